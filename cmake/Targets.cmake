@@ -1,0 +1,109 @@
+# How every target of the project is declared. A folder's sources are all the .cpp files under it.
+
+# Adds those of the folders that hold a CMakeLists.txt.
+function(drft_add_folders)
+    foreach(folder IN LISTS ARGN)
+        file(GLOB list_file CONFIGURE_DEPENDS ${folder}/CMakeLists.txt)
+        if(list_file)
+            add_subdirectory(${folder})
+        endif()
+    endforeach()
+endfunction()
+
+# The language level, warnings, arithmetic and instrumentation that all our code shares.
+function(drft_configure target)
+    target_compile_features(${target} PUBLIC cxx_std_20)
+    set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    # No fused multiply-add: it would make results depend on the CPU and the compiler.
+    target_compile_options(${target} PRIVATE -ffp-contract=off -fno-math-errno -Wall -Wextra -Wconversion -Wshadow)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+        # Clang's -Wconversion includes the first; the second is a note about ABIs older than we support.
+        target_compile_options(${target} PRIVATE -Wsign-conversion -Wno-psabi)
+    endif()
+    if(DRFT_WERROR)
+        target_compile_options(${target} PRIVATE -Werror)
+    endif()
+    if(DRFT_SANITIZE)
+        target_compile_options(${target} PRIVATE -fsanitize=${DRFT_SANITIZE} -fno-sanitize-recover=all
+                                                 -fno-omit-frame-pointer)
+        target_link_options(${target} PUBLIC -fsanitize=${DRFT_SANITIZE})
+    endif()
+    if(DRFT_FUZZ)
+        # Coverage that costs the tests little; the fuzz preset adds the rest of libFuzzer's instrumentation.
+        target_compile_options(${target} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
+    endif()
+endfunction()
+
+# Gives `target` the sources. One named *_kernel.cpp is compiled once for each lane type (src/base/lanes.hpp).
+function(drft_sources target)
+    set(lane_types scalar)
+    if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+        list(APPEND lane_types sse2 avx2)
+    elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+        list(APPEND lane_types neon)
+    endif()
+    foreach(source IN LISTS ARGN)
+        if(NOT source MATCHES "_kernel\\.cpp$")
+            target_sources(${target} PRIVATE ${source})
+            continue()
+        endif()
+        file(RELATIVE_PATH included ${CMAKE_CURRENT_BINARY_DIR} ${source})
+        cmake_path(GET source STEM stem)
+        foreach(lanes IN LISTS lane_types)
+            string(TOUPPER ${lanes} upper)
+            set(unit ${CMAKE_CURRENT_BINARY_DIR}/${stem}.${lanes}.cpp)
+            file(CONFIGURE OUTPUT ${unit} CONTENT
+                 "#define DRFT_LANES_${upper} 1\n#include \"${included}\" // NOLINT(bugprone-suspicious-include)\n")
+            target_sources(${target} PRIVATE ${unit})
+            if(lanes STREQUAL avx2 AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+                # GCC 12's vectoriser can fuse a multiply with an add-subtract despite -ffp-contract=off.
+                set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
+            endif()
+        endforeach()
+    endforeach()
+endfunction()
+
+# drft_module(<name> [RUNTIME] [USES <module>...] [SOURCES <file>...]) declares drft::<name>.
+# RUNTIME builds it without exceptions or RTTI. USES is the design's arrows: see tests/architecture.cmake.
+function(drft_module name)
+    cmake_parse_arguments(PARSE_ARGV 1 module RUNTIME "" "USES;SOURCES")
+    if(NOT module_SOURCES)
+        file(GLOB_RECURSE module_SOURCES CONFIGURE_DEPENDS *.cpp)
+    endif()
+    add_library(drft_${name})
+    add_library(drft::${name} ALIAS drft_${name})
+    drft_configure(drft_${name})
+    drft_sources(drft_${name} ${module_SOURCES})
+    target_include_directories(drft_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    list(TRANSFORM module_USES PREPEND drft::)
+    target_link_libraries(drft_${name} PUBLIC ${module_USES})
+    if(module_RUNTIME)
+        target_compile_options(drft_${name} PRIVATE -fno-exceptions -fno-rtti)
+    endif()
+    if(DRFT_SANITIZE MATCHES undefined)
+        # The vptr check needs the RTTI that the run-time classes lack.
+        target_compile_options(drft_${name} PUBLIC -fno-sanitize=vptr)
+    endif()
+endfunction()
+
+# drft_program(<name> [LINKS <target>...] [SOURCES <file>...]) declares an executable.
+function(drft_program name)
+    cmake_parse_arguments(PARSE_ARGV 1 program "" "" "LINKS;SOURCES")
+    if(NOT program_SOURCES)
+        file(GLOB_RECURSE program_SOURCES CONFIGURE_DEPENDS *.cpp)
+    endif()
+    add_executable(${name})
+    drft_configure(${name})
+    drft_sources(${name} ${program_SOURCES})
+    target_link_libraries(${name} PRIVATE ${program_LINKS})
+endfunction()
+
+# Adds each folder directly under this one.
+function(drft_add_subfolders)
+    file(GLOB list_files CONFIGURE_DEPENDS */CMakeLists.txt)
+    foreach(list_file IN LISTS list_files)
+        cmake_path(GET list_file PARENT_PATH folder)
+        add_subdirectory(${folder})
+    endforeach()
+endfunction()

@@ -1,0 +1,25 @@
+if(DEFINED ENV{DRFT_TEST_DATA})
+    cmake_path(APPEND test_data ${PROJECT_SOURCE_DIR} $ENV{DRFT_TEST_DATA})
+else()
+    set(test_data ${PROJECT_SOURCE_DIR}/../shared)
+endif()
+
+# drft_fuzzer(<name> LINKS <target>... [SEEDS <folder>...] [OPTIONS <flag>...]) makes fuzz_<name> from <name>.cpp,
+# and a test that runs it briefly from a fixed seed. SEEDS are only read; relative ones lie in the test data.
+function(drft_fuzzer name)
+    cmake_parse_arguments(PARSE_ARGV 1 fuzzer "" "" "LINKS;SEEDS;OPTIONS")
+    drft_program(fuzz_${name} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp LINKS drft_scenes ${fuzzer_LINKS})
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    set(found ${CMAKE_CURRENT_BINARY_DIR}/${name}-corpus)
+    file(MAKE_DIRECTORY ${found})
+    set(seeds "")
+    foreach(folder IN LISTS fuzzer_SEEDS)
+        cmake_path(ABSOLUTE_PATH folder BASE_DIRECTORY ${test_data})
+        if(EXISTS ${folder})
+            list(APPEND seeds ${folder})
+        endif()
+    endforeach()
+    add_test(NAME fuzz.${name} COMMAND fuzz_${name} -seed=1 -runs=5000 -max_len=16384 ${fuzzer_OPTIONS} ${found} ${seeds})
+endfunction()
+
+drft_add_subfolders()

@@ -1,0 +1,3 @@
+find_package(Threads REQUIRED)
+drft_module(base RUNTIME)
+target_link_libraries(drft_base PRIVATE Threads::Threads)

@@ -1,0 +1,186 @@
+#include "base/platform.hpp"
+
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace drft::platform {
+namespace {
+
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+
+Error read_failure(const char* path, int error_number) {
+    const bool missing = error_number == ENOENT || error_number == ENOTDIR;
+    return {missing ? ErrorCode::not_found : ErrorCode::io, "cannot read %s: %s", Quoted(path).c_str(),
+            missing ? "there is no such file" : std::strerror(error_number)};
+}
+
+Result<Bytes> map_descriptor(const char* path, int descriptor) {
+    struct stat status = {};
+    if (fstat(descriptor, &status) != 0) return read_failure(path, errno);
+    if (!S_ISREG(status.st_mode))
+        return Error(ErrorCode::io, "cannot read %s: it is %s, not a file", Quoted(path).c_str(),
+                     S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");
+    const auto size = static_cast<std::size_t>(status.st_size);
+    if (size == 0) return Bytes();
+    const void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (mapping == MAP_FAILED) return read_failure(path, errno);
+    return Bytes(static_cast<const std::byte*>(mapping), size);
+}
+
+/// How much of `path` names its folder, the last slash included.
+int folder_length(const char* path) {
+    const char* slash = std::strrchr(path, '/');
+    return slash == nullptr ? 0 : static_cast<int>(slash - path) + 1;
+}
+
+} // namespace
+
+void* allocate(std::size_t bytes, std::size_t alignment) {
+    // Large blocks ask for huge pages: faulting in small ones costs more than most work done on them.
+    const bool large = bytes >= 2 * huge_page;
+    if (!large && alignment <= alignof(std::max_align_t)) return std::malloc(bytes);
+    void* block = nullptr;
+    if (posix_memalign(&block, large && alignment < huge_page ? huge_page : alignment, bytes) != 0) return nullptr;
+#ifdef MADV_HUGEPAGE
+    if (large) madvise(block, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+    return block;
+}
+
+void deallocate(void* block) {
+    std::free(block);
+}
+
+Result<Bytes> map_file(const char* path) {
+    // Without O_NONBLOCK, opening a pipe would wait for a writer.
+    const int descriptor = ::open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) return read_failure(path, errno);
+    Result<Bytes> mapping = map_descriptor(path, descriptor);
+    close(descriptor);
+    return mapping;
+}
+
+void unmap_file(Bytes mapping) {
+    if (!mapping.empty()) munmap(const_cast<std::byte*>(mapping.data()), mapping.size());
+}
+
+PendingFile::~PendingFile() {
+    if (descriptor_ >= 0) close(descriptor_);
+    if (temporary_[0] != 0) unlink(temporary_);
+}
+
+Error PendingFile::failure(int error_number) const {
+    return {ErrorCode::io, "cannot write %s: %s", Quoted(path_).c_str(),
+            error_number == ENOENT ? "its folder does not exist" : std::strerror(error_number)};
+}
+
+/// Tries names beside the target until `create` makes one that was free.
+bool PendingFile::name_temporary(bool (*create)(PendingFile&)) {
+    for (int attempt = 0; attempt < 1000; ++attempt) {
+        std::snprintf(temporary_, sizeof temporary_, "%.*s.drft-%ld-%d.tmp", folder_length(path_), path_,
+                      static_cast<long>(getpid()), attempt);
+        if (create(*this)) return true;
+        if (errno != EEXIST) break;
+    }
+    temporary_[0] = 0;
+    return false;
+}
+
+Status PendingFile::open(const char* path) {
+    static_assert(path_capacity >= PATH_MAX);
+    if (path[0] == 0) return Error(ErrorCode::invalid_argument, "cannot write a file whose name is empty");
+    struct stat existing = {};
+    const bool exists = stat(path, &existing) == 0;
+    direct_ = exists && !S_ISREG(existing.st_mode);
+    // Replace the file that a link leads to, not the link.
+    if (!exists || direct_ || realpath(path, path_) == nullptr)
+        if (std::snprintf(path_, sizeof path_, "%s", path) >= static_cast<int>(sizeof path_))
+            return failure(ENAMETOOLONG);
+
+    if (direct_) descriptor_ = ::open(path_, O_WRONLY | O_CLOEXEC);
+#ifdef O_TMPFILE
+    // A file without a name leaves nothing behind however the process ends. Naming it later needs /proc.
+    if (!direct_ && access("/proc/self/fd", X_OK) == 0) {
+        char folder[sizeof temporary_];
+        std::snprintf(folder, sizeof folder, "%.*s.", folder_length(path_), path_);
+        descriptor_ = ::open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    }
+#endif
+    if (!direct_ && descriptor_ < 0)
+        name_temporary([](PendingFile& file) {
+            file.descriptor_ = ::open(file.temporary_, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+            return file.descriptor_ >= 0;
+        });
+    if (descriptor_ < 0) return failure(errno);
+    if (exists && !direct_) fchmod(descriptor_, existing.st_mode & 0777);
+    return {};
+}
+
+Status PendingFile::write(Bytes bytes) {
+    while (!bytes.empty()) {
+        const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+        if (written >= 0)
+            bytes = bytes.subspan(static_cast<std::size_t>(written));
+        else if (errno != EINTR)
+            return failure(errno);
+    }
+    return {};
+}
+
+Status PendingFile::publish() {
+    const auto link_nameless = [](PendingFile& file) {
+        char self[64];
+        std::snprintf(self, sizeof self, "/proc/self/fd/%d", file.descriptor_);
+        return linkat(AT_FDCWD, self, AT_FDCWD, file.temporary_, AT_SYMLINK_FOLLOW) == 0;
+    };
+    if (!direct_ && temporary_[0] == 0 && !name_temporary(link_nameless)) return failure(errno);
+    if (close(std::exchange(descriptor_, -1)) != 0) return failure(errno);
+    if (!direct_ && std::rename(temporary_, path_) != 0) return failure(errno);
+    temporary_[0] = 0;
+    return {};
+}
+
+Status start_thread(Thread& thread) {
+    static_assert(sizeof(pthread_t) <= sizeof thread.handle);
+    const auto enter = [](void* argument) -> void* {
+        auto& self = *static_cast<Thread*>(argument);
+        self.entry(self);
+        return nullptr;
+    };
+    pthread_t handle = {};
+    if (const int error_number = pthread_create(&handle, nullptr, enter, &thread))
+        return Error(ErrorCode::io, "cannot start a thread: %s", std::strerror(error_number));
+    std::memcpy(&thread.handle, &handle, sizeof handle);
+    return {};
+}
+
+void join_thread(Thread& thread) {
+    pthread_t handle = {};
+    std::memcpy(&handle, &thread.handle, sizeof handle);
+    pthread_join(handle, nullptr);
+}
+
+void yield_thread() {
+    sched_yield();
+}
+
+unsigned processor_count() {
+#ifdef CPU_COUNT
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return static_cast<unsigned>(CPU_COUNT(&allowed));
+#endif
+    const long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online > 0 ? static_cast<unsigned>(online) : 1;
+}
+
+} // namespace drft::platform

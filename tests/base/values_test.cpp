@@ -1,0 +1,80 @@
+#include <drft/base/array.hpp>
+#include <drft/base/file.hpp>
+#include <drft/base/math.hpp>
+
+#include "base/elementary.hpp"
+#include "support/check.hpp"
+#include "support/counting_allocator.hpp"
+#include "support/folders.hpp"
+
+namespace drft::test {
+namespace {
+
+TEST(Quoted, EscapesWhatCouldDisturbATerminal) {
+    EXPECT_STREQ(Quoted("a\"\n\x1b[0m\xff ❤").c_str(), R"("a\"\n\u001b[0m\xff ❤")");
+}
+
+TEST(Quoted, KeepsBothEndsOfLongText) {
+    for (const char filler : {'x', '\1', '\x80'}) {
+        const std::string quoted = Quoted("/start" + std::string(5000, filler) + "end.glb").c_str();
+        EXPECT_TRUE(quoted.starts_with("\"/start") && quoted.ends_with("end.glb\"")) << quoted;
+        EXPECT_TRUE(contains(quoted, "..."));
+    }
+}
+
+TEST(Error, NamesItsPlace) {
+    const Error error = Error(ErrorCode::malformed, "%d is too many", 3).within("line %d", 7);
+    EXPECT_STREQ(error.message(), "line 7: 3 is too many");
+    EXPECT_EQ(error.code(), ErrorCode::malformed);
+}
+
+TEST(Array, IsUnchangedWhenItCannotGrow) {
+    CountingAllocator allocator;
+    {
+        Array<std::string> words(&allocator);
+        for (int i = 0; i < 8; ++i) ASSERT_TRUE(words.push_back(std::string(40, 'a') + std::to_string(i)));
+        allocator.fail_from = 0;
+        EXPECT_FALSE(words.push_back("ninth"));
+        EXPECT_FALSE(words.resize(SIZE_MAX));
+        EXPECT_EQ(words.size(), 8U);
+        EXPECT_EQ(words.back().back(), '7');
+    }
+    EXPECT_EQ(allocator.live_bytes, 0U);
+}
+
+TEST(Matrix, ScalesThenTurnsThenMovesAndInverts) {
+    const Mat4 matrix = compose<float>({1, 2, 3}, axis_angle({0, 1, 0}, static_cast<float>(pi / 2)), {2, 1, -1});
+    const Vec3 moved = transform_point(matrix, {1, 0, 0});
+    EXPECT_LT(length(moved - Vec3{1, 2, 1}), 1e-6);
+    EXPECT_LT(length(transform_point(inverse(matrix) * matrix, moved) - moved), 1e-6);
+    EXPECT_NEAR(determinant(matrix), -2, 1e-6);
+}
+
+TEST(OutputFile, ReplacesAnEarlierFileOnlyAtCommit) {
+    const ScratchFolder folder;
+    const std::string path = folder.write("out", "old"), large(100'000, 'n');
+    for (const bool commit : {false, true}) {
+        {
+            OutputFile file = must(OutputFile::create(path.c_str()));
+            for (const std::string& piece : {std::string("<"), large, std::string(">")})
+                must(file.write(bytes_of(piece)));
+            EXPECT_EQ(read_file(path), "old");
+            if (commit) must(file.commit());
+        }
+        EXPECT_EQ(read_file(path), commit ? "<" + large + ">" : "old");
+        EXPECT_EQ(list_folder(folder.path()), std::vector<std::string>{"out"});
+    }
+}
+
+TEST(Files, FailuresNameThePathAndTheCause) {
+    const ScratchFolder folder;
+    EXPECT_TRUE(fails(MappedFile::open((folder / "gone").c_str()), ErrorCode::not_found, "gone\": there is no such"));
+    EXPECT_TRUE(fails(MappedFile::open(folder.path().c_str()), ErrorCode::io, "a folder"));
+    EXPECT_TRUE(fails(OutputFile::create((folder / "a/b").c_str()), ErrorCode::io, "folder does not exist"));
+    OutputFile full = must(OutputFile::create("/dev/full"));
+    must(full.write(bytes_of("x")));
+    EXPECT_TRUE(fails(full.commit(), ErrorCode::io, "No space"));
+}
+
+} // namespace
+} // namespace drft::test

@@ -1,0 +1,1 @@
+drft_test(cli USES base RUNS drft)
