@@ -1,0 +1,1 @@
+drft_module(collide RUNTIME USES base)
