@@ -1,0 +1,94 @@
+#pragma once
+
+#include <drft/import/import.hpp>
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace drft::import_detail {
+
+class Bundle;
+
+/// A file of the bundle.
+struct SourceFile {
+    std::string path = {}; ///< Within the bundle, with slashes.
+    SharedBytes data = {};
+    bool mapped = false; ///< `data` maps a file on disk.
+};
+
+inline std::string_view as_text(Bytes bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// Takes over a std::string or std::vector.
+template <class Container>
+SharedBytes share(Container contents) {
+    auto owner = std::make_shared<const Container>(std::move(contents));
+    return {std::as_bytes(std::span(*owner)), owner};
+}
+
+/// Takes a part of a mapped file out of this process's resident memory. It stays readable. Safe on any thread.
+void release_pages(const SourceFile& file, Bytes part);
+
+/// What is left of `Limits::max_decoded_bytes`. Safe on any thread.
+class Budget {
+public:
+    explicit Budget(std::uint64_t limit) : limit_(limit) {}
+
+    /// Call it before allocating `count` items of `item_bytes` for `what`, such as "an accessor".
+    Status charge(std::uint64_t count, std::uint64_t item_bytes, const char* what);
+
+private:
+    std::uint64_t limit_;
+    std::atomic<std::uint64_t> spent_ = 0;
+};
+
+/// What a format's reader works with. It fills `scene` with the source's own numbers, sets `source_up` and
+/// `metres_per_unit` if the file declares them, and leaves `root_transform`, `origin`, `name` and `files` alone.
+/// Its caller names the file in any error, and afterwards checks all that scene.hpp promises. Only `charge` may be
+/// called from several threads.
+class Reading {
+public:
+    Reading(Bundle& bundle, Budget& budget, const ImportOptions& chosen, SourceFile model);
+
+    Scene scene;
+    const ImportOptions& options;
+    const SourceFile file;
+
+    Bytes bytes() const { return file.data.bytes; }
+    Tasks& tasks() const { return tasks_or_serial(options.tasks); }
+    Bundle& bundle() const { return bundle_; }
+    Status charge(std::uint64_t count, std::uint64_t item_bytes, const char* what) {
+        return budget_.charge(count, item_bytes, what);
+    }
+
+    /// Opens a file that the model names (already percent-decoded), looking where people put such files and never
+    /// outside the bundle. `not_found` has a message that quotes the reference and says why.
+    Result<SourceFile> open_reference(std::string_view reference);
+    /// Likewise for a name in another file of the bundle.
+    Result<SourceFile> open_reference(std::string_view reference, const SourceFile& named_in);
+
+    /// Adds the image file that the model names, once however often it is asked for. Gives -1, with a warning, if
+    /// it cannot be had.
+    std::int32_t add_image_file(std::string_view reference);
+    std::int32_t add_image_file(std::string_view reference, const SourceFile& named_in);
+
+    /// Notes for the user, formatted like printf; pass text from a file through `Quoted`. Equal ones are counted.
+    [[gnu::format(printf, 2, 3)]] void chose(const char* format, ...);
+    [[gnu::format(printf, 2, 3)]] void warn(const char* format, ...);
+    [[gnu::format(printf, 2, 3)]] void drop(const char* format, ...);
+    void note(SceneNoteKind kind, std::string text, std::uint64_t count = 1);
+
+private:
+    Bundle& bundle_;
+    Budget& budget_;
+    std::map<std::string, std::size_t> note_places_;
+    std::map<std::string, std::int32_t> images_by_path_, images_by_reference_;
+};
+
+} // namespace drft::import_detail
