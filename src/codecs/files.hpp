@@ -1,0 +1,19 @@
+#pragma once
+
+#include "codecs/codecs.hpp"
+
+namespace drft::codecs {
+
+Result<PictureInfo> read_png_info(Bytes file);
+Result<PictureInfo> read_jpeg_info(Bytes file);
+Result<PictureInfo> read_webp_info(Bytes file);
+
+// Each fills pixels that have the size which the header gave.
+Status decode_png(Bytes file, Pixels& pixels);
+Status decode_jpeg(Bytes file, Pixels& pixels);
+Status decode_webp(Bytes file, Pixels& pixels);
+
+/// Refuses an empty picture, one whose bytes do not match its size, and one with a side above `longest_side`.
+Status check_encodable(PixelView pixels, const char* format_name, std::uint32_t longest_side);
+
+} // namespace drft::codecs
