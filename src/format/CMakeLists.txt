@@ -1,0 +1,1 @@
+drft_module(format RUNTIME USES base)
