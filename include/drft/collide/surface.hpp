@@ -1,0 +1,54 @@
+#pragma once
+
+#include <drft/base/function_ref.hpp>
+#include <drft/base/math.hpp>
+
+#include <cstdint>
+
+namespace drft {
+
+/// One triangle of a mesh or heightfield, in that surface's own space.
+struct Triangle {
+    /// Counter-clockwise from the front.
+    Vec3 corners[3] = {};
+    std::uint32_t index = 0;
+    /// Bit i is set if the edge from corner i to the next is open or falls away, and clear if the surface goes on
+    /// flat or rises there.
+    std::uint8_t convex_edges = 7;
+};
+
+/// The points p with dot(normal, p) = distance.
+struct Plane {
+    Vec3 normal = {};
+    float distance = 0;
+};
+
+/// Facing the front. All zero for a degenerate triangle, which makes no contacts.
+Plane plane_of(const Triangle& triangle);
+
+/// A borrowed TriangleMesh or Heightfield; both convert to it. It stays valid, through moves of its owner, until
+/// that is destroyed.
+class Surface {
+public:
+    /// In the surface's own space.
+    Aabb bounds() const;
+
+    /// Calls `visit` for each triangle whose bounds touch `box`, which is in the surface's own space, until it
+    /// returns false. Returns whether it never did. The order is repeatable but carries no meaning.
+    bool visit_triangles(const Aabb& box, FunctionRef<bool(const Triangle&)> visit) const;
+
+    friend bool operator==(const Surface&, const Surface&) = default;
+
+private:
+    friend class TriangleMesh;
+    friend class Heightfield;
+    friend struct SurfaceAccess;
+    enum class Kind : std::uint8_t { mesh, heightfield };
+
+    Surface(Kind kind, const void* data) : data_(data), kind_(kind) {}
+
+    const void* data_;
+    Kind kind_;
+};
+
+} // namespace drft

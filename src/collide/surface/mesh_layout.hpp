@@ -1,0 +1,125 @@
+#pragma once
+
+#include <drft/collide/surface.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+// The bytes of a TriangleMesh, as docs/format/xCOL.md gives them: the header, the tree, the packets and their
+// padding, each triangle's place, and the materials. Everything is aligned to 4 bytes and needs no more.
+
+namespace drft::collide_detail {
+
+inline constexpr std::uint32_t mesh_version = 1;
+inline constexpr std::uint32_t tree_layout = 1;
+
+struct MeshHeader {
+    static constexpr std::uint32_t has_materials = 1;
+
+    std::uint32_t version;
+    std::uint32_t checksum; ///< Of every other word.
+    std::uint32_t flags;
+    std::uint32_t triangle_count;
+    std::uint32_t packet_words;
+    std::uint32_t tree_layout;
+    std::uint32_t tree_words;
+    Aabb bounds;
+    std::uint32_t reserved[3];
+};
+static_assert(sizeof(MeshHeader) == 64);
+
+/// Nodes are in breadth-first order, and packets in the order in which the nodes name them.
+struct TreeNode {
+    static constexpr unsigned width = 8;
+    static constexpr unsigned max_depth = 80;
+    /// A child is a byte offset into the tree, or this bit and a byte offset into the packets. 0 is an unused slot.
+    static constexpr std::uint32_t packet_bit = 1;
+
+    /// Row 2 * axis holds the children's minima and the next row their maxima. An unused slot's box is empty.
+    float planes[6][width];
+    std::uint32_t children[width];
+};
+static_assert(sizeof(TreeNode) == 224);
+
+/// Up to eight triangles and the distinct vertices that they use. The x, y and z of the vertices follow as three
+/// runs, and then each triangle's source number.
+struct Packet {
+    static constexpr unsigned max_triangles = 8, max_vertices = 24;
+    /// Zeros after the last packet, so that whole registers can be loaded from any of them.
+    static constexpr std::size_t padding_words = 32;
+    /// What a triangle's place can address. TriangleMesh::max_triangles packets of one triangle stay below it.
+    static constexpr std::size_t max_total_words = std::size_t{1} << 29;
+
+    static constexpr std::size_t words_for(unsigned triangles, unsigned vertices) {
+        return sizeof(Packet) / 4 + 3 * vertices + triangles;
+    }
+
+    unsigned vertex_count() const { return counts & 31U; }
+    unsigned triangle_count() const { return (counts >> 5U) + 1U; }
+    std::size_t words() const { return words_for(triangle_count(), vertex_count()); }
+
+    const float* coordinates(unsigned axis) const {
+        return reinterpret_cast<const float*>(this + 1) + std::size_t{axis} * vertex_count();
+    }
+    const std::uint32_t* source_numbers() const { return reinterpret_cast<const std::uint32_t*>(coordinates(3)); }
+    unsigned vertex_of(unsigned slot, unsigned corner) const { return (corners[slot] >> (5 * corner)) & 31U; }
+
+    Triangle triangle(unsigned slot) const {
+        Triangle out = {.index = source_numbers()[slot]};
+        for (unsigned corner = 0; corner < 3; ++corner) {
+            const unsigned vertex = vertex_of(slot, corner);
+            out.corners[corner] = {coordinates(0)[vertex], coordinates(1)[vertex], coordinates(2)[vertex]};
+        }
+        const auto convex = [&](unsigned edge) { return ((convex_edges[edge] >> slot) & 1U) << edge; };
+        out.convex_edges = static_cast<std::uint8_t>(convex(0) | convex(1) | convex(2));
+        return out;
+    }
+
+    std::uint8_t counts;
+    std::uint8_t convex_edges[3]; ///< Bit `slot` of byte `edge`.
+    std::uint16_t corners[max_triangles];
+};
+static_assert(sizeof(Packet) == 20);
+
+/// Reads one triangle of a packet, a coordinate at a time.
+struct PacketCorners {
+    DRFT_INLINE float operator()(unsigned corner, unsigned axis) const {
+        return packet.coordinates(axis)[packet.vertex_of(slot, corner)];
+    }
+
+    const Packet& packet;
+    unsigned slot;
+};
+
+/// Where the parts of a mesh's bytes lie. Offsets are in 4-byte words.
+class MeshView {
+public:
+    explicit MeshView(const void* bytes) : words_(static_cast<const std::uint32_t*>(bytes)) {}
+
+    const std::uint32_t* words() const { return words_; }
+    const MeshHeader& header() const { return *reinterpret_cast<const MeshHeader*>(words_); }
+
+    static constexpr std::size_t tree_offset = sizeof(MeshHeader) / 4;
+    std::size_t packets_offset() const { return tree_offset + header().tree_words; }
+    std::size_t places_offset() const { return packets_offset() + header().packet_words + Packet::padding_words; }
+    std::size_t materials_offset() const { return places_offset() + header().triangle_count; }
+    std::size_t total_words() const {
+        const bool stored = (header().flags & MeshHeader::has_materials) != 0;
+        return materials_offset() + (stored ? (std::size_t{header().triangle_count} + 1) / 2 : 0);
+    }
+
+    const TreeNode& node(std::uint32_t child) const {
+        return *reinterpret_cast<const TreeNode*>(reinterpret_cast<const char*>(words_ + tree_offset) + child);
+    }
+    const Packet& packet_at(std::size_t word) const {
+        return *reinterpret_cast<const Packet*>(words_ + packets_offset() + word);
+    }
+    /// A triangle's place is its packet's offset times 8, plus its slot.
+    const std::uint32_t* places() const { return words_ + places_offset(); }
+    Triangle triangle(std::uint32_t index) const { return packet_at(places()[index] / 8).triangle(places()[index] % 8); }
+
+private:
+    const std::uint32_t* words_;
+};
+
+} // namespace drft::collide_detail

@@ -1,0 +1,206 @@
+#include "collide/surface/mesh_queries.hpp"
+
+#include "collide/surface/tree_walk.hpp"
+
+namespace drft::collide_detail {
+DRFT_LANES_BEGIN
+namespace {
+
+DRFT_INLINE unsigned used_slots(const Packet& packet) {
+    return (1U << packet.triangle_count()) - 1;
+}
+
+struct Tracer {
+    /// The triangles that the ray's line may cross: RaySearch's test in single precision, with room for rounding.
+    template <std::size_t Groups>
+    DRFT_INLINE unsigned candidates(const Packet& packet) const {
+        VertexValues sheared[2];
+        DRFT_UNROLL
+        for (std::size_t group = 0; group < Groups; ++group) {
+            const F32x8 depth = F32x8::load(packet.coordinates(search.along()) + 8 * group) - origin_along;
+            DRFT_UNROLL
+            for (int i = 0; i < 2; ++i)
+                sheared[i].groups[group] =
+                    loose_multiply_add(depth, F32x8::splat(negated_slopes[i]),
+                                       F32x8::load(packet.coordinates(search.across(i)) + 8 * group) - origin_across[i]);
+        }
+        const I32x8 corners = load_widened<std::uint16_t, 8>(packet.corners);
+        const F32x8 ax = sheared[0].at<Groups>(corners), ay = sheared[1].at<Groups>(corners);
+        const F32x8 bx = sheared[0].at<Groups>(corners >> 5), by = sheared[1].at<Groups>(corners >> 5);
+        const F32x8 cx = sheared[0].at<Groups>(corners >> 10), cy = sheared[1].at<Groups>(corners >> 10);
+        const F32x8 u = bx * cy - by * cx, v = cx * ay - cy * ax, w = ax * by - ay * bx;
+        const F32x8 size = max(max(max(abs(ax), abs(ay)), max(abs(bx), abs(by))), max(abs(cx), abs(cy)));
+        const F32x8 doubt = (size + path.slack) * (4 * path.slack);
+        return bits(min(-min(min(u, v), w), max(max(u, v), w)) <= doubt) & used_slots(packet);
+    }
+
+    DRFT_INLINE bool visit(const Packet& packet) {
+        unsigned slots = packet.vertex_count() <= 16 ? candidates<2>(packet) : candidates<3>(packet);
+        for (; slots != 0; slots &= slots - 1) {
+            const auto slot = static_cast<unsigned>(std::countr_zero(slots));
+            if (!search.offer(packet.source_numbers()[slot], PacketCorners{packet, slot})) continue;
+            if (any) return false;
+            path.stop_at(search.fraction);
+        }
+        return true;
+    }
+
+    CullingPath& path;
+    RaySearch& search;
+    bool any;
+    float origin_along, origin_across[2], negated_slopes[2];
+};
+
+/// The corners of a packet's triangles, one triangle to a lane.
+struct Corners {
+    DRFT_INLINE explicit Corners(const Packet& packet) {
+        if (packet.vertex_count() <= 16)
+            load<2>(packet);
+        else
+            load<3>(packet);
+    }
+
+    template <std::size_t Groups>
+    DRFT_INLINE void load(const Packet& packet) {
+        const I32x8 vertices = load_widened<std::uint16_t, 8>(packet.corners);
+        DRFT_UNROLL
+        for (unsigned axis = 0; axis < 3; ++axis) {
+            VertexValues values;
+            DRFT_UNROLL
+            for (std::size_t group = 0; group < Groups; ++group)
+                values.groups[group] = F32x8::load(packet.coordinates(axis) + 8 * group);
+            DRFT_UNROLL
+            for (int corner = 0; corner < 3; ++corner) at[corner][axis] = values.at<Groups>(vertices >> (5 * corner));
+            planes[2 * axis] = min(min(at[0][axis], at[1][axis]), at[2][axis]);
+            planes[2 * axis + 1] = max(max(at[0][axis], at[1][axis]), at[2][axis]);
+        }
+    }
+
+    F32x8 at[3][3];
+    F32x8 planes[6]; ///< The triangles' boxes, as a node stores them.
+};
+
+DRFT_INLINE unsigned touching(const void* planes, const Aabb& box) {
+    const auto* rows = static_cast<const float*>(planes);
+    I32x8 touches = I32x8::splat(-1);
+    DRFT_UNROLL
+    for (unsigned axis = 0; axis < 3; ++axis)
+        touches &= (F32x8::load(rows + 16 * axis) <= box.max[axis]) & (F32x8::load(rows + 16 * axis + 8) >= box.min[axis]);
+    return bits(touches);
+}
+
+struct Vec3x8 {
+    F32x8 x, y, z;
+};
+
+DRFT_INLINE Vec3x8 operator-(const Vec3x8& a, const Vec3x8& b) {
+    return {a.x - b.x, a.y - b.y, a.z - b.z};
+}
+DRFT_INLINE F32x8 dot(const Vec3x8& a, const Vec3x8& b) {
+    return loose_multiply_add(a.x, b.x, loose_multiply_add(a.y, b.y, a.z * b.z));
+}
+DRFT_INLINE Vec3x8 cross(const Vec3x8& a, const Vec3x8& b) {
+    return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+DRFT_INLINE Vec3x8 splat(Vec3 v) {
+    return {F32x8::splat(v.x), F32x8::splat(v.y), F32x8::splat(v.z)};
+}
+
+struct Sweeper {
+    /// Narrows [entry, exit] to when the volume and the triangles overlap on `axis`. Any axis is sound, however
+    /// it was rounded, because all three corners are projected onto it.
+    DRFT_INLINE void narrow(const Vec3x8& axis, const Vec3x8 (&corners)[3], F32x8& entry, F32x8& exit) const {
+        const F32x8 size = sqrt(dot(axis, axis)) + 1e-18F;
+        const F32x8 as_capsule = abs(dot(axis, splat(volume.half_axis))) + size * volume.radius;
+        const F32x8 as_box = dot({abs(axis.x), abs(axis.y), abs(axis.z)}, splat(volume.half_extents));
+        const F32x8 reach = min(as_capsule, as_box) + size * (4 * path.slack);
+        const F32x8 a = dot(axis, corners[0]), b = dot(axis, corners[1]), c = dot(axis, corners[2]);
+        const F32x8 inverse = 1.0F / dot(axis, splat(path.direction));
+        const F32x8 first = (min(min(a, b), c) - reach) * inverse, second = (max(max(a, b), c) + reach) * inverse;
+        // An axis that overflowed, or a product of 0 and infinity, says nothing.
+        const I32x8 sound = (size < 1e18F) & equal(first, first) & equal(second, second);
+        entry = select(sound, max(min(first, second), entry), entry);
+        exit = select(sound, min(max(first, second), exit), exit);
+    }
+
+    DRFT_INLINE bool visit(const Packet& packet) {
+        const Corners loaded(packet);
+        F32x8 entry, exit = F32x8::splat(path.limit);
+        unsigned slots = path.meets(loaded.planes, entry) & used_slots(packet);
+        if (slots == 0) return true;
+
+        Vec3x8 corners[3];
+        for (int i = 0; i < 3; ++i)
+            corners[i] = Vec3x8{loaded.at[i][0], loaded.at[i][1], loaded.at[i][2]} - splat(path.origin);
+        const Vec3x8 normal = cross(corners[1] - corners[0], corners[2] - corners[0]);
+        narrow(normal, corners, entry, exit);
+        if ((slots &= bits(entry <= exit)) == 0) return true;
+        for (int i = 0; i < 3; ++i)
+            narrow(cross(corners[(i + 1) % 3] - corners[i], splat(path.direction)), corners, entry, exit);
+        slots &= bits(entry <= exit);
+
+        float entries[Packet::max_triangles];
+        entry.store(entries);
+        while (slots != 0) {
+            auto nearest = static_cast<unsigned>(std::countr_zero(slots));
+            for (unsigned rest = slots & (slots - 1); rest != 0; rest &= rest - 1) {
+                const auto slot = static_cast<unsigned>(std::countr_zero(rest));
+                nearest = entries[slot] < entries[nearest] ? slot : nearest;
+            }
+            path.stop_at(offer(packet.triangle(nearest)));
+            slots &= ~(1U << nearest) & bits(entry <= path.limit);
+        }
+        return true;
+    }
+
+    CullingPath& path;
+    const SweptVolume& volume;
+    SweepVisitor offer;
+};
+
+} // namespace
+
+void trace_mesh(MeshView mesh, const Ray& ray, RaySearch& search, bool any) {
+    CullingPath path;
+    if (!path.start(ray, {}, mesh.header().bounds)) return;
+    const float origin[3] = {path.origin.x, path.origin.y, path.origin.z};
+    Tracer tracer = {path,
+                     search,
+                     any,
+                     origin[search.along()],
+                     {origin[search.across(0)], origin[search.across(1)]},
+                     {static_cast<float>(-search.slope(0)), static_cast<float>(-search.slope(1))}};
+    walk_along(mesh, path, tracer);
+}
+
+void sweep_mesh(MeshView mesh, const SweptVolume& volume, SweepVisitor visit) {
+    CullingPath path;
+    if (!path.start(volume.path, volume.half_extents, mesh.header().bounds)) return;
+    Sweeper sweeper = {path, volume, visit};
+    walk_along(mesh, path, sweeper);
+}
+
+bool visit_mesh(MeshView mesh, const Aabb& box, FunctionRef<bool(const Triangle&)> visit) {
+    if (!overlaps(box, mesh.header().bounds)) return true;
+    // An infinite box would touch the unused slots too.
+    const Aabb finite = {max(box.min, mesh.header().bounds.min), min(box.max, mesh.header().bounds.max)};
+    std::uint32_t stack[walk_stack_size];
+    std::size_t top = 0;
+    for (stack[top++] = 0; top != 0;) {
+        const std::uint32_t child = stack[--top];
+        if ((child & TreeNode::packet_bit) == 0) {
+            const TreeNode& node = mesh.node(child);
+            for (unsigned slots = touching(node.planes, finite); slots != 0; slots &= slots - 1)
+                stack[top++] = node.children[std::countr_zero(slots)];
+            continue;
+        }
+        const Packet& packet = mesh.packet_at(child / 4);
+        const Corners corners(packet);
+        for (unsigned slots = touching(corners.planes, finite) & used_slots(packet); slots != 0; slots &= slots - 1)
+            if (!visit(packet.triangle(static_cast<unsigned>(std::countr_zero(slots))))) return false;
+    }
+    return true;
+}
+
+DRFT_LANES_END
+} // namespace drft::collide_detail

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "base/dispatch.hpp"
+#include "collide/surface/mesh_layout.hpp"
+
+// Both take a mesh whose header's sizes have been checked against its bytes.
+
+namespace drft::collide_detail {
+
+DRFT_DECLARE_KERNEL(std::uint32_t mesh_checksum(MeshView mesh));
+
+/// Null if every query on the mesh is safe and finds all its triangles; otherwise what is wrong with it.
+/// Of a tree in another layout only the triangles are checked.
+DRFT_DECLARE_KERNEL(const char* find_mesh_fault(MeshView mesh));
+
+} // namespace drft::collide_detail

@@ -1,0 +1,29 @@
+#include "collide/surface/edges.hpp"
+#include "collide/surface/surface_access.hpp"
+
+namespace drft {
+
+using namespace collide_detail;
+
+Plane plane_of(const Triangle& triangle) {
+    const DVec3 normal = face_normal(triangle.corners[0], triangle.corners[1], triangle.corners[2]);
+    return {to_float(normal), static_cast<float>(dot(normal, to_double(triangle.corners[0])))};
+}
+
+Aabb Surface::bounds() const {
+    const HeightGrid* grid = SurfaceAccess::grid(*this);
+    return grid != nullptr ? grid->bounds : SurfaceAccess::mesh(*this).header().bounds;
+}
+
+bool Surface::visit_triangles(const Aabb& box, FunctionRef<bool(const Triangle&)> visit) const {
+    if (is_empty(box)) return true;
+    if (const HeightGrid* grid = SurfaceAccess::grid(*this)) return grid->visit(box, visit);
+    return DRFT_KERNEL(active_lane_type(), visit_mesh)(SurfaceAccess::mesh(*this), box, visit);
+}
+
+void collide_detail::sweep_surface(Surface surface, const SweptVolume& volume, SweepVisitor visit) {
+    if (const HeightGrid* grid = SurfaceAccess::grid(surface)) return grid->sweep(volume, true, visit);
+    DRFT_KERNEL(active_lane_type(), sweep_mesh)(SurfaceAccess::mesh(surface), volume, visit);
+}
+
+} // namespace drft
