@@ -21,7 +21,8 @@ constexpr double sharp_sine = 0.5;
 bool weld(std::span<const Vec3> positions, Array<std::uint32_t>& welded) {
     constexpr std::uint32_t vacant = 0xFFFFFFFF;
     Array<std::uint32_t> table(welded.allocator());
-    if (!welded.resize_for_overwrite(positions.size()) || !table.resize_for_overwrite(std::bit_ceil(2 * positions.size())))
+    if (!welded.resize_for_overwrite(positions.size()) ||
+        !table.resize_for_overwrite(std::bit_ceil(2 * positions.size())))
         return false;
     std::fill(table.begin(), table.end(), vacant);
     // Adding zero gives -0 the bits of +0.
@@ -86,7 +87,8 @@ public:
             add(other);
             return ++probed < max_probed_triangles && count_ < max_covering_triangles;
         });
-        std::sort(stretches_, stretches_ + count_, [](const Stretch& a, const Stretch& b) { return a.begin < b.begin; });
+        std::sort(stretches_, stretches_ + count_,
+                  [](const Stretch& a, const Stretch& b) { return a.begin < b.begin; });
         const double gap = 4 * tolerance_ / length_;
         double reached = 0;
         for (std::size_t i = 0; i < count_ && stretches_[i].begin <= reached + gap; ++i)

@@ -52,8 +52,10 @@ bool visit_cells(const HeightGrid& grid, CellRange xs, CellRange zs, const DAabb
         for (std::uint32_t x = xs.begin; x < xs.end; ++x) {
             for (std::uint32_t half = 0; half < 2; ++half) {
                 const Triangle bare = bare_triangle(grid, x, z, half);
-                const Aabb around = merge(merge(Aabb{bare.corners[0], bare.corners[0]}, bare.corners[1]), bare.corners[2]);
-                if (overlaps(to_double(around), box) && !visitor(edges ? grid.triangle(x, z, half) : bare)) return false;
+                const Aabb around =
+                    merge(merge(Aabb{bare.corners[0], bare.corners[0]}, bare.corners[1]), bare.corners[2]);
+                if (overlaps(to_double(around), box) && !visitor(edges ? grid.triangle(x, z, half) : bare))
+                    return false;
             }
         }
     }
@@ -84,8 +86,9 @@ Triangle HeightGrid::triangle(std::uint32_t x, std::uint32_t z, std::uint32_t ha
 }
 
 bool HeightGrid::visit(const Aabb& box, FunctionRef<bool(const Triangle&)> visitor) const {
-    return !overlaps(box, bounds) || visit_cells(*this, cells_between(*this, 0, box.min.x, box.max.x),
-                                                 cells_between(*this, 2, box.min.z, box.max.z), to_double(box), true, visitor);
+    return !overlaps(box, bounds) ||
+           visit_cells(*this, cells_between(*this, 0, box.min.x, box.max.x),
+                       cells_between(*this, 2, box.min.z, box.max.z), to_double(box), true, visitor);
 }
 
 void HeightGrid::sweep(const SweptVolume& volume, bool edges, SweepVisitor visitor) const {
@@ -122,11 +125,13 @@ void HeightGrid::sweep(const SweptVolume& volume, bool edges, SweepVisitor visit
         if (window.begin > whole.end && delta[along] != 0) return;
         if (window.begin > window.end) continue;
         const DAabb box = covered(window);
-        const CellRange one = {strip, strip + 1}, others = cells_between(*this, across, box.min[across], box.max[across]);
-        visit_cells(*this, along == 0 ? one : others, along == 0 ? others : one, box, edges, [&](const Triangle& triangle) {
-            whole.end = std::min(whole.end, visitor(triangle));
-            return true;
-        });
+        const CellRange one = {strip, strip + 1},
+                        others = cells_between(*this, across, box.min[across], box.max[across]);
+        visit_cells(*this, along == 0 ? one : others, along == 0 ? others : one, box, edges,
+                    [&](const Triangle& triangle) {
+                        whole.end = std::min(whole.end, visitor(triangle));
+                        return true;
+                    });
     }
 }
 
@@ -172,7 +177,8 @@ Status Heightfield::set_height(std::uint32_t x, std::uint32_t z, float height) {
         return Error(ErrorCode::invalid_argument, "sample (%u, %u) is outside the heightfield's %u x %u", x, z,
                      grid.width, grid.depth);
     if (!collide_detail::within_limit(grid.origin.y + height))
-        return Error(ErrorCode::invalid_argument, "the height of sample (%u, %u) is not finite and within 1e12 m", x, z);
+        return Error(ErrorCode::invalid_argument, "the height of sample (%u, %u) is not finite and within 1e12 m", x,
+                     z);
     grid.heights[std::size_t{z} * grid.width + x] = height;
     grid.bounds = merge(grid.bounds, grid.sample(x, z));
     return {};

@@ -73,8 +73,8 @@ bool append_packet(const IndexedTriangles& triangles, std::span<const BuildItem>
     const auto used = static_cast<std::uint8_t>((1U << triangle_count) - 1);
     Packet packet = {static_cast<std::uint8_t>(vertex_count | (triangle_count - 1) << 5), {used, used, used}, {}};
     for (unsigned slot = 0; slot < Packet::max_triangles; ++slot)
-        packet.corners[slot] =
-            static_cast<std::uint16_t>(vertex_of[3 * slot] | vertex_of[3 * slot + 1] << 5 | vertex_of[3 * slot + 2] << 10);
+        packet.corners[slot] = static_cast<std::uint16_t>(vertex_of[3 * slot] | vertex_of[3 * slot + 1] << 5 |
+                                                          vertex_of[3 * slot + 2] << 10);
 
     const std::size_t start = out.size();
     if (!out.resize_for_overwrite(start + packet.words())) return false;

@@ -11,7 +11,9 @@ namespace drft::collide_detail {
 
 struct IndexedTriangles {
     std::size_t count() const { return indices.size() / 3; }
-    const Vec3& corner(std::size_t triangle, std::size_t corner) const { return positions[indices[3 * triangle + corner]]; }
+    const Vec3& corner(std::size_t triangle, std::size_t corner) const {
+        return positions[indices[3 * triangle + corner]];
+    }
 
     std::span<const Vec3> positions;
     std::span<const std::uint32_t> indices;

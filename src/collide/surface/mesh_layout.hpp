@@ -116,7 +116,9 @@ public:
     }
     /// A triangle's place is its packet's offset times 8, plus its slot.
     const std::uint32_t* places() const { return words_ + places_offset(); }
-    Triangle triangle(std::uint32_t index) const { return packet_at(places()[index] / 8).triangle(places()[index] % 8); }
+    Triangle triangle(std::uint32_t index) const {
+        return packet_at(places()[index] / 8).triangle(places()[index] % 8);
+    }
 
 private:
     const std::uint32_t* words_;

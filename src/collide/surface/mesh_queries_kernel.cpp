@@ -20,9 +20,9 @@ struct Tracer {
             const F32x8 depth = F32x8::load(packet.coordinates(search.along()) + 8 * group) - origin_along;
             DRFT_UNROLL
             for (int i = 0; i < 2; ++i)
-                sheared[i].groups[group] =
-                    loose_multiply_add(depth, F32x8::splat(negated_slopes[i]),
-                                       F32x8::load(packet.coordinates(search.across(i)) + 8 * group) - origin_across[i]);
+                sheared[i].groups[group] = loose_multiply_add(
+                    depth, F32x8::splat(negated_slopes[i]),
+                    F32x8::load(packet.coordinates(search.across(i)) + 8 * group) - origin_across[i]);
         }
         const I32x8 corners = load_widened<std::uint16_t, 8>(packet.corners);
         const F32x8 ax = sheared[0].at<Groups>(corners), ay = sheared[1].at<Groups>(corners);
@@ -85,7 +85,8 @@ DRFT_INLINE unsigned touching(const void* planes, const Aabb& box) {
     I32x8 touches = I32x8::splat(-1);
     DRFT_UNROLL
     for (unsigned axis = 0; axis < 3; ++axis)
-        touches &= (F32x8::load(rows + 16 * axis) <= box.max[axis]) & (F32x8::load(rows + 16 * axis + 8) >= box.min[axis]);
+        touches &=
+            (F32x8::load(rows + 16 * axis) <= box.max[axis]) & (F32x8::load(rows + 16 * axis + 8) >= box.min[axis]);
     return bits(touches);
 }
 

@@ -40,7 +40,8 @@ public:
             x[corner] = (coordinate(corner, across_[0]) - origin_[across_[0]]) - slopes_[0] * z[corner];
             y[corner] = (coordinate(corner, across_[1]) - origin_[across_[1]]) - slopes_[1] * z[corner];
         }
-        const double u = side(x[1], y[1], x[2], y[2]), v = side(x[2], y[2], x[0], y[0]), w = side(x[0], y[0], x[1], y[1]);
+        const double u = side(x[1], y[1], x[2], y[2]), v = side(x[2], y[2], x[0], y[0]),
+                     w = side(x[0], y[0], x[1], y[1]);
         const double lesser = u < v ? u : v, greater = u > v ? u : v;
         if ((lesser < w ? lesser : w) * (greater > w ? greater : w) < 0) return false;
         // Seen edge-on, this is 0 / 0.

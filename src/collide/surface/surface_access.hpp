@@ -8,8 +8,9 @@ namespace drft {
 struct SurfaceAccess {
     /// Null for a mesh.
     static const collide_detail::HeightGrid* grid(Surface surface) {
-        return surface.kind_ == Surface::Kind::heightfield ? static_cast<const collide_detail::HeightGrid*>(surface.data_)
-                                                           : nullptr;
+        return surface.kind_ == Surface::Kind::heightfield
+                   ? static_cast<const collide_detail::HeightGrid*>(surface.data_)
+                   : nullptr;
     }
     static collide_detail::MeshView mesh(Surface surface) { return collide_detail::MeshView(surface.data_); }
 };
@@ -30,7 +31,9 @@ public:
     DVec3 local_point(DVec3 world) const { return local_direction(world - origin_); }
     DVec3 world_direction(DVec3 local) const { return turned_ ? rotate(rotation_, local) : local; }
     DVec3 world_point(DVec3 local) const { return origin_ + world_direction(local); }
-    Quat local_rotation(Quat world) const { return turned_ ? to_float(conjugate(rotation_) * to_double(world)) : world; }
+    Quat local_rotation(Quat world) const {
+        return turned_ ? to_float(conjugate(rotation_) * to_double(world)) : world;
+    }
 
 private:
     DVec3 origin_;

@@ -10,7 +10,8 @@ namespace {
 
 DRFT_INLINE void trace(Surface surface, const Ray& local, RaySearch& search, bool any) {
     const HeightGrid* grid = SurfaceAccess::grid(surface);
-    if (grid == nullptr) return DRFT_KERNEL(active_lane_type(), trace_mesh)(SurfaceAccess::mesh(surface), local, search, any);
+    if (grid == nullptr)
+        return DRFT_KERNEL(active_lane_type(), trace_mesh)(SurfaceAccess::mesh(surface), local, search, any);
     grid->sweep({local, {}, {}}, false, [&](const Triangle& triangle) {
         search.offer(triangle.index, [&](unsigned corner, unsigned axis) { return triangle.corners[corner][axis]; });
         return any && search.found() ? -1 : search.fraction;
@@ -32,8 +33,8 @@ std::optional<Hit> cast_ray(Surface surface, const Pose& pose, const Ray& ray) {
     // A triangle without area can be hit where it closes a gap between its neighbours.
     const DVec3 facing = area == DVec3{} ? local.delta / max_component(abs(local.delta)) : area;
     const DVec3 normal = facing * __builtin_copysign(1 / length(facing), -dot(facing, local.delta));
-    return Hit{search.fraction, ray.origin + ray.delta * search.fraction, to_float(frame.world_direction(normal)) + Vec3{},
-               search.index};
+    return Hit{search.fraction, ray.origin + ray.delta * search.fraction,
+               to_float(frame.world_direction(normal)) + Vec3{}, search.index};
 }
 
 bool ray_hits(Surface surface, const Pose& pose, const Ray& ray) {

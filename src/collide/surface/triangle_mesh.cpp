@@ -40,13 +40,15 @@ void store_edges(std::uint32_t* words, std::span<const std::uint8_t> convex_edge
     for_each_slot(mesh, [&](std::size_t word, unsigned slot, std::uint32_t number) {
         auto& packet = *reinterpret_cast<Packet*>(words + mesh.packets_offset() + word);
         for (unsigned edge = 0; edge < 3; ++edge)
-            packet.convex_edges[edge] ^= static_cast<std::uint8_t>((~unsigned{convex_edges[number]} >> edge & 1U) << slot);
+            packet.convex_edges[edge] ^=
+                static_cast<std::uint8_t>((~unsigned{convex_edges[number]} >> edge & 1U) << slot);
     });
 }
 
 std::span<const std::uint16_t> materials_of(MeshView mesh) {
     if ((mesh.header().flags & MeshHeader::has_materials) == 0) return {};
-    return {reinterpret_cast<const std::uint16_t*>(mesh.words() + mesh.materials_offset()), mesh.header().triangle_count};
+    return {reinterpret_cast<const std::uint16_t*>(mesh.words() + mesh.materials_offset()),
+            mesh.header().triangle_count};
 }
 
 Result<TriangleMesh> rebuild(MeshView mesh, Allocator* allocator) {
@@ -54,7 +56,8 @@ Result<TriangleMesh> rebuild(MeshView mesh, Allocator* allocator) {
     Array<Vec3> positions(allocator);
     Array<std::uint32_t> indices(allocator);
     Array<std::uint8_t> convex_edges(allocator);
-    if (!positions.reserve(3 * std::size_t{count}) || !indices.reserve(3 * std::size_t{count}) || !convex_edges.reserve(count))
+    if (!positions.reserve(3 * std::size_t{count}) || !indices.reserve(3 * std::size_t{count}) ||
+        !convex_edges.reserve(count))
         return out_of_memory("rebuilding a collision mesh's tree");
     for (std::uint32_t index = 0; index < count; ++index) {
         const Triangle triangle = mesh.triangle(index);
@@ -129,7 +132,8 @@ Result<TriangleMesh> TriangleMesh::open(Bytes bytes, Allocator* allocator) {
     if (header.version != mesh_version)
         return Error(ErrorCode::unsupported, "the collision mesh has version %u, and this release reads version %u",
                      header.version, mesh_version);
-    if (header.triangle_count == 0 || header.triangle_count > max_triangles || header.packet_words > Packet::max_total_words)
+    if (header.triangle_count == 0 || header.triangle_count > max_triangles ||
+        header.packet_words > Packet::max_total_words)
         return damaged("its counts are not valid");
     if (view.total_words() > bytes.size() / 4) return damaged("it is cut short");
     if (const char* fault = DRFT_KERNEL(active_lane_type(), find_mesh_fault)(view)) return damaged(fault);
