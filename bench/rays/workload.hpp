@@ -1,0 +1,19 @@
+#pragma once
+
+#include "subject.hpp"
+
+namespace drft::bench {
+
+struct RayWorkload {
+    scenes::Triangles mesh;
+    std::vector<Cast> rays, sweeps;
+};
+
+/// Checked against the workload's checksums.
+RayWorkload regular_workload();
+
+/// The same mesh and rays with nothing regular left to exploit: each vertex is moved by up to 0.3 m on each axis,
+/// everything is turned off the axes, and the triangles are shuffled. It has no sweeps.
+RayWorkload irregular_workload(const RayWorkload& regular);
+
+} // namespace drft::bench
