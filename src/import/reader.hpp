@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -16,7 +15,7 @@ class Bundle;
 
 /// A file of the bundle.
 struct SourceFile {
-    std::string path = {}; ///< Within the bundle, with slashes.
+    std::string path = {}; ///< As its bundle knows it.
     SharedBytes data = {};
     bool mapped = false; ///< `data` maps a file on disk.
 };
@@ -90,5 +89,39 @@ private:
     std::map<std::string, std::size_t> note_places_;
     std::map<std::string, std::int32_t> images_by_path_, images_by_reference_;
 };
+
+/// Runs `work(item, thread)` for each item, and gives the failure of the first that failed. Running out of memory
+/// is a failure too.
+Status for_each_item(Tasks& tasks, std::size_t count, FunctionRef<Status(std::size_t, unsigned)> work);
+
+/// A point near `box` with round coordinates, if the box is so far out that f32 might move its points by more than
+/// 1e-4 of its size; otherwise zero. A reader of doubles takes it from its positions and gives it to their node.
+DVec3 origin_for(const DAabb& box);
+
+/// For the formats that have no materials, or where none is named. It is white where vertices bring the colour.
+SceneMaterial plain_material(bool has_vertex_colors);
+/// From sRGB and alpha, each from 0 to 1.
+Vec4 linear_color(Vec4 srgb);
+/// From the bytes of 0xRRGGBBAA, in sRGB.
+Vec4 linear_color(std::uint32_t rgba);
+
+/// Appends to one of the scene's lists, and gives the new item's place.
+template <class T>
+std::int32_t append(std::vector<T>& list, T item) {
+    list.push_back(std::move(item));
+    return static_cast<std::int32_t>(list.size() - 1);
+}
+
+/// Adds the mesh, and a root node of the same name that draws it at `origin`.
+void add_mesh_node(Scene& scene, SceneMesh mesh, DVec3 origin);
+
+/// Calls `visit` on each of the material's maps.
+template <class Visit>
+void for_each_map(SceneMaterial& material, const Visit& visit) {
+    for (SceneTexture* map :
+         {&material.base_color_map, &material.emissive_map, &material.normal_map, &material.roughness_map,
+          &material.metallic_map, &material.occlusion_map, &material.opacity_map})
+        visit(*map);
+}
 
 } // namespace drft::import_detail

@@ -1,0 +1,181 @@
+#include <drft/import/import.hpp>
+
+#include "base/try.hpp"
+#include "import/bundle.hpp"
+#include "import/finish.hpp"
+#include "import/formats.hpp"
+#include "import/text.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace drft {
+namespace import_detail {
+namespace {
+
+constexpr int deepest_subfolder = 4;
+/// Links can make a small folder look enormous.
+constexpr std::size_t most_folders = 100'000;
+
+/// The model files of a bundle by format, each list with the shallowest first and then by name.
+std::map<const Format*, std::vector<std::string>> survey(Bundle& bundle) {
+    std::map<const Format*, std::vector<std::string>> found;
+    std::vector<std::pair<std::string, int>> folders = {{bundle.roots()[0], 0}};
+    for (std::size_t i = 0; i < folders.size(); ++i) {
+        const auto [folder, depth] = folders[i];
+        const std::vector<Bundle::Entry> entries = bundle.list(folder);
+        const auto holds = [&](std::string_view name) {
+            return std::ranges::any_of(entries, [&](const Bundle::Entry& entry) { return entry.name == name; });
+        };
+        for (const Bundle::Entry& entry : entries) {
+            if (entry.name.starts_with('.') || entry.name == "__MACOSX") continue;
+            const std::string path = join_path(folder, entry.name);
+            const bool loose_sog = entry.name == "meta.json" && holds("means_l.webp");
+            if (entry.is_folder) {
+                if (depth < deepest_subfolder && folders.size() < most_folders) folders.emplace_back(path, depth + 1);
+            } else if (const Format* format = format_named(loose_sog ? "sog" : extension_of(entry.name))) {
+                found[format].push_back(path);
+            }
+        }
+    }
+    return found;
+}
+
+/// One call of `import_scene`.
+class Import {
+public:
+    explicit Import(const ImportOptions& options) : options_(options), budget_(options.limits.max_decoded_bytes) {
+        from_ = ascii_lower(options.from.starts_with('.') ? options.from.substr(1) : options.from);
+    }
+
+    Result<Scene> from_path(const std::string& path) {
+        if (is_folder_on_disk(path)) {
+            DRFT_TRY_ASSIGN(const std::unique_ptr<Bundle> bundle, open_disk({path}));
+            return named(path, read_best(*bundle, 0));
+        }
+        // The user named this file, so it may be a link to anywhere; its references may be beside either end.
+        DRFT_TRY_ASSIGN(SourceFile file, map_source(path));
+        files_.push_back(path);
+        std::vector<std::string> folders = {folder_of(path).empty() ? "." : std::string(folder_of(path))};
+        if (const std::optional<std::string> real = real_path(path)) folders.emplace_back(folder_of(*real));
+        DRFT_TRY_ASSIGN(const std::unique_ptr<Bundle> bundle, open_disk(folders));
+        file.path = join_path(bundle->roots()[0], file_name_of(path));
+        return named(path, read_file(*bundle, file, 0));
+    }
+
+    Result<Scene> from_bytes(std::string_view name, const SharedBytes& data) {
+        DRFT_TRY_ASSIGN(const std::unique_ptr<Bundle> bundle, open_disk({}));
+        const std::string path = join_path(bundle->roots().empty() ? "" : bundle->roots()[0], file_name_of(name));
+        return named(name, read_file(*bundle, {path, data}, 0));
+    }
+
+private:
+    Result<std::unique_ptr<Bundle>> open_disk(std::vector<std::string> folders) {
+        if (!from_.empty() && format_named(from_) == nullptr)
+            return Error(ErrorCode::invalid_argument, "%s is not a format that can be read", Quoted(from_).c_str());
+        if (!options_.root.empty()) folders.push_back(options_.root);
+        return open_folders(folders, files_);
+    }
+
+    static Result<Scene> named(std::string_view name, Result<Scene> scene) {
+        if (!scene) return scene.error().within("%s", Quoted(name).c_str());
+        return scene;
+    }
+
+    Result<Scene> read_best(Bundle& bundle, std::uint32_t nesting) {
+        const auto found = survey(bundle);
+        auto best = from_.empty() ? found.begin() : found.find(format_named(from_));
+        if (best == found.end()) best = found.find(format_named("zip"));
+        if (best == found.end() && !from_.empty())
+            return Error(ErrorCode::not_found, "it holds no .%s file", from_.c_str());
+        if (best == found.end())
+            return Error(ErrorCode::not_found, "it holds no model in a known format, down to %d subfolders",
+                         deepest_subfolder);
+
+        const std::string& path = best->second[0];
+        std::string_view shown = std::string_view(path).substr(bundle.roots()[0].size());
+        if (shown.starts_with('/')) shown.remove_prefix(1);
+        std::string passed_over;
+        for (const auto& [format, paths] : found)
+            if (const std::size_t count = paths.size() - (format == best->first ? 1 : 0); count > 0)
+                passed_over += (passed_over.empty() ? ", passing over " : ", ") + std::to_string(count) +
+                               (format == best->first ? " more ." : " .") + format->extension;
+        choices_.push_back("chose " + std::string(Quoted(shown).c_str()) + passed_over);
+        DRFT_TRY_ASSIGN(const SourceFile file, bundle.open(path));
+        return named(shown, read_file(bundle, file, nesting));
+    }
+
+    /// USDZ, 3MF and SOG are zip archives that say which of their files to start from.
+    Result<Scene> read_archive(Bundle& outer, const SourceFile& archive, std::uint32_t nesting) {
+        if (nesting >= options_.limits.max_nesting)
+            return Error(ErrorCode::limit_exceeded, "archives lie more than %u deep (max_nesting)", nesting);
+        DRFT_TRY_ASSIGN(const std::unique_ptr<Bundle> bundle, open_zip(archive, outer, budget_));
+        const std::string extension = extension_of(archive.path), first(first_zip_entry(archive.data.bytes));
+        const std::string_view name = stem_of(archive.path);
+        const std::vector<Bundle::Entry> top = bundle->list("");
+        const auto holds = [&](std::string_view lower) {
+            return std::ranges::any_of(top,
+                                       [&](const Bundle::Entry& entry) { return equals_lower(entry.name, lower); });
+        };
+        // ARCHIVES
+        (void)holds;
+        (void)name;
+        return read_best(*bundle, nesting + 1);
+    }
+
+    Result<Scene> read_file(Bundle& bundle, const SourceFile& file, std::uint32_t nesting) {
+        DRFT_TRY_ASSIGN(const Format* format, detect_format(file));
+        if (format->read == nullptr) return read_archive(bundle, file, nesting);
+        return read_model(bundle, file, format->read, stem_of(file.path), format->extension);
+    }
+
+    Result<Scene> read_model(Bundle& bundle, const SourceFile& file, Status (*read)(Reading&), std::string_view name,
+                             const char* format) {
+        Reading reading(bundle, budget_, options_, file);
+        reading.scene.name = name;
+        reading.scene.format = format;
+        for (const std::string& choice : choices_) reading.note(SceneNoteKind::choice, choice);
+        DRFT_TRY(read(reading));
+        DRFT_TRY(check_scene(reading));
+        DRFT_TRY(place_scene(reading));
+        reading.scene.files = files_;
+        return std::move(reading.scene);
+    }
+
+    const ImportOptions& options_;
+    Budget budget_;
+    std::string from_;
+    std::vector<std::string> files_, choices_;
+};
+
+Result<Scene> within_memory(FunctionRef<Result<Scene>()> work) {
+    try {
+        return work();
+    } catch (const std::bad_alloc&) {
+        return out_of_memory("the model");
+    } catch (const std::length_error&) {
+        return out_of_memory("the model");
+    }
+}
+
+} // namespace
+} // namespace import_detail
+
+Result<Scene> import_scene(const std::string& path, const ImportOptions& options) {
+    return import_detail::within_memory([&] { return import_detail::Import(options).from_path(path); });
+}
+
+Result<Scene> import_scene(std::string_view name, const SharedBytes& data, const ImportOptions& options) {
+    return import_detail::within_memory([&] { return import_detail::Import(options).from_bytes(name, data); });
+}
+
+std::optional<UpAxis> parse_up_axis(std::string_view text) {
+    const bool minus = text.starts_with('-');
+    if (minus || text.starts_with('+')) text.remove_prefix(1);
+    if (import_detail::equals_lower(text, "x")) return minus ? UpAxis::minus_x : UpAxis::x;
+    if (import_detail::equals_lower(text, "y")) return minus ? UpAxis::minus_y : UpAxis::y;
+    if (import_detail::equals_lower(text, "z")) return minus ? UpAxis::minus_z : UpAxis::z;
+    return {};
+}
+
+} // namespace drft

@@ -1,0 +1,239 @@
+#include "import/obj/mtl.hpp"
+
+#include "import/bundle.hpp"
+#include "import/text.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace drft::import_detail::obj {
+namespace {
+
+std::optional<float> read_float(Words& words) {
+    const std::optional<double> value = words.number();
+    if (!value || !(std::abs(*value) < 1e30)) return {};
+    return static_cast<float>(*value);
+}
+
+/// One number stands for three.
+std::optional<Vec3> read_color(Words& words) {
+    const std::optional<float> red = read_float(words);
+    if (!red) return {};
+    const float green = read_float(words).value_or(*red);
+    return Vec3{*red, green, read_float(words).value_or(green)};
+}
+
+struct MapLine {
+    SceneTexture texture;
+    std::string_view name;
+    std::optional<float> bump_scale;
+    std::optional<std::uint8_t> channel;
+};
+
+MapLine parse_map(Words words) {
+    MapLine map;
+    Vec2 offset;
+    for (;;) {
+        const std::string option = ascii_lower(words.peek());
+        Words arguments = words;
+        arguments.next();
+        if (option == "-o" || option == "-s" || option == "-t" || option == "-mm") {
+            const float usual = option == "-s" ? 1 : 0;
+            const float first = read_float(arguments).value_or(usual);
+            const Vec2 value = {first, read_float(arguments).value_or(usual)};
+            read_float(arguments);
+            if (option == "-o") offset = value;
+            if (option == "-s") map.texture.scale = value;
+        } else if (option == "-bm") {
+            map.bump_scale = read_float(arguments);
+        } else if (option == "-clamp") {
+            if (equals_lower(arguments.next(), "on")) map.texture.wrap_u = map.texture.wrap_v = SceneWrap::clamp;
+        } else if (option == "-imfchan") {
+            const std::size_t channel = std::string_view("rgbm").find(ascii_lower(arguments.next()));
+            if (channel < 4) map.channel = static_cast<std::uint8_t>(channel);
+        } else if (option == "-blendu" || option == "-blendv" || option == "-boost" || option == "-cc" ||
+                   option == "-texres" || option == "-type" || option == "-colorspace") {
+            arguments.next();
+        } else {
+            break;
+        }
+        words = arguments;
+    }
+    // The file's v runs up the image, and ours down.
+    map.texture.offset = {offset.x, 1 - map.texture.scale.y - offset.y};
+    map.texture.channel = map.channel.value_or(0);
+    map.name = unquote(words.line());
+    return map;
+}
+
+/// Whether a PNG's header gives it an alpha channel.
+bool is_png_with_alpha(Bytes bytes) {
+    constexpr std::size_t color_type_at = 25;
+    return as_text(bytes).starts_with("\x89PNG") && bytes.size() > color_type_at &&
+           (bytes[color_type_at] & std::byte{4}) != std::byte{0};
+}
+
+/// Builds one material from its lines.
+class MaterialParser {
+public:
+    MaterialParser(Reading& reading, const SourceFile& file, SceneMaterial& material)
+        : reading_(reading), file_(file), material_(material) {}
+
+    void parse(std::string_view text) {
+        for (Words lines(text); !lines.done();) {
+            const std::string_view line = lines.line();
+            Words words(line);
+            const std::string key = ascii_lower(words.next());
+            if (key == "newmtl") break;
+            if (!parse_value(key, words) && !parse_map_line(key, words))
+                reading_.warn("%s: the line %s is not understood", Quoted(file_name_of(file_.path)).c_str(),
+                              Quoted(line).c_str());
+        }
+        finish();
+    }
+
+private:
+    /// False if the line is not a value, or its numbers cannot be read.
+    bool parse_value(const std::string& key, Words words) {
+        const auto into = [](auto& place, const auto& value) { return value && (place = value, true); };
+        if (key == "kd") return into(diffuse_, read_color(words));
+        if (key == "ks") return into(specular_, read_color(words));
+        if (key == "ke") return into(emissive_, read_color(words));
+        if (key == "ns") return into(shininess_, read_float(words));
+        if (key == "pr") return into(roughness_, read_float(words));
+        if (key == "pm") return into(metallic_, read_float(words));
+        if (key == "tr") return into(transparency_, read_float(words));
+        if (key == "d") {
+            if (words.peek() == "-halo") words.next();
+            return into(opacity_, read_float(words));
+        }
+        if (key == "ps" || key == "pc" || key == "aniso") {
+            if (read_float(words).value_or(0) != 0)
+                reading_.drop("a material's sheen, clear coat or anisotropy is dropped");
+            return true;
+        }
+        constexpr std::string_view unused[] = {"", "ka", "kt", "km", "tf", "ni", "illum", "sharpness", "pcr", "anisor"};
+        return key.starts_with('#') || std::ranges::find(unused, key) != std::end(unused);
+    }
+
+    bool parse_map_line(const std::string& key, const Words& words) {
+        const bool bump = key == "bump" || key == "map_bump";
+        if (!key.starts_with("map_") && !bump && key != "norm" && key != "disp" && key != "decal" && key != "refl")
+            return false;
+        const MapLine map = parse_map(words);
+        if (map.name.empty() || map.name == ".") return true;
+        // Exporters write normal maps as bump maps, for want of anything else; a height map mostly says so.
+        const std::string lower_name = ascii_lower(map.name.substr(map.name.find_last_of("/\\") + 1));
+        const auto says = [&](const char* word) { return lower_name.find(word) != std::string::npos; };
+        const bool heights = (says("bump") || says("height") || says("disp")) && !says("norm");
+        SceneTexture* place = key == "map_kd"                        ? &material_.base_color_map
+                              : key == "map_ke"                      ? &material_.emissive_map
+                              : key == "map_pr"                      ? &material_.roughness_map
+                              : key == "map_pm"                      ? &material_.metallic_map
+                              : key == "map_d"                       ? &material_.opacity_map
+                              : key == "map_ao"                      ? &material_.occlusion_map
+                              : key == "norm" || key == "map_kn"     ? &material_.normal_map
+                              : bump && !heights && !has_normal_map_ ? &material_.normal_map
+                                                                     : nullptr;
+        if (place == nullptr) {
+            reading_.drop("the %s map %s is dropped", Quoted(key).c_str(), Quoted(map.name).c_str());
+            return true;
+        }
+        *place = map.texture;
+        place->image = reading_.add_image_file(map.name, file_);
+        if (place->image < 0) return true;
+        if (place == &material_.normal_map) {
+            has_normal_map_ = true;
+            material_.normal_scale = map.bump_scale.value_or(1);
+        }
+        const Bytes image = reading_.scene.images[static_cast<std::size_t>(place->image)].data.bytes;
+        if (place == &material_.opacity_map && !map.channel && is_png_with_alpha(image)) place->channel = 3;
+        return true;
+    }
+
+    void finish() {
+        SceneMaterial& material = material_;
+        if (diffuse_) material.base_color = {diffuse_->x, diffuse_->y, diffuse_->z, 1};
+        material.base_color.w = std::clamp(opacity_.value_or(1 - transparency_.value_or(0)), 0.0F, 1.0F);
+        if (material.base_color.w < 1 || material.opacity_map.image >= 0) material.alpha = SceneAlpha::blend;
+        if (material.opacity_map.channel == 3 && material.opacity_map.image == material.base_color_map.image)
+            material.opacity_map = {};
+        material.emissive = emissive_.value_or(Vec3{});
+        if (material.emissive_map.image >= 0 && material.emissive == Vec3{}) material.emissive = {1, 1, 1};
+
+        if (shininess_) material.roughness = std::clamp(std::sqrt(2 / (std::max(*shininess_, 0.0F) + 2)), 0.02F, 1.0F);
+        if (roughness_) material.roughness = std::clamp(*roughness_, 0.0F, 1.0F);
+        material.metallic = std::clamp(metallic_.value_or(0), 0.0F, 1.0F);
+        material.specular = metallic_ ? material.metallic : max_component(specular_.value_or(Vec3{}));
+        // Exporters write a map in place of its value, not as a multiple of it.
+        if (material.roughness_map.image >= 0) material.roughness = 1;
+        if (material.metallic_map.image >= 0) material.metallic = 1;
+    }
+
+    Reading& reading_;
+    const SourceFile& file_;
+    SceneMaterial& material_;
+    std::optional<Vec3> diffuse_, specular_, emissive_;
+    std::optional<float> shininess_, roughness_, metallic_, opacity_, transparency_;
+    bool has_normal_map_ = false;
+};
+
+} // namespace
+
+bool MaterialLibraries::load_one(std::string_view name) {
+    const Result<SourceFile> found = reading_.open_reference(name);
+    if (!found) return false;
+    if (!loaded_.insert(found->path).second) return true;
+    const SourceFile file = to_utf8(*found);
+    for (Words lines(as_text(file.data.bytes)); !lines.done();) {
+        Words words(lines.line());
+        if (!equals_lower(words.next(), "newmtl")) continue;
+        const std::string material = repair_utf8(unquote(words.line()));
+        definitions_.emplace(material, Definition{file, lines.rest()});
+        definitions_by_lower_name_.emplace(ascii_lower(material), Definition{file, lines.rest()});
+    }
+    return true;
+}
+
+void MaterialLibraries::load(std::string_view names) {
+    names = unquote(names);
+    if (names.empty() || !asked_.emplace(names).second || load_one(names)) return;
+    bool several = false;
+    for (Words words(names); !several && !words.done();)
+        several = extension_of(unquote(words.next())) == "mtl" && !words.done();
+    if (several) {
+        for (Words words(names); !words.peek().empty();) load(words.next());
+        return;
+    }
+    // A model that was renamed along with its library still names the old one.
+    const std::string namesake = std::string(stem_of(reading_.file.path)) + ".mtl";
+    if (load_one(namesake)) {
+        reading_.warn("the material library %s is missing, so %s is used", Quoted(names).c_str(),
+                      Quoted(namesake).c_str());
+        return;
+    }
+    any_missing_ = true;
+    const Result<SourceFile> missing = reading_.open_reference(names);
+    if (!missing) reading_.warn("materials are left plain: %s", missing.error().message());
+}
+
+std::int32_t MaterialLibraries::use(std::string_view name, bool has_vertex_colors) {
+    const auto [used, is_new] = used_.emplace(repair_utf8(name), -1);
+    if (!is_new) return used->second;
+    SceneMaterial material = plain_material(has_vertex_colors);
+    material.name = used->first;
+    material.specular = 0;
+    const Definition* definition = nullptr;
+    if (const auto exact = definitions_.find(material.name); exact != definitions_.end())
+        definition = &exact->second;
+    else if (const auto near = definitions_by_lower_name_.find(ascii_lower(material.name));
+             near != definitions_by_lower_name_.end())
+        definition = &near->second;
+    if (definition != nullptr)
+        MaterialParser(reading_, definition->file, material).parse(definition->text);
+    else if (!name.empty() && !any_missing_)
+        reading_.warn("no library defines the material %s, so it is left plain", Quoted(material.name).c_str());
+    return used->second = append(reading_.scene.materials, std::move(material));
+}
+
+} // namespace drft::import_detail::obj

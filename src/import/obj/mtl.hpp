@@ -1,0 +1,37 @@
+#pragma once
+
+#include "import/reader.hpp"
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace drft::import_detail::obj {
+
+/// The MTL files of one OBJ.
+class MaterialLibraries {
+public:
+    explicit MaterialLibraries(Reading& reading) : reading_(reading) {}
+
+    /// Takes what follows `mtllib`: one name, which may have spaces, or several.
+    void load(std::string_view names);
+    /// Adds the material to the scene, with its images, the first time that it is asked for.
+    std::int32_t use(std::string_view name, bool has_vertex_colors);
+
+private:
+    struct Definition {
+        SourceFile file;
+        std::string_view text; ///< The lines after its `newmtl`.
+    };
+
+    bool load_one(std::string_view name);
+
+    Reading& reading_;
+    std::set<std::string> asked_, loaded_;
+    bool any_missing_ = false;
+    std::map<std::string, Definition> definitions_, definitions_by_lower_name_;
+    std::map<std::string, std::int32_t> used_;
+};
+
+} // namespace drft::import_detail::obj
