@@ -100,4 +100,10 @@ void release_pages(const SourceFile& file, Bytes part) {
     madvise(const_cast<std::byte*>(part.data()) - before, part.size() + before, MADV_DONTNEED);
 }
 
+void release_behind(const SourceFile& file, std::size_t from, std::size_t to) {
+    // A fault can map megabytes around it, so what was released just behind a reader comes back. Hence the wide steps.
+    constexpr std::size_t step = 4 << 20;
+    if (from / step != to / step) release_pages(file, file.data.bytes.first(to / step * step - step / 2));
+}
+
 } // namespace drft::import_detail

@@ -33,6 +33,8 @@ SharedBytes share(Container contents) {
 
 /// Takes a part of a mapped file out of this process's resident memory. It stays readable. Safe on any thread.
 void release_pages(const SourceFile& file, Bytes part);
+/// For a file that is read in order: call it after reading from one offset to the next.
+void release_behind(const SourceFile& file, std::size_t from, std::size_t to);
 
 /// What is left of `Limits::max_decoded_bytes`. Safe on any thread.
 class Budget {

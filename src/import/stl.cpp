@@ -45,7 +45,6 @@ Status read_binary(Reading& reading, ScenePrimitive& primitive) {
     DRFT_TRY(reading.charge(count, 96, "the triangles"));
     const FacetColors colors(bytes.first(80));
     primitive.positions.reserve(3 * count);
-    constexpr std::size_t release_every = 1 << 16;
     for (std::size_t i = 0; i < count; ++i) {
         const std::size_t at = header_bytes + i * facet_bytes;
         for (std::size_t corner = 1; corner <= 3; ++corner)
@@ -54,7 +53,7 @@ Status read_binary(Reading& reading, ScenePrimitive& primitive) {
             primitive.colors.resize(3 * i, colors.fallback);
             primitive.colors.resize(3 * i + 3, *color);
         }
-        if (i % release_every == 0) release_pages(reading.file, bytes.first(at));
+        release_behind(reading.file, at, at + facet_bytes);
     }
     if (!primitive.colors.empty()) primitive.colors.resize(3 * count, colors.fallback);
     return {};

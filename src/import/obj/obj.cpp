@@ -163,7 +163,7 @@ private:
             if (begin == next) return {};
             const std::string_view lines = text.substr(begin, statement_start(text, next) - begin);
             DRFT_TRY_ASSIGN(blocks_[index], parsers[thread].parse(text, lines, context));
-            release_pages(file_, std::as_bytes(std::span(lines)));
+            release_behind(file_, begin, begin + lines.size());
             return {};
         };
         DRFT_TRY(for_each_item(reading_.tasks(), blocks_.size(),
