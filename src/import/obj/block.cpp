@@ -193,7 +193,9 @@ const char* BlockParser::parse_other_line(const char* at) {
     const char* stop = line_end(word_end);
     const std::string word = ascii_lower({at, word_end});
     const std::string_view rest = trim({word_end, stop});
-    const auto state = [&](Statement::Kind kind) { block_.statements.push_back({kind, rest, block_.face_count}); };
+    const auto state = [&](Statement::Kind kind) {
+        block_.statements.push_back({kind, std::string(rest), block_.face_count});
+    };
     if (word == "#mrgb") parse_paint(rest);
     if (word.starts_with('#')) return stop;
 
@@ -210,7 +212,7 @@ const char* BlockParser::parse_other_line(const char* at) {
     else if (word == "curv" || word == "surf")
         ++block_.free_forms;
     else if (!is_ignored(word) && !number_in(word) && block_.unknown_word.empty())
-        block_.unknown_word = {at, word_end};
+        block_.unknown_word.assign(at, word_end);
     return stop;
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -23,7 +24,7 @@ inline constexpr std::uint32_t absent = UINT32_MAX;
 struct Statement {
     enum class Kind : std::uint8_t { material, object, group, library };
     Kind kind;
-    std::string_view text;
+    std::string text;         ///< A copy: looking at the file again would bring its pages back.
     std::size_t faces_before; ///< In its block.
 };
 
@@ -53,7 +54,7 @@ struct Block {
     std::uint64_t lines = 0;  ///< `l` and `p`, and faces of fewer than three corners.
     std::uint64_t free_forms = 0;
     std::uint64_t lost_indices = 0; ///< Of UVs and normals that are not there.
-    std::string_view unknown_word;
+    std::string unknown_word;
 };
 
 /// What the rest of the file holds, known once every block has been parsed.

@@ -254,7 +254,8 @@ private:
             };
             for (const Statement& statement : block.statements) {
                 end_run(statement.faces_before);
-                const std::string_view collision = names_collision(statement.text) ? statement.text : "";
+                const std::string_view collision =
+                    names_collision(statement.text) ? statement.text : std::string_view();
                 switch (statement.kind) {
                 case Statement::Kind::material: material = unquote(statement.text); break;
                 case Statement::Kind::object: object = collision, group = {}; break;
