@@ -34,8 +34,8 @@ enum class Core : std::uint8_t { point, segment, cylinder, box, triangle, polyto
 /// borrows only from the ConvexShape that it was made from, if any.
 struct ConvexView {
     Placement placement = {};
-    /// In the view's own frame: the point; a segment's or cylinder's two ends; a box's min and max; a triangle's
-    /// corners.
+    /// In the view's own frame: the point; a segment's or cylinder's two ends; the min and max of a box or
+    /// polytope; a triangle's corners.
     Vec3 points[3] = {};
     const Polytope* polytope = nullptr;
     float radius = 0;
