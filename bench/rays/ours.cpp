@@ -24,7 +24,14 @@ public:
         return tally;
     }
 
-    Tally sweep_capsules(std::span<const Cast>) const override { return {}; }
+    Tally sweep_capsules(std::span<const Cast> sweeps) const override {
+        const ConvexShape capsule = must(ConvexShape::capsule(capsule_radius, capsule_half_height));
+        Tally tally;
+        for (const Cast& sweep : sweeps)
+            if (const auto hit = cast_shape(capsule, {to_double(sweep.origin)}, to_double(sweep.vector), mesh_, {}))
+                tally.add(hit->fraction);
+        return tally;
+    }
 
 private:
     TriangleMesh mesh_;

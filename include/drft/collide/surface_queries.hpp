@@ -1,12 +1,15 @@
 #pragma once
 
+#include <drft/collide/convex_shape.hpp>
 #include <drft/collide/hits.hpp>
 #include <drft/collide/surface.hpp>
 
+#include <limits>
 #include <optional>
+#include <span>
 
 // Queries against a mesh or heightfield standing at a pose. They allocate nothing, may run on many threads at once,
-// and break ties toward the lower triangle number.
+// and break ties toward the lower triangle number. An empty shape, or a pose that is not finite, finds nothing.
 
 namespace drft {
 
@@ -14,5 +17,24 @@ namespace drft {
 std::optional<Hit> cast_ray(Surface surface, const Pose& pose, const Ray& ray);
 /// Whether `cast_ray` would hit; it stops at the first triangle found.
 bool ray_hits(Surface surface, const Pose& pose, const Ray& ray);
+
+/// Moves a shape by `delta`, without turning it, until it touches either side of a triangle. One that it touches at
+/// the start counts only if the move goes into it, and sliding on a face passes over all that is flush with it.
+std::optional<Hit> cast_shape(const ConvexShape& moving, const Pose& pose, DVec3 delta, Surface surface,
+                              const Pose& surface_pose);
+
+/// Whether the shape touches a triangle. A surface has no inside.
+bool overlaps(const ConvexShape& shape, const Pose& pose, Surface surface, const Pose& surface_pose);
+
+/// Against the nearest triangle, or the one that reaches deepest into the shape. The surface is B.
+std::optional<ClosestPoints> closest_points(const ConvexShape& shape, const Pose& pose, Surface surface,
+                                            const Pose& surface_pose,
+                                            double max_distance = std::numeric_limits<double>::infinity());
+
+/// Writes a manifold for each direction in which the surface comes within `margin` metres of the shape, deepest
+/// first and as many as fit, and returns their number; eight are plenty. The surface is B.
+/// Nothing pushes the shape toward a triangle's back, and no edge does where the surface goes on beyond it.
+std::size_t find_contacts(const ConvexShape& shape, const Pose& pose, Surface surface, const Pose& surface_pose,
+                          float margin, std::span<Manifold> out);
 
 } // namespace drft

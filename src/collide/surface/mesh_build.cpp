@@ -6,6 +6,7 @@
 #include "base/try.hpp"
 #include "collide/surface/binary_tree.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace drft::collide_detail {
@@ -103,6 +104,29 @@ struct Children {
     unsigned count = 0;
 };
 
+/// A node without its links.
+TreeNode quantise_boxes(const Array<BinaryNode>& nodes, const Aabb& bounds, const Children& children) {
+    TreeNode node = {};
+    node.used_slots = static_cast<std::uint8_t>((1U << children.count) - 1);
+    for (unsigned axis = 0; axis < 3; ++axis) {
+        const double origin = node.origin[axis] = bounds.min[axis];
+        const double size = bounds.max[axis] - origin;
+        // Steps are not let get so small that the walk would meet denormals.
+        const std::uint32_t exponent = std::bit_cast<std::uint32_t>(static_cast<float>(size / 255)) >> 23;
+        node.step_exponents[axis] = static_cast<std::uint8_t>(std::max(exponent, 64U));
+        while (255.0 * node.step(axis) < size) ++node.step_exponents[axis];
+        const double steps_per_metre = 1.0 / node.step(axis);
+        for (unsigned slot = 0; slot < children.count; ++slot) {
+            const Aabb& box = nodes[children.indices[slot]].bounds;
+            const double high = (box.max[axis] - origin) * steps_per_metre;
+            const auto whole = static_cast<std::uint8_t>(high);
+            node.planes[2 * axis][slot] = static_cast<std::uint8_t>((box.min[axis] - origin) * steps_per_metre);
+            node.planes[2 * axis + 1][slot] = static_cast<std::uint8_t>(whole + (whole < high ? 1 : 0));
+        }
+    }
+    return node;
+}
+
 } // namespace
 
 Result<BuiltTree> build_tree(const IndexedTriangles& triangles, Allocator* allocator) {
@@ -119,14 +143,7 @@ Result<BuiltTree> build_tree(const IndexedTriangles& triangles, Allocator* alloc
     for (std::size_t next = 0; next < queue.size(); ++next) {
         Children children;
         children.gather(binary, queue[next], TreeNode::width);
-        TreeNode node = {};
-        for (unsigned slot = 0; slot < TreeNode::width; ++slot) {
-            const Aabb box = slot < children.count ? binary[children.indices[slot]].bounds : Aabb{};
-            for (unsigned axis = 0; axis < 3; ++axis) {
-                node.planes[2 * axis][slot] = box.min[axis];
-                node.planes[2 * axis + 1][slot] = box.max[axis];
-            }
-        }
+        TreeNode node = quantise_boxes(binary, binary[queue[next]].bounds, children);
         for (unsigned slot = 0; slot < children.count; ++slot) {
             const BinaryNode& child = binary[children.indices[slot]];
             if (child.is_leaf()) {

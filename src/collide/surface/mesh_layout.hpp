@@ -32,14 +32,21 @@ static_assert(sizeof(MeshHeader) == 64);
 struct TreeNode {
     static constexpr unsigned width = 8;
     static constexpr unsigned max_depth = 80;
-    /// A child is a byte offset into the tree, or this bit and a byte offset into the packets. 0 is an unused slot.
+    /// A child is a byte offset into the tree, or this bit and a byte offset into the packets.
     static constexpr std::uint32_t packet_bit = 1;
 
-    /// Row 2 * axis holds the children's minima and the next row their maxima. An unused slot's box is empty.
-    float planes[6][width];
+    /// A power of two.
+    float step(unsigned axis) const { return __builtin_bit_cast(float, std::uint32_t{step_exponents[axis]} << 23); }
+
+    float origin[3];
+    std::uint8_t step_exponents[3];
+    std::uint8_t used_slots; ///< One bit each.
+    /// The children's boxes, rounded outward, in steps from the origin: minima in row 2 * axis, maxima in the next.
+    /// At a byte a plane, a node spans two cache lines and the upper levels of a large tree stay cached.
+    std::uint8_t planes[6][width];
     std::uint32_t children[width];
 };
-static_assert(sizeof(TreeNode) == 224);
+static_assert(sizeof(TreeNode) == 96);
 
 /// Up to eight triangles and the distinct vertices that they use. The x, y and z of the vertices follow as three
 /// runs, and then each triangle's source number.

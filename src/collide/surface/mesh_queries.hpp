@@ -16,4 +16,9 @@ DRFT_DECLARE_KERNEL(bool visit_mesh(MeshView mesh, const Aabb& box, FunctionRef<
 
 DRFT_DECLARE_KERNEL(void sweep_mesh(MeshView mesh, const SweptVolume& volume, SweepVisitor visit));
 
+/// Offers the triangles that may be within `reach` metres of the box, roughly nearest first; `visit` returns the
+/// reach that it wants from then on.
+DRFT_DECLARE_KERNEL(void approach_mesh(MeshView mesh, const Aabb& box, float reach,
+                                       FunctionRef<float(const Triangle&)> visit));
+
 } // namespace drft::collide_detail

@@ -77,18 +77,59 @@ struct Corners {
     }
 
     F32x8 at[3][3];
-    F32x8 planes[6]; ///< The triangles' boxes, as a node stores them.
+    F32x8 planes[6]; ///< The triangles' boxes: minima in row 2 * axis, maxima in the next.
 };
 
-DRFT_INLINE unsigned touching(const void* planes, const Aabb& box) {
-    const auto* rows = static_cast<const float*>(planes);
+DRFT_INLINE unsigned touching(const F32x8 (&planes)[6], const Aabb& box) {
     I32x8 touches = I32x8::splat(-1);
     DRFT_UNROLL
     for (unsigned axis = 0; axis < 3; ++axis)
-        touches &=
-            (F32x8::load(rows + 16 * axis) <= box.max[axis]) & (F32x8::load(rows + 16 * axis + 8) >= box.min[axis]);
+        touches &= (planes[2 * axis] <= box.max[axis]) & (planes[2 * axis + 1] >= box.min[axis]);
     return bits(touches);
 }
+
+/// A count of steps is exact and rounding keeps order, so no plane crosses a vertex that it holds.
+DRFT_INLINE void decode_boxes(const TreeNode& node, F32x8 (&planes)[6]) {
+    DRFT_UNROLL
+    for (unsigned row = 0; row < 6; ++row)
+        planes[row] =
+            loose_multiply_add(steps_of(node, row), step_of(node, row / 2), F32x8::splat(node.origin[row / 2]));
+}
+
+/// A walk outward from a box. Its distances are squared.
+struct Approach {
+    DRFT_INLINE unsigned meets(const F32x8 (&planes)[6], F32x8& squares) const {
+        squares = F32x8::splat(0);
+        DRFT_UNROLL
+        for (unsigned axis = 0; axis < 3; ++axis) {
+            const F32x8 gap =
+                max(max(planes[2 * axis] - box.max[axis], box.min[axis] - planes[2 * axis + 1]), F32x8::splat(0));
+            squares += gap * gap;
+        }
+        return bits(squares <= limit);
+    }
+
+    DRFT_INLINE unsigned meets(const TreeNode& node, F32x8& squares) const {
+        F32x8 planes[6];
+        decode_boxes(node, planes);
+        return meets(planes, squares) & node.used_slots;
+    }
+
+    DRFT_INLINE bool visit(const Packet& packet) {
+        F32x8 squares;
+        for (unsigned slots = meets(Corners(packet).planes, squares) & used_slots(packet); slots != 0;) {
+            stop_at(offer(packet.triangle(static_cast<unsigned>(std::countr_zero(slots)))));
+            slots &= (slots - 1) & bits(squares <= limit);
+        }
+        return true;
+    }
+
+    DRFT_INLINE void stop_at(float reach) { limit = reach > 0 ? reach * reach * 1.001F : 0; }
+
+    const Aabb& box;
+    FunctionRef<float(const Triangle&)> offer;
+    float limit = 0;
+};
 
 struct Vec3x8 {
     F32x8 x, y, z;
@@ -181,23 +222,28 @@ void sweep_mesh(MeshView mesh, const SweptVolume& volume, SweepVisitor visit) {
     walk_along(mesh, path, sweeper);
 }
 
+void approach_mesh(MeshView mesh, const Aabb& box, float reach, FunctionRef<float(const Triangle&)> visit) {
+    Approach approach = {box, visit};
+    approach.stop_at(reach);
+    walk_along(mesh, approach, approach);
+}
+
 bool visit_mesh(MeshView mesh, const Aabb& box, FunctionRef<bool(const Triangle&)> visit) {
-    if (!overlaps(box, mesh.header().bounds)) return true;
-    // An infinite box would touch the unused slots too.
-    const Aabb finite = {max(box.min, mesh.header().bounds.min), min(box.max, mesh.header().bounds.max)};
     std::uint32_t stack[walk_stack_size];
     std::size_t top = 0;
     for (stack[top++] = 0; top != 0;) {
         const std::uint32_t child = stack[--top];
         if ((child & TreeNode::packet_bit) == 0) {
             const TreeNode& node = mesh.node(child);
-            for (unsigned slots = touching(node.planes, finite); slots != 0; slots &= slots - 1)
+            F32x8 planes[6];
+            decode_boxes(node, planes);
+            for (unsigned slots = touching(planes, box) & node.used_slots; slots != 0; slots &= slots - 1)
                 stack[top++] = node.children[std::countr_zero(slots)];
             continue;
         }
         const Packet& packet = mesh.packet_at(child / 4);
         const Corners corners(packet);
-        for (unsigned slots = touching(corners.planes, finite) & used_slots(packet); slots != 0; slots &= slots - 1)
+        for (unsigned slots = touching(corners.planes, box) & used_slots(packet); slots != 0; slots &= slots - 1)
             if (!visit(packet.triangle(static_cast<unsigned>(std::countr_zero(slots))))) return false;
     }
     return true;

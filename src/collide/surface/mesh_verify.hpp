@@ -9,7 +9,7 @@ namespace drft::collide_detail {
 
 DRFT_DECLARE_KERNEL(std::uint32_t mesh_checksum(MeshView mesh));
 
-/// Null if every query on the mesh is safe and finds all its triangles; otherwise what is wrong with it.
+/// Null if the checksum holds and every query on the mesh is safe and bounded; otherwise what is wrong with it.
 /// Of a tree in another layout only the triangles are checked.
 DRFT_DECLARE_KERNEL(const char* find_mesh_fault(MeshView mesh));
 

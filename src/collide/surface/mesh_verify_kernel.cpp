@@ -5,6 +5,7 @@
 #include "base/lanes.hpp"
 
 #include <algorithm>
+#include <bit>
 
 // One pass in address order. Children must be numbered exactly as a breadth-first walk numbers them, which rules out
 // cycles and shared subtrees without any memory, and the checksum follows close behind while the bytes are cached.
@@ -59,21 +60,6 @@ bool holds(const Aabb& outer, const Aabb& inner) {
     return merge(outer, inner) == outer && !is_empty(inner);
 }
 
-DRFT_INLINE Aabb child_box(const TreeNode& node, unsigned slot) {
-    const auto& planes = node.planes;
-    return {{planes[0][slot], planes[2][slot], planes[4][slot]}, {planes[1][slot], planes[3][slot], planes[5][slot]}};
-}
-
-/// Unused slots' boxes are empty, and pass.
-DRFT_INLINE bool holds(const Aabb& box, const TreeNode& node) {
-    I32x8 inside = I32x8::splat(-1);
-    DRFT_UNROLL
-    for (unsigned axis = 0; axis < 3; ++axis)
-        inside &= (F32x8::load(node.planes[2 * axis]) >= box.min[axis]) &
-                  (F32x8::load(node.planes[2 * axis + 1]) <= box.max[axis]);
-    return all(inside);
-}
-
 DRFT_INLINE unsigned vertices_inside(const Aabb& box, const Packet& packet, unsigned first) {
     I32x8 inside = I32x8::splat(-1);
     DRFT_UNROLL
@@ -85,7 +71,8 @@ DRFT_INLINE unsigned vertices_inside(const Aabb& box, const Packet& packet, unsi
 }
 
 struct Verifier {
-    DRFT_INLINE const char* check_next_packet(const Aabb& box) {
+    DRFT_INLINE const char* check_next_packet() {
+        const Aabb& box = header.bounds;
         const Packet& packet = mesh.packet_at(packet_word);
         const unsigned vertices = packet.vertex_count(), slots = packet.triangle_count();
         if (vertices > Packet::max_vertices || packet.words() > header.packet_words - packet_word)
@@ -98,7 +85,7 @@ struct Verifier {
             return "a triangle names a vertex that does not exist";
         unsigned inside = vertices_inside(box, packet, 0) | vertices_inside(box, packet, 8);
         if (vertices > 16) inside |= vertices_inside(box, packet, 16);
-        if ((~inside & ((1U << vertices) - 1)) != 0) return "a vertex lies outside its box";
+        if ((~inside & ((1U << vertices) - 1)) != 0) return "a vertex lies outside the bounds";
 
         // Always eight, the last repeated: a loop of varying length costs more in mispredictions.
         const std::uint32_t* numbers = packet.source_numbers();
@@ -118,7 +105,6 @@ struct Verifier {
     const char* check_tree() {
         if (header.tree_words == 0 || header.tree_words >= 1U << 30 || header.tree_words % (sizeof(TreeNode) / 4) != 0)
             return "its tree is not a whole number of nodes";
-        if (!holds(header.bounds, mesh.node(0))) return "a box lies outside its parent's";
         const std::uint32_t end = 4 * header.tree_words;
         std::uint32_t named_end = sizeof(TreeNode), level_end = 0;
         unsigned depth = 0;
@@ -128,15 +114,13 @@ struct Verifier {
                 if (++depth > TreeNode::max_depth) return "its tree is too deep";
             }
             const TreeNode& node = mesh.node(offset);
-            for (unsigned slot = 0; slot < TreeNode::width; ++slot) {
-                const std::uint32_t child = node.children[slot];
-                const Aabb box = child_box(node, slot);
+            for (unsigned slots = node.used_slots; slots != 0; slots &= slots - 1) {
+                const std::uint32_t child = node.children[std::countr_zero(slots)];
                 if (child == ((4 * packet_word) | TreeNode::packet_bit)) {
-                    if (const char* fault = check_next_packet(box)) return fault;
+                    if (const char* fault = check_next_packet()) return fault;
                 } else if (child == named_end && named_end != end) {
-                    if (is_empty(box) || !holds(box, mesh.node(child))) return "a box lies outside its parent's";
                     named_end += sizeof(TreeNode);
-                } else if (child != 0 || box != Aabb{}) {
+                } else {
                     return "its tree's links are out of order";
                 }
             }
@@ -152,7 +136,7 @@ struct Verifier {
         if (header.tree_layout == tree_layout)
             fault = check_tree();
         else
-            while (fault == nullptr && packet_word < header.packet_words) fault = check_next_packet(header.bounds);
+            while (fault == nullptr && packet_word < header.packet_words) fault = check_next_packet();
         if (fault != nullptr) return fault;
         if (triangles != header.triangle_count || packet_word != header.packet_words) return "triangles are missing";
         return checksum.finish() == header.checksum ? nullptr : "its checksum is wrong";

@@ -26,4 +26,21 @@ void collide_detail::sweep_surface(Surface surface, const SweptVolume& volume, S
     DRFT_KERNEL(active_lane_type(), sweep_mesh)(SurfaceAccess::mesh(surface), volume, visit);
 }
 
+void collide_detail::approach_surface(Surface surface, const Aabb& box, float reach,
+                                      FunctionRef<float(const Triangle&)> visit) {
+    const HeightGrid* grid = SurfaceAccess::grid(surface);
+    if (grid == nullptr)
+        return DRFT_KERNEL(active_lane_type(), approach_mesh)(SurfaceAccess::mesh(surface), box, reach, visit);
+    // A grid has no hierarchy, so the box doubles until it holds all that is in reach.
+    for (float searched = grid->spacing;; searched *= 2) {
+        const float margin = (searched < reach ? searched : reach > 0 ? reach : 0) * 1.001F;
+        const Aabb wider = {box.min - Vec3{margin, margin, margin}, box.max + Vec3{margin, margin, margin}};
+        grid->visit(wider, [&](const Triangle& triangle) {
+            reach = visit(triangle);
+            return true;
+        });
+        if (reach <= searched || merge(wider, grid->bounds) == wider) return;
+    }
+}
+
 } // namespace drft

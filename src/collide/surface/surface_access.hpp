@@ -20,6 +20,10 @@ namespace collide_detail {
 /// `volume.path` is finite and has a length.
 void sweep_surface(Surface surface, const SweptVolume& volume, SweepVisitor visit);
 
+/// Offers the triangles that may be within `reach` metres of the box, some more than once; `visit` returns the reach
+/// that it wants from then on.
+void approach_surface(Surface surface, const Aabb& box, float reach, FunctionRef<float(const Triangle&)> visit);
+
 /// Takes points and directions between the world and the space of something at a pose.
 class PoseFrame {
 public:

@@ -12,6 +12,17 @@ DRFT_LANES_BEGIN
 
 inline constexpr std::size_t walk_stack_size = (TreeNode::width - 1) * TreeNode::max_depth + TreeNode::width;
 
+DRFT_INLINE F32x8 steps_of(const TreeNode& node, std::size_t row) {
+    return convert<float>(load_widened<std::uint8_t, 8>(node.planes[row]));
+}
+
+/// TreeNode::step in every lane, without leaving the vector registers.
+DRFT_INLINE F32x8 step_of(const TreeNode& node, unsigned axis) {
+    std::uint32_t exponents = 0;
+    std::memcpy(&exponents, reinterpret_cast<const char*>(&node) + offsetof(TreeNode, step_exponents), 4);
+    return reinterpret<float>((U32x8::splat(exponents) << static_cast<int>(23 - 8 * axis)) & 0x7F800000U);
+}
+
 /// A box moving along a segment, in single precision, for culling only. Every bound is widened by `slack`, which is
 /// more than all the rounding in here adds up to, so it finds whatever the exact segment touches.
 /// Distances are metres along the axis that the segment mostly follows.
@@ -39,10 +50,12 @@ struct CullingPath {
         direction = to_float(heading);
         DRFT_UNROLL
         for (std::size_t axis = 0; axis < 3; ++axis) {
-            const float step = direction[axis], size = __builtin_fabsf(step);
-            const float inverse = __builtin_copysignf(1 / (size > 1e-20F ? size : 1e-20F), step);
-            const float reach = __builtin_copysignf(half_extents[axis] + slack, step);
-            near_row[axis] = (2 * axis + (std::bit_cast<std::uint32_t>(step) >> 31)) * sizeof(TreeNode::planes[0]);
+            // From the delta, not the heading, so that it need not wait for that division.
+            const auto sign = static_cast<float>(__builtin_copysign(1, ray.delta[axis]));
+            const double size = metres_per_fraction / __builtin_fabs(ray.delta[axis]);
+            const float inverse = static_cast<float>(size < 1e20 ? size : 1e20) * sign;
+            const float reach = (half_extents[axis] + slack) * sign;
+            near_row[axis] = 2 * axis + (std::bit_cast<std::uint32_t>(sign) >> 31);
             inverses[axis] = F32x8::splat(inverse);
             near_offsets[axis] = F32x8::splat(-(origin[axis] + reach) * inverse);
             far_offsets[axis] = F32x8::splat(-(origin[axis] - reach) * inverse);
@@ -56,16 +69,32 @@ struct CullingPath {
         limit = static_cast<float>(metres < 1e30 ? metres > -1e30 ? metres : -1e30 : 1e30) + slack;
     }
 
-    /// Which of eight boxes, stored as a node's planes are, it meets before `limit`, and how far along.
-    DRFT_INLINE unsigned meets(const void* planes, F32x8& entry) const {
-        const char* rows = static_cast<const char*>(planes);
+    /// Which of a node's children it meets before `limit`, and how far along.
+    DRFT_INLINE unsigned meets(const TreeNode& node, F32x8& entry) const {
         F32x8 in[3], out[3];
         DRFT_UNROLL
-        for (std::size_t axis = 0; axis < 3; ++axis) {
-            const std::size_t far_row = near_row[axis] ^ sizeof(TreeNode::planes[0]);
-            in[axis] = loose_multiply_add(F32x8::load(rows + near_row[axis]), inverses[axis], near_offsets[axis]);
-            out[axis] = loose_multiply_add(F32x8::load(rows + far_row), inverses[axis], far_offsets[axis]);
+        for (unsigned axis = 0; axis < 3; ++axis) {
+            const F32x8 per_step = step_of(node, axis) * inverses[axis], corner = F32x8::splat(node.origin[axis]);
+            in[axis] = loose_multiply_add(steps_of(node, near_row[axis]), per_step,
+                                          loose_multiply_add(corner, inverses[axis], near_offsets[axis]));
+            out[axis] = loose_multiply_add(steps_of(node, near_row[axis] ^ 1), per_step,
+                                           loose_multiply_add(corner, inverses[axis], far_offsets[axis]));
         }
+        return passes(in, out, entry) & node.used_slots;
+    }
+
+    /// Likewise for eight boxes in metres: minima in row 2 * axis, maxima in the next.
+    DRFT_INLINE unsigned meets(const F32x8 (&planes)[6], F32x8& entry) const {
+        F32x8 in[3], out[3];
+        DRFT_UNROLL
+        for (unsigned axis = 0; axis < 3; ++axis) {
+            in[axis] = loose_multiply_add(planes[near_row[axis]], inverses[axis], near_offsets[axis]);
+            out[axis] = loose_multiply_add(planes[near_row[axis] ^ 1], inverses[axis], far_offsets[axis]);
+        }
+        return passes(in, out, entry);
+    }
+
+    DRFT_INLINE unsigned passes(const F32x8 (&in)[3], const F32x8 (&out)[3], F32x8& entry) const {
         entry = max(max(in[0], in[1]), max(in[2], F32x8::splat(0)));
         return bits(entry <= min(min(out[0], out[1]), min(out[2], F32x8::splat(limit))));
     }
@@ -79,13 +108,13 @@ struct CullingPath {
 
 DRFT_INLINE void prefetch_lines(const char* start) {
     DRFT_UNROLL
-    for (int line = 0; line < 4; ++line) __builtin_prefetch(start + 64 * line);
+    for (int line = 0; line < 3; ++line) __builtin_prefetch(start + 64 * line);
 }
 
 /// Calls `visitor.visit(packet)` for the packets whose boxes the path meets, near ones first, until it returns false.
-/// It may shorten the path.
-template <class Visitor>
-DRFT_INLINE void walk_along(MeshView mesh, const CullingPath& path, Visitor& visitor) {
+/// It may lower the path's `limit`. A Path is anything with CullingPath's `meets` and `limit`.
+template <class Path, class Visitor>
+DRFT_INLINE void walk_along(MeshView mesh, const Path& path, Visitor& visitor) {
     // An entry is the distance's bits above the child, so entries sort as integers.
     std::uint64_t stack[walk_stack_size];
     std::uint64_t* top = stack;
@@ -99,7 +128,7 @@ DRFT_INLINE void walk_along(MeshView mesh, const CullingPath& path, Visitor& vis
         if ((child & TreeNode::packet_bit) == 0) {
             const auto& node = *reinterpret_cast<const TreeNode*>(sections[0] + child);
             F32x8 entries;
-            unsigned met = path.meets(node.planes, entries);
+            unsigned met = path.meets(node, entries);
             if (met != 0) {
                 const int first = std::countr_zero(met);
                 child = node.children[first];

@@ -1,0 +1,216 @@
+#include "collide/surface/contact_gatherer.hpp"
+
+#include <drft/collide/surface_queries.hpp>
+
+#include "base/hash.hpp"
+#include "collide/surface/facet.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+namespace drft {
+namespace collide_detail {
+namespace {
+
+/// Metres by which something may stand out from a face and still be flush with it.
+constexpr float flush_tolerance = 1e-3F;
+/// Metres. Sunk no deeper than this inside a triangle's outline, a shape rests on its face.
+constexpr float resting_depth = 5e-3F;
+/// Cosines: of normals that are the same but for rounding, and of those near enough to share a manifold.
+constexpr float same_normal = 0.999999F, like_normal = 0.9995F;
+
+/// Whether the edge, or either edge of the corner, that a triangle turns toward `push` is convex.
+bool leads_with_convex_edge(const Facet& facet, Vec3 push, unsigned convex_edges) {
+    const Vec3 sideways = normalize(push - facet.normal * dot(push, facet.normal));
+    unsigned lead = 0;
+    for (unsigned corner = 1; corner < 3; ++corner)
+        if (dot(sideways, facet.corners[corner] - facet.corners[lead]) > 0) lead = corner;
+    const unsigned after = (lead + 1) % 3, before = (lead + 2) % 3;
+    const auto is_level_with = [&](unsigned other) {
+        return dot(sideways, normalize(facet.corners[lead] - facet.corners[other])) < 0.01F;
+    };
+    const unsigned edges = is_level_with(after)    ? 1U << lead
+                           : is_level_with(before) ? 1U << before
+                                                   : 1U << lead | 1U << before;
+    return (edges & convex_edges) != 0;
+}
+
+bool has_face_toward(const ConvexView& piece, Vec3 direction) {
+    const Vec3 own = unrotate(piece.placement.rotation, direction);
+    switch (piece.core) {
+    case Core::box: return max_component(abs(own)) >= same_normal;
+    case Core::cylinder: return __builtin_fabsf(dot(own, normalize(piece.points[1] - piece.points[0]))) >= same_normal;
+    case Core::polytope:
+        return std::any_of(piece.polytope->planes, piece.polytope->planes + piece.polytope->face_count,
+                           [&](const FacePlane& plane) { return dot(own, plane.normal) >= same_normal; });
+    default: return false;
+    }
+}
+
+std::span<const ContactPoint> points_of(const Manifold& manifold) {
+    return {manifold.points, manifold.point_count};
+}
+
+Vec3 on_obstacle(const Manifold& manifold, const ContactPoint& point) {
+    return point.offset + manifold.normal * (0.5F * point.separation);
+}
+
+/// For a round shape, the centre of the ball that makes the contact.
+Vec3 ball_centre(const Manifold& manifold, const ContactPoint& point, float radius) {
+    return point.offset - manifold.normal * (0.5F * point.separation + radius);
+}
+
+void name_points_by_triangle(Manifold& manifold) {
+    if (manifold.triangle == no_triangle) return;
+    for (ContactPoint& point : std::span(manifold.points, manifold.point_count))
+        point.id = static_cast<std::uint32_t>(mix_bits(std::uint64_t{manifold.triangle} << 32 | point.id));
+}
+
+} // namespace
+
+ContactGatherer::ContactGatherer(const ConvexShape& shape, const Pose& pose, float margin)
+    : shape_(shape), pose_(pose), view_(view_of(shape, pose, pose.position)), centre_(centre(bounds_of(view_))),
+      margin_(margin) {
+    std::iota(order_, order_ + capacity, std::uint8_t{0});
+}
+
+void ContactGatherer::add(std::uint64_t tag, Surface surface, const Pose& surface_pose) {
+    const ShapeOnSurface placed(shape_, pose_, surface_pose);
+    const auto relative = [&](Vec3 corner) {
+        return to_float(placed.frame.world_direction(to_double(corner) - placed.origin));
+    };
+    surface.visit_triangles(placed.bounds(margin_), [&](const Triangle& triangle) {
+        const Facet facet(relative(triangle.corners[0]), relative(triangle.corners[1]), relative(triangle.corners[2]));
+        if (!facet.is_degenerate()) add_triangle(tag, triangle, facet);
+        return true;
+    });
+}
+
+void ContactGatherer::add(std::uint64_t tag, const ConvexView& obstacle, AxisCache* cache) {
+    Candidate& candidate = next_candidate(tag, obstacle, no_triangle);
+    if (!collide(view_, obstacle, margin_, candidate.manifold, cache)) return;
+    candidate.on_face = has_face_toward(obstacle, -candidate.manifold.normal);
+    accept(candidate);
+}
+
+void ContactGatherer::add_triangle(std::uint64_t tag, const Triangle& triangle, const Facet& facet) {
+    const Vec3 lowest = support(view_, -facet.normal);
+    const float gap = facet.height_of(lowest);
+    if (gap > margin_) return;
+    const bool in_front = facet.height_of(centre_) >= 0;
+    Candidate& candidate = next_candidate(tag, facet.view(), triangle.index);
+
+    // With no convex edge, or with the shape's lowest point over the face, only the face can push.
+    if (triangle.convex_edges != 0 && !(in_front && gap > -resting_depth && facet.covers(lowest))) {
+        if (!collide(view_, candidate.piece, margin_, candidate.manifold)) return;
+        const Vec3 push = -candidate.manifold.normal;
+        const float facing = dot(push, facet.normal);
+        if (facing < -1e-3F) return;
+        candidate.on_face = facing >= same_normal;
+        if (candidate.on_face || leads_with_convex_edge(facet, push, triangle.convex_edges)) {
+            name_points_by_triangle(candidate.manifold);
+            return accept(candidate);
+        }
+    }
+    if (in_front && press_along(-facet.normal, candidate)) accept(candidate);
+}
+
+ContactGatherer::Candidate& ContactGatherer::next_candidate(std::uint64_t tag, const ConvexView& piece,
+                                                            std::uint32_t triangle) {
+    if (count_ == capacity) consolidate();
+    return *new (&candidates_[order_[count_]])
+        Candidate{{{.origin = pose_.position, .triangle = triangle}, tag}, piece, 0, false, false};
+}
+
+void ContactGatherer::accept(Candidate& candidate) {
+    candidate.separation = std::ranges::min(points_of(candidate.manifold), {}, &ContactPoint::separation).separation;
+    ++count_;
+}
+
+/// Makes the contact that the piece has with this normal, from the part of the shape that lies over it. False if
+/// none does: a contact with the whole plane would hold a shape up beyond a ledge.
+bool ContactGatherer::press_along(Vec3 normal, Candidate& candidate) const {
+    ContactPatch patch;
+    clip_along(view_, candidate.piece, normal, margin_, patch);
+    if (patch.count == 0) return false;
+    candidate.manifold.normal = normal;
+    candidate.on_face = true;
+    reduce_contacts({patch.points, patch.count}, candidate.manifold);
+    name_points_by_triangle(candidate.manifold);
+    return true;
+}
+
+/// Whether all that makes a contact is flush with, or behind, the plane of a deeper one.
+bool ContactGatherer::gives_way(const Candidate& candidate, const Candidate& deeper) const {
+    const Manifold &own = candidate.manifold, &other = deeper.manifold;
+    if (candidate.merged || dot(own.normal, other.normal) >= same_normal) return false;
+    if (!deeper.on_face) {
+        // A shape can pivot about an edge, so one shields only the very ball that touches it.
+        const bool is_round = view_.core == Core::point || view_.core == Core::segment;
+        const Vec3 apart =
+            ball_centre(own, own.points[0], view_.radius) - ball_centre(other, other.points[0], view_.radius);
+        if (!is_round || own.point_count != 1 || dot(apart, apart) > flush_tolerance * flush_tolerance) return false;
+    }
+    const Vec3 in_plane = on_obstacle(other, other.points[0]);
+    const auto is_behind = [&](Vec3 point) { return dot(other.normal, in_plane - point) <= flush_tolerance; };
+    // A face that rises from the plane is a real slope or wall, even where it is touched at its foot.
+    if (candidate.on_face) return is_behind(support(candidate.piece, -other.normal));
+    return std::ranges::all_of(points_of(own),
+                               [&](const ContactPoint& point) { return is_behind(on_obstacle(own, point)); });
+}
+
+void ContactGatherer::consolidate() {
+    const auto rank = [&](std::uint8_t slot) {
+        const Candidate& candidate = candidates_[slot];
+        // A face comes before an edge that is as deep but for rounding.
+        return std::tuple(candidate.separation - (candidate.on_face ? 1e-4F : 0), candidate.tag,
+                          candidate.manifold.triangle, slot);
+    };
+    std::sort(order_, order_ + count_, [&](std::uint8_t a, std::uint8_t b) { return rank(a) < rank(b); });
+
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < count_; ++i) {
+        Candidate& candidate = candidates_[order_[i]];
+        const auto find_kept = [&](auto matches) -> Candidate* {
+            for (std::size_t k = 0; k < kept; ++k)
+                if (matches(candidates_[order_[k]])) return &candidates_[order_[k]];
+            return nullptr;
+        };
+        if (const Candidate* shield = find_kept([&](const Candidate& deeper) { return gives_way(candidate, deeper); }))
+            if (!shield->on_face || !press_along(shield->manifold.normal, candidate)) continue;
+
+        Candidate* group = find_kept([&](const Candidate& deeper) {
+            return deeper.tag == candidate.tag && dot(deeper.manifold.normal, candidate.manifold.normal) >= like_normal;
+        });
+        if (group == nullptr) {
+            if (kept < max_manifolds) std::swap(order_[kept++], order_[i]);
+        } else if (view_.core != Core::point) { // A ball has one point in any direction, and the group has it.
+            ContactPoint points[2 * Manifold::max_points];
+            ContactPoint* end = std::ranges::copy(points_of(group->manifold), points).out;
+            end = std::ranges::copy(points_of(candidate.manifold), end).out;
+            reduce_contacts({points, end}, group->manifold);
+            group->merged = true;
+        }
+    }
+    count_ = kept;
+}
+
+std::size_t ContactGatherer::finish() {
+    if (count_ > 1) consolidate();
+    return count_;
+}
+
+} // namespace collide_detail
+
+std::size_t find_contacts(const ConvexShape& shape, const Pose& pose, Surface surface, const Pose& surface_pose,
+                          float margin, std::span<Manifold> out) {
+    if (!collide_detail::can_query(shape, pose, surface_pose) || !(margin >= 0)) return 0;
+    collide_detail::ContactGatherer gatherer(shape, pose, margin);
+    gatherer.add(0, surface, surface_pose);
+    const std::size_t count = std::min(gatherer.finish(), out.size());
+    for (std::size_t i = 0; i < count; ++i) out[i] = gatherer[i].manifold;
+    return count;
+}
+
+} // namespace drft

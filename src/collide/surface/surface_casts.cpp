@@ -1,0 +1,142 @@
+#include <drft/collide/surface_queries.hpp>
+
+#include "collide/convex/narrow_phase.hpp"
+#include "collide/surface/facet.hpp"
+
+#include <algorithm>
+
+namespace drft {
+
+using namespace collide_detail;
+
+namespace {
+
+/// Metres within which a shape rests on a face, and another triangle is flush with that face.
+constexpr float flush_tolerance = 1e-4F;
+
+class ShapeCast {
+public:
+    ShapeCast(const ShapeOnSurface& shape, DVec3 delta) : shape_(shape), delta_(delta) {
+        const ConvexView& view = shape.view;
+        const Aabb box = bounds_of(view);
+        const Vec3 half = extent(box) * 0.5F;
+        centre_ = centre(box);
+        // The narrow phase may stop a little short, and a face that the shape rests on must be seen.
+        const float padding = 2 * flush_tolerance + 0x1p-20F * max_component(abs(centre_) + half);
+        const Vec3 half_axis =
+            view.core == Core::segment ? view.placement.rotation * (view.points[1] - view.points[0]) * 0.5F : Vec3{};
+        const float radius = view.core == Core::point || view.core == Core::segment ? view.radius : length(half);
+        volume_ = {{shape.origin + to_double(centre_), delta},
+                   half + Vec3{padding, padding, padding},
+                   half_axis,
+                   radius + padding};
+    }
+
+    /// In the surface's space.
+    std::optional<Hit> run(Surface surface) {
+        sweep(surface);
+        if (best_ && is_sliding_) {
+            // The hit may be the edge of something flush with the face. Which faces those are must not depend on
+            // the order of the sweep, so they are gathered apart.
+            surface.visit_triangles(shape_.bounds(flush_tolerance),
+                                    [&](const Triangle& triangle) { return add_floor(triangle); });
+            best_.reset();
+            sweep(surface);
+        }
+        return best_;
+    }
+
+private:
+    /// How the shape stands to the side of a triangle's plane that its centre is on.
+    struct Stance {
+        Vec3 normal, lowest;
+        double gap, closing; ///< Metres at the start, and over the whole move.
+    };
+
+    Stance stance(const Facet& facet) const {
+        const float side = facet.height_of(centre_) < 0 ? -1.0F : 1.0F;
+        const Vec3 normal = facet.normal * side, lowest = support(shape_.view, -normal);
+        return {normal, lowest, side * facet.height_of(lowest), -dot(to_double(normal), delta_)};
+    }
+
+    bool slides_on(const Facet& facet, const Stance& stance) const {
+        if (stance.gap > flush_tolerance || stance.closing > 1e-5 * max_component(abs(delta_))) return false;
+        const std::optional<Proximity> nearest = proximity(shape_.view, facet.view(), flush_tolerance);
+        return nearest && dot(nearest->normal, stance.normal) < -0.9999F;
+    }
+
+    bool add_floor(const Triangle& triangle) {
+        const Facet facet = shape_.facet(triangle);
+        if (facet.is_degenerate() || is_under_a_floor(facet)) return true;
+        if (const Stance on = stance(facet); slides_on(facet, on))
+            floors_[floor_count_++] = {on.normal, dot(on.normal, facet.corners[0])};
+        return floor_count_ < std::size(floors_);
+    }
+
+    bool is_under_a_floor(const Facet& facet) const {
+        return std::any_of(floors_, floors_ + floor_count_, [&](const Plane& floor) {
+            return std::all_of(facet.corners, facet.corners + 3, [&](Vec3 corner) {
+                return dot(floor.normal, corner) <= floor.distance + flush_tolerance;
+            });
+        });
+    }
+
+    std::optional<Impact> impact_with(const Facet& facet, double limit) {
+        const Stance from = stance(facet);
+        if (slides_on(facet, from)) {
+            is_sliding_ = true;
+            return std::nullopt;
+        }
+        if (from.gap <= 0) return cast(shape_.view, delta_, facet.view(), 0, limit);
+
+        // Nothing is touched before the plane is, and most often that first touch is inside the triangle.
+        const double at_plane = from.gap / from.closing;
+        if (!(from.closing > 0 && at_plane <= limit)) return std::nullopt;
+        const Vec3 point = to_float(to_double(from.lowest) + delta_ * at_plane);
+        if (facet.covers(point)) return Impact{at_plane, point, from.normal, 0};
+        std::optional<Impact> impact = cast(shape_.view, delta_, facet.view(), 0, limit);
+        if (impact) impact->fraction = std::max(impact->fraction, at_plane);
+        return impact;
+    }
+
+    void sweep(Surface surface) {
+        sweep_surface(surface, volume_, [&](const Triangle& triangle) {
+            const double limit = best_ ? best_->fraction : 1;
+            const Facet facet = shape_.facet(triangle);
+            if (facet.is_degenerate() || is_under_a_floor(facet)) return limit;
+            const std::optional<Impact> impact = impact_with(facet, limit);
+            if (!impact || impact->fraction > limit ||
+                (best_ && impact->fraction == limit && triangle.index > best_->triangle))
+                return limit;
+            best_ = Hit{impact->fraction, shape_.origin + to_double(impact->point), impact->normal, triangle.index};
+            return impact->fraction;
+        });
+    }
+
+    const ShapeOnSurface& shape_;
+    DVec3 delta_;
+    Vec3 centre_;
+    SweptVolume volume_;
+    std::optional<Hit> best_;
+    bool is_sliding_ = false;
+    Plane floors_[4];
+    std::size_t floor_count_ = 0;
+};
+
+} // namespace
+
+std::optional<Hit> cast_shape(const ConvexShape& moving, const Pose& pose, DVec3 delta, Surface surface,
+                              const Pose& surface_pose) {
+    if (!can_query(moving, pose, surface_pose)) return std::nullopt;
+    const ShapeOnSurface shape(moving, pose, surface_pose);
+    const DVec3 local_delta = shape.frame.local_direction(delta);
+    if (!is_castable({shape.origin, local_delta})) return std::nullopt;
+    std::optional<Hit> hit = ShapeCast(shape, local_delta).run(surface);
+    if (hit) {
+        hit->position = shape.frame.world_point(hit->position);
+        hit->normal = to_float(shape.frame.world_direction(to_double(hit->normal))) + Vec3{};
+    }
+    return hit;
+}
+
+} // namespace drft
