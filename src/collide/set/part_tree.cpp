@@ -1,0 +1,146 @@
+#include "collide/set/part_tree.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace drft::collide_detail {
+namespace {
+
+/// Neither half of a split gets fewer, and a node that falls below it joins a sibling that has room.
+constexpr std::uint32_t min_fill = 5;
+
+/// How likely a query is to meet the box: the area of its surface, grown so that flat and thin ones count.
+double cost(const Aabb& box) {
+    const DVec3 size = extent(to_double(box)) + DVec3{1, 1, 1};
+    return size.x * size.y + size.y * size.z + size.z * size.x;
+}
+
+} // namespace
+
+Aabb PartTree::Node::bounds() const {
+    Aabb all;
+    for (std::uint32_t lane = 0; lane < count; ++lane) all = merge(all, box(lane));
+    return all;
+}
+
+std::uint32_t PartTree::lane_of(std::uint32_t node, std::uint32_t child) const {
+    std::uint32_t lane = 0;
+    while (nodes_[node].child(lane) != child) ++lane;
+    return lane;
+}
+
+/// The child of an inner node that grows least by taking in `box`, among those with room; or `no_index`.
+std::uint32_t PartTree::cheapest_lane(std::uint32_t node, const Aabb& box, std::uint32_t room_needed) const {
+    const Node& parent = nodes_[node];
+    std::uint32_t best = no_index;
+    std::pair<double, double> least;
+    for (std::uint32_t lane = 0; lane < parent.count; ++lane) {
+        if (room_needed != 0 && nodes_[parent.child(lane)].count + room_needed > node_width) continue;
+        const double before = cost(parent.box(lane));
+        const std::pair price(cost(merge(parent.box(lane), box)) - before, before);
+        if (best == no_index || price < least) best = lane, least = price;
+    }
+    return best;
+}
+
+void PartTree::append(std::uint32_t node, std::uint32_t child, const Aabb& box) {
+    Node& into = nodes_[node];
+    write_box(into.rows, node_width, into.count, box);
+    into.rows[payload_row * node_width + into.count++] = child;
+    (into.height == 0 ? leaf_of_[child] : nodes_[child].parent) = node;
+}
+
+void PartTree::erase(std::uint32_t node, std::uint32_t child) {
+    const std::uint32_t lane = lane_of(node, child);
+    Node& from = nodes_[node];
+    --from.count;
+    for (std::uint32_t row = 0; row < node_rows; ++row)
+        from.rows[row * node_width + lane] = from.rows[row * node_width + from.count];
+}
+
+/// Moves part of a full node into a new one, which it returns with no parent.
+std::uint32_t PartTree::split(std::uint32_t node) {
+    const Node full = nodes_[node];
+    std::uint32_t best_order[node_width] = {}, best_cut = 0;
+    double least = 0;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        std::uint32_t order[node_width];
+        std::iota(order, order + node_width, 0U);
+        const auto place = [&](std::uint32_t lane) { return std::pair(centre(to_double(full.box(lane)))[axis], lane); };
+        std::sort(order, order + node_width, [&](std::uint32_t a, std::uint32_t b) { return place(a) < place(b); });
+        for (std::uint32_t cut = min_fill; cut <= node_width - min_fill; ++cut) {
+            Aabb sides[2];
+            for (std::uint32_t i = 0; i < node_width; ++i) sides[i < cut] = merge(sides[i < cut], full.box(order[i]));
+            const double price = cost(sides[0]) + cost(sides[1]);
+            if (best_cut != 0 && !(price < least)) continue;
+            std::copy_n(order, node_width, best_order);
+            best_cut = cut, least = price;
+        }
+    }
+    const std::uint32_t sibling = nodes_.add({.height = full.height});
+    nodes_[node].count = 0;
+    for (std::uint32_t i = 0; i < node_width; ++i)
+        append(i < best_cut ? node : sibling, full.child(best_order[i]), full.box(best_order[i]));
+    return sibling;
+}
+
+void PartTree::refit(std::uint32_t node) {
+    for (std::uint32_t parent = nodes_[node].parent; parent != no_index; node = parent, parent = nodes_[node].parent)
+        write_box(nodes_[parent].rows, node_width, lane_of(parent, node), nodes_[node].bounds());
+}
+
+bool PartTree::insert(std::uint32_t part, const Aabb& box) {
+    if (!nodes_.reserve_more(root_ == no_index ? 1 : nodes_[root_].height + 2)) return false;
+    if (part >= leaf_of_.size() && !leaf_of_.resize(std::size_t{part} + 1)) return false;
+    if (root_ == no_index) root_ = nodes_.add({});
+    if (nodes_[root_].count == node_width) {
+        const std::uint32_t old_root = std::exchange(root_, nodes_.add({.height = nodes_[root_].height + 1}));
+        append(root_, old_root, nodes_[old_root].bounds());
+    }
+    // Full nodes are split on the way down, so there is always room for the half that comes off.
+    std::uint32_t node = root_;
+    while (nodes_[node].height > 0) {
+        std::uint32_t child = nodes_[node].child(cheapest_lane(node, box, 0));
+        if (nodes_[child].count == node_width) {
+            const std::uint32_t sibling = split(child);
+            const Aabb kept = nodes_[child].bounds(), parted = nodes_[sibling].bounds();
+            write_box(nodes_[node].rows, node_width, lane_of(node, child), kept);
+            append(node, sibling, parted);
+            if (cost(merge(parted, box)) - cost(parted) < cost(merge(kept, box)) - cost(kept)) child = sibling;
+        }
+        node = child;
+    }
+    append(node, part, box);
+    refit(node);
+    return true;
+}
+
+void PartTree::remove(std::uint32_t part) {
+    std::uint32_t node = leaf_of_[part];
+    erase(node, part);
+    while (node != root_ && nodes_[node].count < min_fill) {
+        const Node small = nodes_[node];
+        erase(small.parent, node);
+        if (small.count != 0) {
+            const std::uint32_t lane = cheapest_lane(small.parent, small.bounds(), small.count);
+            if (lane == no_index) {
+                append(small.parent, node, small.bounds());
+                node = small.parent;
+                continue;
+            }
+            const std::uint32_t sibling = nodes_[small.parent].child(lane);
+            for (std::uint32_t i = 0; i < small.count; ++i) append(sibling, small.child(i), small.box(i));
+            write_box(nodes_[small.parent].rows, node_width, lane, nodes_[sibling].bounds());
+        }
+        nodes_.remove(node);
+        node = small.parent;
+    }
+    refit(node);
+    while (root_ != no_index && nodes_[root_].count <= (nodes_[root_].height > 0 ? 1U : 0U)) {
+        const std::uint32_t only_child = nodes_[root_].count == 0 ? no_index : nodes_[root_].child(0);
+        nodes_.remove(std::exchange(root_, only_child));
+        if (root_ != no_index) nodes_[root_].parent = no_index;
+    }
+}
+
+} // namespace drft::collide_detail
