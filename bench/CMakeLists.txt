@@ -10,6 +10,15 @@ target_link_libraries(bullet_peer INTERFACE ${BULLET_LIBRARIES})
 
 find_package(Threads REQUIRED)
 find_package(Jolt CONFIG QUIET)
+if(Jolt_FOUND)
+    # Jolt's definitions must be those that it was built with, but its package picks them by our configuration.
+    get_target_property(jolt_configurations Jolt::Jolt IMPORTED_CONFIGURATIONS)
+    if(jolt_configurations STREQUAL DISTRIBUTION)
+        get_target_property(jolt_definitions Jolt::Jolt INTERFACE_COMPILE_DEFINITIONS)
+        list(FILTER jolt_definitions EXCLUDE REGEX "JPH_PROFILE_ENABLED|JPH_DEBUG_RENDERER")
+        set_target_properties(Jolt::Jolt PROPERTIES INTERFACE_COMPILE_DEFINITIONS "${jolt_definitions}")
+    endif()
+endif()
 
 # drft_benchmark(<workload> [LINKS <target>...]) makes drft-bench-<workload> from this folder. Its files named
 # jolt_*.cpp are built, and DRFT_HAS_JOLT is defined, only where Jolt is installed.
