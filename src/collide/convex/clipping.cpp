@@ -72,7 +72,7 @@ public:
         std::swap(now_, next_);
     }
 
-    std::span<const ClipCorner> corners() const { return {now_->corners, now_->count}; }
+    std::span<ClipCorner> corners() { return {now_->corners, now_->count}; }
 
 private:
     const ContactFeature& host_;
@@ -116,10 +116,13 @@ void clip_along(const ConvexView& a, const ConvexView& b, Vec3 normal, float mar
         if (dot(facing, up) < 0.3F) return;
         clipper.cut(0, cross(aside, up));
         clipper.cut(1, cross(up, aside));
-        for (const ClipCorner& corner : clipper.corners())
-            if (std::abs(dot(aside, corner.at - host.corners[0])) >
-                slack + 0.03F * (radii + a.side_radius + b.side_radius))
-                return;
+        const float roundness = radii + a.side_radius + b.side_radius;
+        const float guest_roundness = guest_radius + (a_hosts ? b.side_radius : a.side_radius);
+        for (ClipCorner& corner : clipper.corners()) {
+            const float astray = dot(aside, corner.at - host.corners[0]);
+            if (std::abs(astray) > slack + 0.03F * roundness) return;
+            if (roundness > 0) corner.at -= aside * (astray * guest_roundness / roundness);
+        }
     }
 
     const float slant = 1 / dot(facing, up);

@@ -36,9 +36,12 @@ bool collide(const ConvexView& a, const ConvexView& b, float margin, Manifold& m
     const float radii = a.radius + b.radius;
     const float tolerance = 4e-4F * std::min({1.0F, core_size(a) + 2 * a.radius, core_size(b) + 2 * b.radius});
     ContactPatch patch;
-    const auto finish = [&](Vec3 normal) {
+    const auto finish = [&](Vec3 normal, float separation) {
         manifold.normal = normal;
         reduce_contacts({patch.points, patch.count}, manifold);
+        // A corner that the clipping's slack let in, beside a steep face, can seem deeper than the shapes are.
+        for (ContactPoint& point : std::span(manifold.points, manifold.point_count))
+            point.separation = std::max(point.separation, separation - tolerance);
         return true;
     };
     // An axis is the true normal if the features that it picks are as deep as it says.
@@ -52,12 +55,12 @@ bool collide(const ConvexView& a, const ConvexView& b, float margin, Manifold& m
         if (cache != nullptr && cache->kind != AxisCache::none) {
             const SeparatingAxis axis = cached_axis(a, b, *cache);
             if (axis.separation > reach) return false;
-            if (std::abs(axis.separation - cache->separation) <= tolerance && holds(axis)) return finish(axis.normal);
+            if (std::abs(axis.separation - cache->separation) <= tolerance && holds(axis)) return finish(axis.normal, axis.separation - radii);
         }
         const SeparatingAxis axis = best_axis(a, b, tolerance, reach);
         if (cache != nullptr) *cache = axis.features;
         if (axis.separation > reach) return false;
-        if (holds(axis)) return finish(axis.normal);
+        if (holds(axis)) return finish(axis.normal, axis.separation - radii);
         if (axis.separation < -tolerance)
             nearest = with_radii(descend(CoreSupport(a), CoreSupport(b), normalize(to_double(axis.normal))), a, b);
     }
@@ -69,7 +72,7 @@ bool collide(const ConvexView& a, const ConvexView& b, float margin, Manifold& m
         patch.count = std::min(patch.count, ContactPatch::capacity - 1);
         patch.points[patch.count++] = contact_at(*nearest);
     }
-    return finish(nearest->normal);
+    return finish(nearest->normal, nearest->distance);
 }
 
 } // namespace drft::collide_detail

@@ -140,7 +140,7 @@ bool find_box_corners(std::span<const Vec3> points, const Aabb& box, std::uint8_
     return true;
 }
 
-/// Unit directions, of which none is nearly another or its opposite.
+/// Unit directions. One that is nearly another, or its opposite, is blended with it.
 template <std::size_t Capacity>
 class DirectionSet {
 public:
@@ -148,9 +148,11 @@ public:
 
     void add(DVec3 direction) {
         const DVec3 unit = normalize(direction);
-        for (const Vec3 known : items()) {
-            const DVec3 sine = cross(unit, to_double(known));
-            if (dot(sine, sine) < 2e-7) return;
+        for (Vec3& item : std::span(items_, count_)) {
+            const DVec3 known = to_double(item), sine = cross(unit, known);
+            if (dot(sine, sine) >= 2e-7) continue;
+            item = to_float(normalize(dot(known, unit) > 0 ? known + unit : known - unit));
+            return;
         }
         items_[count_++] = to_float(unit);
     }

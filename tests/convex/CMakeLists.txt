@@ -1,0 +1,1 @@
+drft_test(convex USES collide)
