@@ -111,7 +111,8 @@ TEST(CastShape, AGrazeOfTenMicrometresHits) {
     for_all_pairs(3, rounds_each, 2, [](const Scene& scene, scenes::Random& random) {
         const ClosestPoints near = *closest_points(scene.a, scene.pose_a, scene.b, scene.pose_b);
         // Sharp tips and flat shapes can slip behind each other.
-        if (near.distance < 0.01 || scene.moved(to_double(near.normal) * (near.distance + 1e-5)).distance() > -1e-6) return;
+        if (near.distance < 0.01 || scene.moved(to_double(near.normal) * (near.distance + 1e-5)).distance() > -1e-6)
+            return;
         const DVec3 normal = to_double(near.normal), delta = normalize(cross(normal, random.direction())) * 10.0;
         const Scene inside = scene.moved(normal * (near.distance + 1e-5) - delta / 2);
         const Scene outside = scene.moved(normal * (near.distance - 1e-5) - delta / 2);
@@ -155,7 +156,8 @@ TEST(CastRay, AgreesWithTheDistanceToTheShape) {
     int hits = 0, starts_inside = 0;
     for_all_pairs(6, rounds_each, 1, [&](Scene scene, scenes::Random& random) {
         scene.a = must(ConvexShape::hull({{Vec3{}}}));
-        const Ray ray = {scene.pose_a.position, (scene.pose_b.position + random.in_cube(0.7) - scene.pose_a.position) * 2.0};
+        const Ray ray = {scene.pose_a.position,
+                         (scene.pose_b.position + random.in_cube(0.7) - scene.pose_a.position) * 2.0};
         const std::optional<Hit> hit = cast_ray(scene.b, scene.pose_b, ray);
         const ClosestPoints start = *closest_points(scene.b, scene.pose_b, scene.a, scene.pose_a);
         if (start.distance < -1e-5) {
@@ -256,7 +258,8 @@ TEST(NarrowPhase, ACachedAxisGivesTheSameDepth) {
         for (int tick = 0; tick < 10; ++tick) {
             scene.pose_b.rotation = turn * scene.pose_b.rotation;
             Manifold manifold;
-            ASSERT_TRUE(collide(view_of(scene.a, scene.pose_a, {}), view_of(scene.b, scene.pose_b, {}), 0.1F, manifold, &cache));
+            ASSERT_TRUE(collide(view_of(scene.a, scene.pose_a, {}), view_of(scene.b, scene.pose_b, {}), 0.1F, manifold,
+                                &cache));
             EXPECT_NEAR(scene.separation(to_double(manifold.normal)), scene.distance(), 2e-3);
         }
     });

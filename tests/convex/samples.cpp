@@ -19,7 +19,8 @@ ConvexShape random_shape(std::uint32_t kind, scenes::Random& random) {
     case 5: return *ConvexShape::hull(ConvexShape::box(half)->points(), rounding);
     default:
         for (std::uint32_t count = 4 + random.below(14); count > 0; --count)
-            points.push_back(to_float(random.direction()) * Vec3{half.x, kind == 8 ? 0 : 0.6F, 0.7F} + Vec3{0.1F, 0, 0});
+            points.push_back(to_float(random.direction()) * Vec3{half.x, kind == 8 ? 0 : 0.6F, 0.7F} +
+                             Vec3{0.1F, 0, 0});
         return *ConvexShape::hull(points, rounding);
     }
 }

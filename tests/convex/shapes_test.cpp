@@ -165,7 +165,8 @@ void expect_near(const MassProperties& found, const MassProperties& expected, do
 TEST(Mass, MatchesTheTextbook) {
     expect_near(mass_properties(must(ConvexShape::box({1, 2, 3})), 1), {48, 48, {}, {208, 160, 80}}, 1e-12);
     const double ball = 32 * pi / 3, drum = 24 * pi;
-    expect_near(mass_properties(must(ConvexShape::sphere(2)), 1), {ball, ball, {}, {1.6 * ball, 1.6 * ball, 1.6 * ball}}, 1e-12);
+    expect_near(mass_properties(must(ConvexShape::sphere(2)), 1),
+                {ball, ball, {}, {1.6 * ball, 1.6 * ball, 1.6 * ball}}, 1e-12);
     expect_near(mass_properties(must(ConvexShape::cylinder_between({1, 1, 1}, {7, 1, 1}, 2)), 1),
                 {drum, drum, {4, 1, 1}, {2 * drum, 4 * drum, 4 * drum}}, 1e-12);
     EXPECT_EQ(mass_properties(must(ConvexShape::hull({{Vec3{}, Vec3{1, 0, 0}, Vec3{0, 1, 1}}}))).mass, 0);

@@ -15,7 +15,8 @@ using nlohmann::json;
 
 std::vector<Vec3> triples(const json& numbers) {
     std::vector<Vec3> points;
-    for (std::size_t i = 0; i + 2 < numbers.size(); i += 3) points.push_back({numbers[i], numbers[i + 1], numbers[i + 2]});
+    for (std::size_t i = 0; i + 2 < numbers.size(); i += 3)
+        points.push_back({numbers[i], numbers[i + 1], numbers[i + 2]});
     return points;
 }
 
@@ -33,9 +34,12 @@ void expect_close(double found, double expected) {
 
 void expect_directions(std::span<const Vec3> found, const json& expected) {
     for (const Vec3 direction : triples(expected))
-        EXPECT_TRUE(std::ranges::any_of(found, [&](Vec3 other) {
-            return std::min(max_component(abs(other - direction)), max_component(abs(other + direction))) <= 1e-5F;
-        })) << direction.x << ' ' << direction.y << ' ' << direction.z;
+        EXPECT_TRUE(std::ranges::any_of(found,
+                                        [&](Vec3 other) {
+                                            return std::min(max_component(abs(other - direction)),
+                                                            max_component(abs(other + direction))) <= 1e-5F;
+                                        }))
+            << direction.x << ' ' << direction.y << ' ' << direction.z;
 }
 
 void expect_faces(const ConvexShape& shape, const json& expected) {
@@ -76,7 +80,8 @@ TEST(ShapeVectors, AllPass) {
         if (!item.contains("vertices")) continue;
         const std::vector<Vec3> points = triples(item["vertices"]);
         ASSERT_EQ(shape->points().size(), points.size());
-        for (std::size_t i = 0; i < 3 * points.size(); ++i) expect_close(shape->points()[i / 3][i % 3], points[i / 3][i % 3]);
+        for (std::size_t i = 0; i < 3 * points.size(); ++i)
+            expect_close(shape->points()[i / 3][i % 3], points[i / 3][i % 3]);
         expect_directions(shape->face_normals(), item["faceNormals"]);
         expect_directions(shape->edge_directions(), item["edgeDirs"]);
     }

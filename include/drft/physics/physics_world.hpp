@@ -1,0 +1,192 @@
+#pragma once
+
+#include <drft/base/array.hpp>
+#include <drft/base/file.hpp>
+#include <drft/base/tasks.hpp>
+#include <drft/collide/hits.hpp>
+#include <drft/collide/surface.hpp>
+#include <drft/physics/body.hpp>
+#include <drft/physics/joint.hpp>
+
+#include <optional>
+#include <span>
+
+namespace drft {
+
+class ColliderSet;
+
+namespace physics_detail {
+struct World;
+}
+
+enum class FrictionModel : std::uint8_t {
+    box,        ///< Limits two tangents separately, so a diagonal slide is shorter.
+    elliptical, ///< The same in all directions.
+};
+
+struct PhysicsOptions {
+    Vec3 gravity = {0, -9.81F, 0};
+    /// Each from 1 to 256. Iterations are for each substep.
+    std::uint32_t substeps = 4, iterations = 1;
+    /// Metres within which two bodies count as touching.
+    float speculative_margin = 0.04F;
+    /// Stiffness as a frequency and a damping ratio. A frequency is held to a quarter of the substeps' rate.
+    float contact_hertz = 30, contact_damping = 10, joint_hertz = 60, joint_damping = 2;
+    /// A substep of h seconds divides velocity by 1 + h * damping.
+    float linear_damping = 0, angular_damping = 0.05F;
+    FrictionModel friction_model = FrictionModel::box;
+    bool allow_sleep = true;
+    /// Sweeps fast bodies, so that they cannot pass through things.
+    bool continuous = true;
+    /// Its threads never change a result. Both must outlive the world.
+    Tasks* tasks = nullptr;
+    Allocator* allocator = nullptr;
+};
+
+/// How an attached ColliderSet meets bodies; see BodyOptions.
+struct AttachedSetOptions {
+    float friction = 0.5F, restitution = 0;
+    std::uint32_t layer = 1, mask = 0xFFFFFFFF;
+};
+
+enum class ContactPhase : std::uint8_t { enter, stay, exit };
+
+/// Of two bodies, A is the one that comes first: those that are not fixed, then by key, then by order of adding.
+struct ContactEvent {
+    ContactPhase phase = ContactPhase::enter;
+    /// In an exit that a removal caused, one is stale.
+    BodyId a = {}, b = {};
+    friend constexpr bool operator==(ContactEvent, ContactEvent) = default;
+};
+
+/// Which bodies a query sees.
+struct BodyFilter {
+    std::uint32_t layer = 0xFFFFFFFF, mask = 0xFFFFFFFF;
+    BodyId ignore = {};
+    bool sensors = true;
+};
+
+struct BodyHit : Hit {
+    BodyId body = {};
+    /// The compound's part, or the attached set's slot.
+    std::uint32_t part = 0;
+};
+
+/// A is the query's shape and B the body.
+struct BodyManifold : Manifold {
+    BodyId body = {};
+    std::uint32_t part = 0;
+};
+
+struct PhysicsCounts {
+    std::uint32_t bodies = 0, awake_bodies = 0, joints = 0;
+    /// The manifolds that the last step solved, and the threads that it could use.
+    std::uint32_t contacts = 0, threads = 1;
+    std::uint64_t steps = 0;
+};
+
+struct RestoreOptions {
+    /// Saved bytes hold no meshes or heightfields. This gives the one for a body with that key and user data; without
+    /// it, each is taken from the body in this world that has the same two.
+    FunctionRef<std::optional<Surface>(std::uint64_t key, std::uint64_t user_data)> find_surface = {};
+};
+
+/// Rigid bodies and joints. The same calls give the same bits on every machine and with any number of threads.
+///
+/// Any number of threads may use the const members while none changes the world. A call that fails changes nothing.
+/// Positions are within 1e9 metres of zero, and other numbers at most 1e9 unless they are forces or impulses. A world
+/// that was moved from may only be assigned to or destroyed.
+class PhysicsWorld {
+public:
+    static constexpr std::size_t max_parts = 256;
+    /// Stands for the attached set in hits and events. It is a fixed body that cannot be moved or removed.
+    static constexpr BodyId set_body = {0, 1};
+
+    static Result<PhysicsWorld> create(const PhysicsOptions& options = {});
+
+    /// Advances by `seconds`, from 1e-6 to 1. Once its buffers have grown it allocates nothing; if it runs out of
+    /// memory, no body has moved.
+    Status step(double seconds);
+
+    /// Bodies share the shapes.
+    Result<BodyId> add_body(const ConvexShape& shape, const BodyOptions& options = {});
+    /// A compound of shapes that are all in the body's frame, as a file's hulls are.
+    Result<BodyId> add_body(std::span<const ConvexShape> shapes, const BodyOptions& options = {});
+    Result<BodyId> add_body(std::span<const BodyPart> parts, const BodyOptions& options = {});
+    /// Borrows a mesh or heightfield until the body is removed. The body must be fixed.
+    Result<BodyId> add_body(Surface surface, const BodyOptions& options = {.kind = BodyKind::fixed});
+    /// Its joints go with it, what it touched wakes, and the next step reports the exits.
+    Status remove_body(BodyId body);
+
+    /// Makes a set part of the fixed scenery, in place of any before; null detaches it. The set must stay where it is
+    /// while attached. It may change between steps, which wakes nothing: see `wake_bodies`.
+    Status attach(const ColliderSet* set, const AttachedSetOptions& options = {});
+
+    bool holds(BodyId body) const;
+    Result<BodyState> state(BodyId body) const;
+    /// Of the point of the body that is at this place in the world.
+    Result<Vec3> velocity_at(BodyId body, DVec3 point) const;
+
+    /// These wake the body and all that it touches or is joined to.
+    Status set_pose(BodyId body, const Pose& pose);
+    Status set_velocity(BodyId body, Vec3 linear, Vec3 angular = {});
+    Status set_layers(BodyId body, std::uint32_t layer, std::uint32_t mask);
+    Status wake(BodyId body);
+    /// At a point in the world, or else at the centre of mass. A body that is not dynamic ignores them.
+    Status apply_impulse(BodyId body, Vec3 impulse, std::optional<DVec3> point = {});
+    Status apply_angular_impulse(BodyId body, Vec3 impulse);
+    /// These act throughout the next step.
+    Status apply_force(BodyId body, Vec3 force, std::optional<DVec3> point = {});
+    Status apply_torque(BodyId body, Vec3 torque);
+
+    /// Wakes the bodies whose bounds touch a box: for when the attached set or a heightfield has changed there.
+    void wake_bodies(const DAabb& box);
+    /// Wakes every body.
+    Status set_gravity(Vec3 gravity);
+
+    /// An exclusion lasts until it is lifted or either body is removed.
+    Status ignore_pair(BodyId a, BodyId b);
+    Status allow_pair(BodyId a, BodyId b);
+    bool pair_ignored(BodyId a, BodyId b) const;
+
+    Result<JointId> add_joint(const JointOptions& options);
+    Status remove_joint(JointId joint);
+    bool holds(JointId joint) const;
+    Result<JointState> state(JointId joint) const;
+    Status set_motor(JointId joint, JointMotor motor);
+
+    /// The last step's enters and exits, ordered by A and then by B. Valid until the next step or restore.
+    std::span<const ContactEvent> contact_changes() const;
+    /// Replaces `events` with those and, in the same order, a stay for every other pair that touches, asleep or not.
+    Status contact_events(Array<ContactEvent>& events) const;
+
+    /// Queries follow the rules of those against one shape, surface or set, and allocate nothing. Ties, and the order
+    /// of results, go by the order of bodies that ContactEvent gives.
+    std::optional<BodyHit> cast_ray(const Ray& ray, const BodyFilter& filter = {}) const;
+    std::optional<BodyHit> cast_shape(const ConvexShape& shape, const Pose& pose, DVec3 delta,
+                                      const BodyFilter& filter = {}) const;
+    /// Returns how many bodies the shape touches; if that is more than `bodies` holds, it holds the first.
+    std::size_t find_overlaps(const ConvexShape& shape, const Pose& pose, std::span<BodyId> bodies,
+                              const BodyFilter& filter = {}) const;
+    /// The contacts within `margin` metres, deepest first. Returns how many were written.
+    std::size_t find_contacts(const ConvexShape& shape, const Pose& pose, float margin,
+                              std::span<BodyManifold> manifolds, const BodyFilter& filter = {}) const;
+
+    /// Replaces `bytes` with the whole state: options, shapes, bodies, joints, ids and the solver's caches.
+    Status save(Array<std::byte>& bytes) const;
+    /// Checks the bytes and becomes the world that saved them, with the same future. It keeps its own tasks,
+    /// allocator and attached set.
+    Status restore(Bytes bytes, const RestoreOptions& options = {});
+
+    PhysicsOptions options() const;
+    PhysicsCounts counts() const;
+    /// DriftEngine's `fingerprintBodies`, when printed as 16 hex digits: poses and velocities as f32, by id's index.
+    std::uint64_t fingerprint() const;
+
+private:
+    PhysicsWorld() = default;
+
+    Owned<physics_detail::World> world_;
+};
+
+} // namespace drft
