@@ -1,0 +1,85 @@
+#pragma once
+
+#include <drft/base/file.hpp>
+#include <drft/base/limits.hpp>
+#include <drft/base/result.hpp>
+#include <drft/base/tasks.hpp>
+#include <drft/import/scene.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace drft {
+
+/// The collision to make from the model's triangles. Meshes that are named as collision become it in every case.
+enum class BakeCollider : std::uint8_t {
+    none,
+    box,  ///< The bounds.
+    hull, ///< A convex decomposition.
+    mesh, ///< Every triangle, as a stored `TriangleMesh`.
+};
+
+enum class BakeJpeg : std::uint8_t { never, except_normal_maps, all };
+
+/// Lengths are in the baked file's units: metres, unless the import kept the source's.
+struct BakeOptions {
+    /// Cells along the longest side of the outline that stands in while the file streams: 4 to 192, or 0 for none.
+    std::uint32_t outline_cells = 40;
+    /// Stores a repeated mesh once, with a matrix for each copy.
+    bool instances = true;
+    bool quantise = true;
+    /// How far simplifying may move a surface. 0 keeps every triangle.
+    double simplify_error = 0;
+    /// The voxel size of a signed distance field. 0 makes none.
+    double field_voxel = 0;
+    BakeCollider collider = BakeCollider::none;
+    std::uint32_t max_hulls = 16; ///< 1 to 32.
+
+    /// Pictures are halved until their longer side is at most this. 0 sets no cap.
+    std::uint32_t max_texture = 0;
+    /// Which opaque PNGs become JPEG.
+    BakeJpeg jpeg = BakeJpeg::never;
+    /// The source's normal maps have green pointing down the picture.
+    bool normals_directx = false;
+    /// Stores DDS pictures as PNG, for readers older than container 1.24.
+    bool decode_dds = false;
+    bool blend_as_cutout = false;
+    /// Baked files to nest as coarser levels of detail, finest first.
+    std::span<const Bytes> levels = {};
+
+    Limits limits = {};
+    Tasks* tasks = nullptr;
+    /// Told the stage, such as "meshes", and how much of it is done, from 0 to 1. Calls come from any of the tasks'
+    /// threads, one at a time.
+    std::function<void(const char* stage, double fraction)> progress = {};
+};
+
+/// What a bake wrote.
+struct BakeReport {
+    std::string name = {}, format = {}; ///< The scene's.
+    std::uint64_t bytes = 0;
+    std::uint64_t triangles = 0; ///< Drawn, every instance counted.
+    std::uint64_t stored_triangles = 0, stored_vertices = 0;
+    std::uint64_t meshes = 0;
+    std::uint64_t instances = 0; ///< Placements of instanced meshes.
+    std::uint64_t nodes = 0, textures = 0, joints = 0, clips = 0, lights = 0, cameras = 0, splats = 0;
+    std::uint64_t outline_triangles = 0, collision_triangles = 0, hulls = 0;
+    /// Of all that is drawn, as it is stored, before quantising.
+    Aabb bounds = {};
+    DVec3 origin = {}; ///< As `Scene::origin`.
+    /// The import's notes, then the bake's.
+    std::vector<SceneNote> notes = {};
+};
+
+/// Writes a scene as a container. The scene must keep the promises of scene.hpp; move it in, and its arrays are
+/// reused. The bytes depend only on the scene and the options, not on the threads. After a failure the sink may hold
+/// part of a file.
+Result<BakeReport> bake(Scene scene, ByteSink& sink, const BakeOptions& options = {});
+
+/// The report as a JSON object, as docs/baking.md describes it.
+std::string to_json(const BakeReport& report);
+
+} // namespace drft

@@ -1,0 +1,122 @@
+#include "bake/part.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+namespace drft::bake_detail {
+namespace {
+
+/// With fewer, a matrix is hardly smaller than the copy.
+constexpr std::size_t least_vertices = 8;
+
+/// Three vertices far apart, which fix where a run stands.
+struct Anchors {
+    std::size_t origin = 0, far = 0, wide = 0;
+
+    std::optional<DMat4> frame(std::span<const Vec3> run) const {
+        const DVec3 at = to_double(run[origin]), x = normalize(to_double(run[far]) - at);
+        const DVec3 z = normalize(cross(x, to_double(run[wide]) - at)), y = cross(z, x);
+        if (z == DVec3()) return std::nullopt;
+        return DMat4{{x.x, x.y, x.z, 0, y.x, y.y, y.z, 0, z.x, z.y, z.z, 0, at.x, at.y, at.z, 1}};
+    }
+};
+
+Anchors choose_anchors(std::span<const Vec3> run) {
+    const auto best = [&](const auto& score) {
+        return static_cast<std::size_t>(std::ranges::max_element(run, {}, score) - run.begin());
+    };
+    const auto from = [&](std::size_t origin, Vec3 p) { return to_double(p) - to_double(run[origin]); };
+    Anchors anchors;
+    anchors.origin = best([&](Vec3 p) { return length(from(0, p)); });
+    anchors.far = best([&](Vec3 p) { return length(from(anchors.origin, p)); });
+    const DVec3 axis = from(anchors.origin, run[anchors.far]);
+    anchors.wide = best([&](Vec3 p) { return length(cross(axis, from(anchors.origin, p))); });
+    return anchors;
+}
+
+bool repeats_topology(const PartMesh& mesh, std::size_t runs) {
+    const std::size_t indices = mesh.indices.size() / runs, vertices = mesh.vertex_count() / runs;
+    for (std::size_t i = indices; i < mesh.indices.size(); ++i)
+        if (mesh.indices[i] != mesh.indices[i - indices] + vertices) return false;
+    return true;
+}
+
+template <class Element>
+bool repeats_values(const std::vector<Element>& array, std::size_t runs) {
+    const std::span<const float> values = floats_of(array);
+    const std::size_t run = values.size() / runs;
+    for (std::size_t i = run; i < values.size(); ++i)
+        if (std::fabs(values[i] - values[i % run]) > 1e-6F) return false;
+    return true;
+}
+
+bool is_moved_copy(const PartMesh& mesh, std::size_t first, std::size_t count, const DMat4& move, double diagonal) {
+    const auto turns_to = [&](Vec3 from, Vec3 to) {
+        return length(transform_direction(move, to_double(from)) - to_double(to)) <= 0.01;
+    };
+    for (std::size_t v = 0; v < count; ++v) {
+        const DVec3 original = to_double(mesh.positions[v]), copy = to_double(mesh.positions[first + v]);
+        const double allowed = 1e-4 * diagonal + 4e-7 * max_component(max(abs(original), abs(copy)));
+        if (length(transform_point(move, original) - copy) > allowed) return false;
+        if (!turns_to(mesh.normals[v], mesh.normals[first + v])) return false;
+        if (mesh.tangents.empty()) continue;
+        const Vec4 tangent = mesh.tangents[v], copied = mesh.tangents[first + v];
+        if (tangent.w != copied.w || !turns_to(xyz(tangent), xyz(copied))) return false;
+    }
+    return true;
+}
+
+/// Runs that meet are one surface, which the tolerance of a match would crack.
+bool runs_meet(const PartMesh& mesh, std::size_t count) {
+    const std::vector<std::uint32_t> firsts = first_at_position(mesh.positions);
+    for (std::size_t v = 0; v < firsts.size(); ++v)
+        if (firsts[v] / count != v / count) return true;
+    return false;
+}
+
+std::vector<Mat4> match_runs(const PartMesh& mesh, std::size_t runs) {
+    if (!repeats_topology(mesh, runs)) return {};
+    const std::size_t count = mesh.vertex_count() / runs;
+    const auto run = [&](std::size_t i) { return std::span(mesh.positions).subspan(i * count, count); };
+    const Anchors anchors = choose_anchors(run(0));
+    const std::optional<DMat4> home = anchors.frame(run(0));
+    if (!home) return {};
+    const DMat4 from_home = inverse(*home);
+    const double diagonal = length(to_double(run(0)[anchors.far]) - to_double(run(0)[anchors.origin]));
+
+    std::vector<Mat4> moves(1);
+    for (std::size_t i = 1; i < runs; ++i) {
+        // A plain shift is the usual case, and its matrix is exact.
+        DMat4 move = compose(to_double(run(i)[0]) - to_double(run(0)[0]), DQuat(), DVec3{1, 1, 1});
+        if (!is_moved_copy(mesh, i * count, count, move, 0)) {
+            const std::optional<DMat4> frame = anchors.frame(run(i));
+            if (!frame) return {};
+            move = *frame * from_home;
+            if (!is_moved_copy(mesh, i * count, count, move, diagonal)) return {};
+        }
+        moves.push_back(to_float(move));
+    }
+    const bool alike =
+        repeats_values(mesh.uvs, runs) && repeats_values(mesh.colors, runs) && repeats_values(mesh.channel, runs);
+    return alike && !runs_meet(mesh, count) ? moves : std::vector<Mat4>();
+}
+
+} // namespace
+
+std::vector<Mat4> extract_copies(PartMesh& mesh) {
+    // With vertices numbered by first use, each run has the indices of the one before, plus a constant.
+    const std::size_t common = std::gcd(mesh.vertex_count(), mesh.triangle_count());
+    for (std::size_t runs = std::min(common, mesh.vertex_count() / least_vertices); runs >= 2; --runs) {
+        if (common % runs != 0) continue;
+        std::vector<Mat4> moves = match_runs(mesh, runs);
+        if (moves.empty()) continue;
+        mesh.indices.resize(mesh.indices.size() / runs);
+        mesh.compact();
+        return moves;
+    }
+    return {};
+}
+
+} // namespace drft::bake_detail

@@ -1,0 +1,47 @@
+#include "bake/pictures/source.hpp"
+
+#include "base/try.hpp"
+#include "import/reader.hpp"
+
+namespace drft::bake_detail {
+
+Result<SourcePicture> open_picture(Bytes file) {
+    using namespace std::string_view_literals;
+    if (codecs::identify(file)) {
+        DRFT_TRY_ASSIGN(const codecs::PictureInfo info, codecs::read_info(file));
+        const PictureKind kind = info.kind == codecs::FileKind::png    ? PictureKind::png
+                                 : info.kind == codecs::FileKind::jpeg ? PictureKind::jpeg
+                                                                       : PictureKind::webp;
+        return SourcePicture{kind, info.width, info.height, file};
+    }
+    const std::string_view start = import_detail::as_text(file);
+    if (start.starts_with("DDS ")) return open_dds(file);
+    if (start.starts_with("BM")) return open_bmp(file);
+    if (std::optional<SourcePicture> tga = open_tga(file)) return *tga;
+    constexpr std::pair<std::string_view, const char*> others[] = {{"\xABKTX", "KTX"},
+                                                                   {"GIF8", "GIF"},
+                                                                   {"II*\0"sv, "TIFF"},
+                                                                   {"MM\0*"sv, "TIFF"},
+                                                                   {"8BPS", "PSD"},
+                                                                   {"#?", "Radiance"},
+                                                                   {"\x76\x2F\x31\x01", "OpenEXR"}};
+    for (const auto& [signature, name] : others)
+        if (start.starts_with(signature))
+            return Error(ErrorCode::unsupported, "it is %s; save it as PNG, JPEG, WebP or DDS", name);
+    return Error(ErrorCode::unsupported, "it is not a PNG, JPEG, WebP, DDS, BMP or TGA picture");
+}
+
+Result<codecs::Pixels> decode_picture(const SourcePicture& picture, const Limits& limits) {
+    if (picture.kind == PictureKind::rows) return decode_rows(picture, limits);
+    if (picture.kind != PictureKind::blocks) return codecs::decode(picture.file, limits);
+    const BlockImage& blocks = picture.blocks;
+    DRFT_TRY_ASSIGN(codecs::Pixels pixels,
+                    codecs::decode_blocks(static_cast<std::uint32_t>(blocks.format), blocks.width, blocks.height,
+                                          blocks.levels[0], limits));
+    if (blocks.format == BlockFormat::bc4)
+        for (std::size_t i = 0; i < pixels.rgba.size(); i += 4)
+            pixels.rgba[i + 1] = pixels.rgba[i + 2] = pixels.rgba[i];
+    return pixels;
+}
+
+} // namespace drft::bake_detail

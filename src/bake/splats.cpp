@@ -1,0 +1,88 @@
+#include "bake/baking.hpp"
+#include "bake/similarity.hpp"
+#include "base/half.hpp"
+#include "base/try.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace drft::bake_detail {
+namespace {
+
+std::uint32_t to_byte(double value) {
+    return static_cast<std::uint32_t>(std::round(std::fmin(std::fmax(value, 0.0), 255.0)));
+}
+
+std::uint32_t to_halves(double low, double high) {
+    const auto held = [](double value) { return std::uint32_t{to_half(std::clamp(value, -65504.0, 65504.0))}; };
+    return held(low) | held(high) << 16;
+}
+
+void pack_gaussian(const SceneSplat& splat, Vec3 position, const Similarity& root, std::uint32_t* words) {
+    for (std::size_t axis = 0; axis < 3; ++axis) words[axis] = std::bit_cast<std::uint32_t>(position[axis]);
+    const Vec4 color = splat.color;
+    words[3] = to_byte(255.0 * color.x) | to_byte(255.0 * color.y) << 8 | to_byte(255.0 * color.z) << 16 |
+               to_byte(255.0 * color.w) << 24;
+    const DVec3 deviations = to_double(splat.scale) * root.scale;
+    const DMat4 axes = compose(DVec3(), normalize(root.rotation * to_double(splat.rotation)), deviations);
+    const auto covariance = [&](std::size_t i, std::size_t j) {
+        return (axes.m[i] * axes.m[j] + axes.m[4 + i] * axes.m[4 + j]) + axes.m[8 + i] * axes.m[8 + j];
+    };
+    words[4] = to_halves(covariance(0, 0), covariance(0, 1));
+    words[5] = to_halves(covariance(0, 2), covariance(1, 1));
+    words[6] = to_halves(covariance(1, 2), covariance(2, 2));
+    words[7] = std::bit_cast<std::uint32_t>(static_cast<float>(max_component(abs(deviations))));
+}
+
+void pack_harmonics(const SceneHarmonics& source, DQuat turn, std::uint32_t* words) {
+    // For one colour the three coefficients are a vector, (-c2, -c0, c1), that is dotted with the view direction.
+    float coefficients[9], largest = 0;
+    for (std::size_t color = 0; color < 3; ++color) {
+        const Vec3 v = to_float(rotate(turn, DVec3{-source[2][color], -source[0][color], source[1][color]}));
+        coefficients[color] = -v.y;
+        coefficients[3 + color] = v.z;
+        coefficients[6 + color] = -v.x;
+        largest = std::max(largest, max_component(abs(v)));
+    }
+    for (std::size_t i = 0; i < 9; ++i)
+        words[i / 4] |= to_byte(largest > 0 ? 127.0 * coefficients[i] / largest + 128 : 128) << (i % 4 * 8);
+    words[3] = std::bit_cast<std::uint32_t>(largest);
+}
+
+} // namespace
+
+Status bake_splats(Baking& baking) {
+    Scene& scene = baking.scene;
+    const std::size_t count = scene.splats.size();
+    if (count == 0) return {};
+    const bool has_harmonics = !scene.splat_harmonics.empty();
+    const std::uint32_t words = has_harmonics ? 12 : 8;
+    const Similarity root = Similarity::of(scene.root_transform);
+    std::vector<std::uint32_t> records(count * words);
+    std::vector<Vec3> positions(count);
+    constexpr std::size_t batch = 4096;
+    DRFT_TRY(baking.for_each("splats", (count + batch - 1) / batch, [&](std::size_t job) {
+        for (std::size_t i = job * batch; i < std::min(count, (job + 1) * batch); ++i) {
+            positions[i] = to_float(transform_point(scene.root_transform, to_double(scene.splats[i].position)));
+            pack_gaussian(scene.splats[i], positions[i], root, &records[i * words]);
+            if (has_harmonics) pack_harmonics(scene.splat_harmonics[i], root.rotation, &records[i * words + 8]);
+        }
+        return Status();
+    }));
+    scene.splats = std::vector<SceneSplat>();
+    scene.splat_harmonics = std::vector<SceneHarmonics>();
+
+    Aabb bounds;
+    for (const Vec3 position : positions) bounds = merge(bounds, position);
+    baking.report.splats = count;
+    baking.report.bounds = merge(baking.report.bounds, bounds);
+    baking.asset.splats = Splats{.words_per_splat = words,
+                                 .spherical_harmonics = has_harmonics ? 9U : 0U,
+                                 .bounds = bounds,
+                                 .records = baking.keep(std::move(records)),
+                                 .positions = baking.keep(std::move(positions))};
+    return {};
+}
+
+} // namespace drft::bake_detail

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "import/reader.hpp"
+
+namespace drft::import_detail {
+
+/// glTF 2.0, as JSON or GLB.
+Status read_gltf(Reading& reading);
+
+} // namespace drft::import_detail

@@ -1,0 +1,186 @@
+#include "import/gltf/sections.hpp"
+#include "import/text.hpp"
+
+#include <algorithm>
+
+namespace drft::import_detail::gltf {
+namespace {
+
+SceneWrap read_wrap(const Json& mode) {
+    constexpr std::size_t clamp_to_edge = 33071, mirrored_repeat = 33648;
+    const std::size_t code = mode.size(0);
+    return code == clamp_to_edge ? SceneWrap::clamp : code == mirrored_repeat ? SceneWrap::mirror : SceneWrap::repeat;
+}
+
+float brightness(Vec3 color) {
+    return square_root(dot(color * color, Vec3{0.299F, 0.587F, 0.114F}));
+}
+
+/// Finds the metalness at which a mix of a 4% dielectric and a metal is as bright as both given colours.
+void convert_specular(Vec3 specular, SceneMaterial& material) {
+    constexpr float dielectric = 0.04F, tiny = 1e-6F;
+    Vec4& base = material.base_color;
+    const Vec3 diffuse = Vec3{base.x, base.y, base.z} * ((1 - max_component(specular)) / (1 - dielectric));
+    const float b = brightness(diffuse) + brightness(specular) - 2 * dielectric, c = dielectric - brightness(specular);
+    const float root = (square_root(std::max(b * b - 4 * dielectric * c, 0.0F)) - b) / (2 * dielectric);
+    const float metallic = c >= -tiny ? 0 : std::clamp(root, 0.0F, 1.0F);
+
+    const Vec3 from_diffuse = diffuse / std::max(1 - metallic, tiny);
+    const Vec3 from_specular = (specular - Vec3{1, 1, 1} * (dielectric * (1 - metallic))) / std::max(metallic, tiny);
+    const Vec3 mixed = from_diffuse + (from_specular - from_diffuse) * (metallic * metallic);
+    const Vec3 color = min(max(mixed, Vec3()), Vec3{1, 1, 1});
+    base = {color.x, color.y, color.z, base.w};
+    material.metallic = metallic;
+}
+
+class MaterialReader {
+public:
+    explicit MaterialReader(const Document& document)
+        : document_(document), reading_(document.reading), textures_(document.root["textures"].items()),
+          samplers_(document.root["samplers"].items()), images_(document.root["images"].items()),
+          image_places_(images_.size()) {}
+
+    SceneMaterial read(const Json& json) {
+        SceneMaterial material = {.name = std::string(json["name"].text())};
+        const Json extensions = json["extensions"], metal = json["pbrMetallicRoughness"];
+        const Json gloss = extensions["KHR_materials_pbrSpecularGlossiness"];
+        if (gloss && metal.items().empty())
+            read_specular_glossiness(gloss, material);
+        else
+            read_metallic_roughness(metal, material);
+
+        material.normal_map = read_texture(json["normalTexture"]);
+        material.normal_scale = json["normalTexture"]["scale"].real(1);
+        material.occlusion_map = read_texture(json["occlusionTexture"]);
+        material.occlusion_strength = json["occlusionTexture"]["strength"].real(1);
+        material.emissive_map = read_texture(json["emissiveTexture"]);
+        material.emissive = read_vector(json["emissiveFactor"], Vec3()) *
+                            extensions["KHR_materials_emissive_strength"]["emissiveStrength"].real(1);
+
+        const std::string_view alpha = json["alphaMode"].text();
+        material.alpha = alpha == "BLEND" ? SceneAlpha::blend : alpha == "MASK" ? SceneAlpha::mask : SceneAlpha::opaque;
+        material.alpha_cutoff = json["alphaCutoff"].real(material.alpha_cutoff);
+        material.double_sided = json["doubleSided"].flag();
+        material.unlit = static_cast<bool>(extensions["KHR_materials_unlit"]);
+        read_glass(extensions, material);
+        if (const Json extras = json["extras"]; extras.is_object() && extras["substance"].is_text())
+            material.substance = extras["substance"].text();
+        return material;
+    }
+
+private:
+    void read_metallic_roughness(const Json& json, SceneMaterial& material) {
+        material.base_color = read_vector(json["baseColorFactor"], material.base_color);
+        material.base_color_map = read_texture(json["baseColorTexture"]);
+        material.metallic = json["metallicFactor"].real(1);
+        material.metallic_stated = static_cast<bool>(json["metallicFactor"]);
+        material.roughness = json["roughnessFactor"].real(1);
+        material.roughness_map = material.metallic_map = read_texture(json["metallicRoughnessTexture"]);
+        material.roughness_map.channel = 1;
+        material.metallic_map.channel = 2;
+    }
+
+    void read_specular_glossiness(const Json& json, SceneMaterial& material) {
+        material.base_color = read_vector(json["diffuseFactor"], material.base_color);
+        material.base_color_map = read_texture(json["diffuseTexture"]);
+        material.metallic_stated = true;
+        if (json["specularGlossinessTexture"]) {
+            reading_.drop("a specular-glossiness image; its surface is a plain dielectric");
+            material.metallic = 0;
+            material.roughness = 0.4277F;
+        } else {
+            material.roughness = 1 - json["glossinessFactor"].real(1);
+            convert_specular(read_vector(json["specularFactor"], Vec3{1, 1, 1}), material);
+        }
+    }
+
+    void read_glass(const Json& extensions, SceneMaterial& material) {
+        const Json clear = extensions["KHR_materials_transmission"], volume = extensions["KHR_materials_volume"];
+        const Json diffuse = extensions["KHR_materials_diffuse_transmission"];
+        material.transmission = clear["transmissionFactor"].real(0);
+        material.diffuse_transmission = diffuse["diffuseTransmissionFactor"].real(0);
+        const Json color = diffuse["diffuseTransmissionColorFactor"];
+        material.transmission_color = read_vector(color ? color : volume["attenuationColor"], Vec3{1, 1, 1});
+        for (const Json& map : {clear["transmissionTexture"], volume["thicknessTexture"],
+                                diffuse["diffuseTransmissionTexture"], diffuse["diffuseTransmissionColorTexture"]})
+            if (map) reading_.drop("a material's %s", Quoted(map.key()).c_str());
+        if (volume["thicknessFactor"].real(0) > 0) reading_.drop("the thickness of a glass");
+    }
+
+    SceneTexture read_texture(const Json& use) {
+        if (!use) return {};
+        const Json& texture = textures_[use["index"].index(textures_.size())];
+        SceneTexture out = {.image = choose_image(texture)};
+        if (const Json index = texture["sampler"]) {
+            const Json& sampler = samplers_[index.index(samplers_.size())];
+            out.wrap_u = read_wrap(sampler["wrapS"]);
+            out.wrap_v = read_wrap(sampler["wrapT"]);
+            constexpr std::size_t nearest = 9728;
+            if (sampler["magFilter"].size(0) == nearest) reading_.drop("a texture's nearest-texel filtering");
+        }
+        const Json transform = use["extensions"]["KHR_texture_transform"];
+        const Json uv_set = transform["texCoord"] ? transform["texCoord"] : use["texCoord"];
+        out.uv_set = uv_set ? static_cast<std::uint32_t>(uv_set.index(UINT32_MAX)) : 0;
+        out.offset = read_vector(transform["offset"], out.offset);
+        out.rotation = transform["rotation"].real(0);
+        out.scale = read_vector(transform["scale"], out.scale);
+        return out;
+    }
+
+    std::int32_t choose_image(const Json& texture) {
+        const Json extensions = texture["extensions"];
+        bool named = false;
+        for (const Json& source :
+             {extensions["EXT_texture_webp"]["source"], texture["source"], extensions["MSFT_texture_dds"]["source"]}) {
+            if (!source) continue;
+            named = true;
+            const std::size_t index = source.index(images_.size());
+            if (!image_places_[index]) image_places_[index] = read_image(index);
+            if (*image_places_[index] >= 0) return *image_places_[index];
+        }
+        if (!named)
+            reading_.warn("a texture has %s and is left unbound; export it with PNG, JPEG or WebP images",
+                          extensions["KHR_texture_basisu"] ? "only a KTX2 image"
+                          : extensions["EXT_texture_avif"] ? "only an AVIF image"
+                                                           : "no image");
+        return -1;
+    }
+
+    std::int32_t read_image(std::size_t index) {
+        try {
+            const Json& json = images_[index];
+            const std::string_view uri = json["uri"].text();
+            std::optional<SharedBytes> data = decode_data_uri(uri);
+            if (!data && !uri.empty()) return reading_.add_image_file(percent_decode(uri));
+            if (!data) data = document_.view(json["bufferView"]).data;
+            const std::string_view name = json["name"].text();
+            reading_.scene.images.push_back(
+                {name.empty() ? "image-" + std::to_string(index) : std::string(name), *data});
+            return static_cast<std::int32_t>(reading_.scene.images.size() - 1);
+        } catch (const Error& error) {
+            reading_.warn("image %zu is left unbound: %s", index, error.message());
+            return -1;
+        }
+    }
+
+    const Document& document_;
+    Reading& reading_;
+    const std::vector<Json> textures_, samplers_, images_;
+    std::vector<std::optional<std::int32_t>> image_places_;
+};
+
+} // namespace
+
+void read_materials(const Document& document) {
+    Scene& scene = document.reading.scene;
+    std::vector<bool> used(scene.materials.size());
+    for (const SceneMesh& mesh : scene.meshes)
+        for (const ScenePrimitive& primitive : mesh.primitives)
+            if (primitive.material >= 0) used[static_cast<std::size_t>(primitive.material)] = true;
+    MaterialReader reader(document);
+    const std::vector<Json> materials = document.root["materials"].items();
+    for (std::size_t i = 0; i < materials.size(); ++i)
+        if (used[i]) scene.materials[i] = within("material", i, [&] { return reader.read(materials[i]); });
+}
+
+} // namespace drft::import_detail::gltf

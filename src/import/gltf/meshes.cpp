@@ -1,0 +1,247 @@
+#include "import/gltf/accessor.hpp"
+#include "import/gltf/draco.hpp"
+#include "import/gltf/sections.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace drft::import_detail::gltf {
+namespace {
+
+enum class Topology : std::uint8_t { points, lines, line_loop, line_strip, triangles, strip, fan };
+
+std::vector<std::uint32_t> to_triangles(Topology topology, std::vector<std::uint32_t> corners) {
+    if (topology == Topology::triangles) {
+        corners.resize(corners.size() / 3 * 3);
+        return corners;
+    }
+    std::vector<std::uint32_t> triangles;
+    for (std::size_t i = 0; i + 2 < corners.size(); ++i) {
+        if (topology == Topology::strip)
+            triangles.insert(triangles.end(), {corners[i], corners[i + 1 + i % 2], corners[i + 2 - i % 2]});
+        else
+            triangles.insert(triangles.end(), {corners[i + 1], corners[i + 2], corners[0]});
+    }
+    return triangles;
+}
+
+bool is_known_attribute(std::string_view name) {
+    for (const std::string_view family : {"TEXCOORD_", "JOINTS_", "WEIGHTS_"})
+        if (name.starts_with(family)) return true;
+    return name == "POSITION" || name == "NORMAL" || name == "TANGENT" || name == "COLOR_0";
+}
+
+/// Reads one primitive. It touches nothing that is shared, so that many can run at once.
+class PrimitiveReader {
+public:
+    PrimitiveReader(const Document& document, const Json& json, std::vector<SceneNote>& notes)
+        : document_(document), json_(json), attributes_(json["attributes"]), notes_(notes) {}
+
+    ScenePrimitive read() {
+        const auto topology = static_cast<Topology>(json_["mode"] ? json_["mode"].index(7) : 4);
+        if (topology < Topology::triangles || !attributes_["POSITION"]) {
+            drop(topology == Topology::points     ? "a primitive of points"
+                 : topology < Topology::triangles ? "a primitive of lines"
+                                                  : "a primitive with no positions");
+            return {};
+        }
+        ScenePrimitive out;
+        out.material = optional_index(json_["material"], document_.reading.scene.materials.size());
+        out.indices = read_triangles(topology);
+        if (out.indices.empty()) return {};
+        pick_used_vertices(out.indices);
+
+        out.positions = attribute<Vec3>(attributes_, "POSITION", 3);
+        out.normals = attribute<Vec3>(attributes_, "NORMAL", 3);
+        if (!out.normals.empty()) out.tangents = attribute<Vec4>(attributes_, "TANGENT", 3, {0, 0, 0, 1});
+        out.colors = attribute<Vec4>(attributes_, "COLOR_0", 3, {1, 1, 1, 1});
+        while (out.uv_sets.size() < max_sets) {
+            std::vector<Vec2> uvs = attribute<Vec2>(attributes_, "TEXCOORD_" + std::to_string(out.uv_sets.size()), 2);
+            if (uvs.empty()) break;
+            out.uv_sets.push_back(std::move(uvs));
+        }
+        read_influences(out);
+        for (const Json& target : json_["targets"].items()) {
+            out.morph_targets.push_back(
+                {.positions = attribute<Vec3>(target, "POSITION", 3), .normals = attribute<Vec3>(target, "NORMAL", 3)});
+            for (const Json& index : target.items())
+                if (index.key() != "POSITION" && index.key() != "NORMAL")
+                    drop(std::string("a morph target's change to ") + Quoted(index.key()).c_str());
+        }
+        for (const Json& index : attributes_.items())
+            if (!is_known_attribute(index.key()))
+                drop(std::string("the vertex attribute ") + Quoted(index.key()).c_str());
+        return out;
+    }
+
+private:
+    static constexpr std::size_t max_sets = 32;
+
+    void drop(std::string what) { notes_.push_back({SceneNoteKind::dropped, std::move(what)}); }
+
+    Accessor open(const Json& index, bool may_be_draco) const {
+        Accessor accessor = open_accessor(document_, index);
+        if (const auto found = draco_.attributes.find(index.key()); may_be_draco && found != draco_.attributes.end()) {
+            const bool normalised = accessor.normalised;
+            accessor = found->second.accessor;
+            accessor.normalised = normalised;
+        }
+        return accessor;
+    }
+
+    std::vector<std::uint32_t> read_triangles(Topology topology) {
+        const Json compression = json_["extensions"]["KHR_draco_mesh_compression"];
+        if (compression) draco_ = decode_draco(document_, compression);
+        vertex_count_ = open(attributes_["POSITION"], true).count;
+        if (compression) return std::move(draco_.indices);
+
+        std::vector<std::uint32_t> corners;
+        if (const Json index = json_["indices"]) {
+            corners = read_indices(document_, open_accessor(document_, index));
+        } else {
+            document_.charge(vertex_count_, sizeof(std::uint32_t), "a primitive's indices");
+            corners.resize(vertex_count_);
+            std::iota(corners.begin(), corners.end(), 0U);
+        }
+        if (topology != Topology::triangles) document_.charge(corners.size(), 12, "a strip or fan");
+        if (topology == Topology::triangles && corners.size() % 3 != 0)
+            drop("a triangle with fewer than three corners");
+        return to_triangles(topology, std::move(corners));
+    }
+
+    /// Many primitives may each use a little of one large vertex array, which must not be copied for all of them.
+    void pick_used_vertices(std::vector<std::uint32_t>& indices) {
+        std::uint32_t lowest = UINT32_MAX, highest = 0;
+        for (const std::uint32_t index : indices) {
+            lowest = std::min(lowest, index);
+            highest = std::max(highest, index);
+        }
+        if (highest >= vertex_count_)
+            throw Error(ErrorCode::malformed, "it has the index %u, but only %zu vertices", highest, vertex_count_);
+        const std::size_t span = std::size_t{highest} - lowest + 1;
+        if (span > indices.size()) {
+            picks_ = indices;
+            std::ranges::sort(picks_);
+            picks_.erase(std::unique(picks_.begin(), picks_.end()), picks_.end());
+            for (std::uint32_t& index : indices)
+                index = static_cast<std::uint32_t>(std::ranges::lower_bound(picks_, index) - picks_.begin());
+        } else if (span < vertex_count_) {
+            picks_.resize(span);
+            std::iota(picks_.begin(), picks_.end(), lowest);
+            for (std::uint32_t& index : indices) index -= lowest;
+        }
+    }
+
+    template <class Element>
+    std::vector<Element> attribute(const Json& holder, const std::string& name, std::size_t least_width,
+                                   Element blank = {}) const {
+        const Json index = holder[name];
+        if (!index) return {};
+        const Accessor accessor = open(index, &holder == &attributes_);
+        require_width(accessor, index, least_width, 4);
+        if (accessor.count != vertex_count_)
+            throw Error(ErrorCode::malformed, "its %s has %zu elements for %zu vertices", name.c_str(), accessor.count,
+                        vertex_count_);
+        return read_elements(document_, accessor, picks_, blank);
+    }
+
+    void read_influences(ScenePrimitive& out) {
+        using Four = std::array<float, 4>;
+        std::vector<std::vector<Four>> joints, weights;
+        for (std::size_t set = 0; set < max_sets; ++set) {
+            std::vector<Four> set_joints = attribute<Four>(attributes_, "JOINTS_" + std::to_string(set), 1);
+            std::vector<Four> set_weights = attribute<Four>(attributes_, "WEIGHTS_" + std::to_string(set), 1);
+            if (set_joints.empty() != set_weights.empty()) drop("a set of joints or weights that lacks the other");
+            if (set_joints.empty() || set_weights.empty()) break;
+            joints.push_back(std::move(set_joints));
+            weights.push_back(std::move(set_weights));
+        }
+        if (joints.empty()) return;
+
+        out.influences = joints.size() == 1 ? 4 : 8;
+        std::vector<std::pair<float, std::uint16_t>> influences(4 * joints.size());
+        bool lost = false;
+        for (std::size_t vertex = 0; vertex < out.positions.size(); ++vertex) {
+            for (std::size_t i = 0; i < influences.size(); ++i) {
+                const float weight = weights[i / 4][vertex][i % 4], joint = joints[i / 4][vertex][i % 4];
+                influences[i] = {};
+                if (!(weight > 0)) continue; // Exporters leave any joint in such a slot.
+                if (!(joint >= 0 && joint <= UINT16_MAX)) attributes_["JOINTS_0"].refuse("has a joint past 65535");
+                influences[i] = {weight, static_cast<std::uint16_t>(joint)};
+            }
+            if (influences.size() > out.influences) {
+                std::ranges::sort(influences, std::greater());
+                lost = lost || influences[out.influences].first > 0;
+            }
+            for (const auto& [weight, joint] : std::span(influences).first(out.influences)) {
+                out.weights.push_back(weight);
+                out.joints.push_back(joint);
+            }
+        }
+        if (lost) drop("a primitive's joint influences past the eight heaviest");
+    }
+
+    const Document& document_;
+    const Json json_, attributes_;
+    std::vector<SceneNote>& notes_;
+    DracoMesh draco_;
+    std::size_t vertex_count_ = 0;
+    std::vector<std::uint32_t> picks_;
+};
+
+void name_morph_targets(const Json& extras, SceneMesh& mesh) {
+    if (!extras.is_object() || !extras["targetNames"].is_array()) return;
+    const std::vector<Json> names = extras["targetNames"].items();
+    for (ScenePrimitive& primitive : mesh.primitives)
+        for (std::size_t i = 0; i < std::min(names.size(), primitive.morph_targets.size()); ++i)
+            if (names[i].is_text()) primitive.morph_targets[i].name = names[i].text();
+}
+
+} // namespace
+
+void read_meshes(const Document& document) {
+    Scene& scene = document.reading.scene;
+    scene.materials.resize(document.root["materials"].items().size());
+    const std::vector<Json> meshes = document.root["meshes"].items();
+    std::vector<bool> used(meshes.size());
+    for (const SceneNode& node : scene.nodes)
+        if (node.mesh >= 0) used[static_cast<std::size_t>(node.mesh)] = true;
+
+    struct Work {
+        std::size_t mesh, primitive;
+        Json json;
+        std::vector<SceneNote> notes = {};
+    };
+    std::vector<Work> work;
+    for (std::size_t i = 0; i < meshes.size(); ++i) {
+        if (!used[i]) {
+            document.reading.drop("a mesh that the default scene does not use");
+            continue;
+        }
+        within("mesh", i, [&] {
+            SceneMesh& mesh = scene.meshes[i];
+            mesh.name = meshes[i]["name"].text();
+            mesh.morph_weights = read_weights(meshes[i]["weights"]);
+            for (const Json& primitive : meshes[i]["primitives"].items()) {
+                work.push_back({i, mesh.primitives.size(), primitive});
+                mesh.primitives.emplace_back();
+            }
+        });
+    }
+    or_throw(for_each_item(document.reading.tasks(), work.size(), [&](std::size_t job, unsigned) -> Status {
+        Work& item = work[job];
+        try {
+            scene.meshes[item.mesh].primitives[item.primitive] =
+                PrimitiveReader(document, item.json, item.notes).read();
+            return {};
+        } catch (const Error& error) {
+            return error.within("mesh %zu, primitive %zu", item.mesh, item.primitive);
+        }
+    }));
+    for (const Work& item : work)
+        for (const SceneNote& note : item.notes) document.reading.note(note.kind, note.text);
+    for (std::size_t i = 0; i < meshes.size(); ++i)
+        if (used[i]) name_morph_targets(meshes[i]["extras"], scene.meshes[i]);
+}
+
+} // namespace drft::import_detail::gltf

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "import/gltf/document.hpp"
+
+#include <array>
+#include <bit>
+#include <vector>
+
+// The parts of a glTF file, in the order in which they are read into the scene.
+
+namespace drft::import_detail::gltf {
+
+/// For each of the file's nodes, its place in the scene or -1.
+using NodePlaces = std::vector<std::int32_t>;
+
+/// The default scene's nodes, with their skins, lights and cameras.
+NodePlaces read_nodes(const Document& document);
+/// Those that the nodes use; the others stay empty.
+void read_meshes(const Document& document);
+/// Those that the meshes use, with their images; the others keep the defaults.
+void read_materials(const Document& document);
+void read_animations(const Document& document, const NodePlaces& places);
+
+inline std::int32_t optional_index(const Json& index, std::size_t count) {
+    return index ? static_cast<std::int32_t>(index.index(count)) : -1;
+}
+
+/// A vector or quaternion; `value` if the numbers are absent.
+template <class Vector>
+Vector read_vector(const Json& numbers, Vector value) {
+    using Number = decltype(value.x);
+    auto components = std::bit_cast<std::array<Number, sizeof(Vector) / sizeof(Number[1])>>(value);
+    numbers.numbers(std::span<Number>(components));
+    return std::bit_cast<Vector>(components);
+}
+
+inline std::vector<float> read_weights(const Json& list) {
+    std::vector<float> weights;
+    for (const Json& weight : list.items()) weights.push_back(weight.real(0));
+    return weights;
+}
+
+} // namespace drft::import_detail::gltf
