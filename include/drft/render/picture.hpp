@@ -1,0 +1,39 @@
+#pragma once
+
+#include <drft/base/function_ref.hpp>
+#include <drft/base/limits.hpp>
+#include <drft/load/images.hpp>
+#include <drft/load/source.hpp>
+#include <drft/render/view.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+// A still of a file in one call, with no display. Each call makes an OpenGL context and destroys it, which leaves the
+// thread with none current.
+
+namespace drft {
+
+class Tasks;
+
+struct PictureOptions {
+    std::uint32_t width = 1280, height = 720;
+    std::optional<Camera> camera = {}; ///< The default frames the model.
+    Environment environment = {};
+    RenderQuality quality = {};
+    /// Shows what that many of the file's first bytes give.
+    std::optional<std::uint64_t> first_bytes = {};
+    std::string_view clip = {}; ///< Poses skinned meshes. The default is the file's first.
+    float seconds = 0;
+    FunctionRef<void(const Error&)> on_warning = {};
+    Tasks* tasks = nullptr;
+    Limits limits = {};
+};
+
+Result<Image> render_image(ByteSource& file, const PictureOptions& options = {});
+/// The bytes of a PNG file.
+Result<Array<std::byte>> render_png(ByteSource& file, const PictureOptions& options = {});
+Result<Array<std::byte>> render_png(Bytes file, const PictureOptions& options = {});
+
+} // namespace drft

@@ -1,0 +1,86 @@
+#include <drft/load/source.hpp>
+
+#include "base/try.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+namespace drft {
+
+void ByteSource::wait(double seconds) {
+    std::this_thread::sleep_for(std::chrono::duration<double>(std::min(seconds, 0.001)));
+}
+
+Result<Arrival> MemorySource::read(std::size_t most) {
+    const Bytes bytes = left_.first(std::min(most, left_.size()));
+    left_ = left_.subspan(bytes.size());
+    return Arrival{bytes, left_.empty()};
+}
+
+FileSource::FileSource(const char* path, Allocator* allocator) : path_(allocator), name_(path) {
+    // A failure leaves it empty, which `read` reports.
+    static_cast<void>(path_.append({path, std::strlen(path) + 1}));
+}
+
+Result<Arrival> FileSource::read(std::size_t most) {
+    if (!file_) {
+        if (path_.empty()) return out_of_memory("a path");
+        DRFT_TRY_ASSIGN(file_, MappedFile::open(path_.data()));
+        bytes_ = MemorySource(file_->bytes());
+    }
+    return bytes_.read(most);
+}
+
+void FileSource::close() {
+    file_.reset();
+}
+
+Status PushSource::push(Bytes bytes) {
+    const std::lock_guard lock(mutex_);
+    if (closed_) return Error(ErrorCode::cancelled, "the stream is no longer read");
+    if (outcome_) return Error(ErrorCode::invalid_argument, "the stream has already ended");
+    if (!pushed_.append(bytes)) return out_of_memory("a stream's bytes");
+    return {};
+}
+
+void PushSource::end() {
+    const std::lock_guard lock(mutex_);
+    if (!outcome_) outcome_.emplace();
+}
+
+void PushSource::fail(const Error& error) {
+    const std::lock_guard lock(mutex_);
+    if (!outcome_) outcome_.emplace(error);
+}
+
+std::size_t PushSource::waiting_bytes() const {
+    const std::lock_guard lock(mutex_);
+    return pushed_.size() + taken_.size() - read_;
+}
+
+Result<Arrival> PushSource::read(std::size_t most) {
+    const std::lock_guard lock(mutex_);
+    if (read_ == taken_.size()) {
+        taken_.clear();
+        taken_.swap(pushed_);
+        read_ = 0;
+    }
+    if (taken_.empty() && outcome_) {
+        DRFT_TRY(*outcome_);
+        return Arrival{.ended = true};
+    }
+    const Bytes bytes = Bytes(taken_).subspan(read_, std::min(most, taken_.size() - read_));
+    read_ += bytes.size();
+    return Arrival{bytes};
+}
+
+void PushSource::close() {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+    pushed_ = Array<std::byte>(pushed_.allocator());
+    taken_ = Array<std::byte>(taken_.allocator());
+    read_ = 0;
+}
+
+} // namespace drft
