@@ -15,8 +15,8 @@ namespace {
 
 /// Metres by which something may stand out from a face and still be flush with it.
 constexpr float flush_tolerance = 1e-3F;
-/// Metres. Sunk no deeper than this inside a triangle's outline, a shape rests on its face.
-constexpr float resting_depth = 5e-3F;
+/// Metres. Sunk no deeper than this below a triangle's plane, a shape may be resting on it.
+constexpr float resting_depth = 0.01F;
 /// Cosines: of normals that are the same but for rounding, and of those near enough to share a manifold.
 constexpr float same_normal = 0.999999F, like_normal = 0.9995F;
 
@@ -34,6 +34,16 @@ bool leads_with_convex_edge(const Facet& facet, Vec3 push, unsigned convex_edges
                            : is_level_with(before) ? 1U << before
                                                    : 1U << lead | 1U << before;
     return (edges & convex_edges) != 0;
+}
+
+/// Whether the point lies over the triangle, and at least `inset` from its convex edges.
+bool is_clear_of_convex_edges(const Facet& facet, unsigned convex_edges, Vec3 point, float inset) {
+    for (unsigned edge = 0; edge < 3; ++edge) {
+        const Vec3 from = facet.corners[edge], along = facet.corners[(edge + 1) % 3] - from;
+        const float needed = inset > 0 && (convex_edges >> edge & 1U) != 0 ? inset * length(along) : 0;
+        if (dot(cross(along, point - from), facet.normal) < needed) return false;
+    }
+    return true;
 }
 
 bool has_face_toward(const ConvexView& piece, Vec3 direction) {
@@ -101,8 +111,11 @@ void ContactGatherer::add_triangle(std::uint64_t tag, const Triangle& triangle, 
     const bool in_front = facet.height_of(centre_) >= 0;
     Candidate& candidate = next_candidate(tag, facet.view(), triangle.index);
 
-    // With no convex edge, or with the shape's lowest point over the face, only the face can push.
-    if (triangle.convex_edges != 0 && !(in_front && gap > -resting_depth && facet.covers(lowest))) {
+    // A shape that is barely sunk is pushed by the face alone, unless it could leave sooner over a convex edge.
+    const bool is_resting = gap > -resting_depth;
+    const bool only_face =
+        triangle.convex_edges == 0 || is_clear_of_convex_edges(facet, triangle.convex_edges, lowest, -gap);
+    if (!(in_front && is_resting && only_face)) {
         if (!collide(view_, candidate.piece, margin_, candidate.manifold)) return;
         const Vec3 push = -candidate.manifold.normal;
         const float facing = dot(push, facet.normal);
@@ -113,7 +126,8 @@ void ContactGatherer::add_triangle(std::uint64_t tag, const Triangle& triangle, 
             return accept(candidate);
         }
     }
-    if (in_front && press_along(-facet.normal, candidate)) accept(candidate);
+    // The interior-edge rule. A shape that reaches far below the face only grazes its side, unless it stands over it.
+    if (in_front && (is_resting || facet.covers(centre_)) && press_along(-facet.normal, candidate)) accept(candidate);
 }
 
 ContactGatherer::Candidate& ContactGatherer::next_candidate(std::uint64_t tag, const ConvexView& piece,
@@ -124,8 +138,12 @@ ContactGatherer::Candidate& ContactGatherer::next_candidate(std::uint64_t tag, c
 }
 
 void ContactGatherer::accept(Candidate& candidate) {
-    candidate.separation = std::ranges::min(points_of(candidate.manifold), {}, &ContactPoint::separation).separation;
+    candidate.measure();
     ++count_;
+}
+
+void ContactGatherer::Candidate::measure() {
+    separation = std::ranges::min(points_of(manifold), {}, &ContactPoint::separation).separation;
 }
 
 /// Makes the contact that the piece has with this normal, from the part of the shape that lies over it. False if
@@ -141,11 +159,11 @@ bool ContactGatherer::press_along(Vec3 normal, Candidate& candidate) const {
     return true;
 }
 
-/// Whether all that makes a contact is flush with, or behind, the plane of a deeper one.
-bool ContactGatherer::gives_way(const Candidate& candidate, const Candidate& deeper) const {
-    const Manifold &own = candidate.manifold, &other = deeper.manifold;
+/// Whether all that makes a contact is flush with, or behind, the plane of another.
+bool ContactGatherer::gives_way(const Candidate& candidate, const Candidate& shield) const {
+    const Manifold &own = candidate.manifold, &other = shield.manifold;
     if (candidate.merged || dot(own.normal, other.normal) >= same_normal) return false;
-    if (!deeper.on_face) {
+    if (!shield.on_face) {
         // A shape can pivot about an edge, so one shields only the very ball that touches it.
         const bool is_round = view_.core == Core::point || view_.core == Core::segment;
         const Vec3 apart =
@@ -160,27 +178,39 @@ bool ContactGatherer::gives_way(const Candidate& candidate, const Candidate& dee
                                [&](const ContactPoint& point) { return is_behind(on_obstacle(own, point)); });
 }
 
-void ContactGatherer::consolidate() {
+void ContactGatherer::sort(float face_lead) {
     const auto rank = [&](std::uint8_t slot) {
         const Candidate& candidate = candidates_[slot];
-        // A face comes before an edge that is as deep but for rounding.
-        return std::tuple(candidate.separation - (candidate.on_face ? 1e-4F : 0), candidate.tag,
+        return std::tuple(candidate.separation - (candidate.on_face ? face_lead : 0), candidate.tag,
                           candidate.manifold.triangle, slot);
     };
     std::sort(order_, order_ + count_, [&](std::uint8_t a, std::uint8_t b) { return rank(a) < rank(b); });
+}
 
+void ContactGatherer::consolidate() {
+    // A face comes before an edge that is as deep but for rounding.
+    sort(1e-4F);
     std::size_t kept = 0;
     for (std::size_t i = 0; i < count_; ++i) {
         Candidate& candidate = candidates_[order_[i]];
-        const auto find_kept = [&](auto matches) -> Candidate* {
-            for (std::size_t k = 0; k < kept; ++k)
+        const auto find_among = [&](std::size_t begin, std::size_t end, auto matches) -> Candidate* {
+            for (std::size_t k = begin; k < end; ++k)
                 if (matches(candidates_[order_[k]])) return &candidates_[order_[k]];
             return nullptr;
         };
-        if (const Candidate* shield = find_kept([&](const Candidate& deeper) { return gives_way(candidate, deeper); }))
+        const Candidate* shield =
+            find_among(0, kept, [&](const Candidate& other) { return gives_way(candidate, other); });
+        // The hidden side of a tile can be pressed deeper than the floor that hides it.
+        if (shield == nullptr && candidate.on_face)
+            shield = find_among(i + 1, count_, [&](const Candidate& other) {
+                return other.on_face && !other.merged && gives_way(candidate, other) && !gives_way(other, candidate);
+            });
+        if (shield != nullptr) {
             if (!shield->on_face || !press_along(shield->manifold.normal, candidate)) continue;
+            candidate.measure();
+        }
 
-        Candidate* group = find_kept([&](const Candidate& deeper) {
+        Candidate* group = find_among(0, kept, [&](const Candidate& deeper) {
             return deeper.tag == candidate.tag && dot(deeper.manifold.normal, candidate.manifold.normal) >= like_normal;
         });
         if (group == nullptr) {
@@ -190,6 +220,7 @@ void ContactGatherer::consolidate() {
             ContactPoint* end = std::ranges::copy(points_of(group->manifold), points).out;
             end = std::ranges::copy(points_of(candidate.manifold), end).out;
             reduce_contacts({points, end}, group->manifold);
+            group->measure();
             group->merged = true;
         }
     }
@@ -197,7 +228,10 @@ void ContactGatherer::consolidate() {
 }
 
 std::size_t ContactGatherer::finish() {
-    if (count_ > 1) consolidate();
+    if (count_ < 2) return count_;
+    consolidate();
+    // Giving way can change a contact's depth.
+    sort(0);
     return count_;
 }
 

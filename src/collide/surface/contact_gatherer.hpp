@@ -40,6 +40,8 @@ public:
 
 private:
     struct Candidate : Contact {
+        void measure();
+
         ConvexView piece;
         float separation; ///< Of the deepest point.
         bool on_face;     ///< The normal is that of one of the piece's faces.
@@ -51,7 +53,8 @@ private:
     Candidate& next_candidate(std::uint64_t tag, const ConvexView& piece, std::uint32_t triangle);
     void accept(Candidate& candidate);
     bool press_along(Vec3 normal, Candidate& candidate) const;
-    bool gives_way(const Candidate& candidate, const Candidate& deeper) const;
+    bool gives_way(const Candidate& candidate, const Candidate& shield) const;
+    void sort(float face_lead);
     void consolidate();
 
     const ConvexShape& shape_;

@@ -87,14 +87,18 @@ private:
             is_sliding_ = true;
             return std::nullopt;
         }
-        if (from.gap <= 0) return cast(shape_.view, delta_, facet.view(), 0, limit);
+        // A little beyond the limit, so that a tie is found whichever of the two triangles came first.
+        const auto cast_exactly = [&] {
+            return cast(shape_.view, delta_, facet.view(), 0, std::min(limit + 1e-4, 1.0));
+        };
+        if (from.gap <= 0) return cast_exactly();
 
         // Nothing is touched before the plane is, and most often that first touch is inside the triangle.
         const double at_plane = from.gap / from.closing;
         if (!(from.closing > 0 && at_plane <= limit)) return std::nullopt;
         const Vec3 point = to_float(to_double(from.lowest) + delta_ * at_plane);
         if (facet.covers(point)) return Impact{at_plane, point, from.normal, 0};
-        std::optional<Impact> impact = cast(shape_.view, delta_, facet.view(), 0, limit);
+        std::optional<Impact> impact = cast_exactly();
         if (impact) impact->fraction = std::max(impact->fraction, at_plane);
         return impact;
     }

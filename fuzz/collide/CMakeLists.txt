@@ -1,0 +1,1 @@
+drft_fuzzer(stored_mesh LINKS drft::collide OPTIONS -max_len=64)
