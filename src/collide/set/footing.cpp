@@ -41,6 +41,8 @@ Vec3 way_off_faces(const ConvexShape& shape, Quat rotation, const ConvexView& vi
 struct Outside {
     float distance = 0;
     Vec3 way = {};
+    /// The point of the outline that is nearest.
+    Vec3 edge = {};
 };
 
 /// The footprint is the true outline from above. The view is seen from the centre.
@@ -48,20 +50,20 @@ Outside outside_outline(const ConvexView& view) {
     const Aabb bounds = bounds_of(view);
     const auto near = proximity(view, capsule_view({0, bounds.min.y - 1, 0}, {0, bounds.max.y + 1, 0}, 0));
     if (!near || near->distance <= 0) return {};
-    return {near->distance, normalize(near->normal * Vec3{1, 0, 1})};
+    return {near->distance, normalize(near->normal * Vec3{1, 0, 1}), near->on_a};
 }
 
 /// From the nearest of the triangles at the height of the contact.
-Vec3 way_off_surface(const SetState& set, const Blocker& blocker, DVec3 centre, DAabb feet) {
+Outside outside_surface(const SetState& set, const Blocker& blocker, DVec3 centre, DAabb feet) {
     feet.min.y = feet.max.y = blocker.point.y;
-    const auto order = [](const Outside& of) { return std::tuple(of.distance, of.way.x, of.way.z); };
+    const auto order = [](const Outside& of) { return std::tuple(of.distance, of.way.x, of.way.z, -of.edge.y); };
     std::optional<Outside> nearest;
     triangles_around(set, blocker.candidate, grown(feet, 2 * sweep_skin), [&](const WorldTriangle& triangle) {
         if (triangle.normal.y <= 0) return;
         const Outside outside = outside_outline(triangle.view(centre));
         if (!nearest || order(outside) < order(*nearest)) nearest = outside;
     });
-    return nearest ? nearest->way : Vec3{};
+    return nearest.value_or(Outside{});
 }
 
 Vec3 way_off_solid(const SetState& set, const Candidate& solid, DVec3 centre) {
@@ -73,30 +75,40 @@ Vec3 way_off_solid(const SetState& set, const Candidate& solid, DVec3 centre) {
     return is_polytope ? way_off_faces(shape, collider.pose().rotation, view) : outside_outline(view).way;
 }
 
-/// Whether what lies under the centre carries on from the contact: it is no lower than the contact's plane, as beyond a
-/// seam or in a hollow, or its own plane rises to the contact, as beyond a ridge.
-bool has_ground_under(const SetState& set, const Blocker& blocker, DVec3 centre) {
-    const DVec3 contact = blocker.point + DVec3{0, sweep_skin - ground_tolerance, 0};
-    const double lowest = contact.y - steepest_drop * length((centre - contact) * DVec3{1, 0, 1});
-    const auto ground = first_on_ray(set, {centre, {0, std::min(lowest - centre.y, -sweep_skin), 0}}, {});
-    if (!ground) return false;
-    if (dot(ground->position - contact, to_double(blocker.normal)) >= 0) return true;
-    return ground->normal.y >= least_support && dot(ground->position - contact, to_double(ground->normal)) >= 0;
+/// The first thing under `from`, down to where the steepest slope from `contact` would be.
+std::optional<ColliderHit> ground_under(const SetState& set, DVec3 from, DVec3 contact) {
+    const double lowest = contact.y - steepest_drop * length((from - contact) * DVec3{1, 0, 1});
+    return first_on_ray(set, {from, {0, std::min(lowest - from.y, -sweep_skin), 0}}, {});
+}
+
+/// Whether ground is no lower than the contact's plane, as beyond a seam or in a hollow, or its own plane rises to the
+/// contact, as beyond a ridge.
+bool carries_on(const Hit& ground, DVec3 contact, Vec3 contact_normal) {
+    if (dot(ground.position - contact, to_double(contact_normal)) >= 0) return true;
+    return ground.normal.y >= least_support && dot(ground.position - contact, to_double(ground.normal)) >= 0;
+}
+
+Vec3 find_rim(const SetState& set, const Blocker& blocker, DVec3 centre, const DAabb& feet) {
+    const bool on_surface = blocker.candidate.solid() == Solid::surface;
+    const Vec3 way_off = on_surface ? Vec3{} : way_off_solid(set, blocker.candidate, centre);
+    if (!on_surface && way_off == Vec3{}) return {};
+    const DVec3 allowance = {0, ground_tolerance - sweep_skin, 0}, contact = blocker.point - allowance;
+    const auto ground = ground_under(set, centre, contact);
+    if (ground && carries_on(*ground, contact, blocker.normal)) return {};
+    if (!on_surface) return way_off;
+
+    // Uneven ground has a rim only where it breaks off.
+    const Outside outside = outside_surface(set, blocker, centre, feet);
+    const DVec3 edge = centre + to_double(outside.edge), beyond = edge + to_double(outside.way) * ground_tolerance;
+    return ground && ground_under(set, {beyond.x, centre.y, beyond.z}, edge - allowance) ? Vec3{} : outside.way;
 }
 
 } // namespace
 
 void find_footing(SweptBody& body, const SetState& set, const Blocker& blocker, const DAabb& feet) {
-    if (blocker.normal.y < least_support) {
-        body.contact_support = false;
-        return;
-    }
-    const bool on_surface = blocker.candidate.solid() == Solid::surface;
-    Vec3 way_off = on_surface ? Vec3{} : way_off_solid(set, blocker.candidate, body.position);
-    if ((!on_surface && way_off == Vec3{}) || has_ground_under(set, blocker, body.position)) return;
-    if (on_surface) way_off = way_off_surface(set, blocker, body.position, feet);
-    body.contact_support = way_off == Vec3{};
-    body.contact_rim = way_off;
+    const bool is_level_enough = blocker.normal.y >= least_support;
+    body.contact_rim = is_level_enough ? find_rim(set, blocker, body.position, feet) : Vec3{};
+    body.contact_support = is_level_enough && body.contact_rim == Vec3{};
 }
 
 } // namespace drft::collide_detail

@@ -1,0 +1,1 @@
+drft_benchmark(S LINKS drft::collide bullet_peer)
