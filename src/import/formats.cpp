@@ -2,15 +2,9 @@
 
 #include "import/bundle.hpp"
 #include "import/bytes.hpp"
+#include "import/gltf/gltf.hpp"
 #include "import/gzip.hpp"
 #include "import/text.hpp"
-
-#if __has_include("import/gltf/gltf.hpp")
-#include "import/gltf/gltf.hpp"
-#define DRFT_GLTF read_gltf, nullptr
-#else
-#define DRFT_GLTF nullptr, "glTF"
-#endif
 
 namespace drft::import_detail {
 namespace {
@@ -18,8 +12,8 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr Format formats[] = {
-    {"glb", DRFT_GLTF},
-    {"gltf", DRFT_GLTF},
+    {"glb", read_gltf, nullptr},
+    {"gltf", read_gltf, nullptr},
     {"obj", read_obj, nullptr},
     {"stl", read_stl, nullptr},
     {"usdz", nullptr, nullptr},

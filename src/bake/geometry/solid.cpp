@@ -1,0 +1,136 @@
+#include "bake/geometry/solid.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <tuple>
+
+namespace drft::bake_detail {
+namespace {
+
+/// For each corner, the first corner that stands at the same place.
+std::vector<std::uint32_t> weld_corners(std::span<const Corners> triangles) {
+    std::vector<std::tuple<float, float, float, std::uint32_t>> sorted;
+    sorted.reserve(3 * triangles.size());
+    for (const Corners& triangle : triangles)
+        for (const DVec3& corner : triangle) sorted.emplace_back(corner.x, corner.y, corner.z, sorted.size());
+    std::ranges::sort(sorted);
+    std::vector<std::uint32_t> firsts(sorted.size());
+    auto first = sorted[0];
+    for (const auto& [x, y, z, corner] : sorted) {
+        if (first != std::tuple(x, y, z, std::get<3>(first))) first = {x, y, z, corner};
+        firsts[corner] = std::get<3>(first);
+    }
+    return firsts;
+}
+
+/// Adds a fan across each rim: each connected set of edges that no other edge runs back along.
+std::vector<Corners> with_holes_closed(std::span<const Corners> triangles) {
+    const std::vector<std::uint32_t> vertices = weld_corners(triangles);
+    const auto place = [&](std::uint32_t corner) { return triangles[corner / 3][corner % 3]; };
+    using Edge = std::pair<std::uint32_t, std::uint32_t>;
+    std::vector<Edge> edges, reversed, rims;
+    for (std::size_t i = 0; i < vertices.size(); ++i) {
+        edges.emplace_back(vertices[i], vertices[i % 3 == 2 ? i - 2 : i + 1]);
+        reversed.emplace_back(edges.back().second, edges.back().first);
+    }
+    std::ranges::sort(edges);
+    std::ranges::sort(reversed);
+    std::ranges::set_difference(edges, reversed, std::back_inserter(rims));
+
+    std::vector<std::uint32_t> leaders(vertices.size());
+    std::iota(leaders.begin(), leaders.end(), 0U);
+    const auto leader = [&](std::uint32_t vertex) {
+        for (; leaders[vertex] != vertex; vertex = leaders[vertex]) leaders[vertex] = leaders[leaders[vertex]];
+        return vertex;
+    };
+    for (const auto& [from, to] : rims) leaders[leader(from)] = leader(to);
+    std::map<std::uint32_t, std::pair<DVec3, double>> sums;
+    for (const auto& [from, to] : rims) {
+        auto& [sum, count] = sums[leader(from)];
+        sum += place(from);
+        ++count;
+    }
+    std::vector<Corners> closed(triangles.begin(), triangles.end());
+    for (const auto& [from, to] : rims) {
+        const auto& [sum, count] = sums[leader(from)];
+        closed.push_back({place(to), place(from), sum / count});
+    }
+    return closed;
+}
+
+} // namespace
+
+Solid::Solid(const Grid& grid, std::span<const Corners> triangles, bool fill)
+    : grid_(grid), touched_(grid.count()), enclosed_(grid.count()), depths_(grid.count()) {
+    for (const Corners& triangle : triangles) {
+        const std::size_t cell = grid.cell_at(triangle[0]);
+        if (cell == grid.cell_at(triangle[1]) && cell == grid.cell_at(triangle[2]))
+            touched_[cell] = 1;
+        else
+            for_each_touched_cell(grid, triangle, [&](std::size_t reached, DVec3) { touched_[reached] = 1; });
+    }
+    std::vector<std::uint8_t> outside(grid.count(), 1);
+    if (fill) {
+        // Winding finds the inside of a surface with holes, and the flood that of one whose faces point any way.
+        enclosed_ = wound_centres(grid, with_holes_closed(triangles));
+        outside = flood_from_outside(grid, touched_);
+    }
+    constexpr std::uint16_t far = 10'000;
+    for (std::size_t cell = 0; cell < grid.count(); ++cell)
+        depths_[cell] = outside[cell] != 0 && touched_[cell] == 0 && enclosed_[cell] == 0 ? far : 0;
+    measure_depths();
+}
+
+/// A chamfer transform: steps across a face, an edge and a corner cost 3, 4 and 5.
+void Solid::measure_depths() {
+    std::vector<std::pair<std::size_t, std::uint16_t>> earlier;
+    for (std::size_t i = 0; i < 13; ++i) {
+        const std::size_t x = i % 3, y = i / 3 % 3, z = i / 9;
+        earlier.emplace_back(grid_.index(1, 1, 1) - grid_.index(x, y, z), 2 + (x != 1) + (y != 1) + (z != 1));
+    }
+    // The outermost cells are left out, since no hull reaches them.
+    const std::size_t reach = grid_.index(1, 1, 1), count = grid_.count();
+    const auto relax = [&](std::size_t cell, bool forward) {
+        const Vector3<std::size_t> at = grid_.place(cell);
+        if (at.x == 0 || at.y == 0 || at.x + 1 == grid_.size.x || at.y + 1 == grid_.size.y) return;
+        for (const auto& [offset, cost] : earlier)
+            depths_[cell] = std::min(
+                depths_[cell], static_cast<std::uint16_t>(depths_[forward ? cell - offset : cell + offset] + cost));
+    };
+    for (std::size_t cell = reach; cell + reach < count; ++cell)
+        if (depths_[cell] != 0) relax(cell, true);
+    for (std::size_t cell = count - reach; cell-- > reach;)
+        if (depths_[cell] != 0) relax(cell, false);
+}
+
+Waste Solid::waste_of(const Hull& hull) const {
+    Waste waste;
+    double seen = 0, empty = 0;
+    const auto add = [&](std::size_t cell, double weight) {
+        const double depth = depths_[cell] / 3.0;
+        seen += weight;
+        empty += depth > 0 ? weight : 0;
+        waste.total += depth * weight;
+        waste.deepest = std::max(waste.deepest, depth);
+    };
+    hull.for_each_centre(grid_, [&](std::size_t cell) { add(cell, 1); });
+    // A thin hull holds no centres, so its faces are looked at too.
+    for (const Corners& face : hull.faces)
+        for_each_touched_cell(grid_, face, [&](std::size_t cell, DVec3) { add(cell, 0.1); });
+    waste.share = seen > 0 ? empty / seen : 0;
+    return waste;
+}
+
+std::size_t Solid::cell_count() const {
+    return static_cast<std::size_t>(std::ranges::count(depths_, 0));
+}
+
+double Solid::coverage_by(std::span<const Hull> hulls) const {
+    std::vector<std::uint8_t> missed = enclosed_;
+    for (const Hull& hull : hulls) hull.for_each_centre(grid_, [&](std::size_t cell) { missed[cell] = 0; });
+    const auto all = static_cast<double>(std::ranges::count(enclosed_, 1));
+    return all > 0 ? 1 - static_cast<double>(std::ranges::count(missed, 1)) / all : 1;
+}
+
+} // namespace drft::bake_detail
