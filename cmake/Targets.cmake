@@ -27,6 +27,7 @@ function(drft_configure target)
     if(DRFT_SANITIZE)
         target_compile_options(${target} PRIVATE -fsanitize=${DRFT_SANITIZE} -fno-sanitize-recover=all
                                                  -fno-omit-frame-pointer)
+        target_compile_definitions(${target} PRIVATE DRFT_SANITIZED)
         target_link_options(${target} PUBLIC -fsanitize=${DRFT_SANITIZE})
     endif()
     if(DRFT_FUZZ)

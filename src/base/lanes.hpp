@@ -13,7 +13,7 @@
 // linker never gives a shared inline function to a CPU that cannot run it. Code outside a *_kernel.cpp gets the
 // instruction set that every CPU of its family has: SSE2 or NEON.
 
-#include <drft/base/compiler.hpp>
+#include <drft/base/math.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -62,7 +62,16 @@
 
 #define DRFT_LANES_BEGIN DRFT_TARGET_PUSH namespace DRFT_LANES { using namespace ::drft::lanes::DRFT_LANES;
 #define DRFT_LANES_END } DRFT_TARGET_POP
+
+// Flattening a whole kernel makes it fast in registers. Done to the scalar twin, or under a sanitizer, it only makes
+// functions that take minutes to compile.
+#if defined(DRFT_LANES_SCALAR) || defined(DRFT_SANITIZED)
+#define DRFT_UNROLL
+#undef DRFT_INLINE
+#define DRFT_INLINE inline
+#else
 #define DRFT_UNROLL _Pragma("GCC unroll 16")
+#endif
 // clang-format on
 
 DRFT_TARGET_PUSH
