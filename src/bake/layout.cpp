@@ -50,6 +50,8 @@ Status list_occurrences(Baking& baking) {
                     }
                     matrix = baking.skeleton.bindings[place_of(node.skin)].matrix;
                 }
+                if (copy == 0 && primitive == 0 && determinant(matrix) == 0)
+                    baking.note(SceneNoteKind::warning, "a node's scale of 0 flattens its mesh, and it is stored flat");
                 baking.occurrences.push_back({.node = i, .primitive = primitive, .matrix = matrix, .role = role});
             }
     }

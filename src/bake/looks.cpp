@@ -191,7 +191,7 @@ private:
             if (channel->image >= 0 &&
                 std::ranges::find(recipe.channels, channel->image, &Recipe::Channel::image) == channel)
                 name += (name.empty() ? "" : "+") + scene_.images[place_of(channel->image)].name;
-        return name.empty() && recipe.role == PictureRole::data ? "plain-metal" : name;
+        return name.empty() && recipe.role == PictureRole::data ? std::string(plain_metal_name) : name;
     }
 
     Status cook_all() {

@@ -2,8 +2,6 @@
 #include "bake/extensions.hpp"
 #include "base/try.hpp"
 
-#include <meshoptimizer.h>
-
 #include <algorithm>
 
 namespace drft::bake_detail {
@@ -15,7 +13,7 @@ constexpr std::size_t max_engine_morph_targets = 8;
 Status build_part(Baking& baking, Part& part) {
     DRFT_TRY(place_vertices(baking, part));
     PartMesh& mesh = part.mesh;
-    weld(mesh);
+    weld(mesh, baking.options.tasks);
     if (baking.options.instances && part.placements.empty() && !mesh.deforms()) {
         part.placements = extract_copies(mesh);
         part.placement_nodes.assign(part.placements.size(), part.node);
@@ -48,15 +46,6 @@ void simplify_part(Part& part, double error) {
         if (had_tangents) derive_tangents(mesh);
     }
     part.bounds = mesh.bounds();
-}
-
-void order_for_vertex_cache(PartMesh& mesh) {
-    constexpr unsigned cache_size = 16;
-    std::vector<std::uint32_t> ordered(mesh.indices.size());
-    meshopt_optimizeVertexCacheFifo(ordered.data(), mesh.indices.data(), ordered.size(), mesh.vertex_count(),
-                                    cache_size);
-    mesh.indices = std::move(ordered);
-    mesh.compact();
 }
 
 template <class Value>
@@ -115,8 +104,7 @@ Status finish_parts(Baking& baking) {
         Part& part = baking.parts[i];
         if (error > 0 && !part.mesh.deforms()) simplify_part(part, error);
         // Blended triangles are drawn in the order that the artist gave them.
-        if (!baking.looks[part.look].material.blend) order_for_vertex_cache(part.mesh);
-        return Status();
+        return baking.looks[part.look].material.blend ? Status() : order_for_drawing(part.mesh, baking.tasks());
     });
 }
 

@@ -1,5 +1,6 @@
 #include "bake/part.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace drft::bake_detail {
@@ -10,31 +11,48 @@ Aabb PartMesh::bounds() const {
     return box;
 }
 
-void PartMesh::gather(std::span<const std::uint32_t> sources) {
+bool PartMesh::is_finite() const {
+    bool finite = true;
+    for_each_array([&](auto which) { finite = finite && all_finite(floats_of(this->*which)); });
+    return finite;
+}
+
+void PartMesh::gather(std::span<const std::uint32_t> sources, Tasks* tasks) {
     const std::size_t old_count = vertex_count();
     for_each_array([&]<class Element>(std::vector<Element> PartMesh::*which) {
         std::vector<Element>& array = this->*which;
         const std::size_t run = array.size() / old_count;
         std::vector<Element> gathered(sources.size() * run);
-        for (std::size_t member = 0; member < run; ++member)
-            for (std::size_t i = 0; i < sources.size(); ++i)
-                gathered[i * run + member] = array[sources[i] * run + member];
+        tasks_or_serial(tasks).parallel_for(sources.size(), vertices_per_task,
+                                            [&](std::size_t begin, std::size_t end, unsigned) {
+                                                for (std::size_t member = 0; member < run; ++member)
+                                                    for (std::size_t i = begin; i < end; ++i)
+                                                        gathered[i * run + member] = array[sources[i] * run + member];
+                                            });
         array = std::move(gathered);
     });
 }
 
-void PartMesh::compact() {
-    constexpr std::uint32_t unused = UINT32_MAX;
-    std::vector<std::uint32_t> numbers(vertex_count(), unused), sources;
-    sources.reserve(vertex_count());
-    for (std::uint32_t& index : indices) {
-        if (numbers[index] == unused) {
-            numbers[index] = static_cast<std::uint32_t>(sources.size());
-            sources.push_back(index);
-        }
-        index = numbers[index];
+void PartMesh::compact(Tasks* tasks) {
+    std::uint32_t next = 0, skipped = 0;
+    for (std::size_t i = 0; i < indices.size() && skipped == 0; ++i) {
+        skipped = indices[i] > next ? 1 : 0;
+        next = std::max(next, indices[i] + 1);
     }
-    gather(sources);
+    if (skipped == 0 && next == vertex_count()) return;
+
+    // First uses come at no rhythm that a processor could predict, so this loop has no branch.
+    constexpr std::uint32_t unused = UINT32_MAX;
+    std::vector<std::uint32_t> numbers(vertex_count(), unused), sources(vertex_count() + 1);
+    std::uint32_t count = 0;
+    for (std::uint32_t& index : indices) {
+        const std::uint32_t number = std::min(numbers[index], count);
+        sources[count] = index;
+        numbers[index] = number;
+        index = number;
+        count += number == count ? 1 : 0;
+    }
+    gather(std::span(sources).first(count), tasks);
 }
 
 void PartMesh::append(const PartMesh& other) {

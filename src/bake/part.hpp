@@ -1,6 +1,7 @@
 #pragma once
 
 #include <drft/base/math.hpp>
+#include <drft/base/tasks.hpp>
 #include <drft/format/mesh.hpp>
 
 #include <cstdint>
@@ -8,6 +9,9 @@
 #include <vector>
 
 namespace drft::bake_detail {
+
+/// Work on one mesh is shared between threads in runs of this many vertices.
+inline constexpr std::size_t vertices_per_task = 1 << 15;
 
 /// The arrays of one output mesh while the passes work on them. Each is empty or covers every vertex.
 struct PartMesh {
@@ -22,6 +26,7 @@ struct PartMesh {
     std::size_t morph_count() const { return morph_deltas.size() / vertex_count(); }
     bool deforms() const { return !joints.empty() || !morph_deltas.empty(); }
     Aabb bounds() const;
+    bool is_finite() const;
 
     /// Visits a pointer to each member that is a vertex array and is present, `positions` first.
     template <class Visit>
@@ -33,9 +38,9 @@ struct PartMesh {
     }
 
     /// New vertex i is old vertex `sources[i]`. The indices are left for the caller to change.
-    void gather(std::span<const std::uint32_t> sources);
+    void gather(std::span<const std::uint32_t> sources, Tasks* tasks = nullptr);
     /// Numbers the vertices in the order that the triangles first use them, and drops the rest.
-    void compact();
+    void compact(Tasks* tasks = nullptr);
     /// `other` has the same arrays.
     void append(const PartMesh& other);
 };
@@ -99,10 +104,16 @@ private:
     std::vector<std::uint32_t> parents_;
 };
 
+/// Keeps fronts facing out under a mirror.
+void transform(PartMesh& mesh, const DMat4& matrix);
+/// Gives normals and tangents unit length. A normal with no direction takes its faces'; such a tangent voids them all.
+void mend_directions(PartMesh& mesh);
 /// Gives each corner a vertex of its own, with its face's normal.
 void shade_flat(PartMesh& mesh);
 /// Merges vertices whose every attribute rounds alike, and leaves the mesh compact.
-void weld(PartMesh& mesh);
+void weld(PartMesh& mesh, Tasks* tasks = nullptr);
+/// Orders the triangles for a vertex cache, and the vertices to match.
+Status order_for_drawing(PartMesh& mesh, Tasks& tasks);
 /// For each vertex, the first that has exactly its position.
 std::vector<std::uint32_t> first_at_position(std::span<const Vec3> positions);
 /// Tangents by the MikkTSpace convention, for a mesh with UVs. A vertex where mirrored UVs meet becomes two.

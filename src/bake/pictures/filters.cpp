@@ -92,6 +92,11 @@ Result<codecs::Pixels> shrink(codecs::PixelView source, std::uint32_t width, std
     return out;
 }
 
+void complete_normals(codecs::Pixels& pixels) {
+    for (std::uint8_t* texel = pixels.rgba.begin(); texel != pixels.rgba.end(); texel += 4)
+        texel[2] = to_level(decode_normal(texel).z * 0.5F + 0.5F);
+}
+
 void adjust_normals(codecs::Pixels& pixels, float scale, bool flip_green) {
     scale = std::clamp(scale, -1e6F, 1e6F);
     for (std::uint8_t* texel = pixels.rgba.begin(); texel != pixels.rgba.end(); texel += 4) {

@@ -32,6 +32,12 @@ struct SourcePicture {
 Result<SourcePicture> open_picture(Bytes file);
 Result<codecs::Pixels> decode_picture(const SourcePicture& picture, const Limits& limits);
 
+/// Fills in the z of a normal map that stores only x and y.
+void complete_normals(codecs::Pixels& pixels);
+
+/// Of the white ORM texel that a metal with no map of its own is given.
+inline constexpr std::string_view plain_metal_name = "plain-metal";
+
 Result<SourcePicture> open_dds(Bytes file);
 Result<SourcePicture> open_bmp(Bytes file);
 /// TGA has no signature, so this is nothing unless the whole header is plausible.

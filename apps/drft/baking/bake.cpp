@@ -1,0 +1,135 @@
+#include "baking/bake_flags.hpp"
+#include "baking/progress.hpp"
+#include "baking/same_file.hpp"
+#include "base/try.hpp"
+
+#include <sys/stat.h>
+
+#include <cinttypes>
+#include <cstdio>
+
+namespace drft::cli {
+namespace {
+
+bool is_larger_than(const std::string& path, off_t bytes) {
+    struct stat status = {};
+    return stat(path.c_str(), &status) == 0 && status.st_size > bytes;
+}
+
+std::string counted(std::uint64_t count, const char* one, const char* many) {
+    return count == 0 ? "" : std::to_string(count) + ' ' + (count == 1 ? one : many) + ", ";
+}
+
+void print_report(const BakeReport& report, const std::string& output) {
+    for (const SceneNote& note : report.notes) {
+        const std::string text = note.count > 1 ? note.text + " (" + std::to_string(note.count) + " times)" : note.text;
+        if (note.kind == SceneNoteKind::choice)
+            std::printf("%s\n", text.c_str());
+        else
+            warn(note.kind == SceneNoteKind::dropped ? "dropped " + text : text);
+    }
+    const std::string contents =
+        counted(report.triangles, "triangle", "triangles") + counted(report.meshes, "mesh", "meshes") +
+        counted(report.instances, "instance", "instances") + counted(report.splats, "splat", "splats") +
+        counted(report.textures, "texture", "textures") + counted(report.joints, "joint", "joints") +
+        counted(report.clips, "clip", "clips") + counted(report.lights, "light", "lights") +
+        counted(report.cameras, "camera", "cameras") + counted(report.hulls, "hull", "hulls") +
+        counted(report.collision_triangles, "collision triangle", "collision triangles");
+    std::printf("%s: %s%" PRIu64 " bytes\n", printable(output).c_str(), contents.c_str(), report.bytes);
+}
+
+class Bake final : public Command {
+public:
+    std::vector<Parameter> parameters() override { return flags_.parameters(); }
+
+    Status check_usage() override {
+        if (flags_.via_blender && !flags_.import.allow_blender)
+            return Error(ErrorCode::invalid_argument, "--direct and --via-blender exclude each other");
+        if (!flags_.report.empty() && (flags_.report == flags_.output || same_file(flags_.report, flags_.output)))
+            return Error(ErrorCode::invalid_argument, "--report and --output name the same file");
+        return {};
+    }
+
+    Status run() override {
+        DRFT_TRY_ASSIGN(ThreadPool pool,
+                        ThreadPool::create((flags_.threads > 0 ? flags_.threads : processor_count()) - 1));
+        flags_.import.tasks = flags_.bake.tasks = &pool;
+        if (flags_.no_outline) flags_.bake.outline_cells = 0;
+        ProgressLine progress;
+        const bool large = is_larger_than(flags_.input, 16 << 20);
+        flags_.bake.progress = [&](const char* stage, double fraction) { progress.show(stage, fraction); };
+
+        progress.show("reading", 0, large || flags_.bake.collider == BakeCollider::hull || flags_.bake.field_voxel > 0);
+        DRFT_TRY_ASSIGN(Scene scene, import_scene(flags_.input, flags_.import));
+        if (flags_.output.empty()) flags_.output = scene.name + ".drft";
+        DRFT_TRY(refuse_overwriting(scene));
+        DRFT_TRY_ASSIGN(OutputFile output, OutputFile::create(flags_.output.c_str()));
+        std::optional<OutputFile> report_file;
+        if (!flags_.report.empty()) {
+            DRFT_TRY_ASSIGN(report_file, OutputFile::create(flags_.report.c_str()));
+        }
+
+        std::vector<MemorySink> levels;
+        if (!flags_.no_levels) DRFT_TRY(bake_levels(scene, levels));
+        std::vector<Bytes> level_bytes;
+        level_bytes.reserve(levels.size());
+        for (const MemorySink& level : levels) level_bytes.push_back(level.bytes());
+        flags_.bake.levels = level_bytes;
+
+        const Result<BakeReport> report = bake(std::move(scene), output, flags_.bake);
+        if (!report) return report.error().within("%s", Quoted(flags_.input).c_str());
+        if (report_file) {
+            const std::string json = to_json(*report) + '\n';
+            DRFT_TRY(report_file->write(std::as_bytes(std::span(json))));
+            DRFT_TRY(report_file->commit());
+        }
+        DRFT_TRY(output.commit());
+        progress.clear();
+        print_report(*report, flags_.output);
+        return {};
+    }
+
+private:
+    Status refuse_overwriting(const Scene& scene) const {
+        for (const std::string& source : scene.files)
+            for (const std::string* target : {&flags_.output, &flags_.report})
+                if (same_file(source, *target))
+                    return Error(ErrorCode::invalid_argument,
+                                 "%s is one of the model's own files; write somewhere else", Quoted(*target).c_str());
+        return {};
+    }
+
+    /// Bakes car_lod_b.glb, car_lod_c.glb and so on, beside car.glb.
+    Status bake_levels(Scene& scene, std::vector<MemorySink>& levels) const {
+        const std::string& model = scene.files.front();
+        const std::size_t dot = model.rfind('.');
+        if (dot == model.npos) return {};
+        BakeOptions options = flags_.bake;
+        options.outline_cells = 0;
+        options.collider = BakeCollider::none;
+        options.field_voxel = 0;
+        for (char letter = 'a'; letter <= 'z'; ++letter) {
+            std::string path = model.substr(0, dot) + "_lod_" + letter + model.substr(dot);
+            if (!is_larger_than(path, 0))
+                path.replace(dot, 6, std::string("_LOD_") + static_cast<char>(letter - 'a' + 'A'));
+            if (!is_larger_than(path, 0)) continue;
+            DRFT_TRY_ASSIGN(Scene level, import_scene(path, flags_.import));
+            DRFT_TRY(refuse_overwriting(level));
+            const Quoted name(level.name);
+            const Result<BakeReport> report = bake(std::move(level), levels.emplace_back(), options);
+            if (!report) return report.error().within("%s", Quoted(path).c_str());
+            scene.notes.push_back(
+                {SceneNoteKind::choice, std::string(name.c_str()) + " is nested as a level of detail"});
+            for (const SceneNote& note : report->notes)
+                scene.notes.push_back({note.kind, note.text + ", in " + name.c_str(), note.count});
+        }
+        return {};
+    }
+
+    BakeFlags flags_;
+};
+
+const Registered<Bake> registered("bake", "Turn a model, folder or zip archive into a .drft file");
+
+} // namespace
+} // namespace drft::cli
