@@ -1,0 +1,2 @@
+# tests/world runs it.
+drft_program(example_cast_ray LINKS drft::world)

@@ -1,0 +1,1 @@
+drft_module(world RUNTIME USES format collide)
