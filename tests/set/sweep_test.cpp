@@ -347,6 +347,13 @@ TEST(SetQueries, FlushCollidersHaveNoGhostEdges) {
             ASSERT_TRUE(hit);
             EXPECT_EQ(hit->slot, 5U);
             EXPECT_NEAR(hit->fraction * 20, 9.6, 1e-4);
+            for (int step = 1000; step < 10000; ++step) {
+                ColliderManifold manifolds[8];
+                const std::size_t count = find_contacts(shape, {{step * 0.001, height, 1}}, set, 0.04F, manifolds);
+                ASSERT_GT(count, 0U);
+                for (std::size_t i = 0; i < count; ++i)
+                    ASSERT_LT(manifolds[i].normal.y, -0.99999F) << step << ' ' << height;
+            }
         }
     }
 }

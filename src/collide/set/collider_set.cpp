@@ -129,7 +129,7 @@ Result<ColliderGroup> add_in_free_slots(SetState& set, Group added) {
     const bool all_present = present == group.bounds.size();
     set.slots.take(index, group.slots,
                    [&](std::uint32_t position) { return all_present || is_present(bounds[position]); });
-    return group.handle;
+    return set.publish(index);
 }
 
 } // namespace
@@ -169,6 +169,7 @@ Result<ColliderSet> ColliderSet::create(std::span<const Collider> colliders, con
     DRFT_TRY_ASSIGN(const std::uint32_t index, state.insert(std::move(base), colliders.size()));
     for (std::uint32_t position = 0; position < colliders.size(); ++position)
         state.groups[index].slots[position] = state.slots.append({index, position});
+    state.publish(index);
     return set;
 }
 
@@ -214,7 +215,7 @@ Result<ColliderGroup> ColliderSet::absorb(const ColliderSet& other, std::uint64_
     }
     for (std::uint32_t source = other.capacity(); source-- > 0;)
         if (!other.is_live(source)) state_->slots.release(first_slot + source);
-    return group.handle;
+    return state_->publish(index);
 }
 
 Result<ColliderGroup> ColliderSet::stamp(const ColliderSet& prototype, DVec3 offset, std::uint64_t key) {

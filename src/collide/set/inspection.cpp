@@ -90,7 +90,7 @@ std::size_t count_faults(const SetState& set, const Part& part, PackedNode node)
             faults += count_faults(set, part, PackedNode(payload));
             continue;
         }
-        const std::uint32_t position = payload_index(payload), slot = part.slots[position];
+        const std::uint32_t position = payload_index(payload), slot = part.slot(position);
         if (!set.slots.is_live(slot) || set.slots[slot].group != part.group || set.slots[slot].position != position)
             ++faults;
     }

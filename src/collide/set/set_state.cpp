@@ -116,9 +116,19 @@ Result<std::uint32_t> SetState::insert(Group group, std::size_t new_slots) {
         erase(index);
         return out_of_memory("the index of a group of colliders");
     }
-    ++next_handle;
-    ++revision;
     return index;
+}
+
+ColliderGroup SetState::publish(std::uint32_t group) {
+    const std::span<const std::uint32_t> held = groups[group].slots;
+    std::uint32_t strays = 0;
+    for (std::size_t position = 0; position < held.size(); ++position)
+        strays |= held[position] ^ (held[0] + static_cast<std::uint32_t>(position));
+    for (std::uint32_t part = groups[group].first_part; part != no_index && strays == 0;
+         part = parts[part].next_in_group)
+        parts[part].first_slot = held[0];
+    ++revision;
+    return ColliderGroup{next_handle++};
 }
 
 void SetState::erase(std::uint32_t group) {

@@ -46,6 +46,12 @@ struct Part {
     const std::uint32_t* slots = nullptr;
     std::uint32_t group = no_index;
     std::uint32_t next_in_group = no_index;
+    /// Of position 0, if the rest follow it in order, which saves each hit a cache miss.
+    std::uint32_t first_slot = no_slot;
+
+    std::uint32_t slot(std::uint32_t position) const {
+        return first_slot != no_slot ? first_slot + position : slots[position];
+    }
 };
 
 /// Keeps the sign of a zero where the origin is zero, since the fingerprint sees it.
@@ -64,7 +70,7 @@ struct Candidate {
     std::uint32_t position() const { return payload_index(payload); }
     Solid solid() const { return static_cast<Solid>(payload >> PackedTree::index_bits); }
     bool is_box() const { return solid() <= Solid::shaped_box; }
-    std::uint32_t slot() const { return part->slots[position()]; }
+    std::uint32_t slot() const { return part->slot(position()); }
     DAabb bounds() const { return to_world(box, part->origin); }
 };
 
@@ -88,6 +94,8 @@ struct SetState {
     /// Gives the group, whose bounds, colliders and origins are set, its trees and a handle, but no slots yet:
     /// `new_slots` are reserved beyond the capacity. Returns its index.
     Result<std::uint32_t> insert(Group group, std::size_t new_slots);
+    /// Ends an insertion, once the group has its slots.
+    ColliderGroup publish(std::uint32_t group);
     void erase(std::uint32_t group);
     /// `no_index` if it is not held.
     std::uint32_t find(ColliderGroup handle) const;
