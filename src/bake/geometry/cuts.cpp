@@ -224,8 +224,8 @@ Piece cut_piece(const Piece& piece, const CutPlane& plane, const Solid& solid) {
             const DVec3 corner = (cross(a.normal, b.normal) * plane.offset + cross(b.normal, plane.normal) * a.offset +
                                   cross(plane.normal, a.normal) * b.offset) /
                                  volume;
-            if (solid.is_deep_inside(corner) &&
-                std::ranges::all_of(piece.cuts, [&](const CutPlane& cut) { return cut.height(corner) < 1e-6; }))
+            if (std::ranges::all_of(piece.cuts, [&](const CutPlane& cut) { return cut.height(corner) < 1e-6; }) &&
+                solid.holds(corner))
                 kept.inner_corners.push_back(corner);
         }
     kept.cuts.push_back(plane);

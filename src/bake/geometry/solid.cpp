@@ -73,13 +73,38 @@ Solid::Solid(const Grid& grid, std::span<const Corners> triangles, bool fill)
     std::vector<std::uint8_t> outside(grid.count(), 1);
     if (fill) {
         // Winding finds the inside of a surface with holes, and the flood that of one whose faces point any way.
-        enclosed_ = wound_centres(grid, with_holes_closed(triangles));
+        closed_ = with_holes_closed(triangles);
+        enclosed_ = wound_centres(grid, closed_);
         outside = flood_from_outside(grid, touched_);
     }
     constexpr std::uint16_t far = 10'000;
     for (std::size_t cell = 0; cell < grid.count(); ++cell)
         depths_[cell] = outside[cell] != 0 && touched_[cell] == 0 && enclosed_[cell] == 0 ? far : 0;
     measure_depths();
+    list_rows();
+}
+
+void Solid::list_rows() {
+    const Grid rows = {{}, 1, {1, grid_.size.y, grid_.size.z}};
+    rows_.resize(rows.count());
+    for (std::uint32_t i = 0; i < closed_.size(); ++i)
+        for_each_touched_cell(rows, closed_[i], [&](std::size_t row, DVec3) { rows_[row].push_back(i); });
+}
+
+bool Solid::holds(DVec3 point) const {
+    const std::size_t cell = grid_.cell_at(point);
+    if (touched_[cell] == 0) return depths_[cell] == 0;
+    // Cuts often run along the model's own edges, so the line is moved off them.
+    const DVec3 from = point + DVec3{0, 1.7e-5, 2.9e-5};
+    int winding = 0;
+    for (const std::uint32_t triangle : rows_[grid_.cell_at(from) / grid_.size.x]) {
+        const DVec3 a = closed_[triangle][0] - from, b = closed_[triangle][1] - from, c = closed_[triangle][2] - from;
+        const DVec3 shares = {cross(b, c).x, cross(c, a).x, cross(a, b).x};
+        const int facing = shares.x > 0 ? 1 : -1;
+        if (max_component(shares * static_cast<double>(-facing)) < 0 && dot(shares, {a.x, b.x, c.x}) * facing > 0)
+            winding += facing;
+    }
+    return winding != 0;
 }
 
 /// A chamfer transform: steps across a face, an edge and a corner cost 3, 4 and 5.

@@ -17,10 +17,8 @@ public:
     /// The triangles are in the grid's space, clear of its outermost cells.
     Solid(const Grid& grid, std::span<const Corners> triangles, bool fill);
 
-    /// Whether the point is in a cell of the solid that the surface does not touch.
-    bool is_deep_inside(DVec3 point) const {
-        return depths_[grid_.cell_at(point)] == 0 && touched_[grid_.cell_at(point)] == 0;
-    }
+    /// Exact near the surface too.
+    bool holds(DVec3 point) const;
     Waste waste_of(const Hull& hull) const;
     std::size_t cell_count() const;
     /// The share of the enclosed cell centres that some hull holds; 1 if there are none.
@@ -28,8 +26,11 @@ public:
 
 private:
     void measure_depths();
+    void list_rows();
 
     const Grid& grid_;
+    std::vector<Corners> closed_;                  ///< The surface with its holes closed.
+    std::vector<std::vector<std::uint32_t>> rows_; ///< Those of its triangles that each row of cells along x touches.
     std::vector<std::uint8_t> touched_, enclosed_;
     std::vector<std::uint16_t> depths_; ///< In thirds of a cell.
 };
