@@ -14,6 +14,8 @@ namespace {
 
 constexpr std::uint32_t none = UINT32_MAX;
 constexpr double least_face_cosine = 0.342, least_normal_cosine = 0.906; // 70 and 25 degrees.
+/// However many collapses it takes part in, a triangle stays within 60 degrees of how it first faced.
+constexpr double least_original_cosine = 0.5;
 constexpr double max_uv_slide = 1.0 / 1024, max_color_change = 1.0 / 64;
 /// A vertex of more triangles stays, and no collapse makes one.
 constexpr std::size_t max_fan = 48;
@@ -58,7 +60,9 @@ public:
         for (std::size_t i = 0; i < mesh.indices.size(); i += 3) {
             const Corners corners = {mesh.indices[i], mesh.indices[i + 1], mesh.indices[i + 2]};
             const Corners at = {sites_[corners[0]], sites_[corners[1]], sites_[corners[2]]};
-            if (at[0] != at[1] && at[1] != at[2] && at[2] != at[0]) triangles_.push_back({corners});
+            if (at[0] == at[1] || at[1] == at[2] || at[2] == at[0]) continue;
+            const DVec3 facing = cross(position(at[1]) - position(at[0]), position(at[2]) - position(at[0]));
+            triangles_.push_back({corners, to_float(normalize(facing))});
         }
     }
 
@@ -75,6 +79,7 @@ public:
 private:
     struct Triangle {
         Corners corners;
+        Vec3 first_facing; ///< Zero if it had no area.
         std::uint32_t first_removed = none;
     };
     /// A triangle round the vertex that is to go, by its other corners in order.
@@ -182,7 +187,11 @@ private:
             const DVec3 from = position(blade.from), edge = position(blade.to) - from;
             const DVec3 before = cross(edge, position(v) - from), after = cross(edge, position(target) - from);
             const bool sliver = length(after) <= 1e-6 * dot(edge, edge);
-            return !sliver && dot(before, after) >= least_face_cosine * length(before) * length(after);
+            const auto within = [&](DVec3 facing, double cosine) {
+                return dot(facing, after) >= cosine * length(facing) * length(after);
+            };
+            return !sliver && within(before, least_face_cosine) &&
+                   within(to_double(triangles_[blade.triangle].first_facing), least_original_cosine);
         });
     }
 
@@ -232,7 +241,9 @@ private:
         pinned_[v] = true;
         for (const Blade& blade : fan_) {
             const bool vanishes = blade.from == target || blade.to == target;
-            triangles_[blade.triangle] = {vanishes ? Corners{none, none, none} : Corners{target, blade.from, blade.to}};
+            triangles_[blade.triangle].corners =
+                vanishes ? Corners{none, none, none} : Corners{target, blade.from, blade.to};
+            triangles_[blade.triangle].first_removed = none;
             for (const std::uint32_t neighbour : {blade.from, blade.to}) {
                 busy_[sites_[neighbour]] = true;
                 settled_[neighbour] = false;

@@ -109,8 +109,9 @@ private:
 
     SceneTexture read_texture(const Json& use) {
         if (!use) return {};
-        const Json& texture = textures_[use["index"].index(textures_.size())];
-        SceneTexture out = {.image = choose_image(texture)};
+        const std::size_t place = use["index"].index(textures_.size());
+        const Json& texture = textures_[place];
+        SceneTexture out = {.image = choose_image(texture, place)};
         if (const Json index = texture["sampler"]) {
             const Json& sampler = samplers_[index.index(samplers_.size())];
             out.wrap_u = read_wrap(sampler["wrapS"]);
@@ -127,7 +128,7 @@ private:
         return out;
     }
 
-    std::int32_t choose_image(const Json& texture) {
+    std::int32_t choose_image(const Json& texture, std::size_t place) {
         const Json extensions = texture["extensions"];
         bool named = false;
         for (const Json& source :
@@ -139,7 +140,7 @@ private:
             if (*image_places_[index] >= 0) return *image_places_[index];
         }
         if (!named)
-            reading_.warn("a texture has %s and is left unbound; export it with PNG, JPEG or WebP images",
+            reading_.warn("texture %zu has %s and is left unbound; export it with PNG, JPEG or WebP images", place,
                           extensions["KHR_texture_basisu"] ? "only a KTX2 image"
                           : extensions["EXT_texture_avif"] ? "only an AVIF image"
                                                            : "no image");

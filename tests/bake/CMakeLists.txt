@@ -1,0 +1,1 @@
+drft_test(bake USES bake codecs RUNS drft)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <drft/bake/bake.hpp>
+#include <drft/format/reader.hpp>
+
+#include "bake/extensions.hpp"
+#include "support/check.hpp"
+
+#include <functional>
+
+namespace drft::test {
+
+/// A scene, baked and opened again.
+struct Baked {
+    explicit Baked(Scene scene, const BakeOptions& options = {});
+
+    MemorySink sink;
+    BakeReport report;
+    AssetFile file;
+    const Asset& asset;
+
+    const Mesh& mesh(std::size_t ordinal) const { return asset.meshes[ordinal].arrays; }
+    testing::AssertionResult has_note(SceneNoteKind kind, std::string_view words) const;
+    template <class Record>
+    std::vector<Record> records() const {
+        const std::optional<Bytes> payload = file.file().find(Record::code);
+        return payload ? must(bake_detail::read_records<Record>(*payload)) : std::vector<Record>();
+    }
+
+    /// Three corners for each triangle that is drawn, in world space, with the skin at rest.
+    std::vector<DVec3> corners() const;
+};
+
+inline const BakeOptions exact = {.quantise = false};
+
+/// Cells over the unit square of x and y, facing +Z, with v running down it.
+ScenePrimitive sheet(std::uint32_t cells = 1, const std::function<float(float, float)>& height = {});
+/// The unit cube from the origin, with no normals.
+ScenePrimitive cube();
+/// One node and mesh for each.
+Scene scene_of(std::vector<ScenePrimitive> primitives);
+DAabb bounds_of(std::span<const DVec3> points);
+testing::AssertionResult is_near(DVec3 actual, DVec3 expected, double tolerance = 1e-5);
+testing::AssertionResult is_near(Vec3 actual, Vec3 expected, double tolerance = 1e-5);
+
+} // namespace drft::test

@@ -1,0 +1,101 @@
+#include <drft/format/reader.hpp>
+
+#include "support/check.hpp"
+#include "support/folders.hpp"
+#include "support/process.hpp"
+
+namespace drft::test {
+namespace {
+
+constexpr std::string_view quad = "mtllib absent.mtl\nv 0 0 0\nv 2 0 0\nv 2 1 0\nv 0 1 0\nf 1 2 3 4\n";
+
+Finished run_in(const ScratchFolder& folder, std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {"env", "-C", folder.path(), "LC_ALL=de_DE.UTF-8", program_path("drft")});
+    return run_program(arguments);
+}
+
+TEST(BakeCommand, WritesTheFileAndItsReport) {
+    const ScratchFolder folder;
+    folder.write("art/my quad.obj", quad);
+    const Finished run =
+        run_in(folder, {"bake", "art", "--lod", "--up", "-Z", "--report", "report.json", "--collider", "box"});
+    EXPECT_EQ(run.status, 0) << run.err;
+    EXPECT_TRUE(contains(run.out, "my quad.drft: 2 triangles, 1 mesh, 1 hull, "));
+    EXPECT_TRUE(contains(run.err, "absent.mtl"));
+    const AssetFile file = must(AssetFile::open((folder / "my quad.drft").c_str()));
+    EXPECT_EQ(file.asset().head.bounds.max, (Vec3{2, 0, 1}));
+    EXPECT_TRUE(file.file().find("MSHQ"));
+    const std::string report = read_file(folder / "report.json");
+    EXPECT_TRUE(contains(report, R"({"name":"my quad","format":"obj","bytes":)" +
+                                     std::to_string(file.file().bytes().size()) + R"(,"triangles":2,)"));
+    EXPECT_TRUE(contains(report, R"(\"absent.mtl\")"));
+
+    const Finished exported = run_in(folder, {"export", "my quad.drft", "-o", "quad.glb"});
+    EXPECT_EQ(exported.status, 0);
+    EXPECT_TRUE(contains(exported.err, "dropped collision hulls"));
+    EXPECT_TRUE(contains(run_in(folder, {"bake", "quad.glb"}).out, "quad.drft: 2 triangles"));
+}
+
+TEST(BakeCommand, TheBytesDoNotDependOnTheFolderOrThreads) {
+    const ScratchFolder here, there;
+    here.write("quad.obj", quad);
+    ASSERT_EQ(run_in(here, {"bake", "quad.obj", "--threads", "1"}).status, 0);
+    ASSERT_EQ(
+        run_drft({"bake", there.write("deep/quad.obj", quad), "-o", there / "other.drft", "--threads", "5"}).status, 0);
+    EXPECT_EQ(read_file(here / "quad.drft"), read_file(there / "other.drft"));
+}
+
+TEST(BakeCommand, SiblingsBecomeLevels) {
+    const ScratchFolder folder;
+    for (const char* name : {"car.obj", "car_lod_c.obj", "car_LOD_B.obj"}) folder.write(name, quad);
+    ASSERT_EQ(run_in(folder, {"bake", "car.obj"}).status, 0);
+    const AssetFile file = must(AssetFile::open((folder / "car.drft").c_str()));
+    ASSERT_EQ(file.asset().levels.size(), 2U);
+    EXPECT_EQ(must(AssetFile::open(file.asset().levels[0])).asset().head.name, "car_LOD_B");
+    ASSERT_EQ(run_in(folder, {"bake", "car.obj", "--no-levels"}).status, 0);
+    EXPECT_TRUE(must(AssetFile::open((folder / "car.drft").c_str())).asset().levels.empty());
+}
+
+TEST(BakeCommand, WrongFlagsAreRefusedBeforeTheModelIsRead) {
+    const std::vector<std::string> wrong[] = {
+        {"--collider", "hull:33"},     {"--collider", "ball"}, {"--up", "w"},
+        {"--simplify", "0"},           {"--sdf", "nan"},       {"--max-texture", "1.5"},
+        {"--texture-codec", "gif"},    {"--lod", "many"},      {"--threads", "0"},
+        {"--direct", "--via-blender"}, {"--quickly"}};
+    for (std::vector<std::string> flags : wrong) {
+        const std::string name = flags[0];
+        flags.insert(flags.begin(), {"bake", "absent.glb"});
+        const Finished run = run_drft(flags);
+        EXPECT_EQ(run.status, 2) << name;
+        EXPECT_TRUE(contains(run.err, name));
+    }
+}
+
+TEST(BakeCommand, AFailureLeavesEveryFileAsItWas) {
+    const ScratchFolder folder;
+    folder.write("quad.obj", quad);
+    folder.write("empty.glb", "");
+    folder.write("cut.glb", std::string_view("glTF\2\0\0\0\0\1\0\0", 12));
+    folder.write("out.drft", "earlier");
+    const std::vector<std::string> before = list_folder(folder.path());
+    const std::pair<std::vector<std::string>, const char*> cases[] = {
+        {{"bake", "absent.glb", "-o", "out.drft"}, "absent.glb"},
+        {{"bake", "empty.glb", "-o", "out.drft"}, "empty"},
+        {{"bake", "cut.glb", "-o", "out.drft"}, "cut short"},
+        {{"bake", "quad.obj", "-o", "./quad.obj"}, "own files"},
+        {{"bake", "quad.obj", "-o", "out.drft", "--report", "nowhere/report.json"}, "nowhere"},
+        {{"bake", "quad.obj", "-o", "out.drft", "--sdf", "1e-6"}, "voxel"},
+        {{"export", "quad.obj", "-o", "out.drft"}, "quad.obj"},
+        {{"export", "out.drft", "-o", "out.drft"}, "somewhere else"}};
+    for (const auto& [arguments, words] : cases) {
+        const Finished run = run_in(folder, arguments);
+        EXPECT_EQ(run.status, 1) << words;
+        EXPECT_TRUE(contains(run.err, words));
+    }
+    EXPECT_EQ(list_folder(folder.path()), before);
+    EXPECT_EQ(read_file(folder / "out.drft"), "earlier");
+    EXPECT_EQ(read_file(folder / "quad.obj"), quad);
+}
+
+} // namespace
+} // namespace drft::test
