@@ -176,7 +176,8 @@ struct Sweeper {
             corners[i] = Vec3x8{loaded.at[i][0], loaded.at[i][1], loaded.at[i][2]} - splat(path.origin);
         const Vec3x8 normal = cross(corners[1] - corners[0], corners[2] - corners[0]);
         narrow(normal, corners, entry, exit);
-        if ((slots &= bits(entry <= exit)) == 0) return true;
+        slots &= bits(entry <= exit);
+        if (slots == 0) return true;
         for (int i = 0; i < 3; ++i)
             narrow(cross(corners[(i + 1) % 3] - corners[i], splat(path.direction)), corners, entry, exit);
         slots &= bits(entry <= exit);
