@@ -38,6 +38,19 @@ struct ShapeAccess {
     }
 };
 
+/// A sphere that needs no allocator. No copy of its shape may outlive it.
+class LocalSphere {
+public:
+    explicit LocalSphere(double radius) : data_{.references = 2, .radius = radius, .point_count = 1} {
+        data_.points = &data_.centre;
+    }
+    const ConvexShape& shape() const { return shape_; }
+
+private:
+    ShapeData data_;
+    ConvexShape shape_ = ShapeAccess::adopt(&data_);
+};
+
 /// An error that names the first point that is not finite or is beyond ConvexShape::max_size, or that there is none.
 Status check_points(std::span<const Vec3> points);
 

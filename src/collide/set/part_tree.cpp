@@ -115,6 +115,19 @@ bool PartTree::insert(std::uint32_t part, const Aabb& box) {
     return true;
 }
 
+void PartTree::move(std::uint32_t part, const Aabb& box) {
+    const std::uint32_t node = leaf_of_[part], parent = nodes_[node].parent;
+    const Aabb home = parent == no_index ? box : nodes_[parent].box(lane_of(parent, node));
+    const bool stays = merge(home, box) == home;
+    if (!stays && nodes_.reserve_more(nodes_[root_].height + 2)) {
+        remove(part);
+        static_cast<void>(insert(part, box));
+        return;
+    }
+    write_box(nodes_[node].rows, node_width, lane_of(node, part), box);
+    if (!stays) refit(node);
+}
+
 void PartTree::remove(std::uint32_t part) {
     std::uint32_t node = leaf_of_[part];
     erase(node, part);

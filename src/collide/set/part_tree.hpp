@@ -28,6 +28,8 @@ public:
     /// False, with nothing changed, without memory.
     [[nodiscard]] bool insert(std::uint32_t part, const Aabb& box);
     void remove(std::uint32_t part);
+    /// Gives a part another box. Without memory the tree only gets looser.
+    void move(std::uint32_t part, const Aabb& box);
 
     /// `no_index` when the tree is empty.
     std::uint32_t root() const { return root_; }

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <drft/base/array.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+namespace drft::physics_detail {
+
+/// Gives constraints colours such that no two of one colour move the same body. They depend only on the order in
+/// which the constraints are offered, so there is nothing to save and no history to matter.
+class Colouring {
+public:
+    explicit Colouring(Allocator* allocator) : bodies_(allocator) {}
+
+    [[nodiscard]] bool reset(std::size_t body_count) {
+        bodies_.clear();
+        count_ = 0;
+        return bodies_.resize(body_count);
+    }
+
+    /// 0 stands for a body that the constraint cannot move.
+    std::uint32_t assign(std::uint32_t a, std::uint32_t b) {
+        Taken &first = bodies_[a], &second = bodies_[b];
+        const std::uint64_t free = ~(first.colours | second.colours);
+        std::uint32_t colour = 0;
+        if (free == 0) {
+            colour = 64 + std::max(first.beyond, second.beyond);
+            first.beyond = second.beyond = colour - 63;
+        } else {
+            // The ground is solved last, so it has the last word.
+            colour =
+                static_cast<std::uint32_t>(a != 0 && b != 0 ? std::countr_zero(free) : 63 - std::countl_zero(free));
+            first.colours |= std::uint64_t{1} << colour;
+            second.colours |= std::uint64_t{1} << colour;
+        }
+        bodies_[0] = {};
+        count_ = std::max(count_, colour + 1);
+        return colour;
+    }
+
+    /// One more than the highest colour given.
+    std::uint32_t count() const { return count_; }
+
+private:
+    struct Taken {
+        std::uint64_t colours = 0;
+        /// How many of the colours past the first 64 are closed to it.
+        std::uint32_t beyond = 0;
+    };
+
+    Array<Taken> bodies_;
+    std::uint32_t count_ = 0;
+};
+
+} // namespace drft::physics_detail

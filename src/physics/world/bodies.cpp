@@ -1,0 +1,354 @@
+// Adding, removing, reading and changing bodies.
+
+#include "physics/world/world.hpp"
+
+#include "base/try.hpp"
+#include "collide/set/obstacles.hpp"
+
+namespace drft {
+
+using namespace physics_detail;
+
+namespace {
+
+/// The most that a force, torque or impulse may be.
+constexpr double max_force = 1e24;
+
+/// Metres of room on each side of a moving body.
+float leeway(const Body& body) {
+    return std::min(0.08F, 0.2F * body.geometry.reach);
+}
+
+Aabb room_for(const Body& body, Vec3 drift) {
+    const Vec3 pad = Vec3{1, 1, 1} * leeway(body);
+    return {body.bounds.min + (min(drift, Vec3{}) - pad), body.bounds.max + (max(drift, Vec3{}) + pad)};
+}
+
+Pose tidied(const Pose& pose) {
+    return {pose.position, to_float(normalize(to_double(pose.rotation)))};
+}
+
+Result<BodyId> add(World& world, const BodyOptions& given, Geometry geometry) {
+    BodyOptions options = given;
+    options.pose = tidied(given.pose);
+    Body body = make_body(options, std::move(geometry), world.next_serial);
+    if (!world.bodies.reserve_one()) return out_of_memory("a body");
+    DRFT_TRY(admit(world, world.bodies.next_index(), body));
+    const std::uint32_t slot = world.bodies.add(std::move(body));
+    ++world.next_serial;
+    mark_fresh(world, slot);
+    const bool at_rest = options.linear_velocity == Vec3{} && options.angular_velocity == Vec3{};
+    if (options.kind != BodyKind::fixed && !(options.asleep && at_rest && world.options.allow_sleep))
+        rouse(world, slot);
+    return world.id_of(slot);
+}
+
+template <class PartAt>
+Result<BodyId> add_parts(World& world, std::size_t count, PartAt part_at, const BodyOptions& options) {
+    DRFT_TRY(check(options));
+    if (count == 0 || count > PhysicsWorld::max_parts)
+        return Error(count == 0 ? ErrorCode::invalid_argument : ErrorCode::limit_exceeded,
+                     "a body has %zu parts; it must have from 1 to %zu", count, PhysicsWorld::max_parts);
+    Array<Piece> parts(world.options.allocator);
+    if (!parts.reserve(count)) return out_of_memory("a body's parts");
+    for (std::size_t i = 0; i < count; ++i) {
+        BodyPart part = part_at(i);
+        if (!part.shape) return Error(ErrorCode::invalid_argument, "a body's part %zu is an empty shape", i);
+        DRFT_TRY(check(part.pose, "a part's"));
+        parts.push_back_reserved({std::move(part.shape), tidied(part.pose), {}});
+    }
+    DRFT_TRY_ASSIGN(Geometry geometry, make_geometry(std::move(parts), options.kind, options.density));
+    return add(world, options, std::move(geometry));
+}
+
+/// For a body that is about to jump, change or go: what rests on it wakes, and trusts no contact that it had a say in.
+void disturb(World& world, std::uint32_t slot) {
+    wake_from(world, slot);
+    const Body& body = world.bodies[slot];
+    const auto distrust = [&](std::uint32_t pair, std::uint32_t) { world.pairs[pair].stale = world.pairs[pair].near; };
+    for_each_linked(world.pairs, body.pairs, [&](std::uint32_t index, std::uint32_t other) {
+        distrust(index, other);
+        if (!world.pairs[index].near || !body.is_fixed() || body.sensor) return;
+        for_each_linked(world.pairs, world.bodies[other].pairs, [&](std::uint32_t beside, std::uint32_t neighbour) {
+            if (world.bodies[neighbour].is_fixed()) distrust(beside, neighbour);
+        });
+    });
+}
+
+Status check_not_the_set(const World& world, BodyId body, const char* action) {
+    DRFT_TRY(check_body(world, body));
+    if (body.index != set_slot) return {};
+    return Error(ErrorCode::invalid_argument, "the body that stands for the attached set cannot be %s", action);
+}
+
+/// Calls `apply` with a dynamic body, the vector and its moment about the centre.
+template <class Apply>
+Status push_body(World& world, BodyId id, const char* what, Vec3 vector, std::optional<DVec3> point, Apply apply) {
+    DRFT_TRY(check_body(world, id));
+    DRFT_TRY(check_vector(to_double(vector), what, max_force));
+    if (point) DRFT_TRY(check_vector(*point, "the point"));
+    Body& body = world.bodies[id.index];
+    if (!body.is_dynamic()) return {};
+    wake_from(world, id.index);
+    apply(body, point ? to_float(cross(*point - body.centre, to_double(vector))) : Vec3{});
+    body.velocity = limited(body.velocity, max_speed);
+    body.spin = limited(body.spin, max_speed);
+    body.force = limited(body.force, 1e18F);
+    body.torque = limited(body.torque, 1e18F);
+    return {};
+}
+
+} // namespace
+
+namespace physics_detail {
+
+World::World(const PhysicsOptions& given)
+    : options(given), bodies(given.allocator), joints(given.allocator), pairs(given.allocator),
+      contacts(given.allocator), fixed_tree(given.allocator), moving_tree(given.allocator), awake(given.allocator),
+      fresh(given.allocator), seeking(given.allocator), pending_events(given.allocator),
+      ranked_changes(given.allocator), changes(given.allocator), plan(given.allocator), solver(given.allocator),
+      found_pairs(given.allocator), listed_joints(given.allocator), scratch(given.allocator),
+      fractions(given.allocator) {}
+
+Result<Owned<World>> make_world(const PhysicsOptions& options) {
+    DRFT_TRY(check(options));
+    Owned<World> world = Owned<World>::make(options.allocator, options);
+    if (!world || !world->bodies.reserve_one() || !world->fresh.reserve(1) || !world->seeking.reserve(1))
+        return out_of_memory("a physics world");
+    world->bodies.add(make_body({.kind = BodyKind::fixed}, {}, 0));
+    return world;
+}
+
+Body make_body(const BodyOptions& options, Geometry geometry, std::uint64_t serial) {
+    Body body;
+    body.pose = options.pose;
+    body.centre = body.world_point(geometry.centre_of_mass);
+    body.layer = options.layer;
+    body.mask = options.mask;
+    body.kind = options.kind;
+    body.sensor = options.sensor;
+    body.order = {body.is_fixed(), options.key, serial};
+    body.geometry = std::move(geometry);
+    body.velocity = options.linear_velocity;
+    body.spin = options.angular_velocity;
+    body.density = options.density;
+    body.friction = options.friction;
+    body.restitution = options.restitution;
+    body.gravity_scale = options.gravity_scale;
+    body.user_data = options.user_data;
+    return body;
+}
+
+BodyState state_of(const Body& body) {
+    return {{body.kind, body.pose, body.velocity, body.spin, body.density, body.friction, body.restitution,
+             body.gravity_scale, body.layer, body.mask, body.sensor, !body.is_fixed() && !body.is_awake(),
+             body.order.key, body.user_data},
+            body.centre,
+            body.geometry.mass};
+}
+
+Status admit(World& world, std::uint32_t slot, Body& body) {
+    find_bounds(body, world.options.speculative_margin);
+    body.room = room_for(body, {});
+    const std::size_t all = std::size_t{world.bodies.count()} + 1;
+    if (world.awake.reserve_more(all) && world.fresh.reserve_more(all) && world.seeking.reserve_more(all) &&
+        world.tree_of(body).insert(slot, body.room))
+        return {};
+    return out_of_memory("a body");
+}
+
+bool needs_new_room(const Body& body, Vec3 drift) {
+    return merge(body.room, body.bounds) != body.room ||
+           max_component(extent(body.room) - extent(body.bounds) - abs(drift) * 2.0F) > 8 * leeway(body);
+}
+
+void update_room(World& world, std::uint32_t slot, Vec3 drift) {
+    Body& body = world.bodies[slot];
+    if (!needs_new_room(body, drift)) return;
+    body.room = room_for(body, drift);
+    world.tree_of(body).move(slot, body.room);
+    mark_seeking(world, slot);
+}
+
+void mark_seeking(World& world, std::uint32_t slot) {
+    if (!std::exchange(world.bodies[slot].seeking, true)) world.seeking.push_back_reserved(slot);
+}
+
+void mark_fresh(World& world, std::uint32_t slot) {
+    if (!std::exchange(world.bodies[slot].fresh, true)) world.fresh.push_back_reserved(slot);
+    mark_seeking(world, slot);
+}
+
+} // namespace physics_detail
+
+Result<PhysicsWorld> PhysicsWorld::create(const PhysicsOptions& options) {
+    PhysicsWorld world;
+    DRFT_TRY_ASSIGN(world.world_, make_world(options));
+    return world;
+}
+
+Result<BodyId> PhysicsWorld::add_body(const ConvexShape& shape, const BodyOptions& options) {
+    return add_body(std::span(&shape, 1), options);
+}
+
+Result<BodyId> PhysicsWorld::add_body(std::span<const ConvexShape> shapes, const BodyOptions& options) {
+    return add_parts(
+        *world_, shapes.size(), [&](std::size_t i) { return BodyPart{shapes[i]}; }, options);
+}
+
+Result<BodyId> PhysicsWorld::add_body(std::span<const BodyPart> parts, const BodyOptions& options) {
+    return add_parts(
+        *world_, parts.size(), [&](std::size_t i) { return parts[i]; }, options);
+}
+
+Result<BodyId> PhysicsWorld::add_body(Surface surface, const BodyOptions& options) {
+    DRFT_TRY(check(options));
+    if (options.kind != BodyKind::fixed)
+        return Error(ErrorCode::invalid_argument,
+                     "a mesh or heightfield can only be on a fixed body; one that moves needs convex parts");
+    Geometry geometry;
+    geometry.surface = surface;
+    return add(*world_, options, std::move(geometry));
+}
+
+Status PhysicsWorld::remove_body(BodyId id) {
+    World& world = *world_;
+    DRFT_TRY(check_not_the_set(world, id, "removed"));
+    Body& body = world.bodies[id.index];
+    if (!world.pending_events.reserve_more(body.pairs.count)) return out_of_memory("a removed body's events");
+    disturb(world, id.index);
+    for_each_linked(world.joints, body.joints,
+                    [&](std::uint32_t joint, std::uint32_t) { physics_detail::remove_joint(world, joint); });
+    for_each_linked(world.pairs, body.pairs, [&](std::uint32_t pair, std::uint32_t) {
+        if (world.pairs[pair].reported)
+            world.pending_events.push_back_reserved(world.event_of(world.pairs[pair], ContactPhase::exit));
+        remove_pair(world, pair);
+    });
+    if (body.is_awake()) {
+        world.awake[body.rank] = no_index;
+        --world.awake_count;
+        world.plan.current = false;
+    }
+    world.tree_of(body).remove(id.index);
+    world.bodies.remove(id.index);
+    return {};
+}
+
+Status PhysicsWorld::attach(const ColliderSet* set, const AttachedSetOptions& options) {
+    DRFT_TRY(check(BodyOptions{.friction = options.friction, .restitution = options.restitution}));
+    World& world = *world_;
+    disturb(world, set_slot);
+    world.set = set;
+    Body& body = world.bodies[set_slot];
+    body.friction = options.friction;
+    body.restitution = options.restitution;
+    body.layer = options.layer;
+    body.mask = options.mask;
+    body.bounds = body.room = set != nullptr ? Aabb{Aabb{}.max, Aabb{}.min} : Aabb{};
+    mark_fresh(world, set_slot);
+    return {};
+}
+
+bool PhysicsWorld::holds(BodyId body) const {
+    return world_->bodies.holds(body);
+}
+
+Result<BodyState> PhysicsWorld::state(BodyId body) const {
+    DRFT_TRY(check_body(*world_, body));
+    return state_of(world_->bodies[body.index]);
+}
+
+Result<Vec3> PhysicsWorld::velocity_at(BodyId id, DVec3 point) const {
+    DRFT_TRY(check_body(*world_, id));
+    DRFT_TRY(check_vector(point, "the point"));
+    const Body& body = world_->bodies[id.index];
+    return body.velocity + cross(body.spin, to_float(point - body.centre));
+}
+
+Status PhysicsWorld::set_pose(BodyId id, const Pose& pose) {
+    World& world = *world_;
+    DRFT_TRY(check_not_the_set(world, id, "moved"));
+    DRFT_TRY(check(pose, "a body's"));
+    disturb(world, id.index);
+    Body& body = world.bodies[id.index];
+    body.pose = tidied(pose);
+    body.centre = body.world_point(body.geometry.centre_of_mass);
+    find_bounds(body, world.options.speculative_margin);
+    update_room(world, id.index, {});
+    mark_fresh(world, id.index);
+    return {};
+}
+
+Status PhysicsWorld::set_velocity(BodyId id, Vec3 linear, Vec3 angular) {
+    DRFT_TRY(check_body(*world_, id));
+    Body& body = world_->bodies[id.index];
+    DRFT_TRY(check(BodyOptions{.kind = body.kind, .linear_velocity = linear, .angular_velocity = angular}));
+    if (body.is_fixed()) return {};
+    body.velocity = linear;
+    body.spin = angular;
+    wake_from(*world_, id.index);
+    return {};
+}
+
+Status PhysicsWorld::set_layers(BodyId id, std::uint32_t layer, std::uint32_t mask) {
+    DRFT_TRY(check_body(*world_, id));
+    disturb(*world_, id.index);
+    world_->bodies[id.index].layer = layer;
+    world_->bodies[id.index].mask = mask;
+    mark_fresh(*world_, id.index);
+    return {};
+}
+
+Status PhysicsWorld::apply_impulse(BodyId id, Vec3 impulse, std::optional<DVec3> point) {
+    return push_body(*world_, id, "an impulse", impulse, point, [&](Body& body, Vec3 moment) {
+        body.velocity += impulse * body.geometry.inverse_mass;
+        body.spin += body.response().spin_from(moment);
+    });
+}
+
+Status PhysicsWorld::apply_angular_impulse(BodyId id, Vec3 impulse) {
+    return push_body(*world_, id, "an angular impulse", impulse, {},
+                     [&](Body& body, Vec3) { body.spin += body.response().spin_from(impulse); });
+}
+
+Status PhysicsWorld::apply_force(BodyId id, Vec3 force, std::optional<DVec3> point) {
+    return push_body(*world_, id, "a force", force, point, [&](Body& body, Vec3 moment) {
+        body.force += force;
+        body.torque += moment;
+    });
+}
+
+Status PhysicsWorld::apply_torque(BodyId id, Vec3 torque) {
+    return push_body(*world_, id, "a torque", torque, {}, [&](Body& body, Vec3) { body.torque += torque; });
+}
+
+PhysicsOptions PhysicsWorld::options() const {
+    return world_->options;
+}
+
+PhysicsCounts PhysicsWorld::counts() const {
+    const World& world = *world_;
+    return {world.bodies.count() - 1,     world.awake_count,
+            world.joints.count(),         static_cast<std::uint32_t>(world.solver.contacts().size()),
+            world.tasks().thread_count(), world.steps};
+}
+
+std::uint64_t PhysicsWorld::fingerprint() const {
+    std::uint32_t forward = 0x811C9DC5, backward = forward;
+    for (std::uint32_t slot = set_slot + 1; slot < world_->bodies.size(); ++slot) {
+        if (!world_->bodies.is_live(slot)) continue;
+        const Body& body = world_->bodies[slot];
+        const Vec3 p = to_float(body.pose.position), v = body.velocity, w = body.spin;
+        const Quat q = body.pose.rotation;
+        for (const float value : {p.x, p.y, p.z, q.x, q.y, q.z, q.w, v.x, v.y, v.z, w.x, w.y, w.z}) {
+            const auto bits = std::bit_cast<std::uint32_t>(value);
+            for (unsigned shift = 0; shift < 32; shift += 8) {
+                forward = (forward ^ (bits >> shift & 0xFF)) * 0x01000193;
+                backward = (backward ^ (bits >> (24 - shift) & 0xFF)) * 0x01000193;
+            }
+        }
+    }
+    return std::uint64_t{forward} << 32 | backward;
+}
+
+} // namespace drft

@@ -1,0 +1,102 @@
+#include "physics/world/body.hpp"
+
+#include <drft/collide/mass.hpp>
+
+#include "collide/convex/narrow_phase.hpp"
+#include "collide/set/obstacles.hpp"
+#include "collide/surface/surface_access.hpp"
+#include "physics/world/broad_phase.hpp"
+
+#include <cmath>
+
+namespace drft::physics_detail {
+
+using namespace collide_detail;
+
+namespace {
+
+/// Kilograms. Products and squares of masses between these stay within a float's range.
+constexpr double least_mass = 1e-12, most_mass = 1e15;
+
+Mat3 matrix_of(const InertiaTensor& t) {
+    return {to_float(DVec3{t.xx, t.xy, t.xz}), to_float(DVec3{t.xy, t.yy, t.yz}), to_float(DVec3{t.xz, t.yz, t.zz})};
+}
+
+/// `inside` is in the shape's frame.
+void measure(Piece& part, DVec3 inside) {
+    double farthest = 0;
+    for (const Vec3 point : part.shape.points()) farthest = std::max(farthest, length(to_double(point) - inside));
+    part.reach = static_cast<float>(farthest + part.shape.radius() + part.shape.side_radius());
+    part.middle = part.pose.position + rotation_matrix(to_double(part.pose.rotation)) * inside;
+}
+
+} // namespace
+
+Result<Geometry> make_geometry(Array<Piece> parts, BodyKind kind, float density) {
+    Geometry geometry;
+    geometry.parts = std::move(parts);
+    MassProperties whole;
+    for (Piece& part : geometry.parts) {
+        part.at_origin = part.pose.position == DVec3{} && part.pose.rotation == Quat{};
+        if (kind == BodyKind::fixed) {
+            measure(part, centre(part.shape.bounds()));
+            continue;
+        }
+        const MassProperties own = mass_properties(part.shape, density);
+        measure(part, own.centre);
+        const std::optional<Proximity> way_out = proximity(view_of(part.shape, {}, own.centre), sphere_view({}, 0));
+        part.thickness = way_out ? std::max(-way_out->distance, 0.0F) : 0;
+        geometry.thickness = std::min(geometry.thickness, part.thickness);
+        const MassProperties both[2] = {whole, transform_mass(own, part.pose)};
+        whole = combine_mass(both);
+    }
+    if (kind == BodyKind::fixed) return geometry;
+
+    geometry.centre_of_mass = whole.centre;
+    for (const Piece& part : geometry.parts)
+        geometry.reach = std::max(geometry.reach, static_cast<float>(length(part.middle - whole.centre)) + part.reach);
+    if (kind == BodyKind::kinematic) return geometry;
+
+    const InertiaTensor &i = whole.inertia, inverted = inverse(i);
+    if (!(whole.mass > 0))
+        return Error(ErrorCode::invalid_argument, "a dynamic body needs a shape with mass, and this one has no volume");
+    geometry.inertia = matrix_of(i);
+    geometry.inverse_inertia = matrix_of(inverted);
+    if (whole.mass < least_mass || whole.mass > most_mass ||
+        !(inverted.xx > 0 && inverted.xx + inverted.yy + inverted.zz < 1e30))
+        return Error(ErrorCode::invalid_argument,
+                     "a dynamic body's mass is %g kg; it must be from %g to %g, and not all on a line", whole.mass,
+                     least_mass, most_mass);
+    geometry.mass = static_cast<float>(whole.mass);
+    geometry.inverse_mass = static_cast<float>(1 / whole.mass);
+    geometry.isotropic =
+        std::abs(i.xx - i.yy) + std::abs(i.xx - i.zz) + std::abs(i.xy) + std::abs(i.xz) + std::abs(i.yz) < 1e-6 * i.xx;
+    return geometry;
+}
+
+Response Body::response() const {
+    const Mat3& own = geometry.inverse_inertia;
+    if (geometry.isotropic) return {.diagonal = {own.x.x, own.x.x, own.x.x}, .inverse_mass = geometry.inverse_mass};
+    const Mat3 turn = rotation_matrix(pose.rotation), world = turn * own * transposed(turn);
+    return {.diagonal = {world.x.x, world.y.y, world.z.z},
+            .inverse_mass = geometry.inverse_mass,
+            .products = {world.x.y, world.x.z, world.y.z}};
+}
+
+void find_bounds(Body& body, float margin) {
+    Aabb around;
+    for (const Piece& part : body.geometry.parts) around = merge(around, bounds_of(body.view_of(part, body.centre)));
+    if (const std::optional<Surface> surface = body.geometry.surface) {
+        Aabb own = surface->bounds();
+        // A heightfield can be edited at any time.
+        if (SurfaceAccess::grid(*surface) != nullptr)
+            own = {{own.min.x, -1e6F, own.min.z}, {own.max.x, 1e6F, own.max.z}};
+        around = bounds_of(
+            {.placement = {rotation_matrix(body.pose.rotation)}, .points = {own.min, own.max}, .core = Core::box});
+    }
+    const DAabb box = to_double(around);
+    const DVec3 rounding = max(abs(box.min), abs(box.max)) * 1e-6;
+    body.bounds = rounded_out(moved(grown({box.min - rounding, box.max + rounding}, margin / 2.0 + 1e-4), body.centre));
+}
+
+} // namespace drft::physics_detail

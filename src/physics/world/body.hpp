@@ -1,0 +1,102 @@
+#pragma once
+
+#include <drft/collide/surface.hpp>
+#include <drft/physics/body.hpp>
+
+#include "collide/convex/view.hpp"
+#include "physics/solver/solver_types.hpp"
+#include "physics/world/containers.hpp"
+
+#include <compare>
+#include <optional>
+
+namespace drft::physics_detail {
+
+/// The one order of bodies, which neither ids nor the order of loading decide when keys differ.
+struct Order {
+    bool fixed = false;
+    std::uint64_t key = 0, serial = 0;
+    friend auto operator<=>(const Order&, const Order&) = default;
+};
+
+struct Piece {
+    ConvexShape shape;
+    /// In the body's frame, with a rotation of unit length.
+    Pose pose;
+    /// In the body's frame: a point inside, how far the part reaches from it, and how far its nearest side is.
+    DVec3 middle;
+    float reach = 0, thickness = 0;
+    bool at_origin = false;
+};
+
+/// What a body is made of.
+struct Geometry {
+    Array<Piece> parts;
+    std::optional<Surface> surface;
+    /// In the body's frame; zero unless it is dynamic or kinematic.
+    DVec3 centre_of_mass;
+    /// The rest are for bodies that move: the farthest reach from the centre, and the least thickness of any part.
+    float reach = 0, thickness = std::numeric_limits<float>::infinity();
+    /// For dynamic bodies. The tensors are in the body's frame.
+    float mass = 0, inverse_mass = 0;
+    Mat3 inertia = {{}, {}, {}}, inverse_inertia = {{}, {}, {}};
+    /// Whether it spins alike about every axis, and so never wobbles.
+    bool isotropic = true;
+};
+
+struct Body {
+    /// Of the geometry's centre of mass, in the world.
+    DVec3 centre;
+    Pose pose;
+    /// Grown by half the margin, so that bodies within the margin have bounds that touch.
+    Aabb bounds;
+    /// Its box in the broad phase, which holds `bounds` and some room to move in. It depends on history.
+    Aabb room;
+    /// Its place among the awake bodies; `no_index` if it is fixed or asleep.
+    std::uint32_t rank = no_index;
+    std::uint32_t layer = 0, mask = 0;
+    BodyKind kind = BodyKind::fixed;
+    bool sensor = false;
+    /// It was added, moved or changed since the last step, so its pairs are looked at even if all are asleep.
+    bool fresh = false;
+    /// Its room is new, and may hold bodies that it has no pair with.
+    bool seeking = false;
+    /// This step looks at its pairs, though it is asleep.
+    bool inspected = false;
+    Order order;
+    LinkList pairs, joints;
+    Geometry geometry;
+    Vec3 velocity, spin, force, torque;
+    std::uint32_t quiet_steps = 0;
+    float density = 0, friction = 0, restitution = 0, gravity_scale = 0;
+    std::uint64_t user_data = 0;
+
+    bool is_awake() const { return rank != no_index; }
+    bool is_dynamic() const { return kind == BodyKind::dynamic; }
+    bool is_fixed() const { return kind == BodyKind::fixed; }
+    /// Its number in the solver, where 0 is all that does not move.
+    std::uint32_t solver_index() const { return rank + 1; }
+
+    DVec3 world_point(DVec3 local) const {
+        return pose.position + collide_detail::rotation_matrix(to_double(pose.rotation)) * local;
+    }
+    DVec3 local_point(DVec3 point) const {
+        return unrotate(collide_detail::rotation_matrix(to_double(pose.rotation)), point - pose.position);
+    }
+    Pose pose_of(const Piece& part) const {
+        return part.at_origin ? pose : Pose{world_point(part.pose.position), pose.rotation * part.pose.rotation};
+    }
+    collide_detail::ConvexView view_of(const Piece& part, DVec3 origin) const {
+        return collide_detail::view_of(part.shape, pose_of(part), origin);
+    }
+    /// The inverse of its inertia along the world's axes, and of its mass.
+    Response response() const;
+};
+
+/// For a body of that kind and density, from parts whose poses have been checked.
+Result<Geometry> make_geometry(Array<Piece> parts, BodyKind kind, float density);
+
+/// Sets `bounds` from the pose.
+void find_bounds(Body& body, float margin);
+
+} // namespace drft::physics_detail

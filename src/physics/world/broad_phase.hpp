@@ -1,0 +1,26 @@
+#pragma once
+
+#include <drft/base/function_ref.hpp>
+
+#include "collide/set/part_tree.hpp"
+
+namespace drft::physics_detail {
+
+using collide_detail::PartTree;
+
+/// The least float box that surely holds this one.
+inline Aabb rounded_out(const DAabb& box) {
+    constexpr DVec3 most = {1e30, 1e30, 1e30};
+    const DVec3 low = min(max(box.min, -most), most), high = min(max(box.max, -most), most);
+    return {to_float(low - abs(low) * 0x1p-23), to_float(high + abs(high) * 0x1p-23)};
+}
+
+/// Visits the bodies whose boxes in the tree touch `box`. Which these are, beyond those whose own bounds do, and
+/// their order depend on history, so a result must not.
+void visit_around(const PartTree& tree, const Aabb& box, FunctionRef<void(std::uint32_t body)> visit);
+
+/// Likewise as the box moves by up to `limit` of `delta`, near ones first. `visit` returns the new limit.
+void visit_along(const PartTree& tree, const DAabb& box, DVec3 delta, double limit,
+                 FunctionRef<double(std::uint32_t body)> visit);
+
+} // namespace drft::physics_detail

@@ -1,0 +1,93 @@
+#include "physics/world/world.hpp"
+
+#include "base/elementary.hpp"
+#include "base/try.hpp"
+
+#include <cmath>
+
+namespace drft::physics_detail {
+
+namespace {
+
+Status check_range(double value, const char* what, double least, double most = max_magnitude) {
+    if (value >= least && value <= most) return {};
+    return Error(ErrorCode::invalid_argument, "%s is %g; it must be from %g to %g", what, value, least, most);
+}
+
+Status check_limits(JointRange range, bool is_angle) {
+    const double most = is_angle ? static_cast<float>(pi) : max_magnitude;
+    if (range.lower != unlimited_range.lower) DRFT_TRY(check_range(range.lower, "a joint's lower limit", -most, most));
+    if (range.upper != unlimited_range.upper)
+        DRFT_TRY(check_range(range.upper, "a joint's upper limit", std::max<double>(range.lower, -most), most));
+    return {};
+}
+
+} // namespace
+
+Status check_vector(DVec3 vector, const char* what, double most) {
+    if (is_finite(vector) && max_component(abs(vector)) <= most) return {};
+    return Error(ErrorCode::invalid_argument, "%s is (%g, %g, %g); it must be finite and at most %g", what, vector.x,
+                 vector.y, vector.z, most);
+}
+
+Status check(const Pose& pose, const char* whose) {
+    if (const Status position = check_vector(pose.position, "the position"); !position)
+        return position.error().within("%s pose", whose);
+    const DQuat q = to_double(pose.rotation);
+    if (is_finite(q) && q != DQuat{0, 0, 0, 0}) return {};
+    return Error(ErrorCode::invalid_argument,
+                 "%s pose: the rotation is (%g, %g, %g, %g); it must be finite and not zero", whose, q.x, q.y, q.z,
+                 q.w);
+}
+
+Status check(const PhysicsOptions& options) {
+    DRFT_TRY(check_vector(to_double(options.gravity), "gravity"));
+    DRFT_TRY(check_range(options.substeps, "substeps", 1, 256));
+    DRFT_TRY(check_range(options.iterations, "iterations", 1, 256));
+    DRFT_TRY(check_range(options.speculative_margin, "speculative_margin", 0));
+    DRFT_TRY(check_range(options.contact_hertz, "contact_hertz", 1e-3));
+    DRFT_TRY(check_range(options.contact_damping, "contact_damping", 0));
+    DRFT_TRY(check_range(options.joint_hertz, "joint_hertz", 1e-3));
+    DRFT_TRY(check_range(options.joint_damping, "joint_damping", 0));
+    DRFT_TRY(check_range(options.linear_damping, "linear_damping", 0));
+    DRFT_TRY(check_range(options.angular_damping, "angular_damping", 0));
+    return check_range(static_cast<int>(options.friction_model), "friction_model", 0, 1);
+}
+
+Status check(const BodyOptions& options) {
+    DRFT_TRY(check_range(static_cast<int>(options.kind), "a body's kind", 0, 2));
+    DRFT_TRY(check(options.pose, "a body's"));
+    DRFT_TRY(check_vector(to_double(options.linear_velocity), "a linear velocity"));
+    DRFT_TRY(check_vector(to_double(options.angular_velocity), "an angular velocity"));
+    if (options.kind == BodyKind::fixed && (options.linear_velocity != Vec3{} || options.angular_velocity != Vec3{}))
+        return Error(ErrorCode::invalid_argument, "a fixed body has no velocity; a kinematic one may");
+    DRFT_TRY(check_range(options.density, "a body's density", options.kind == BodyKind::dynamic ? 1e-9 : 0));
+    DRFT_TRY(check_range(options.friction, "friction", 0));
+    DRFT_TRY(check_range(options.restitution, "restitution", 0, 1));
+    return check_range(options.gravity_scale, "a body's gravity scale", -max_magnitude);
+}
+
+Status check(const JointRule& rule) {
+    DRFT_TRY(check_range(static_cast<int>(rule.kind), "a joint's kind", 0, static_cast<int>(JointKind::six_dof)));
+    for (const DVec3 anchor : rule.anchors) DRFT_TRY(check_vector(anchor, "a joint's anchor", 4 * max_magnitude));
+    for (std::size_t i = 0; i < JointRule::freedoms; ++i)
+        DRFT_TRY(check_limits(rule.ranges[i], i >= JointRule::first_turn));
+    if (rule.kind == JointKind::distance && rule.ranges[0].upper < 0)
+        return Error(ErrorCode::invalid_argument, "a joint's length is %g; it must not be negative",
+                     double{rule.ranges[0].upper});
+    if (rule.kind == JointKind::cone_twist && rule.ranges[JointRule::swing].upper < 0)
+        return Error(ErrorCode::invalid_argument, "a joint's swing limit must not be negative");
+    DRFT_TRY(check_range(rule.motor.speed, "a motor's speed", -max_magnitude));
+    DRFT_TRY(check_range(rule.motor.max_force, "a motor's max_force", 0, HUGE_VAL));
+    if (rule.motor.max_force > 0 && rule.kind != JointKind::revolute && rule.kind != JointKind::prismatic)
+        return Error(ErrorCode::invalid_argument, "only a revolute or prismatic joint can have a motor");
+    return check_range(rule.break_impulse, "a joint's break_impulse", 0, HUGE_VAL);
+}
+
+Status check_body(const World& world, BodyId body) {
+    if (world.bodies.holds(body)) return {};
+    return Error(ErrorCode::not_found, "body %u of generation %u is not in this world; it may have been removed",
+                 body.index, body.generation);
+}
+
+} // namespace drft::physics_detail

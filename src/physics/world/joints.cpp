@@ -1,0 +1,149 @@
+// Adding, removing and reading joints.
+
+#include "physics/world/world.hpp"
+
+#include "base/try.hpp"
+
+namespace drft {
+
+using namespace physics_detail;
+using namespace collide_detail;
+
+namespace {
+
+Status check_joint(const World& world, JointId joint) {
+    if (world.joints.holds(joint)) return {};
+    return Error(ErrorCode::not_found,
+                 "joint %u of generation %u is not in this world; it or a body of it may have been removed",
+                 joint.index, joint.generation);
+}
+
+/// The shortest turn from +X to a unit axis.
+Quat turn_from_x(DVec3 axis) {
+    if (axis.x < -0.999999999) return {0, 1, 0, 0};
+    return to_float(normalize(DQuat{0, -axis.z, axis.y, 1 + axis.x}));
+}
+
+void set_ranges(const JointOptions& options, JointRule& rule) {
+    JointRange *slides = rule.ranges, *turns = rule.ranges + JointRule::first_turn;
+    switch (options.kind) {
+    case JointKind::distance:
+        std::ranges::fill(rule.ranges, unlimited_range);
+        slides[0] = options.limits != unlimited_range ? options.limits : JointRange{options.length, options.length};
+        break;
+    case JointKind::spherical: std::fill_n(turns, 3, unlimited_range); break;
+    case JointKind::revolute: turns[0] = options.limits; break;
+    case JointKind::prismatic: slides[0] = options.limits; break;
+    case JointKind::fixed: break;
+    case JointKind::cone_twist:
+        turns[0] = options.limits;
+        turns[1] = {unlimited_range.lower, options.swing_limit};
+        turns[2] = unlimited_range;
+        break;
+    case JointKind::six_dof:
+        std::ranges::copy(options.linear, slides);
+        std::ranges::copy(options.angular, turns);
+        break;
+    }
+}
+
+JointRule make_rule(const JointOptions& options, const Body& a, const Body& b, bool b_is_world) {
+    JointRule rule = {.kind = options.kind, .motor = options.motor, .break_impulse = options.break_impulse};
+    set_ranges(options, rule);
+
+    const DVec3 meeting = options.anchor_a   ? a.world_point(*options.anchor_a)
+                          : options.anchor_b ? b.world_point(*options.anchor_b)
+                                             : (b_is_world ? a : b).pose.position;
+    const auto anchor = [&](const Body& body, const std::optional<DVec3>& given) {
+        const DVec3 fallback = options.kind == JointKind::distance ? DVec3{} : body.local_point(meeting);
+        return given.value_or(fallback) - body.geometry.centre_of_mass;
+    };
+    rule.anchors[0] = anchor(a, options.anchor_a);
+    rule.anchors[1] = anchor(b, options.anchor_b);
+    if (options.kind != JointKind::six_dof) rule.frames[0] = turn_from_x(normalize(to_double(options.axis)));
+    rule.frames[1] = normalize(conjugate(b.pose.rotation) * (a.pose.rotation * rule.frames[0]));
+    return rule;
+}
+
+void wake_bodies_of(World& world, const Joint& joint) {
+    for (const std::uint32_t slot : joint.link.bodies)
+        if (world.bodies[slot].is_dynamic()) wake_from(world, slot);
+}
+
+} // namespace
+
+namespace physics_detail {
+
+void link_joint(World& world, std::uint32_t joint) {
+    for (std::uint32_t side = 0; side < 2; ++side)
+        link_in(world.joints, joint, side, world.bodies[world.joints[joint].link.bodies[side]].joints);
+}
+
+void remove_joint(World& world, std::uint32_t joint) {
+    for (std::uint32_t side = 0; side < 2; ++side)
+        link_out(world.joints, joint, side, world.bodies[world.joints[joint].link.bodies[side]].joints);
+    world.joints.remove(joint);
+}
+
+JointStance stance_of(const World& world, const Joint& joint) {
+    const Body &a = world.bodies[joint.link.bodies[0]], &b = world.bodies[joint.link.bodies[1]];
+    return stance_of(joint.rule, a.centre, a.pose.rotation, b.centre, b.pose.rotation);
+}
+
+} // namespace physics_detail
+
+Result<JointId> PhysicsWorld::add_joint(const JointOptions& options) {
+    World& world = *world_;
+    const BodyId a = options.body_a ? options.body_a : set_body, b = options.body_b ? options.body_b : set_body;
+    DRFT_TRY(check_body(world, a));
+    DRFT_TRY(check_body(world, b));
+    if (a == b) return Error(ErrorCode::invalid_argument, "a joint needs two different bodies, or one and the world");
+    if (!world.bodies[a.index].is_dynamic() && !world.bodies[b.index].is_dynamic())
+        return Error(ErrorCode::invalid_argument, "a joint needs a dynamic body, and neither of these is");
+    DRFT_TRY(check_vector(to_double(options.axis), "a joint's axis"));
+    if (options.axis == Vec3{}) return Error(ErrorCode::invalid_argument, "a joint's axis is zero");
+
+    Joint joint;
+    joint.link.bodies[0] = a.index;
+    joint.link.bodies[1] = b.index;
+    joint.serial = world.next_serial;
+    joint.rule = make_rule(options, world.bodies[a.index], world.bodies[b.index], b == set_body);
+    DRFT_TRY(check(joint.rule));
+    if (!world.joints.reserve_one()) return out_of_memory("a joint");
+    ++world.next_serial;
+    const std::uint32_t index = world.joints.add(joint);
+    link_joint(world, index);
+    wake_bodies_of(world, joint);
+    return JointId{index, world.joints.generation(index)};
+}
+
+Status PhysicsWorld::remove_joint(JointId joint) {
+    DRFT_TRY(check_joint(*world_, joint));
+    wake_bodies_of(*world_, world_->joints[joint.index]);
+    physics_detail::remove_joint(*world_, joint.index);
+    return {};
+}
+
+bool PhysicsWorld::holds(JointId joint) const {
+    return world_->joints.holds(joint);
+}
+
+Result<JointState> PhysicsWorld::state(JointId id) const {
+    DRFT_TRY(check_joint(*world_, id));
+    const Joint& joint = world_->joints[id.index];
+    return JointState{joint.broken, joint.load.impulse,
+                      position_along(joint.rule, stance_of(*world_, joint), joint.rule.main_freedom())};
+}
+
+Status PhysicsWorld::set_motor(JointId id, JointMotor motor) {
+    DRFT_TRY(check_joint(*world_, id));
+    Joint& joint = world_->joints[id.index];
+    JointRule rule = joint.rule;
+    rule.motor = motor;
+    DRFT_TRY(check(rule));
+    joint.rule = rule;
+    wake_bodies_of(*world_, joint);
+    return {};
+}
+
+} // namespace drft

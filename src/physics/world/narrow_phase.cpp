@@ -1,0 +1,327 @@
+// Finds the contacts of a body's pairs, or carries the last ones forward where the bodies have hardly moved.
+
+#include "physics/world/world.hpp"
+
+#include "base/hash.hpp"
+#include "collide/set/obstacles.hpp"
+#include "collide/set/set_contacts.hpp"
+#include "collide/surface/surface_access.hpp"
+
+namespace drft::physics_detail {
+
+using namespace collide_detail;
+
+namespace {
+
+/// The manifolds of one or more pairs. When it is full, the deepest stay.
+class Findings {
+public:
+    struct Item {
+        /// Its offsets are from A's centre.
+        Manifold manifold;
+        std::uint64_t parts;
+        std::uint32_t pair;
+        float separation;
+    };
+
+    Findings() {} // NOLINT(modernize-use-equals-default): leaves the items unwritten
+
+    void add(std::uint32_t pair, std::uint64_t parts, const Manifold& manifold, Vec3 origin) {
+        Item item = {manifold, parts, pair, manifold.points[0].separation};
+        for (ContactPoint& point : std::span(item.manifold.points, manifold.point_count)) {
+            point.offset += origin;
+            item.separation = std::min(item.separation, point.separation);
+        }
+        if (count_ < Pair::max_contacts) {
+            items_[count_++] = item;
+        } else if (Item* last = std::ranges::max_element(items_, {}, &Item::separation);
+                   item.separation < last->separation) {
+            *last = item;
+        }
+    }
+    std::span<const Item> items() const { return {items_, count_}; }
+    std::size_t count_for(std::uint32_t pair) const {
+        return static_cast<std::size_t>(std::ranges::count(items(), pair, &Item::pair));
+    }
+
+private:
+    std::size_t count_ = 0;
+    union {
+        Item items_[Pair::max_contacts];
+    };
+};
+
+/// How two bodies have moved since their contacts were found.
+struct Drift {
+    Vec3 shift, turns[2];
+};
+
+Vec3 small_turn(Quat from, Quat to) {
+    const Quat turn = to * conjugate(from);
+    return Vec3{turn.x, turn.y, turn.z} * (turn.w < 0 ? -2.0F : 2.0F);
+}
+
+/// Starts a new contact from the forces of the old one that it continues. A point goes by its id or, where the
+/// features have changed under it, by its place.
+void inherit_forces(Contact& contact, std::span<Contact> old, float nearby) {
+    Contact* source = nullptr;
+    float alike = 0.8F;
+    for (Contact& candidate : old) {
+        if (candidate.point_count == 0 || candidate.parts != contact.parts ||
+            dot(candidate.normal, contact.normal) <= alike)
+            continue;
+        alike = dot(candidate.normal, contact.normal);
+        source = &candidate;
+    }
+    if (source == nullptr) return;
+    unsigned given = 0, taken = 0;
+    const auto take = [&](std::uint32_t point, std::uint32_t from) {
+        contact.forces[point] = source->forces[from];
+        given |= 1U << point;
+        taken |= 1U << from;
+    };
+    for (std::uint32_t i = 0; i < contact.point_count; ++i)
+        for (std::uint32_t j = 0; j < source->point_count; ++j)
+            if (source->ids[j] == contact.ids[i] && (taken >> j & 1) == 0 && (given >> i & 1) == 0) take(i, j);
+    for (std::uint32_t i = 0; i < contact.point_count; ++i) {
+        for (std::uint32_t j = 0; j < source->point_count && (given >> i & 1) == 0; ++j) {
+            const Vec3 apart = source->points[j].offset - contact.points[i].offset;
+            if ((taken >> j & 1) == 0 && dot(apart, apart) <= nearby * nearby) take(i, j);
+        }
+    }
+    if (given == 0) return;
+    contact.friction_force = source->friction_force;
+    contact.twist_torque = source->twist_torque;
+    source->point_count = 0;
+}
+
+class Looker {
+public:
+    explicit Looker(World& world) : world_(world), margin_(world.options.speculative_margin) {}
+
+    /// Of two bodies that can move.
+    void look_at(std::uint32_t index) {
+        Pair& pair = world_.pairs[index];
+        if (pair.looked_at == world_.attempts || !stays_in_range(pair)) return;
+        if (const std::optional<Drift> drift = drift_of(pair)) return carry_forward(pair, *drift);
+
+        const Body &a = body_a(pair), &b = body_b(pair);
+        const bool simple = a.geometry.parts.size() == 1 && b.geometry.parts.size() == 1;
+        const DVec3 origin = a.geometry.reach <= b.geometry.reach ? a.centre : b.centre;
+        Findings findings;
+        AxisCache axis = pair.axis;
+        for (std::size_t i = 0; i < a.geometry.parts.size(); ++i) {
+            const Piece& part = a.geometry.parts[i];
+            const DVec3 middle = simple ? DVec3{} : a.world_point(part.middle);
+            if (!simple && length(middle - b.centre) > part.reach + b.geometry.reach + margin_) continue;
+            const ConvexView view = a.view_of(part, origin);
+            const DVec3 seen_from_b = simple ? DVec3{} : b.local_point(middle);
+            for (std::size_t j = 0; j < b.geometry.parts.size(); ++j) {
+                const Piece& other = b.geometry.parts[j];
+                if (!simple && length(seen_from_b - other.middle) > part.reach + other.reach + margin_) continue;
+                Manifold manifold;
+                if (collide(view, b.view_of(other, origin), margin_, manifold, simple ? &axis : nullptr))
+                    findings.add(index, i << 16 | j, manifold, to_float(origin - a.centre));
+            }
+        }
+        if (!has_room(index, findings)) return;
+        pair.axis = axis;
+        commit(index, findings);
+    }
+
+    /// Of one body with fixed ones, all together, so that the seams between those make no contacts.
+    void look_at_scenery(std::span<const std::uint32_t> indices) {
+        bool any = false, all_hold = true;
+        for (const std::uint32_t index : indices) {
+            Pair& pair = world_.pairs[index];
+            if (pair.looked_at == world_.attempts || !stays_in_range(pair)) continue;
+            any = true;
+            all_hold = all_hold && !can_change(pair) && drift_of(pair).has_value();
+        }
+        if (!any) return;
+        const auto is_open = [&](std::uint32_t index) { return world_.pairs[index].looked_at != world_.attempts; };
+        if (all_hold) {
+            for (const std::uint32_t index : indices)
+                if (is_open(index)) carry_forward(world_.pairs[index], *drift_of(world_.pairs[index]));
+            return;
+        }
+
+        Findings findings;
+        const Body& body = body_a(world_.pairs[indices[0]]);
+        for (std::size_t part = 0; part < body.geometry.parts.size(); ++part) gather(body, part, indices, findings);
+        bool room = true;
+        for (const std::uint32_t index : indices) room = (!is_open(index) || has_room(index, findings)) && room;
+        for (const std::uint32_t index : indices)
+            if (room && is_open(index)) commit(index, findings);
+    }
+
+private:
+    const Body& body_a(const Pair& pair) const { return world_.bodies[pair.link.bodies[0]]; }
+    const Body& body_b(const Pair& pair) const { return world_.bodies[pair.link.bodies[1]]; }
+
+    /// A set or a heightfield may have been edited since the last step.
+    bool can_change(const Pair& pair) const {
+        const std::optional<Surface>& surface = body_b(pair).geometry.surface;
+        return pair.link.bodies[1] == set_slot || (surface && SurfaceAccess::grid(*surface) != nullptr);
+    }
+
+    /// If it does not, the pair has been looked at, and is as new.
+    bool stays_in_range(Pair& pair) const {
+        const Body &a = body_a(pair), &b = body_b(pair);
+        pair.parted = false;
+        if (overlaps(a.bounds, b.bounds) && layers_meet(a, b) && !pair.ignored) return true;
+        pair.contact_count = 0;
+        pair.near = pair.stale = false;
+        pair.axis = {};
+        pair.parted = !pair.ignored && !overlaps(a.room, b.room);
+        pair.looked_at = world_.attempts;
+        return false;
+    }
+
+    /// Nothing if it is too much for the contacts to be carried forward.
+    std::optional<Drift> drift_of(const Pair& pair) const {
+        if (!pair.near || pair.stale) return {};
+        const Body &a = body_a(pair), &b = body_b(pair);
+        const float allowed = std::min(margin_ / 4, 0.02F * std::min(a.geometry.thickness, b.geometry.thickness));
+        const Vec3 shift = to_float((b.centre - a.centre) - pair.reference.offset);
+        if (dot(shift, shift) >= allowed * allowed) return {};
+        const Drift drift = {shift,
+                             {small_turn(pair.reference.rotations[0], a.pose.rotation),
+                              small_turn(pair.reference.rotations[1], b.pose.rotation)}};
+        const float swept = length(drift.turns[0]) * a.geometry.reach + length(drift.turns[1]) * b.geometry.reach;
+        if (length(shift) + swept >= allowed) return {};
+        return drift;
+    }
+
+    void carry_forward(Pair& pair, const Drift& drift) const {
+        for (Contact& contact : world_.contacts.of(pair)) {
+            const Vec3 lever = cross(contact.normal, drift.turns[1] - drift.turns[0]);
+            const float parted = dot(contact.normal, drift.shift - cross(drift.turns[1], contact.centre_b));
+            for (std::uint32_t i = 0; i < contact.point_count; ++i)
+                contact.points[i].separation =
+                    contact.found_separations[i] + (parted + dot(lever, contact.points[i].offset));
+        }
+        pair.looked_at = world_.attempts;
+    }
+
+    void gather(const Body& body, std::size_t part_index, std::span<const std::uint32_t> indices,
+                Findings& findings) const {
+        const Piece& part = body.geometry.parts[part_index];
+        const Pose pose = body.pose_of(part);
+        const bool simple = body.geometry.parts.size() == 1;
+        const DAabb reach = simple ? to_double(body.bounds) : part.shape.bounds(pose);
+        const DAabb wide = grown(reach, margin_ + 1e-4);
+        ContactGatherer gatherer(part.shape, pose, margin_);
+        std::uint32_t set_pair = no_index;
+        for (std::size_t i = 0; i < indices.size(); ++i) {
+            const Pair& pair = world_.pairs[indices[i]];
+            const Body& other = body_b(pair);
+            if (pair.looked_at == world_.attempts || !overlaps(wide, to_double(other.bounds))) continue;
+            if (pair.link.bodies[1] == set_slot) {
+                set_pair = indices[i];
+                gather_colliders(*world_.set, wide, pose.position, {}, gatherer);
+            }
+            if (other.geometry.surface) gatherer.add(i << 16, *other.geometry.surface, other.pose);
+            const std::span<const Piece> pieces = other.geometry.parts;
+            const DVec3 middle = pieces.size() > 1 ? other.local_point(body.world_point(part.middle)) : DVec3{};
+            for (std::size_t j = 0; j < pieces.size(); ++j)
+                if (pieces.size() == 1 || length(middle - pieces[j].middle) <= part.reach + pieces[j].reach + margin_)
+                    gatherer.add(i << 16 | j, other.view_of(pieces[j], pose.position));
+        }
+        const Vec3 origin = to_float(pose.position - body.centre);
+        for (std::size_t i = 0, count = gatherer.finish(); i < count; ++i) {
+            const auto& [manifold, tag] = gatherer[i];
+            if ((tag & collider_tag) == 0) {
+                findings.add(indices[tag >> 16], part_index << 16 | (tag & 0xFFFF), manifold, origin);
+            } else {
+                const ColliderInfo info = world_.set->info(static_cast<std::uint32_t>(tag));
+                findings.add(set_pair, mix_bits(info.key) + (part_index << 32 | info.position), manifold, origin);
+            }
+        }
+    }
+
+    bool has_room(std::uint32_t index, const Findings& findings) const {
+        Pair& pair = world_.pairs[index];
+        const std::size_t count = findings.count_for(index);
+        if (count <= std::size_t{1} << pair.size_class) return true;
+        pair.wanted_contacts = static_cast<std::uint8_t>(count);
+        return false;
+    }
+
+    void commit(std::uint32_t index, const Findings& findings) const {
+        Pair& pair = world_.pairs[index];
+        const Body &a = body_a(pair), &b = body_b(pair);
+        pair.reference = {b.centre - a.centre, {a.pose.rotation, b.pose.rotation}};
+        pair.near = true;
+        pair.stale = false;
+        pair.looked_at = world_.attempts;
+
+        union Old {
+            Old() {} // NOLINT(modernize-use-equals-default): leaves the contacts unwritten
+            Contact contacts[Pair::max_contacts];
+        } old;
+        const std::span<Contact> before = {old.contacts, pair.contact_count};
+        std::ranges::copy(world_.contacts.of(pair), before.begin());
+        pair.contact_count = 0;
+        for (const Findings::Item& item : findings.items()) {
+            if (item.pair != index) continue;
+            ++pair.contact_count;
+            Contact& contact = world_.contacts.of(pair).back();
+            contact = Contact();
+            contact.normal = item.manifold.normal;
+            contact.parts = item.parts;
+            contact.point_count = item.manifold.point_count;
+            for (std::uint32_t i = 0; i < contact.point_count; ++i) {
+                const ContactPoint& point = item.manifold.points[i];
+                contact.points[i] = {point.offset, point.separation};
+                contact.found_separations[i] = point.separation;
+                contact.ids[i] = point.id;
+            }
+            describe_contact(world_, pair, contact);
+            inherit_forces(contact, before, 0.25F * std::min(a.geometry.thickness, b.geometry.thickness));
+        }
+    }
+
+    World& world_;
+    float margin_;
+};
+
+} // namespace
+
+void describe_contact(const World& world, const Pair& pair, Contact& contact) {
+    const Body &a = world.bodies[pair.link.bodies[0]], &b = world.bodies[pair.link.bodies[1]];
+    contact.friction = square_root(a.friction * b.friction);
+    contact.restitution = std::max(a.restitution, b.restitution);
+    contact.centre_b = b.is_fixed() ? Vec3{} : to_float(pair.reference.offset);
+}
+
+std::uint32_t disturbed_by(const World& world, const Pair& pair) {
+    if (!pair.solid || pair.contact_count == 0) return no_index;
+    for (std::size_t side = 0; side < 2; ++side) {
+        const Body &body = world.bodies[pair.link.bodies[side]], &other = world.bodies[pair.link.bodies[1 - side]];
+        if (!body.is_awake() && body.is_dynamic() && (other.is_awake() || (other.fresh && !body.fresh)))
+            return pair.link.bodies[side];
+    }
+    return no_index;
+}
+
+bool collide_body(World& world, std::size_t index) {
+    const World::Plan& plan = world.plan;
+    const std::span<const std::uint32_t> all(plan.pairs.data() + plan.starts[index],
+                                             plan.pairs.data() + plan.starts[index + 1]);
+    Looker looker(world);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        const Body& other = world.bodies[world.pairs[all[i]].link.bodies[1]];
+        if (!other.is_fixed()) {
+            looker.look_at(all[i]);
+        } else {
+            looker.look_at_scenery(all.subspan(i, other.sensor ? 1 : all.size() - i));
+            if (!other.sensor) break;
+        }
+    }
+    return std::ranges::all_of(all, [&](std::uint32_t pair) {
+        return world.pairs[pair].wanted_contacts == 0 && disturbed_by(world, world.pairs[pair]) == no_index;
+    });
+}
+
+} // namespace drft::physics_detail

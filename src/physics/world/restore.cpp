@@ -1,0 +1,340 @@
+// Builds a new world from saved bytes, trusting none of them, and only then puts it in place of the old.
+
+#include "physics/world/saved_state.hpp"
+
+#include "base/try.hpp"
+
+#include <cmath>
+#include <tuple>
+
+namespace drft {
+
+using namespace physics_detail;
+
+namespace {
+
+/// Past the end it reads zeros, and remembers that it did.
+class Reader {
+public:
+    explicit Reader(Bytes bytes) : rest_(bytes) {}
+
+    template <class... Values>
+    void operator()(Values&... values) {
+        (get(values), ...);
+    }
+    template <class Value>
+    Value next() {
+        Value value = {};
+        get(value);
+        return value;
+    }
+    bool overran() const { return overran_; }
+    std::size_t remaining() const { return rest_.size(); }
+
+private:
+    void get(bool& value) { value = next<std::uint8_t>() != 0; }
+    template <class Value>
+    void get(Value& value) {
+        overran_ |= rest_.size() < sizeof value;
+        if (overran_) {
+            std::memset(static_cast<void*>(&value), 0, sizeof value);
+            return;
+        }
+        std::memcpy(static_cast<void*>(&value), rest_.data(), sizeof value);
+        rest_ = rest_.subspan(sizeof value);
+    }
+
+    Bytes rest_;
+    bool overran_ = false;
+};
+
+Status require(bool holds, const char* fault) {
+    if (holds) return {};
+    return Error(ErrorCode::malformed, "%s", fault);
+}
+
+bool is_unit(Quat q) {
+    return std::abs((q.x * q.x + q.y * q.y) + (q.z * q.z + q.w * q.w) - 1) < 1e-3F;
+}
+
+bool is_modest(float value) {
+    return std::abs(value) <= 1e30F;
+}
+
+bool is_modest(Vec3 v) {
+    return is_modest(v.x) && is_modest(v.y) && is_modest(v.z);
+}
+
+class Restorer {
+public:
+    Restorer(const World& old, Bytes payload, const RestoreOptions& options)
+        : old_(old), options_(options), in_(payload), shapes_(old.options.allocator), pairs_(old.options.allocator) {}
+
+    Result<Owned<World>> run(bool with_caches) {
+        PhysicsOptions options = old_.options;
+        fields(in_, options);
+        DRFT_TRY_ASSIGN(world_, make_world(options));
+        world_->set = old_.set;
+        in_(world_->steps, world_->next_serial);
+        DRFT_TRY(each("body", [&](std::uint32_t slot) { return read_body(slot); }));
+        DRFT_TRY(each("joint", [&](std::uint32_t slot) { return read_joint(slot); }));
+        DRFT_TRY(check_serials());
+        DRFT_TRY(each("pair", [&](std::uint32_t) { return read_pair(); }));
+        DRFT_TRY(each("event", [&](std::uint32_t) { return read_exit(); }));
+        if (with_caches) DRFT_TRY(read_caches());
+        DRFT_TRY(require(!in_.overran(), "it stops short"));
+        DRFT_TRY(require(!with_caches || in_.remaining() == 0, "it has bytes left over"));
+        return std::move(world_);
+    }
+
+private:
+    template <class Read>
+    Status each(const char* what, Read read) {
+        const auto count = in_.next<std::uint32_t>();
+        for (std::uint32_t i = 0; i < count; ++i) {
+            const Status status = read(i);
+            DRFT_TRY(require(!in_.overran(), "it stops short"));
+            if (!status) return status.error().within("%s %u", what, i);
+        }
+        return {};
+    }
+
+    /// The old world's own is used again where it is the same, which saves building the hull.
+    Result<ConvexShape> read_shape(std::uint32_t slot, std::size_t part) {
+        const auto number = in_.next<std::uint32_t>();
+        if (number < shapes_.size()) return shapes_[number];
+        double radius = 0, side_radius = 0;
+        std::uint32_t count = 0;
+        in_(radius, side_radius, count);
+        DRFT_TRY(
+            require(number == shapes_.size() && count <= ConvexShape::max_points && (side_radius == 0 || count == 2),
+                    "a shape is out of place or has the wrong number of points"));
+        Vec3 room[ConvexShape::max_points];
+        const std::span<Vec3> points = {room, count};
+        for (Vec3& point : points) in_(point);
+
+        ConvexShape shape;
+        if (old_.bodies.is_live(slot) && part < old_.bodies[slot].geometry.parts.size())
+            shape = old_.bodies[slot].geometry.parts[part].shape;
+        const bool same = shape && shape.radius() == radius && shape.side_radius() == side_radius &&
+                          shape.points().size() == count &&
+                          std::memcmp(room, shape.points().data(), points.size_bytes()) == 0;
+        if (!same) {
+            Allocator* allocator = old_.options.allocator;
+            DRFT_TRY_ASSIGN(shape, side_radius == 0 ? ConvexShape::hull(points, radius, allocator)
+                                                    : ConvexShape::cylinder_between(room[0], room[1], side_radius,
+                                                                                    radius, allocator));
+        }
+        if (!shapes_.push_back(shape)) return out_of_memory("restoring shapes");
+        return shape;
+    }
+
+    Result<Surface> find_surface(std::uint32_t slot, const BodyOptions& body) const {
+        const auto in_old = [&](std::uint32_t at) {
+            const bool matches = old_.bodies.is_live(at) && old_.bodies[at].order.key == body.key &&
+                                 old_.bodies[at].user_data == body.user_data;
+            return matches ? old_.bodies[at].geometry.surface : std::nullopt;
+        };
+        std::optional<Surface> surface =
+            options_.find_surface ? options_.find_surface(body.key, body.user_data) : in_old(slot);
+        for (std::uint32_t at = 0; !surface && !options_.find_surface && at < old_.bodies.size(); ++at)
+            surface = in_old(at);
+        if (surface) return *surface;
+        return Error(ErrorCode::not_found,
+                     "there is no mesh or heightfield for key %llu; RestoreOptions::find_surface can give one",
+                     static_cast<unsigned long long>(body.key));
+    }
+
+    Result<Geometry> read_geometry(std::uint32_t slot, const SavedBody& saved) {
+        if (saved.part_count == 0) {
+            DRFT_TRY(require(saved.options.kind == BodyKind::fixed, "it moves and has no parts"));
+            Geometry geometry;
+            DRFT_TRY_ASSIGN(geometry.surface, find_surface(slot, saved.options));
+            return geometry;
+        }
+        DRFT_TRY(require(saved.part_count <= PhysicsWorld::max_parts, "it has too many parts"));
+        Array<Piece> parts(old_.options.allocator);
+        if (!parts.reserve(saved.part_count)) return out_of_memory("a body's parts");
+        for (std::size_t i = 0; i < saved.part_count; ++i) {
+            const auto pose = in_.next<Pose>();
+            DRFT_TRY(check(pose, "a part's"));
+            DRFT_TRY(require(is_unit(pose.rotation), "a part's rotation is not of unit length"));
+            DRFT_TRY_ASSIGN(ConvexShape shape, read_shape(slot, i));
+            parts.push_back_reserved({std::move(shape), pose, {}});
+        }
+        return make_geometry(std::move(parts), saved.options.kind, saved.options.density);
+    }
+
+    Status read_body(std::uint32_t slot) {
+        World& world = *world_;
+        const auto generation = in_.next<std::uint32_t>();
+        DRFT_TRY(require(slot != set_slot || generation == 1, "the set's body is missing"));
+        if (slot != set_slot && !world.bodies.append(generation)) return out_of_memory("a body");
+        if (!world.bodies.is_live(slot)) return {};
+        SavedBody saved;
+        fields(in_, saved);
+        const BodyOptions& options = saved.options;
+        DRFT_TRY(check(options));
+        DRFT_TRY(require(is_unit(options.pose.rotation), "its rotation is not of unit length"));
+        DRFT_TRY(require(is_modest(saved.force) && is_modest(saved.torque), "a force on it is not finite"));
+
+        Body& body = world.bodies[slot];
+        if (slot == set_slot) {
+            DRFT_TRY(require(saved.part_count == 0, "the set's body has parts"));
+            body = make_body({.kind = BodyKind::fixed,
+                              .friction = options.friction,
+                              .restitution = options.restitution,
+                              .layer = options.layer,
+                              .mask = options.mask},
+                             {}, 0);
+            body.bounds = body.room = old_.bodies[set_slot].bounds;
+        } else {
+            DRFT_TRY_ASSIGN(Geometry geometry, read_geometry(slot, saved));
+            body = make_body(options, std::move(geometry), saved.serial);
+            const double size = 1 + length(body.geometry.centre_of_mass) + body.geometry.reach;
+            DRFT_TRY(require(length(saved.centre - body.centre) <= 1e-3 * size,
+                             "its centre of mass is not where its shapes put it"));
+            body.centre = saved.centre;
+            body.force = saved.force;
+            body.torque = saved.torque;
+            DRFT_TRY(admit(world, slot, body));
+        }
+        if (!body.is_fixed()) {
+            mark_seeking(world, slot);
+            if (!options.asleep) rouse(world, slot);
+        }
+        if (saved.fresh) mark_fresh(world, slot);
+        body.quiet_steps = std::min(saved.quiet_steps, 0xFFFFU);
+        return {};
+    }
+
+    Status check_ends(const std::uint32_t (&bodies)[2]) const {
+        return require(bodies[0] != bodies[1] && world_->bodies.is_live(bodies[0]) && world_->bodies.is_live(bodies[1]),
+                       "it does not name two bodies");
+    }
+
+    Status read_joint(std::uint32_t slot) {
+        if (!world_->joints.append(in_.next<std::uint32_t>())) return out_of_memory("a joint");
+        if (!world_->joints.is_live(slot)) return {};
+        Joint& joint = world_->joints[slot];
+        fields(in_, joint);
+        DRFT_TRY(check_ends(joint.link.bodies));
+        DRFT_TRY(check(joint.rule));
+        DRFT_TRY(
+            require(is_unit(joint.rule.frames[0]) && is_unit(joint.rule.frames[1]) && is_modest(joint.load.impulse),
+                    "a frame is not of unit length, or its impulse is not finite"));
+        link_joint(*world_, slot);
+        return {};
+    }
+
+    /// Every order in the world rests on their being distinct.
+    Status check_serials() const {
+        const World& world = *world_;
+        Array<std::uint64_t> serials(world.options.allocator);
+        if (!serials.reserve(std::size_t{world.bodies.count()} + world.joints.count()))
+            return out_of_memory("restoring bodies");
+        for (std::uint32_t slot = 0; slot < world.bodies.size(); ++slot)
+            if (world.bodies.is_live(slot)) serials.push_back_reserved(world.bodies[slot].order.serial);
+        for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot)
+            if (world.joints.is_live(slot)) serials.push_back_reserved(world.joints[slot].serial);
+        std::ranges::sort(serials);
+        return require(std::ranges::adjacent_find(serials) == serials.end() && serials.back() < world.next_serial &&
+                           world.next_serial < std::uint64_t{1} << 63,
+                       "its bodies and joints are not numbered in order of adding");
+    }
+
+    Status read_pair() {
+        World& world = *world_;
+        SavedPair saved;
+        fields(in_, saved);
+        DRFT_TRY(check_ends(saved.bodies));
+        const auto [a, b] = saved.bodies;
+        const bool in_order = pairs_.empty() || std::ranges::lexicographical_compare(
+                                                    world.pairs[pairs_.back()].link.bodies, saved.bodies);
+        DRFT_TRY(require(in_order && world.bodies[a].order < world.bodies[b].order, "it is out of order"));
+        const std::uint32_t index = add_pair(world, a, b);
+        if (index == no_index || !pairs_.push_back(index)) return out_of_memory("restoring pairs");
+        world.pairs[index].ignored = saved.ignored;
+        world.pairs[index].reported = saved.reported;
+        return {};
+    }
+
+    Status read_exit() {
+        RankedEvent exit = {.a = {}, .b = {}, .event = {ContactPhase::exit}};
+        fields(in_, exit);
+        return world_->pending_events.push_back(exit) ? Status() : out_of_memory("restoring events");
+    }
+
+    Status read_caches() {
+        World& world = *world_;
+        bool sound = true;
+        const auto all_modest = [](std::span<const float> values) {
+            return std::ranges::all_of(values, [](float value) { return is_modest(value); });
+        };
+        for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot) {
+            if (!world.joints.is_live(slot)) continue;
+            in_(world.joints[slot].load.forces);
+            sound &= all_modest(world.joints[slot].load.forces);
+        }
+        for (const std::uint32_t index : pairs_) {
+            Pair& pair = world.pairs[index];
+            in_(pair.near);
+            if (!pair.near) continue;
+            fields(in_, pair);
+            const std::uint8_t count = std::exchange(pair.contact_count, 0);
+            DRFT_TRY(require(count <= Pair::max_contacts, "a pair has too many contacts"));
+            DRFT_TRY(check_vector(pair.reference.offset, "a pair's offset", 1e12));
+            sound &= is_unit(pair.reference.rotations[0]) && is_unit(pair.reference.rotations[1]);
+            if (!make_room_for_contacts(world, pair, count)) return out_of_memory("restoring contacts");
+            pair.contact_count = count;
+            for (Contact& contact : world.contacts.of(pair)) {
+                contact = Contact();
+                fields(in_, contact);
+                describe_contact(world, pair, contact);
+                sound &= contact.point_count >= 1 && contact.point_count <= Manifold::max_points &&
+                         std::abs(dot(contact.normal, contact.normal) - 1) < 1e-2F &&
+                         is_modest(contact.friction_force) && is_modest(contact.twist_torque) &&
+                         all_modest(contact.forces) && all_modest(contact.found_separations);
+                for (const Contact::Point& point : contact.points) sound &= is_modest(point.offset);
+            }
+        }
+        return require(sound || in_.overran(), "a cached contact or force is not a possible one");
+    }
+
+    const World& old_;
+    const RestoreOptions& options_;
+    Reader in_;
+    Owned<World> world_;
+    Array<ConvexShape> shapes_;
+    Array<std::uint32_t> pairs_;
+};
+
+Result<Owned<World>> read_world(const World& old, Bytes bytes, const RestoreOptions& options) {
+    Reader in(bytes);
+    const auto header = in.next<SavedHeader>();
+    DRFT_TRY(require(header.magic == saved_magic, "it does not start with the header that save writes"));
+    if (header.version != saved_version)
+        return Error(ErrorCode::unsupported, "it is of version %u, and this release reads version %u", header.version,
+                     saved_version);
+    const Bytes payload = bytes.subspan(sizeof header);
+    if (header.size != payload.size())
+        return Error(ErrorCode::malformed, "it has %zu bytes after its header, which promises %llu", payload.size(),
+                     static_cast<unsigned long long>(header.size));
+    DRFT_TRY(require(header.checksum == saved_checksum(payload), "its checksum is wrong, so it has been damaged"));
+    return Restorer(old, payload, options).run(header.caches == cache_version);
+}
+
+} // namespace
+
+Status PhysicsWorld::restore(Bytes bytes, const RestoreOptions& options) {
+    Result<Owned<World>> restored = read_world(*world_, bytes, options);
+    if (restored) {
+        world_ = std::move(*restored);
+        return {};
+    }
+    const Error& error = restored.error();
+    const ErrorCode code = error.code() == ErrorCode::invalid_argument ? ErrorCode::malformed : error.code();
+    return Error(code, "a saved physics world: %s", error.message());
+}
+
+} // namespace drft

@@ -1,0 +1,140 @@
+#include "physics/world/saved_state.hpp"
+
+#include <tuple>
+
+namespace drft {
+
+using namespace physics_detail;
+
+namespace {
+
+/// With no place to write, it only counts.
+struct Writer {
+    std::byte* out = nullptr;
+    std::size_t size = sizeof(SavedHeader);
+
+    template <class... Values>
+    void operator()(const Values&... values) {
+        (put(&values, sizeof values), ...);
+    }
+    void put(const void* from, std::size_t count) {
+        if (out != nullptr) std::memcpy(out + size, from, count);
+        size += count;
+    }
+    template <class Record>
+    void record(Record copy) {
+        fields(*this, copy);
+    }
+};
+
+/// Numbers shapes in the order that they are first met.
+class ShapeNumbers {
+public:
+    explicit ShapeNumbers(Allocator* allocator) : table_(allocator) {}
+
+    [[nodiscard]] bool reserve(std::size_t count) { return table_.resize(std::bit_ceil(2 * count + 1)); }
+    std::uint32_t number_of(const ConvexShape& shape) {
+        for (std::size_t at = mix_bits(reinterpret_cast<std::uintptr_t>(shape.identity()));; ++at) {
+            Entry& entry = table_[at & (table_.size() - 1)];
+            if (entry.identity == nullptr) entry = {shape.identity(), count_++};
+            if (entry.identity == shape.identity()) return entry.number;
+        }
+    }
+
+private:
+    struct Entry {
+        const void* identity;
+        std::uint32_t number;
+    };
+    Array<Entry> table_;
+    std::uint32_t count_ = 0;
+};
+
+void write_bodies(const World& world, ShapeNumbers& shapes, Writer& out) {
+    std::uint32_t shapes_written = 0;
+    out(world.bodies.size());
+    for (std::uint32_t slot = 0; slot < world.bodies.size(); ++slot) {
+        out(world.bodies.generation(slot));
+        if (!world.bodies.is_live(slot)) continue;
+        const Body& body = world.bodies[slot];
+        out.record(SavedBody{static_cast<BodyOptions>(state_of(body)), body.order.serial, body.centre, body.force,
+                             body.torque, body.quiet_steps, body.fresh,
+                             static_cast<std::uint32_t>(body.geometry.parts.size())});
+        for (const Piece& part : body.geometry.parts) {
+            const std::uint32_t number = shapes.number_of(part.shape);
+            out(part.pose, number);
+            if (number < shapes_written) continue;
+            ++shapes_written;
+            const std::span<const Vec3> points = part.shape.points();
+            out(part.shape.radius(), part.shape.side_radius(), static_cast<std::uint32_t>(points.size()));
+            out.put(points.data(), points.size_bytes());
+        }
+    }
+}
+
+void write_world(const World& world, ShapeNumbers& shapes, std::span<const std::uint32_t> pairs,
+                 std::span<const RankedEvent> exits, Writer& out) {
+    out.record(world.options);
+    out(world.steps, world.next_serial);
+    write_bodies(world, shapes, out);
+    out(world.joints.size());
+    for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot) {
+        out(world.joints.generation(slot));
+        if (world.joints.is_live(slot)) out.record(world.joints[slot]);
+    }
+    out(static_cast<std::uint32_t>(pairs.size()));
+    for (const std::uint32_t index : pairs) {
+        const Pair& pair = world.pairs[index];
+        out.record(SavedPair{{pair.link.bodies[0], pair.link.bodies[1]}, pair.ignored, pair.reported});
+    }
+    out(static_cast<std::uint32_t>(exits.size()));
+    for (const RankedEvent& exit : exits) out.record(exit);
+
+    for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot)
+        if (world.joints.is_live(slot)) out(world.joints[slot].load.forces);
+    for (const std::uint32_t index : pairs) {
+        const Pair& pair = world.pairs[index];
+        out(pair.near);
+        if (!pair.near) continue;
+        out.record(pair);
+        for (const Contact& contact : world.contacts.of(pair)) out.record(contact);
+    }
+}
+
+} // namespace
+
+Status PhysicsWorld::save(Array<std::byte>& bytes) const {
+    const World& world = *world_;
+    Allocator* allocator = world.options.allocator;
+    // Pairs and exits are sorted, so that equal worlds give equal bytes.
+    Array<std::uint32_t> pairs(allocator);
+    Array<RankedEvent> exits(allocator);
+    ShapeNumbers shapes(allocator);
+    std::size_t parts = 0;
+    for (std::uint32_t slot = 0; slot < world.bodies.size(); ++slot) parts += world.bodies[slot].geometry.parts.size();
+    if (!pairs.reserve(world.pairs.count()) || !exits.append(world.pending_events) || !shapes.reserve(parts))
+        return out_of_memory("saving a physics world");
+    std::ranges::sort(exits, {}, [](const RankedEvent& exit) { return std::tie(exit.a, exit.b); });
+    for (std::uint32_t slot = 0; slot < world.bodies.size(); ++slot) {
+        const std::size_t start = pairs.size();
+        for_each_linked(world.pairs, world.bodies[slot].pairs, [&](std::uint32_t index, std::uint32_t) {
+            const Pair& pair = world.pairs[index];
+            if (pair.link.bodies[0] == slot && (pair.near || pair.ignored || pair.reported))
+                pairs.push_back_reserved(index);
+        });
+        std::ranges::sort(std::span(pairs).subspan(start), {},
+                          [&](std::uint32_t index) { return world.pairs[index].link.bodies[1]; });
+    }
+
+    Writer counter;
+    write_world(world, shapes, pairs, exits, counter);
+    if (!bytes.resize_for_overwrite(counter.size)) return out_of_memory("a saved physics world");
+    Writer writer = {bytes.data()};
+    write_world(world, shapes, pairs, exits, writer);
+    const Bytes payload = Bytes(bytes).subspan(sizeof(SavedHeader));
+    const SavedHeader header = {.size = payload.size(), .checksum = saved_checksum(payload)};
+    std::memcpy(bytes.data(), &header, sizeof header);
+    return {};
+}
+
+} // namespace drft

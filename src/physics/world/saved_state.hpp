@@ -1,0 +1,95 @@
+#pragma once
+
+#include "base/hash.hpp"
+#include "physics/world/world.hpp"
+
+#include <bit>
+#include <cstring>
+
+// The records of a saved world; docs/physics.md gives the layout. Each `fields` lists a record once, for the writer
+// and the reader alike: `io` takes any number of values that have no padding.
+
+namespace drft::physics_detail {
+
+static_assert(std::endian::native == std::endian::little);
+
+inline constexpr std::uint64_t saved_magic = 0x5359485054465244; // "DRFTPHYS"
+/// The first covers bodies and joints. The second covers the solver's caches, which another release may pass over.
+inline constexpr std::uint32_t saved_version = 1, cache_version = 1;
+
+struct SavedHeader {
+    std::uint64_t magic = saved_magic;
+    std::uint32_t version = saved_version, caches = cache_version;
+    /// Both are of all that follows the header.
+    std::uint64_t size = 0, checksum = 0;
+};
+
+inline std::uint64_t saved_checksum(Bytes bytes) {
+    std::uint64_t sum = bytes.size();
+    for (std::size_t at = 0; at < bytes.size(); at += 8) {
+        std::uint64_t word = 0;
+        if (bytes.size() - at >= 8)
+            std::memcpy(&word, bytes.data() + at, 8);
+        else
+            std::memcpy(&word, bytes.data() + at, bytes.size() - at);
+        sum = std::rotl(sum, 23) + mix_bits(word + at);
+    }
+    return sum;
+}
+
+struct SavedBody {
+    BodyOptions options;
+    std::uint64_t serial = 0;
+    DVec3 centre;
+    Vec3 force, torque;
+    std::uint32_t quiet_steps = 0;
+    bool fresh = false;
+    /// 0 for a mesh or heightfield, and for the set's body.
+    std::uint32_t part_count = 0;
+};
+
+struct SavedPair {
+    std::uint32_t bodies[2] = {};
+    bool ignored = false, reported = false;
+};
+
+void fields(auto& io, PhysicsOptions& o) {
+    io(o.gravity, o.substeps, o.iterations, o.speculative_margin, o.contact_hertz, o.contact_damping, o.joint_hertz,
+       o.joint_damping, o.linear_damping, o.angular_damping, o.friction_model, o.allow_sleep, o.continuous);
+}
+
+void fields(auto& io, SavedBody& body) {
+    BodyOptions& o = body.options;
+    io(o.kind, o.pose, o.linear_velocity, o.angular_velocity, o.density, o.friction, o.restitution, o.gravity_scale,
+       o.layer, o.mask, o.sensor, o.asleep, o.key, o.user_data);
+    io(body.serial, body.centre, body.force, body.torque, body.quiet_steps, body.fresh, body.part_count);
+}
+
+void fields(auto& io, Joint& joint) {
+    JointRule& rule = joint.rule;
+    io(joint.link.bodies, joint.serial, rule.kind, rule.anchors, rule.frames, rule.ranges, rule.motor,
+       rule.break_impulse, joint.broken, joint.load.impulse);
+}
+
+void fields(auto& io, SavedPair& pair) {
+    io(pair.bodies, pair.ignored, pair.reported);
+}
+
+void fields(auto& io, RankedEvent& exit) {
+    io(exit.a.fixed, exit.a.key, exit.a.serial, exit.b.fixed, exit.b.key, exit.b.serial, exit.event.a, exit.event.b);
+}
+
+/// The cache of a pair that is near.
+void fields(auto& io, Pair& pair) {
+    io(pair.stale, pair.axis.kind, pair.axis.index_a, pair.axis.index_b, pair.axis.separation, pair.reference.offset,
+       pair.reference.rotations, pair.contact_count);
+}
+
+/// A point's present separation is not here: each step works it out before using it.
+void fields(auto& io, Contact& contact) {
+    io(contact.point_count, contact.parts, contact.normal, contact.friction_force, contact.twist_torque);
+    for (std::uint32_t i = 0; i < std::min(contact.point_count, Manifold::max_points); ++i)
+        io(contact.points[i].offset, contact.found_separations[i], contact.ids[i], contact.forces[i]);
+}
+
+} // namespace drft::physics_detail

@@ -1,0 +1,125 @@
+// An island is never stored: waking floods through contacts and joints, and sleep finds islands when a body is ready.
+
+#include "physics/world/world.hpp"
+
+#include "base/try.hpp"
+
+#include <numeric>
+
+namespace drft {
+
+using namespace physics_detail;
+
+namespace {
+
+constexpr std::uint32_t steps_before_sleep = 60;
+
+void rouse_neighbours(World& world, std::uint32_t slot) {
+    const auto rouse_sleeper = [&](std::uint32_t other) {
+        if (world.bodies[other].is_dynamic() && !world.bodies[other].is_awake()) rouse(world, other);
+    };
+    for_each_linked(world.pairs, world.bodies[slot].pairs, [&](std::uint32_t index, std::uint32_t other) {
+        const Pair& pair = world.pairs[index];
+        if (pair.solid && (pair.contact_count > 0 || pair.reported)) rouse_sleeper(other);
+    });
+    for_each_linked(world.joints, world.bodies[slot].joints, [&](std::uint32_t joint, std::uint32_t other) {
+        if (!world.joints[joint].broken) rouse_sleeper(other);
+    });
+}
+
+bool is_ready(const Body& body) {
+    if (body.is_dynamic()) return body.quiet_steps >= steps_before_sleep;
+    return body.velocity == Vec3{} && body.spin == Vec3{};
+}
+
+} // namespace
+
+namespace physics_detail {
+
+void rouse(World& world, std::uint32_t slot) {
+    Body& body = world.bodies[slot];
+    body.quiet_steps = 0;
+    if (body.is_awake()) return;
+    body.rank = static_cast<std::uint32_t>(world.awake.size());
+    world.awake.push_back_reserved(slot);
+    ++world.awake_count;
+    world.plan.current = false;
+}
+
+void wake_from(World& world, std::uint32_t slot) {
+    const Body& body = world.bodies[slot];
+    const bool island_is_awake = body.is_dynamic() && body.is_awake();
+    if (!body.is_fixed()) rouse(world, slot);
+    if (island_is_awake) return;
+    std::size_t next = world.awake.size();
+    rouse_neighbours(world, slot);
+    while (next < world.awake.size()) rouse_neighbours(world, world.awake[next++]);
+}
+
+void send_to_sleep(World& world) {
+    const auto ready = [&](std::uint32_t slot) { return is_ready(world.bodies[slot]); };
+    if (!world.options.allow_sleep || std::ranges::none_of(world.awake, ready)) return;
+
+    // By the solver's numbers. A kinematic body joins no island, but keeps awake those that it touches as it moves.
+    const std::size_t count = world.awake.size() + 1;
+    const std::span<std::uint32_t> parents = {world.scratch.data(), count},
+                                   restless = {world.scratch.data() + count, count};
+    std::iota(parents.begin(), parents.end(), 0U);
+    restless[0] = 0;
+    for (std::size_t i = 1; i < count; ++i) restless[i] = ready(world.awake[i - 1]) ? 0 : 1;
+    const auto root = [&](std::uint32_t body) {
+        while (parents[body] != body) body = parents[body] = parents[parents[body]];
+        return body;
+    };
+    const auto join = [&](std::uint32_t a, std::uint32_t b) {
+        if (world.solver.response(a).inverse_mass == 0) std::swap(a, b);
+        const bool both_dynamic = world.solver.response(b).inverse_mass != 0;
+        a = root(a);
+        b = root(b);
+        restless[a] |= restless[b];
+        if (both_dynamic) parents[b] = a;
+    };
+    for (const Solver::ContactItem& contact : world.solver.contacts()) join(contact.a, contact.b);
+    for (const Solver::JointItem& joint : world.solver.joints()) join(joint.a, joint.b);
+
+    std::uint32_t kept = 0;
+    for (std::uint32_t i = 1; i < count; ++i) {
+        const std::uint32_t slot = world.awake[i - 1];
+        Body& body = world.bodies[slot];
+        if (restless[root(i)] != 0) {
+            body.rank = kept;
+            world.awake[kept++] = slot;
+        } else {
+            body.rank = no_index;
+            body.velocity = body.spin = {};
+            world.plan.current = false;
+        }
+    }
+    world.awake.truncate(world.awake_count = kept);
+}
+
+} // namespace physics_detail
+
+Status PhysicsWorld::wake(BodyId body) {
+    DRFT_TRY(check_body(*world_, body));
+    wake_from(*world_, body.index);
+    return {};
+}
+
+void PhysicsWorld::wake_bodies(const DAabb& box) {
+    if (is_empty(box)) return;
+    const Aabb reach = rounded_out(box);
+    visit_around(world_->moving_tree, reach, [&](std::uint32_t slot) {
+        if (overlaps(world_->bodies[slot].bounds, reach)) wake_from(*world_, slot);
+    });
+}
+
+Status PhysicsWorld::set_gravity(Vec3 gravity) {
+    DRFT_TRY(check_vector(to_double(gravity), "gravity"));
+    world_->options.gravity = gravity;
+    for (std::uint32_t slot = 0; slot < world_->bodies.size(); ++slot)
+        if (world_->bodies[slot].is_dynamic()) rouse(*world_, slot);
+    return {};
+}
+
+} // namespace drft

@@ -1,0 +1,198 @@
+#pragma once
+
+#include <drft/physics/physics_world.hpp>
+
+#include "collide/convex/narrow_phase.hpp"
+#include "physics/solver/solver.hpp"
+#include "physics/world/body.hpp"
+#include "physics/world/broad_phase.hpp"
+
+namespace drft::physics_detail {
+
+/// The slot of the body that stands for the attached set, and for the world in joints.
+inline constexpr std::uint32_t set_slot = 0;
+/// Metres from zero, and the most that any other number may be.
+inline constexpr double max_magnitude = 1e9;
+
+/// Two bodies whose rooms touch, or that ignore each other; the first comes first in order. Whether one exists
+/// depends on history, so a pair that is not `near` holds nothing that a new one would not.
+struct alignas(64) Pair {
+    static constexpr std::uint8_t max_contacts = 64;
+
+    Link link;
+    /// The attempt at a step that last looked at it.
+    std::uint64_t looked_at = 0;
+    /// Its contacts, in room for 1 << size_class of them.
+    std::uint32_t first_contact = 0;
+    std::uint8_t contact_count = 0, size_class = 0;
+    /// It was not looked at, for want of room for this many contacts.
+    std::uint8_t wanted_contacts = 0;
+    bool ignored = false;
+    /// An enter was reported, and no exit since.
+    bool reported = false;
+    /// Its contacts were found with the bodies at `reference`.
+    bool near = false;
+    /// Its contacts are not to be trusted again, however little the bodies have moved.
+    bool stale = false;
+    /// The bodies' rooms no longer touch.
+    bool parted = false;
+    /// Neither is a sensor, and one is dynamic.
+    bool solid = false;
+    collide_detail::AxisCache axis;
+    struct Reference {
+        DVec3 offset;
+        Quat rotations[2];
+    } reference;
+};
+
+struct Joint {
+    Link link;
+    std::uint64_t serial = 0;
+    JointRule rule;
+    JointLoad load;
+    bool broken = false;
+};
+
+/// An event, with what it is sorted by: one of its bodies may be gone.
+struct RankedEvent {
+    Order a, b;
+    ContactEvent event;
+};
+
+/// Blocks of 1 to 64 contacts.
+class ContactPool {
+public:
+    explicit ContactPool(Allocator* allocator) : contacts_(allocator) { std::ranges::fill(free_, no_index); }
+
+    /// `no_index` without memory.
+    std::uint32_t take(std::uint8_t size_class);
+    void give_back(std::uint32_t first, std::uint8_t size_class);
+    std::span<Contact> of(const Pair& pair) { return {contacts_.data() + pair.first_contact, pair.contact_count}; }
+    std::span<const Contact> of(const Pair& pair) const {
+        return {contacts_.data() + pair.first_contact, pair.contact_count};
+    }
+
+private:
+    Array<Contact> contacts_;
+    /// Each size's free blocks, linked through their first contact's `point_count`.
+    std::uint32_t free_[7];
+};
+
+struct World {
+    explicit World(const PhysicsOptions& given);
+
+    PhysicsOptions options;
+    const ColliderSet* set = nullptr;
+    std::uint64_t steps = 0, next_serial = 1;
+
+    Slots<Body> bodies;
+    Slots<Joint> joints;
+    Pool<Pair> pairs;
+    ContactPool contacts;
+    PartTree fixed_tree, moving_tree;
+
+    /// By rank. Between steps they are in no order, and `no_index` marks a removal. This and the next two always have
+    /// room for every body, so that waking and moving cannot fail.
+    Array<std::uint32_t> awake;
+    /// The bodies with those flags, among others that had them.
+    Array<std::uint32_t> fresh, seeking;
+    std::uint32_t awake_count = 0;
+
+    /// Exits that removals have caused since the last step; and that step's enters and exits, in order.
+    Array<RankedEvent> pending_events, ranked_changes;
+    Array<ContactEvent> changes;
+
+    /// The rest is rebuilt from the above, and kept for its memory or to save the work.
+    struct Plan {
+        explicit Plan(Allocator* allocator) : bodies(allocator), starts(allocator), pairs(allocator) {}
+        /// The awake bodies in order, and then those that are inspected.
+        Array<std::uint32_t> bodies;
+        /// Body i looks after pairs[starts[i]] up to pairs[starts[i + 1]]: in order, with the solid scenery last.
+        Array<std::uint32_t> starts, pairs;
+        bool current = false;
+    } plan;
+    std::uint64_t attempts = 0;
+    Solver solver;
+    /// For each thread, the pairs that it found to be missing.
+    Array<Array<std::uint64_t>> found_pairs;
+    Array<std::uint32_t> listed_joints, scratch;
+    Array<float> fractions;
+
+    Tasks& tasks() const { return tasks_or_serial(options.tasks); }
+    BodyId id_of(std::uint32_t slot) const { return {slot, bodies.generation(slot)}; }
+    PartTree& tree_of(const Body& body) { return body.is_fixed() ? fixed_tree : moving_tree; }
+    RankedEvent event_of(const Pair& pair, ContactPhase phase) const {
+        const auto [a, b] = pair.link.bodies;
+        return {bodies[a].order, bodies[b].order, {phase, id_of(a), id_of(b)}};
+    }
+};
+
+// checks.cpp: what callers and saved bytes alike must satisfy.
+Status check(const PhysicsOptions& options);
+Status check(const BodyOptions& options);
+Status check(const JointRule& rule);
+Status check(const Pose& pose, const char* whose);
+Status check_vector(DVec3 vector, const char* what, double most = max_magnitude);
+Status check_body(const World& world, BodyId body);
+
+// bodies.cpp
+/// With the set's body alone.
+Result<Owned<World>> make_world(const PhysicsOptions& options);
+/// Takes the pose as it is.
+Body make_body(const BodyOptions& options, Geometry geometry, std::uint64_t serial);
+/// Finds the bounds of a body that is about to take the slot, and makes room for it in the broad phase and the lists.
+Status admit(World& world, std::uint32_t slot, Body& body);
+/// Keeps the broad phase true of `bounds`, with room for it to go on by `drift`.
+void update_room(World& world, std::uint32_t slot, Vec3 drift);
+bool needs_new_room(const Body& body, Vec3 drift);
+void mark_fresh(World& world, std::uint32_t slot);
+void mark_seeking(World& world, std::uint32_t slot);
+BodyState state_of(const Body& body);
+
+// sleep.cpp
+/// Lists one body as awake.
+void rouse(World& world, std::uint32_t slot);
+/// Wakes a body unless it is fixed, and the dynamic bodies that contacts and joints lead to from it.
+void wake_from(World& world, std::uint32_t slot);
+/// After a step. `scratch` has room for twice the awake bodies, and two more.
+void send_to_sleep(World& world);
+
+// pairs.cpp
+inline bool layers_meet(const Body& a, const Body& b) {
+    return (a.layer & b.mask) != 0 && (b.layer & a.mask) != 0;
+}
+/// `no_index` if there is none.
+std::uint32_t find_pair(const World& world, std::uint32_t a, std::uint32_t b);
+/// Of two bodies that have none; `no_index` without memory.
+std::uint32_t add_pair(World& world, std::uint32_t a, std::uint32_t b);
+void remove_pair(World& world, std::uint32_t pair);
+[[nodiscard]] bool make_room_for_contacts(World& world, Pair& pair, std::size_t count);
+/// Adds those of the seeking bodies.
+[[nodiscard]] bool find_new_pairs(World& world);
+
+// contacts.cpp
+/// Brings the contacts of all the plan's pairs up to date, waking what is touched, and leaves the plan current.
+[[nodiscard]] bool update_contacts(World& world);
+
+// narrow_phase.cpp
+/// Looks at the pairs of the plan's body `index`. False if one needs more room, or touches a body that must wake.
+bool collide_body(World& world, std::size_t index);
+/// The body that a pair must wake, or `no_index`.
+std::uint32_t disturbed_by(const World& world, const Pair& pair);
+/// Sets what follows from the pair's bodies and reference.
+void describe_contact(const World& world, const Pair& pair, Contact& contact);
+
+// continuous.cpp
+/// Shortens the solver's moves of fast bodies to where they first strike something.
+void stop_fast_bodies(World& world);
+
+// joints.cpp
+void link_joint(World& world, std::uint32_t joint);
+void remove_joint(World& world, std::uint32_t joint);
+JointStance stance_of(const World& world, const Joint& joint);
+
+// queries.cpp
+std::optional<BodyHit> cast_against(const World& world, std::uint32_t slot, const ConvexShape& shape, const Pose& pose,
+                                    DVec3 delta);
+
+} // namespace drft::physics_detail
