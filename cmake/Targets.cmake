@@ -20,6 +20,8 @@ function(drft_configure target)
     if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
         # Clang's -Wconversion includes the first; the second is a note about ABIs older than we support.
         target_compile_options(${target} PRIVATE -Wsign-conversion -Wno-psabi)
+        # GCC 12's straight-line vectoriser drops the rounding in a conversion from double to float and back.
+        target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
     endif()
     if(DRFT_WERROR)
         target_compile_options(${target} PRIVATE -Werror)

@@ -1,5 +1,6 @@
 #include "base/elementary.hpp"
 #include "base/lanes_samples.hpp"
+#include "base/rounding.hpp"
 #include "scenes/random.hpp"
 #include "support/check.hpp"
 
@@ -29,6 +30,12 @@ TEST(LanesDeterminism, TheEnvironmentForcesALaneType) {
     const char* forced = std::getenv("DRFT_LANES");
     EXPECT_STREQ(lane_type_name(active_lane_type()),
                  forced != nullptr ? forced : lane_type_name(supported_lane_types().back()));
+}
+
+TEST(RoundingDeterminism, TheOptimiserKeepsARoundingToFloat) {
+    DVec3 out;
+    round_through_float({1 + 0x1p-40, 2 + 0x1p-40, 4 + 0x1p-40}, out);
+    EXPECT_EQ(out, (DVec3{6, 12, 24}));
 }
 
 TEST(ElementaryDeterminism, CloseToTheCLibraryAndPinned) {
