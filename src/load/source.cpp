@@ -8,7 +8,7 @@
 
 namespace drft {
 
-void ByteSource::wait(double seconds) {
+void ByteSource::nap(double seconds) {
     std::this_thread::sleep_for(std::chrono::duration<double>(std::min(seconds, 0.001)));
 }
 

@@ -22,7 +22,7 @@ public:
     /// Up to `most` bytes, without waiting for more. An error is final; `not_found` means that there is no such file.
     virtual Result<Arrival> read(std::size_t most) = 0;
     /// Sleeps for at most that long, and less if `read` may have something new.
-    virtual void wait(double seconds);
+    virtual void wait(double seconds) { nap(seconds); }
     /// No more will be read: let go of the connection or file.
     virtual void close() {}
     /// For messages about its contents, safe to print. It may be empty.
@@ -30,6 +30,10 @@ public:
 
 protected:
     ~ByteSource() = default;
+
+private:
+    // No virtual function is defined in the library, which has no RTTI, so that a program with it can derive from this.
+    static void nap(double seconds);
 };
 
 /// Borrows the bytes.

@@ -1,0 +1,1 @@
+drft_commands(LINKS drft::render drft::load_http drft::codecs)

@@ -1,0 +1,122 @@
+#include "base/elementary.hpp"
+#include "base/try.hpp"
+#include "codecs/codecs.hpp"
+#include "command.hpp"
+
+#include <drft/base/tasks.hpp>
+#include <drft/load/http.hpp>
+#include <drft/render/picture.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace drft::cli {
+namespace {
+
+constexpr double longest_side = 16384;
+
+/// An option of `Count` numbers, which `take` may still refuse.
+template <std::size_t Count, class Take>
+Parameter numbers(std::string names, std::string value_name, char separator, std::string help, Take take) {
+    return {std::move(names), std::move(value_name), std::move(help), [=](std::string_view text) -> Status {
+                std::array<double, Count> values;
+                DRFT_TRY(read_numbers(text, separator, values));
+                return std::apply(take, values);
+            }};
+}
+
+Status check_whole(double value, double least, double most) {
+    if (value >= least && value <= most && value == std::floor(value)) return {};
+    return Error(ErrorCode::invalid_argument, "%g is not a whole number from %g to %g", value, least, most);
+}
+
+class Render final : public Command {
+public:
+    std::vector<Parameter> parameters() override {
+        Parameter output =
+            text_option("-o,--output", "OUT.png", output_, "The picture; a name ending .jpg gives a JPEG");
+        output.required = true;
+        const auto point = [](std::optional<DVec3>& target) {
+            return [&target](double x, double y, double z) {
+                target = DVec3{x, y, z};
+                return Status();
+            };
+        };
+        return {positional("FILE", input_, "A .drft file, or its http(s) URL"),
+                output,
+                numbers<2>("--size", "WxH", 'x', "In pixels (default 1280x720)",
+                           [this](double width, double height) -> Status {
+                               DRFT_TRY(check_whole(width, 1, longest_side));
+                               DRFT_TRY(check_whole(height, 1, longest_side));
+                               options_.width = static_cast<std::uint32_t>(width);
+                               options_.height = static_cast<std::uint32_t>(height);
+                               return {};
+                           }),
+                numbers<1>("--bytes", "N", ',', "Show what the file's first N bytes give",
+                           [this](double count) -> Status {
+                               DRFT_TRY(check_whole(count, 0, 1e15));
+                               options_.first_bytes = static_cast<std::uint64_t>(count);
+                               return {};
+                           }),
+                numbers<3>("--from", "X,Y,Z", ',', "Where the camera is (default: it frames the model)", point(from_)),
+                numbers<3>("--to", "X,Y,Z", ',', "What it looks at", point(to_)),
+                numbers<1>("--fov", "DEGREES", ',', "Its vertical field of view, with --from (default 50)",
+                           [this](double degrees) -> Status {
+                               if (degrees < 1 || degrees > 170)
+                                   return Error(ErrorCode::invalid_argument, "%g is not from 1 to 170", degrees);
+                               degrees_ = degrees;
+                               return {};
+                           }),
+                text_option("--clip", "NAME", clip_, "The clip that poses skinned meshes (default: the first)"),
+                numbers<1>("--time", "SECONDS", ',', "The moment in that clip (default 0)",
+                           [this](double seconds) {
+                               options_.seconds = static_cast<float>(std::clamp(seconds, -1e9, 1e9));
+                               return Status();
+                           }),
+                numbers<1>("--supersample", "N", ',', "Shade N x N points a pixel, up to 4 (default 1)",
+                           [this](double factor) -> Status {
+                               DRFT_TRY(check_whole(factor, 1, 4));
+                               options_.quality.supersampling = static_cast<std::uint32_t>(factor);
+                               return {};
+                           })};
+    }
+
+    Status check_usage() override {
+        if (from_.has_value() != to_.has_value() || (degrees_ && !from_))
+            return Error(ErrorCode::invalid_argument, "a camera needs both --from and --to");
+        if (from_ && from_ == to_) return Error(ErrorCode::invalid_argument, "--from and --to are the same point");
+        return {};
+    }
+
+    Status run() override {
+        DRFT_TRY_ASSIGN(OutputFile output, OutputFile::create(output_.c_str()));
+        DRFT_TRY_ASSIGN(ThreadPool pool, ThreadPool::create(processor_count() - 1));
+        const auto on_warning = [](const Error& warning) { warn(warning.message()); };
+        if (from_) options_.camera = Camera{*from_, *to_, static_cast<float>(degrees_.value_or(50) * pi / 180)};
+        options_.clip = clip_;
+        options_.on_warning = on_warning;
+        options_.tasks = &pool;
+
+        FileSource file(input_.c_str());
+        HttpSource url(input_.c_str());
+        DRFT_TRY_ASSIGN(const Image image,
+                        is_http_url(input_) ? render_image(url, options_) : render_image(file, options_));
+        const codecs::PixelView pixels = {image.width, image.height, image.rgba};
+        const bool jpeg = output_.ends_with(".jpg") || output_.ends_with(".jpeg");
+        DRFT_TRY_ASSIGN(const Array<std::byte> bytes, jpeg ? codecs::encode_jpeg(pixels) : codecs::encode_png(pixels));
+        DRFT_TRY(output.write(bytes));
+        return output.commit();
+    }
+
+private:
+    std::string input_, output_, clip_;
+    std::optional<DVec3> from_, to_;
+    std::optional<double> degrees_;
+    PictureOptions options_;
+};
+
+const Registered<Render> registered("render", "Draw a file to a picture, with no display");
+
+} // namespace
+} // namespace drft::cli
