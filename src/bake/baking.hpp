@@ -110,6 +110,7 @@ public:
     /// A parallel loop that reports its progress.
     template <class Work>
     Status for_each(const char* stage, std::size_t count, const Work& work) {
+        begin(stage);
         std::atomic<std::size_t> done = 0;
         return import_detail::for_each_item(tasks(), count, [&](std::size_t index, unsigned) {
             Status status = work(index);

@@ -27,19 +27,20 @@ Anchors choose_anchors(std::span<const Vec3> run) {
     const auto best = [&](const auto& score) {
         return static_cast<std::size_t>(std::ranges::max_element(run, {}, score) - run.begin());
     };
+    const auto squared = [](DVec3 v) { return dot(v, v); };
     const auto from = [&](std::size_t origin, Vec3 p) { return to_double(p) - to_double(run[origin]); };
     Anchors anchors;
-    anchors.origin = best([&](Vec3 p) { return length(from(0, p)); });
-    anchors.far = best([&](Vec3 p) { return length(from(anchors.origin, p)); });
+    anchors.origin = best([&](Vec3 p) { return squared(from(0, p)); });
+    anchors.far = best([&](Vec3 p) { return squared(from(anchors.origin, p)); });
     const DVec3 axis = from(anchors.origin, run[anchors.far]);
-    anchors.wide = best([&](Vec3 p) { return length(cross(axis, from(anchors.origin, p))); });
+    anchors.wide = best([&](Vec3 p) { return squared(cross(axis, from(anchors.origin, p))); });
     return anchors;
 }
 
-bool repeats_topology(const PartMesh& mesh, std::size_t runs) {
-    const std::size_t indices = mesh.indices.size() / runs, vertices = mesh.vertex_count() / runs;
-    for (std::size_t i = indices; i < mesh.indices.size(); ++i)
-        if (mesh.indices[i] != mesh.indices[i - indices] + vertices) return false;
+bool repeats_topology(const PartMesh& mesh, std::size_t runs, std::size_t run) {
+    const std::size_t count = mesh.indices.size() / runs, first_vertex = mesh.vertex_count() / runs * run;
+    for (std::size_t i = 0; i < count; ++i)
+        if (mesh.indices[run * count + i] != mesh.indices[i] + first_vertex) return false;
     return true;
 }
 
@@ -76,10 +77,22 @@ bool runs_meet(const PartMesh& mesh, std::size_t count) {
     return false;
 }
 
+/// A quick look at a few vertices, with ample tolerance.
+bool keeps_distances(std::span<const Vec3> run, std::span<const Vec3> other) {
+    double longest = 0, worst = 0;
+    for (std::size_t v = 1; v < run.size(); v += 1 + run.size() / 64) {
+        const double distance = length(to_double(run[v]) - to_double(run[0]));
+        longest = std::max(longest, distance);
+        worst = std::max(worst, std::fabs(distance - length(to_double(other[v]) - to_double(other[0]))));
+    }
+    return worst <= 1e-3 * longest + 2e-6 * max_component(max(abs(run[0]), abs(other[0])));
+}
+
 std::vector<Mat4> match_runs(const PartMesh& mesh, std::size_t runs) {
-    if (!repeats_topology(mesh, runs)) return {};
+    if (!repeats_topology(mesh, runs, 1)) return {};
     const std::size_t count = mesh.vertex_count() / runs;
     const auto run = [&](std::size_t i) { return std::span(mesh.positions).subspan(i * count, count); };
+    if (!keeps_distances(run(0), run(1))) return {};
     const Anchors anchors = choose_anchors(run(0));
     const std::optional<DMat4> home = anchors.frame(run(0));
     if (!home) return {};
@@ -88,6 +101,7 @@ std::vector<Mat4> match_runs(const PartMesh& mesh, std::size_t runs) {
 
     std::vector<Mat4> moves(1);
     for (std::size_t i = 1; i < runs; ++i) {
+        if (i > 1 && !repeats_topology(mesh, runs, i)) return {};
         // A plain shift is the usual case, and its matrix is exact.
         DMat4 move = compose(to_double(run(i)[0]) - to_double(run(0)[0]), DQuat(), DVec3{1, 1, 1});
         if (!is_moved_copy(mesh, i * count, count, move, 0)) {

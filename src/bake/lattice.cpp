@@ -41,8 +41,7 @@ float finest_step(const Aabb& bounds) {
 float smallest_piece(const PartMesh& mesh) {
     DisjointSets pieces(mesh.vertex_count());
     for (std::size_t i = 0; i < mesh.indices.size(); i += 3) {
-        pieces.join(mesh.indices[i], mesh.indices[i + 1]);
-        pieces.join(mesh.indices[i], mesh.indices[i + 2]);
+        pieces.join(mesh.indices[i], mesh.indices[i + 1], mesh.indices[i + 2]);
     }
     std::vector<Aabb> boxes;
     std::vector<std::uint32_t> box_of(mesh.vertex_count());
@@ -109,7 +108,7 @@ DisjointSets join_touching(const std::vector<Part>& parts, float cell) {
     if (stored == 0) return sets;
     // Searching a forest's every leaf would cost more than the whole bake, so then all are taken to touch.
     if (placed > 4 * stored + (1 << 21)) {
-        for (std::uint32_t i = 0; i < parts.size(); ++i) sets.join(0, i);
+        for (std::uint32_t i = 0; i < parts.size(); ++i) sets.join(0U, i);
         return sets;
     }
     CellOwners owners(stored, cell);

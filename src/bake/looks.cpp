@@ -102,7 +102,11 @@ public:
                  {&material.albedo, &material.normal_map, &material.orm_map, &material.emissive_map})
                 if (*map >= 0) *map = ordinals_[place_of(*map)];
             if (material.orm_map < 0) material.occlusion_strength = 0;
-            describe_surface(scene_.materials[i], baking_.options.blend_as_cutout, baking_.looks[i]);
+            // A factor that goes with a map is usually 1: without the map all would glow, or be metal.
+            SceneMaterial& source = scene_.materials[i];
+            if (source.emissive_map.image >= 0 && material.emissive_map < 0) source.emissive = {};
+            if (source.metallic_map.image >= 0 && material.orm_map < 0) source.metallic = 0;
+            describe_surface(source, baking_.options.blend_as_cutout, baking_.looks[i]);
         }
         describe_surface(baking_.keep(SceneMaterial()), false, baking_.looks.back());
         return {};
@@ -152,7 +156,7 @@ private:
         return recipe.channels == Recipe().channels ? -1 : request(recipe);
     }
 
-    void plan_maps(const SceneMaterial& source, Look& look) {
+    void plan_maps(SceneMaterial& source, Look& look) {
         const auto channel = [&](const SceneTexture& map, const char* slot) {
             return channel_of(map, slot, source, look);
         };
@@ -170,6 +174,7 @@ private:
         const Recipe::Channel rough = channel(source.roughness_map, "roughness"),
                               metal = channel(source.metallic_map, "metalness");
         const Recipe::Channel occlusion = channel(source.occlusion_map, "occlusion");
+        if (source.metallic_map.image >= 0 && metal.image < 0) source.metallic = 0;
         Recipe orm = {PictureRole::data, {occlusion, rough, metal}};
         // A channel that nothing reads may hold anything, which often lets a picture be stored as it came.
         const Recipe as_is = whole(PictureRole::data, rough);
@@ -220,7 +225,7 @@ private:
     }
 
     Baking& baking_;
-    const Scene& scene_;
+    Scene& scene_;
     std::vector<Result<SourcePicture>> sources_;
     std::vector<std::int32_t> first_alike_; ///< For each image, the first with the same bytes.
     std::vector<Recipe> recipes_;

@@ -91,13 +91,17 @@ public:
 
     /// The lowest member of the item's set.
     std::uint32_t find(std::uint32_t item) {
-        while (parents_[item] != item) item = parents_[item] = parents_[parents_[item]];
+        // Nearly every item is a root or next to one, and which of the two cannot be predicted.
+        do item = parents_[item] = parents_[parents_[item]];
+        while (parents_[item] != item);
         return item;
     }
-    void join(std::uint32_t a, std::uint32_t b) {
-        a = find(a);
-        b = find(b);
-        parents_[a > b ? a : b] = a > b ? b : a;
+    template <class... Items>
+    void join(Items... items) {
+        const std::uint32_t roots[] = {find(items)...};
+        std::uint32_t lowest = roots[0];
+        for (const std::uint32_t root : roots) lowest = root < lowest ? root : lowest;
+        for (const std::uint32_t root : roots) parents_[root] = lowest;
     }
 
 private:

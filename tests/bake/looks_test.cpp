@@ -109,6 +109,19 @@ TEST(BakeLooks, EqualImagesAreStoredOnceAndBadOnesAreUnbound) {
     EXPECT_TRUE(baked.has_note(SceneNoteKind::warning, R"("c.gif" is left unbound: it is GIF)"));
 }
 
+TEST(BakeLooks, ALostMapLeavesNeitherGlowNorMetal) {
+    SceneImage cut = png("cut", 64, 64, {1, 2, 3, 4, 5, 6, 7});
+    cut.data.bytes = cut.data.bytes.first(60);
+    for (const SceneImage& image : {cut, SceneImage{"unknown", share(std::string("?"))}}) {
+        const Baked baked(
+            scene_with({.emissive = {1, 1, 1}, .emissive_map = {.image = 0}, .metallic_map = {.image = 0}}, {image}),
+            {.max_texture = 8});
+        EXPECT_TRUE(baked.asset.textures.empty());
+        EXPECT_EQ(baked.mesh(0).emissive[0], 0);
+        EXPECT_EQ(baked.asset.materials[0].reflectivity, 0);
+    }
+}
+
 TEST(BakeLooks, TextureTransformsGoIntoUvsAndPictures) {
     ScenePrimitive primitive = sheet();
     primitive.uv_sets.insert(primitive.uv_sets.begin(), std::vector<Vec2>(4));

@@ -167,7 +167,7 @@ TEST(Gltf, MaterialExtensionsAreRead) {
     const SceneMaterial material = material_of(
         R"("emissiveFactor":[1,0.5,0],"extras":{"substance":"oak"},
         "normalTexture":{"index":0,"scale":2,"extensions":{"KHR_texture_transform":{"offset":[1,2],"texCoord":1}}},
-        "emissiveTexture":{"index":1},
+        "pbrMetallicRoughness":{"metallicRoughnessTexture":{"index":1}},
         "extensions":{"KHR_materials_emissive_strength":{"emissiveStrength":4},"KHR_materials_transmission":{"transmissionFactor":0.5}})",
         R"(,"images":[{"uri":"data:image/png;base64,AAEC"}],"textures":[{"source":0,"extensions":{"KHR_texture_basisu":{"source":0}}},{"extensions":{"KHR_texture_basisu":{"source":0}}}])");
     EXPECT_EQ(material.emissive, (Vec3{4, 2, 0}));
@@ -175,7 +175,8 @@ TEST(Gltf, MaterialExtensionsAreRead) {
     EXPECT_EQ(material.transmission, 0.5F);
     EXPECT_EQ(material.normal_map, (SceneTexture{.image = 0, .uv_set = 1, .offset = {1, 2}}));
     EXPECT_EQ(material.normal_scale, 2);
-    EXPECT_EQ(material.emissive_map.image, -1);
+    EXPECT_EQ(material.metallic_map.image, -1);
+    EXPECT_EQ(material.metallic, 0);
 }
 
 /// Four colours from a meshopt stream of that filter.

@@ -11,9 +11,9 @@
 namespace drft::cli {
 namespace {
 
-bool is_larger_than(const std::string& path, off_t bytes) {
+bool is_file(const std::string& path) {
     struct stat status = {};
-    return stat(path.c_str(), &status) == 0 && status.st_size > bytes;
+    return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
 std::string counted(std::uint64_t count, const char* one, const char* many) {
@@ -55,11 +55,15 @@ public:
                         ThreadPool::create((flags_.threads > 0 ? flags_.threads : processor_count()) - 1));
         flags_.import.tasks = flags_.bake.tasks = &pool;
         if (flags_.no_outline) flags_.bake.outline_cells = 0;
-        ProgressLine progress;
-        const bool large = is_larger_than(flags_.input, 16 << 20);
-        flags_.bake.progress = [&](const char* stage, double fraction) { progress.show(stage, fraction); };
+        DRFT_TRY_ASSIGN(const BakeReport report, write_files());
+        print_report(report, flags_.output);
+        return {};
+    }
 
-        progress.show("reading", 0, large || flags_.bake.collider == BakeCollider::hull || flags_.bake.field_voxel > 0);
+private:
+    Result<BakeReport> write_files() {
+        ProgressLine progress("reading");
+        flags_.bake.progress = [&](const char* stage, double fraction) { progress.show(stage, fraction); };
         DRFT_TRY_ASSIGN(Scene scene, import_scene(flags_.input, flags_.import));
         if (flags_.output.empty()) flags_.output = scene.name + ".drft";
         DRFT_TRY(refuse_overwriting(scene));
@@ -76,7 +80,7 @@ public:
         for (const MemorySink& level : levels) level_bytes.push_back(level.bytes());
         flags_.bake.levels = level_bytes;
 
-        const Result<BakeReport> report = bake(std::move(scene), output, flags_.bake);
+        Result<BakeReport> report = bake(std::move(scene), output, flags_.bake);
         if (!report) return report.error().within("%s", Quoted(flags_.input).c_str());
         if (report_file) {
             const std::string json = to_json(*report) + '\n';
@@ -84,12 +88,9 @@ public:
             DRFT_TRY(report_file->commit());
         }
         DRFT_TRY(output.commit());
-        progress.clear();
-        print_report(*report, flags_.output);
-        return {};
+        return report;
     }
 
-private:
     Status refuse_overwriting(const Scene& scene) const {
         for (const std::string& source : scene.files)
             for (const std::string* target : {&flags_.output, &flags_.report})
@@ -110,9 +111,8 @@ private:
         options.field_voxel = 0;
         for (char letter = 'a'; letter <= 'z'; ++letter) {
             std::string path = model.substr(0, dot) + "_lod_" + letter + model.substr(dot);
-            if (!is_larger_than(path, 0))
-                path.replace(dot, 6, std::string("_LOD_") + static_cast<char>(letter - 'a' + 'A'));
-            if (!is_larger_than(path, 0)) continue;
+            if (!is_file(path)) path.replace(dot, 6, std::string("_LOD_") + static_cast<char>(letter - 'a' + 'A'));
+            if (!is_file(path)) continue;
             DRFT_TRY_ASSIGN(Scene level, import_scene(path, flags_.import));
             DRFT_TRY(refuse_overwriting(level));
             const Quoted name(level.name);

@@ -2,30 +2,29 @@
 
 #include <unistd.h>
 
+#include <condition_variable>
 #include <cstdio>
 
 namespace drft::cli {
 
-using namespace std::chrono_literals;
-
-ProgressLine::ProgressLine()
-    : quiet_until_(std::chrono::steady_clock::now() + 200ms), on_terminal_(isatty(STDERR_FILENO) != 0) {}
-
-void ProgressLine::show(const char* stage, double fraction, bool may_be_long) {
-    if (!on_terminal_) return;
-    const auto now = std::chrono::steady_clock::now();
-    if (now < quiet_until_ && !may_be_long && !(visible_ && fraction == 0)) return;
-    quiet_until_ = now + 100ms;
-    visible_ = true;
-    if (fraction > 0)
-        std::fprintf(stderr, "\r\033[K%s %.0f%%", stage, 100 * fraction);
-    else
-        std::fprintf(stderr, "\r\033[K%s...", stage);
+ProgressLine::ProgressLine(const char* first_stage) : stage_(first_stage) {
+    if (isatty(STDERR_FILENO) != 0) drawer_ = std::jthread([this](const std::stop_token& stop) { redraw_until(stop); });
 }
 
-void ProgressLine::clear() {
-    if (visible_) std::fputs("\r\033[K", stderr);
-    visible_ = false;
+void ProgressLine::redraw_until(const std::stop_token& stop) const {
+    using namespace std::chrono_literals;
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any sleeper;
+    const auto start = std::chrono::steady_clock::now();
+    bool visible = false;
+    while (!sleeper.wait_for(lock, stop, visible ? 100ms : 300ms, [&] { return stop.stop_requested(); })) {
+        const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+        std::fprintf(stderr, "\r\033[K%.1f s: %s", elapsed.count(), stage_.load());
+        if (const double fraction = fraction_; fraction > 0) std::fprintf(stderr, " %.0f%%", 100 * fraction);
+        visible = true;
+    }
+    if (visible) std::fputs("\r\033[K", stderr);
 }
 
 } // namespace drft::cli

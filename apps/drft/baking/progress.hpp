@@ -1,24 +1,28 @@
 #pragma once
 
-#include <chrono>
+#include <atomic>
+#include <thread>
 
 namespace drft::cli {
 
-/// One line on standard error that is rewritten in place, if that is a terminal and the work proves long.
+/// One line on standard error that is rewritten in place, if that is a terminal and the work proves long. It is
+/// erased when this object ends.
 class ProgressLine {
 public:
-    ProgressLine();
-    ProgressLine(const ProgressLine&) = delete;
-    ProgressLine& operator=(const ProgressLine&) = delete;
-    ~ProgressLine() { clear(); }
+    explicit ProgressLine(const char* first_stage);
 
-    /// A fraction of 0 begins a stage, which is shown at once if `may_be_long`.
-    void show(const char* stage, double fraction, bool may_be_long = false);
-    void clear();
+    /// From any thread. `stage` must outlive this object.
+    void show(const char* stage, double fraction) {
+        stage_ = stage;
+        fraction_ = fraction;
+    }
 
 private:
-    std::chrono::steady_clock::time_point quiet_until_;
-    bool on_terminal_, visible_ = false;
+    void redraw_until(const std::stop_token& stop) const;
+
+    std::atomic<const char*> stage_;
+    std::atomic<double> fraction_ = 0;
+    std::jthread drawer_;
 };
 
 } // namespace drft::cli

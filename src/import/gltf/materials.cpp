@@ -57,6 +57,10 @@ public:
         material.emissive = read_vector(json["emissiveFactor"], Vec3()) *
                             extensions["KHR_materials_emissive_strength"]["emissiveStrength"].real(1);
 
+        // A factor that goes with a map is usually 1: without the map all would glow, or be metal.
+        if (json["emissiveTexture"] && material.emissive_map.image < 0) material.emissive = {};
+        if (metal["metallicRoughnessTexture"] && material.metallic_map.image < 0) material.metallic = 0;
+
         const std::string_view alpha = json["alphaMode"].text();
         material.alpha = alpha == "BLEND" ? SceneAlpha::blend : alpha == "MASK" ? SceneAlpha::mask : SceneAlpha::opaque;
         material.alpha_cutoff = json["alphaCutoff"].real(material.alpha_cutoff);
