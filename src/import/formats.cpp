@@ -19,10 +19,15 @@ constexpr Format formats[] = {
     {"usdz", nullptr, nullptr},
     // USD
     {"3mf", nullptr, nullptr},
-    // 3MF
-    // ASSIMP
-    // SPLAT
-    // BLEND
+    {"ply", read_ply, nullptr},
+    {"fbx", read_through_assimp, nullptr},
+    {"dae", read_through_assimp, nullptr},
+    {"3ds", read_through_assimp, nullptr},
+    {"dxf", read_through_assimp, nullptr},
+    {"sog", read_sog, nullptr},
+    {"spz", read_spz, nullptr},
+    {"splat", read_splat, nullptr},
+    {"blend", read_blend, nullptr},
     {"zip", nullptr, nullptr},
     {"kn5", nullptr, "an Assetto Corsa model (.kn5), which cannot be read; convert it to FBX or glTF"},
     {"max", nullptr, "a 3ds Max scene (.max), which only 3ds Max can read; export it as glTF or FBX"},

@@ -117,16 +117,25 @@ private:
             return std::ranges::any_of(top,
                                        [&](const Bundle::Entry& entry) { return equals_lower(entry.name, lower); });
         };
-        // ARCHIVES
-        (void)holds;
-        (void)name;
+        const auto start_from = [&](std::string_view path, Status (*read)(Reading&),
+                                    const char* format) -> Result<Scene> {
+            DRFT_TRY_ASSIGN(const SourceFile file, bundle->find(path, ""));
+            return read_model(*bundle, file, read, name, format);
+        };
+        if (holds("_rels") && (extension == "3mf" || holds("3d"))) return start_from("_rels/.rels", read_3mf, "3mf");
+        if (holds("meta.json") && (extension == "sog" || holds("means_l.webp")))
+            return start_from("meta.json", read_sog, "sog");
+        // USDZ
         return read_best(*bundle, nesting + 1);
     }
 
     Result<Scene> read_file(Bundle& bundle, const SourceFile& file, std::uint32_t nesting) {
         DRFT_TRY_ASSIGN(const Format* format, detect_format(file));
         if (format->read == nullptr) return read_archive(bundle, file, nesting);
-        return read_model(bundle, file, format->read, stem_of(file.path), format->extension);
+        // A loose SOG is named by its folder.
+        const std::string_view name =
+            file_name_of(file.path) == "meta.json" ? file_name_of(folder_of(file.path)) : stem_of(file.path);
+        return read_model(bundle, file, format->read, name, format->extension);
     }
 
     Result<Scene> read_model(Bundle& bundle, const SourceFile& file, Status (*read)(Reading&), std::string_view name,

@@ -1,22 +1,11 @@
 #include "base/try.hpp"
+#include "import/axes.hpp"
 #include "import/finish.hpp"
 
 #include <charconv>
 
 namespace drft::import_detail {
 namespace {
-
-DMat4 turn_upright(UpAxis up) {
-    switch (up) {
-    case UpAxis::y: break;
-    case UpAxis::z: return {{1, 0, 0, 0, 0, 0, -1, 0, 0, 1, 0, 0, 0, 0, 0, 1}};
-    case UpAxis::x: return {{0, 1, 0, 0, -1, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1}};
-    case UpAxis::minus_y: return {{1, 0, 0, 0, 0, -1, 0, 0, 0, 0, -1, 0, 0, 0, 0, 1}};
-    case UpAxis::minus_z: return {{1, 0, 0, 0, 0, 0, 1, 0, 0, -1, 0, 0, 0, 0, 0, 1}};
-    case UpAxis::minus_x: return {{0, -1, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1}};
-    }
-    return {};
-}
 
 /// printf would follow the locale.
 std::string decimal(double value) {

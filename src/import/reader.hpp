@@ -59,7 +59,7 @@ public:
 
     Scene scene;
     const ImportOptions& options;
-    const SourceFile file;
+    SourceFile file;
 
     Bytes bytes() const { return file.data.bytes; }
     Tasks& tasks() const { return tasks_or_serial(options.tasks); }

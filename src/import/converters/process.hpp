@@ -1,0 +1,22 @@
+#pragma once
+
+#include "import/reader.hpp"
+
+#include <string>
+#include <vector>
+
+namespace drft::import_detail {
+
+struct ProgramOutput {
+    int status = 0;
+    std::string out, err;
+};
+
+/// Runs a program, sought on the PATH if its name has no slash, with `input` to read. It is an error, which calls the
+/// program `title`, if it cannot be started (`not_found`), is ended by a signal, or has to be stopped after `seconds`.
+Result<ProgramOutput> run_converter(const char* title, std::vector<std::string> arguments, Bytes input, double seconds);
+
+/// How long a converter may take over this reading's file.
+double converter_seconds(const Reading& reading);
+
+} // namespace drft::import_detail

@@ -1,0 +1,72 @@
+#include "import/splats/splats.hpp"
+
+#include "base/elementary.hpp"
+#include "base/try.hpp"
+#include "import/bytes.hpp"
+#include "import/formats.hpp"
+
+#include <algorithm>
+
+namespace drft::import_detail {
+
+Status begin_splats(Reading& reading, std::uint64_t count, std::size_t coefficients, UpAxis up) {
+    if (count == 0) return Error(ErrorCode::unsupported, "it holds no splats");
+    DRFT_TRY(reading.charge(count, sizeof(SceneSplat) + (coefficients > 0 ? sizeof(SceneHarmonics) : 0), "the splats"));
+    reading.scene.splats.reserve(count);
+    if (coefficients > 0) reading.scene.splat_harmonics.reserve(count);
+    if (coefficients > 3) reading.drop("spherical harmonics above degree 1 are dropped");
+    reading.scene.source_up = up;
+    return {};
+}
+
+Status finish_splats(Reading& reading) {
+    Scene& scene = reading.scene;
+    for (std::size_t i = 0; i < scene.splats.size(); ++i) {
+        SceneSplat& splat = scene.splats[i];
+        if (!is_finite(splat.rotation) || splat.rotation == Quat{0, 0, 0, 0})
+            return Error(ErrorCode::malformed, "splat %zu has a rotation that is zero, infinite or not a number", i);
+        splat.rotation = to_float(normalize(to_double(splat.rotation)));
+        const Vec4 color = splat.color;
+        if (!is_finite(splat.position) || !is_finite(splat.scale) ||
+            !is_finite(Quat{color.x, color.y, color.z, color.w}) ||
+            (!scene.splat_harmonics.empty() &&
+             !std::ranges::all_of(scene.splat_harmonics[i], [](Vec3 c) { return is_finite(c); })))
+            return Error(ErrorCode::malformed, "splat %zu has a value that is infinite or not a number", i);
+    }
+    return {};
+}
+
+Vec4 splat_color(DVec3 coefficients, double opacity) {
+    const Vec3 color = to_float(coefficients * 0.28209479177387814 + DVec3{0.5, 0.5, 0.5});
+    return {color.x, color.y, color.z, static_cast<float>(opacity)};
+}
+
+Vec3 splat_scale(DVec3 logarithms) {
+    return to_float(DVec3{exponential(logarithms.x), exponential(logarithms.y), exponential(logarithms.z)});
+}
+
+std::array<float, 4> with_largest(DVec3 others, std::size_t largest) {
+    std::array<float, 4> all = {};
+    for (std::size_t i = 0; i < 3; ++i) all[i < largest ? i : i + 1] = static_cast<float>(others[i]);
+    all[largest] = static_cast<float>(square_root(std::max(0.0, 1 - dot(others, others))));
+    return all;
+}
+
+Status read_splat(Reading& reading) {
+    constexpr std::size_t record_bytes = 32;
+    const Bytes bytes = reading.bytes();
+    if (bytes.size() % record_bytes != 0)
+        return Error(ErrorCode::malformed, "it stops short, or is not a .splat file: its size is not a multiple of 32");
+    DRFT_TRY(begin_splats(reading, bytes.size() / record_bytes, 0, UpAxis::minus_y));
+    for (std::size_t at = 0; at < bytes.size(); at += record_bytes) {
+        const auto byte = [&](std::size_t i) { return static_cast<float>(bytes[at + 24 + i]); };
+        reading.scene.splats.push_back({load<Vec3>(bytes, at),
+                                        abs(load<Vec3>(bytes, at + 12)),
+                                        from_wxyz({byte(4) - 128, byte(5) - 128, byte(6) - 128, byte(7) - 128}),
+                                        {byte(0) / 255, byte(1) / 255, byte(2) / 255, byte(3) / 255}});
+        release_behind(reading.file, at, at + record_bytes);
+    }
+    return finish_splats(reading);
+}
+
+} // namespace drft::import_detail
