@@ -56,7 +56,8 @@ struct JointOptions {
     JointRange limits = unlimited_range;
     /// Radians, up to pi.
     float swing_limit = std::numeric_limits<float>::infinity();
-    JointRange linear[3] = {}, angular[3] = {};
+    // Spelled out, or GCC 12 refuses designated initialisers for the whole struct.
+    JointRange linear[3] = {{}, {}, {}}, angular[3] = {{}, {}, {}};
     JointMotor motor = {};
     /// Newton seconds. The joint breaks for good when its linear impulse in one step is greater.
     float break_impulse = std::numeric_limits<float>::infinity();

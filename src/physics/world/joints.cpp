@@ -37,6 +37,11 @@ void set_ranges(const JointOptions& options, JointRule& rule) {
     case JointKind::fixed: break;
     case JointKind::cone_twist:
         turns[0] = options.limits;
+        // A cone of no width is a hinge, whose locks hold better than a limit with no direction.
+        if (options.swing_limit == 0) {
+            rule.kind = JointKind::revolute;
+            break;
+        }
         turns[1] = {unlimited_range.lower, options.swing_limit};
         turns[2] = unlimited_range;
         break;

@@ -204,6 +204,8 @@ Status PhysicsWorld::step(double seconds) {
     for (const std::uint32_t index : world.listed_joints) {
         Joint& joint = world.joints[index];
         joint.broken = length(joint.load.impulse) > joint.rule.break_impulse;
+        if (joint.rule.motor.speed != 0 && joint.rule.motor.max_force > 0)
+            for (const std::uint32_t slot : joint.link.bodies) world.bodies[slot].quiet_steps = 0;
     }
     send_to_sleep(world);
     ++world.steps;

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <drft/physics/physics_world.hpp>
+
+namespace drft {
+
+namespace physics_detail {
+struct CharacterData;
+}
+
+/// Metres, seconds and kilograms. No number may be over 1e6 in size, and only `gravity` may be negative.
+struct CharacterOptions {
+    /// The capsule, whose segment reaches `half_height` either side of its centre. The radius is at least 0.01.
+    double radius = 0.35, half_height = 0.6;
+    double step_height = 0.35;
+    /// The least dot of a normal with up that can be stood on; from 0.05 to 1.
+    double slope_cos = 0.7;
+    double max_speed = 5;
+    double acceleration = 40, deceleration = 30;
+    /// Scales those two when it is not grounded.
+    double air_control = 0.3;
+    double jump_speed = 6;
+    /// Scales the upward speed, once, when jump is released while rising.
+    double jump_cutoff = 0.4;
+    /// Along up, so negative.
+    double gravity = -20;
+    /// For how many moves after leaving the ground it can still jump, and for how many a press is remembered.
+    std::uint32_t coyote_ticks = 6, jump_buffer_ticks = 6;
+    /// Extra acceleration down a slope that is too steep.
+    double slide_boost = 8;
+    /// It meets a dynamic body as a body of this mass would, at its speed times `push_strength`.
+    double mass = 80, push_strength = 1;
+    /// What it collides with.
+    BodyFilter filter = {.sensors = false};
+    Allocator* allocator = nullptr;
+};
+
+struct GroundSample {
+    double height = 0;
+    Vec3 normal = {0, 1, 0};
+};
+
+struct CharacterInput {
+    /// Wanted, relative to the ground that it stands on or last stood on.
+    Vec3 velocity = {};
+    /// Whether jump is held.
+    bool jump = false;
+    /// Flattens the wanted velocity against up. Without it the character steers along up too, to swim or fly.
+    bool project_move = true;
+    /// Ground that is not in the world, under the character's centre. It is asked only while up is +Y and no body is
+    /// underfoot; an answer that is not finite counts as none.
+    FunctionRef<std::optional<GroundSample>(DVec3 position)> ground = {};
+};
+
+enum class CharacterState : std::uint8_t { grounded, airborne, sliding };
+
+/// A capsule that walks in a PhysicsWorld, keeping 1 mm from what it touches. It is not a body of that world: it
+/// pushes bodies and is pushed out of them, but they do not collide with it.
+///
+/// A call that fails changes nothing. One that was moved from may only be assigned to or destroyed.
+class Character {
+public:
+    /// It starts airborne and at rest, with its centre at `position`.
+    static Result<Character> create(DVec3 position, const CharacterOptions& options = {});
+
+    /// Advances by `seconds`, from 1e-6 to 1; call it once for each step of the world. It allocates nothing, and makes
+    /// a bounded number of queries.
+    Status move(PhysicsWorld& world, double seconds, const CharacterInput& input = {});
+
+    /// Leaves it airborne and at rest, with no coyote time.
+    Status teleport(DVec3 position);
+    /// In the world. One that leads away from the ground takes the character off it.
+    Status set_velocity(Vec3 velocity);
+    /// Turns the capsule, steps and slopes, and gravity too until it is given a direction to fall in. Both pass over a
+    /// vector shorter than 1e-6.
+    Status set_up(Vec3 up);
+    Status set_gravity_direction(Vec3 down);
+
+    /// Of its centre.
+    DVec3 position() const;
+    /// In the world, with what a platform gives it. On the ground it leaves out the rise of slopes and steps.
+    Vec3 velocity() const;
+    Vec3 up() const;
+    CharacterState state() const;
+    /// Up while it is airborne.
+    Vec3 ground_normal() const;
+    /// None while it is airborne or on the input's `ground`.
+    BodyId ground_body() const;
+    CharacterOptions options() const;
+
+    /// Replaces `bytes` with its options and whole state. Save and restore it together with its world.
+    Status save(Array<std::byte>& bytes) const;
+    /// Checks the bytes and becomes the character that saved them, but keeps its own allocator.
+    Status restore(Bytes bytes);
+
+private:
+    Character() = default;
+
+    Owned<physics_detail::CharacterData> data_;
+};
+
+} // namespace drft

@@ -1,0 +1,198 @@
+#include "physics/character/capsule_moves.hpp"
+
+#include <algorithm>
+
+namespace drft::physics_detail {
+namespace {
+
+/// Metres. A shorter move is not made.
+constexpr double least_move = 1e-7;
+
+Quat turn_y_to(DVec3 up) {
+    return up.y < -1 + 1e-9 ? Quat{1, 0, 0, 0} : to_float(normalize(DQuat{up.z, 0, 0 - up.x, 1 + up.y}));
+}
+
+} // namespace
+
+DVec3 Barriers::clip(DVec3 wanted) const {
+    const std::span normals(normals_, count_);
+    const double rounding = 1e-6 * length(wanted);
+    const auto is_free = [&](DVec3 v) {
+        return std::ranges::all_of(normals, [&](DVec3 normal) { return dot(v, normal) >= -rounding; });
+    };
+    if (is_free(wanted)) return wanted;
+    // It lies in one of the planes, or along the crease of two, or is zero; the longest is the nearest.
+    DVec3 best;
+    const auto offer = [&](DVec3 v) {
+        if (dot(v, v) > dot(best, best) && is_free(v)) best = v;
+    };
+    for (std::size_t i = 0; i < count_; ++i) {
+        offer(wanted - normals[i] * dot(wanted, normals[i]));
+        for (std::size_t j = 0; j < i; ++j) {
+            const DVec3 crease = normalize(cross(normals[i], normals[j]));
+            offer(crease * dot(wanted, crease));
+        }
+    }
+    return best;
+}
+
+CapsuleMoves::CapsuleMoves(const CharacterData& character, const PhysicsWorld& world)
+    : character_(character), world_(world), up_(character.up), rotation_(turn_y_to(character.up)) {}
+
+bool CapsuleMoves::is_light(BodyId body) const {
+    const Result<BodyState> state = world_.state(body);
+    return state && state->kind == BodyKind::dynamic && state->mass < character_.options.mass;
+}
+
+std::optional<Touch> CapsuleMoves::advance(DVec3& position, DVec3 delta) const {
+    const double distance = length(delta);
+    if (distance < least_move) return {};
+    // It looks a little beyond its end, to stop short of what is there.
+    const DVec3 heading = delta / distance;
+    const double look = distance + 2 * character_skin;
+    if (const auto hit =
+            world_.cast_shape(character_.capsule, {position, rotation_}, heading * look, character_.options.filter)) {
+        const DVec3 normal = normalize(to_double(hit->normal));
+        const double closing = std::max(-dot(normal, heading), 1e-9);
+        const double travel = std::max(0.0, hit->fraction * look - character_skin / closing);
+        if (travel < distance) {
+            position += heading * travel;
+            return Touch{travel / distance, normal, hit->position, hit->body};
+        }
+    }
+    position += delta;
+    return {};
+}
+
+Slide CapsuleMoves::slide(DVec3 from, DVec3 delta, bool flying) const {
+    Slide slide = {from};
+    for (double left = 1; slide.touch_count < Barriers::max_touches;) {
+        const auto touch = advance(slide.position, slide.barriers.clip(delta) * left);
+        if (!touch) break;
+        left *= 1 - touch->fraction;
+        const bool is_ground = character_.can_stand_on(touch->normal);
+        if (flying && is_ground && dot(delta, up_) <= 0) {
+            slide.left_on_landing = left;
+            break;
+        }
+        slide.touches[slide.touch_count++] = *touch;
+        slide.barriers.add(touch->normal);
+        if (flying && !is_ground && dot(touch->normal, up_) > 1e-3)
+            slide.barriers.add(normalize(character_.flattened(touch->normal)));
+    }
+    return slide;
+}
+
+Slide CapsuleMoves::shove(DVec3 from, DVec3 delta) const {
+    return slide(from, delta, false);
+}
+
+Slide CapsuleMoves::fly(DVec3 from, DVec3 delta) const {
+    return slide(from, delta, true);
+}
+
+Slide CapsuleMoves::walk(DVec3 from, DVec3 stride, DVec3 ground) const {
+    Slide slide = {from};
+    if (!character_.can_stand_on(ground)) ground = up_;
+    double left = 1;
+    for (std::size_t cast = 0; cast < Barriers::max_touches; ++cast) {
+        const DVec3 level = slide.barriers.clip(stride) * left;
+        const auto touch = advance(slide.position, level - up_ * (dot(level, ground) / dot(up_, ground)));
+        if (!touch) break;
+        left *= 1 - touch->fraction;
+        if (character_.can_stand_on(touch->normal))
+            ground = touch->normal;
+        else
+            slide.touches[slide.touch_count++] = *touch;
+        // A wall bars the level directions that, once lifted onto the ground, lead into it.
+        slide.barriers = {};
+        for (const Touch& wall : slide.met())
+            slide.barriers.add(normalize(wall.normal - ground * (dot(wall.normal, up_) / dot(ground, up_))));
+    }
+    return slide;
+}
+
+std::optional<Slide> CapsuleMoves::step(DVec3 from, DVec3 stride) const {
+    const double height = character_.options.step_height;
+    DVec3 raised = from;
+    advance(raised, up_ * (height + character_skin));
+    Slide slide = walk(raised, stride, up_);
+    const auto touch = advance(slide.position, up_ * (dot(from - slide.position, up_) - height));
+    const auto footing = touch ? stand_on(*touch, slide.position, stride) : std::nullopt;
+    if (!footing || dot(footing->point - character_.footing.point, up_) > height + character_skin) return {};
+    return slide;
+}
+
+std::optional<DVec3> CapsuleMoves::walkable_under(DVec3 from, double reach) const {
+    const auto hit = world_.cast_ray({from, up_ * -reach}, character_.options.filter);
+    if (!hit || hit->fraction == 0 || !character_.can_stand_on(to_double(hit->normal))) return {};
+    return to_double(hit->normal);
+}
+
+/// The capsule's round foot meets the edge of a level top at any angle. It can stand there on its way up, or while
+/// the next step down is under it.
+std::optional<Footing> CapsuleMoves::stand_on(const Touch& touch, DVec3 position, DVec3 stride) const {
+    Footing footing = {CharacterState::grounded, touch.normal, touch.normal, touch.point, touch.body};
+    if (character_.can_stand_on(touch.normal)) return footing;
+    const DVec3 inward = -normalize(character_.flattened(touch.normal));
+    const auto top = walkable_under(touch.point + inward * 0.01 + up_ * 0.025, 0.05);
+    if (!top) return {};
+    const CharacterOptions& options = character_.options;
+    const double to_next_step = dot(position - touch.point, up_) + options.step_height + options.radius;
+    if (dot(stride, inward) <= least_move && !walkable_under(position, to_next_step)) return {};
+    footing.normal = *top;
+    return footing;
+}
+
+std::optional<Landing> CapsuleMoves::find_ground(DVec3 from, double reach, DVec3 stride) const {
+    DVec3 position = from;
+    const auto touch = advance(position, up_ * -reach);
+    if (!touch) return {};
+    if (const auto footing = stand_on(*touch, position, stride)) return Landing{position, *footing};
+
+    // At the foot of a steep slope there may be ground just as near, and between two the crease may be level.
+    const Landing sliding = {position,
+                             {CharacterState::sliding, touch->normal, touch->normal, touch->point, touch->body}};
+    const DVec3 downhill = normalize(touch->normal * dot(up_, touch->normal) - up_);
+    const auto next = advance(position, downhill * (8 * character_skin));
+    if (!next) return sliding;
+    if (const auto footing = stand_on(*next, position, stride)) return Landing{position, *footing};
+    const DVec3 crease = normalize(cross(touch->normal, next->normal));
+    const DVec3 between = normalize(up_ - crease * dot(up_, crease));
+    const bool is_wedged =
+        dot(cross(touch->normal, between), crease) > -1e-3 && dot(cross(between, next->normal), crease) > -1e-3;
+    if (!is_wedged || !character_.can_stand_on(between)) return sliding;
+    return Landing{position, {CharacterState::grounded, between, between, next->point, next->body}};
+}
+
+DVec3 CapsuleMoves::freed(DVec3 from) const {
+    for (int round = 0; round < 3; ++round) {
+        BodyManifold manifolds[8];
+        const std::size_t count =
+            world_.find_contacts(character_.capsule, {from, rotation_}, static_cast<float>(character_skin / 2),
+                                 manifolds, character_.options.filter);
+        double gaps[std::size(manifolds)];
+        bool is_in_scenery = false;
+        for (std::size_t i = 0; i < count; ++i) {
+            const std::span points(manifolds[i].points, manifolds[i].point_count);
+            gaps[i] = is_light(manifolds[i].body) ? DAabb::far
+                                                  : std::ranges::min(points, {}, &ContactPoint::separation).separation;
+            const Result<BodyState> state = world_.state(manifolds[i].body);
+            is_in_scenery = is_in_scenery || (gaps[i] < 0 && state && state->kind == BodyKind::fixed);
+        }
+        DVec3 push;
+        for (int pass = 0; pass < 8; ++pass) {
+            for (std::size_t i = 0; i < count; ++i) {
+                const DVec3 outward = -to_double(manifolds[i].normal);
+                push += outward * std::max(0.0, character_skin - gaps[i] - dot(push, outward));
+            }
+        }
+        // What moves must not press it through a wall, but the scenery that it is in must not hold it there.
+        const double distance = length(push);
+        if (distance <= 2 * character_skin) return from + push;
+        from = is_in_scenery ? from + push : shove(from, push).position;
+    }
+    return from;
+}
+
+} // namespace drft::physics_detail

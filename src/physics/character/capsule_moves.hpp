@@ -1,0 +1,85 @@
+#pragma once
+
+#include "physics/character/character_data.hpp"
+
+namespace drft::physics_detail {
+
+/// Metres that the capsule keeps from what it touches.
+inline constexpr double character_skin = 0.001;
+
+/// Where a cast left the capsule, a skin short of what it met.
+struct Touch {
+    /// Of the cast.
+    double fraction;
+    DVec3 normal, point;
+    BodyId body;
+};
+
+/// The surfaces that a move has met, each as a direction that it may not go against.
+class Barriers {
+public:
+    static constexpr std::size_t max_touches = 5;
+
+    /// `normal` is of unit length.
+    void add(DVec3 normal) { normals_[count_++] = normal; }
+    /// The nearest vector that goes against none.
+    DVec3 clip(DVec3 wanted) const;
+
+private:
+    DVec3 normals_[2 * max_touches];
+    std::size_t count_ = 0;
+};
+
+/// A move that has slid along what it met.
+struct Slide {
+    DVec3 position;
+    Barriers barriers = {};
+    /// Those that turned it aside.
+    Touch touches[Barriers::max_touches] = {};
+    std::size_t touch_count = 0;
+    /// The share of a flight that was left when it came down on ground.
+    double left_on_landing = 0;
+
+    std::span<const Touch> met() const { return {touches, touch_count}; }
+};
+
+struct Landing {
+    DVec3 position;
+    Footing footing;
+};
+
+/// Ways to move a character's capsule. They change neither it nor the world.
+class CapsuleMoves {
+public:
+    CapsuleMoves(const CharacterData& character, const PhysicsWorld& world);
+
+    /// Slides along whatever it meets.
+    Slide shove(DVec3 from, DVec3 delta) const;
+    /// Likewise, but it climbs no steep slope, and ends where it comes down on ground.
+    Slide fly(DVec3 from, DVec3 delta) const;
+    /// Goes by the level vector `stride`, rising and falling with the ground, whose normal is at first `ground`.
+    Slide walk(DVec3 from, DVec3 stride, DVec3 ground) const;
+    /// Goes by `stride` at step height and comes down on a top that is no more than that above the footing.
+    std::optional<Slide> step(DVec3 from, DVec3 stride) const;
+    /// What is within `reach` below, and where the capsule would rest on it. `stride` is the walk that has just been
+    /// made, if any.
+    std::optional<Landing> find_ground(DVec3 from, double reach, DVec3 stride) const;
+    /// A position near `from` that is clear of what the capsule overlaps there.
+    DVec3 freed(DVec3 from) const;
+
+    /// Whether a body is dynamic and lighter than the character.
+    bool is_light(BodyId body) const;
+
+private:
+    std::optional<Touch> advance(DVec3& position, DVec3 delta) const;
+    Slide slide(DVec3 from, DVec3 delta, bool flying) const;
+    std::optional<Footing> stand_on(const Touch& touch, DVec3 position, DVec3 stride) const;
+    std::optional<DVec3> walkable_under(DVec3 from, double reach) const;
+
+    const CharacterData& character_;
+    const PhysicsWorld& world_;
+    DVec3 up_;
+    Quat rotation_;
+};
+
+} // namespace drft::physics_detail

@@ -1,0 +1,118 @@
+// A saved character: a tag, a version, its fields in little-endian order without padding, and their FNV-1a hash.
+
+#include "base/hash.hpp"
+#include "base/try.hpp"
+#include "physics/character/character_data.hpp"
+
+#include <bit>
+
+namespace drft {
+
+using namespace physics_detail;
+
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr char tag[4] = {'d', 'C', 'H', 'R'};
+constexpr std::uint32_t version = 1;
+constexpr std::size_t header_bytes = sizeof tag + sizeof version;
+
+/// Calls `visit` with all the saved fields, in order.
+template <class Data, class Visit>
+auto with_fields(Data& data, Visit visit) {
+    auto& options = data.options;
+    auto& footing = data.footing;
+    return visit(options.radius, options.half_height, options.step_height, options.slope_cos, options.max_speed,
+                 options.acceleration, options.deceleration, options.air_control, options.jump_speed,
+                 options.jump_cutoff, options.gravity, options.coyote_ticks, options.jump_buffer_ticks,
+                 options.slide_boost, options.mass, options.push_strength, options.filter.layer, options.filter.mask,
+                 options.filter.ignore, options.filter.sensors, data.position, data.velocity, data.drift, data.up,
+                 data.down, footing.state, footing.normal, footing.contact_normal, footing.point, footing.body,
+                 data.ground_pose.position, data.ground_pose.rotation, data.coyote_left, data.buffer_left,
+                 data.jump_held, data.can_cut_jump);
+}
+
+std::size_t saved_size(const CharacterData& data) {
+    return header_bytes + with_fields(data, [](const auto&... field) { return (sizeof field + ...); }) +
+           sizeof(std::uint64_t);
+}
+
+std::uint64_t hash_before_end(Bytes bytes) {
+    Fnv1a hash;
+    hash.add(bytes.first(bytes.size() - sizeof(std::uint64_t)));
+    return hash.value();
+}
+
+template <class T>
+void put(std::byte*& at, const T& value) {
+    std::memcpy(std::exchange(at, at + sizeof value), &value, sizeof value);
+}
+
+template <class T>
+void take(const std::byte*& at, T& value) {
+    if constexpr (std::is_same_v<T, bool>)
+        value = *at != std::byte{0};
+    else
+        std::memcpy(static_cast<void*>(&value), at, sizeof value);
+    at += sizeof value;
+}
+
+bool is_unit(DVec3 v) {
+    return __builtin_fabs(dot(v, v) - 1) < 1e-3;
+}
+
+bool is_sound(const CharacterData& data) {
+    // Far beyond what a character can reach, and far below what overflows.
+    constexpr double limit = 1e18;
+    const Footing& footing = data.footing;
+    return is_within(data.position, limit) && is_within(data.velocity, limit) && is_within(data.drift, limit) &&
+           is_unit(data.up) && (data.down == DVec3{} || is_unit(data.down)) &&
+           footing.state <= CharacterState::sliding && is_unit(footing.normal) && is_unit(footing.contact_normal) &&
+           is_within(footing.point, limit) && (!data.is_grounded() || data.can_stand_on(footing.normal)) &&
+           is_within(data.ground_pose.position, limit) && is_finite(data.ground_pose.rotation);
+}
+
+} // namespace
+
+Status Character::save(Array<std::byte>& bytes) const {
+    if (!bytes.resize_for_overwrite(saved_size(*data_))) return out_of_memory("a saved character");
+    std::byte* at = bytes.data();
+    put(at, tag);
+    put(at, version);
+    with_fields(*data_, [&](const auto&... field) { (put(at, field), ...); });
+    put(at, hash_before_end(bytes));
+    return {};
+}
+
+Status Character::restore(Bytes bytes) {
+    if (bytes.size() < header_bytes || std::memcmp(bytes.data(), tag, sizeof tag) != 0)
+        return Error(ErrorCode::malformed, "these bytes are not a saved character");
+    const std::byte* at = bytes.data() + sizeof tag;
+    std::uint32_t saved_version = 0;
+    take(at, saved_version);
+    if (saved_version != version)
+        return Error(ErrorCode::unsupported, "the saved character has version %u, and this release reads %u",
+                     saved_version, version);
+    CharacterData saved = *data_;
+    if (bytes.size() != saved_size(saved))
+        return Error(ErrorCode::malformed, "a saved character has %zu bytes, not %zu", saved_size(saved), bytes.size());
+    with_fields(saved, [&](auto&... field) { (take(at, field), ...); });
+    std::uint64_t hash = 0;
+    take(at, hash);
+    if (hash != hash_before_end(bytes))
+        return Error(ErrorCode::malformed, "the saved character is damaged: its hash is wrong");
+    if (!is_sound(saved)) return Error(ErrorCode::malformed, "the saved character's state is impossible");
+    if (const Status sound = check_options(saved.options); !sound)
+        return Error(ErrorCode::malformed, "in the saved bytes, %s", sound.error().message());
+
+    // Rolling back to the same capsule allocates nothing.
+    const CharacterOptions& options = saved.options;
+    if (options.radius != data_->options.radius || options.half_height != data_->options.half_height) {
+        DRFT_TRY_ASSIGN(saved.capsule, ConvexShape::capsule(options.radius, options.half_height, options.allocator));
+    }
+    *data_ = std::move(saved);
+    return {};
+}
+
+} // namespace drft

@@ -1,0 +1,229 @@
+// One move of a character: it is carried, steered, moved and then set on the ground.
+
+#include "physics/character/capsule_moves.hpp"
+
+#include <algorithm>
+
+namespace drft::physics_detail {
+namespace {
+
+/// Metres below the foot within which a surface is ground.
+constexpr double ground_reach = 0.06;
+/// Metres a second away from a surface at which the character is leaving it.
+constexpr double leaving_speed = 0.01;
+
+DVec3 capped(DVec3 v, double most) {
+    const double size = length(v);
+    return size > most ? v * (most / size) : v;
+}
+
+class Tick {
+public:
+    Tick(CharacterData& character, PhysicsWorld& world, double seconds, const CharacterInput& input)
+        : self_(character), options_(character.options), world_(world), seconds_(seconds), input_(input),
+          moves_(character, world) {}
+
+    void run() {
+        ride();
+        self_.position = moves_.freed(self_.position);
+        steer();
+        jump();
+        const DVec3 start = self_.position;
+        if (self_.is_grounded())
+            walk();
+        else
+            fly();
+        settle(self_.position - start);
+    }
+
+private:
+    /// Goes with the point of its ground that it stood on.
+    void ride() {
+        Footing& footing = self_.footing;
+        if (!self_.is_grounded() || !footing.body) return;
+        const Result<BodyState> ground = world_.state(footing.body);
+        if (!ground) return;
+        const Pose &was = self_.ground_pose, &now = ground->pose;
+        if (now.position == was.position && now.rotation == was.rotation) return;
+        const DQuat turn = normalize(to_double(now.rotation) * conjugate(to_double(was.rotation)));
+        const DVec3 carried = now.position + rotate(turn, footing.point - was.position) - footing.point;
+        self_.position = moves_.shove(self_.position, carried).position;
+        footing.point += carried;
+    }
+
+    void steer() {
+        const auto steered = [&](DVec3 v) { return input_.project_move ? self_.flattened(v) : v; };
+        const DVec3 wanted = steered(capped(to_double(input_.velocity), options_.max_speed));
+        const double rate = (length(wanted) > 1e-6 ? options_.acceleration : options_.deceleration) *
+                            (self_.is_grounded() ? 1 : options_.air_control);
+        self_.velocity += capped(wanted - steered(self_.velocity), rate * seconds_);
+        if (self_.is_grounded() && rises_from(self_.velocity, self_.footing.normal)) self_.leave_ground();
+    }
+
+    bool rises_from(DVec3 velocity, DVec3 normal) const {
+        return dot(velocity, self_.up) > leaving_speed && dot(velocity, normal) > leaving_speed;
+    }
+
+    void jump() {
+        if (input_.jump && !self_.jump_held) self_.buffer_left = options_.jump_buffer_ticks + 1;
+        self_.jump_held = input_.jump;
+        const bool can_jump =
+            self_.is_grounded() || (self_.footing.state == CharacterState::airborne && self_.coyote_left > 0);
+        if (self_.buffer_left > 0 && can_jump) {
+            // Running uphill, it must still outpace the slope.
+            const DVec3 level = self_.flattened(self_.velocity), normal = self_.footing.normal;
+            const double climb = self_.is_grounded() ? -dot(level, normal) / dot(self_.up, normal) : 0;
+            self_.velocity = level + self_.up * std::max(options_.jump_speed, climb + options_.jump_speed / 2);
+            self_.leave_ground();
+            self_.buffer_left = self_.coyote_left = 0;
+            self_.can_cut_jump = true;
+            return;
+        }
+        if (self_.buffer_left > 0) --self_.buffer_left;
+        if (self_.coyote_left > 0) --self_.coyote_left;
+        const double rise = dot(self_.velocity, self_.up);
+        if (self_.can_cut_jump && !input_.jump && rise > 0)
+            self_.velocity += self_.up * (rise * (options_.jump_cutoff - 1));
+        self_.can_cut_jump = self_.can_cut_jump && input_.jump && rise > 0;
+    }
+
+    void walk() {
+        self_.velocity = self_.flattened(self_.velocity);
+        const DVec3 stride = self_.velocity * seconds_;
+        Slide slide = moves_.walk(self_.position, stride, self_.footing.contact_normal);
+        if (std::ranges::any_of(slide.met(), [&](const Touch& touch) { return may_step_on(touch); })) {
+            const auto stepped = moves_.step(self_.position, stride);
+            if (stepped && dot(stepped->position - slide.position, stride) > 1e-3 * dot(stride, stride))
+                slide = *stepped;
+        }
+        finish(slide);
+    }
+
+    /// What is light is pushed instead.
+    bool may_step_on(const Touch& touch) const {
+        const double height = dot(touch.point - self_.footing.point, self_.up);
+        return options_.step_height > 0 && height <= options_.step_height + 2 * character_skin &&
+               !moves_.is_light(touch.body);
+    }
+
+    void fly() {
+        const DVec3 down = self_.down == DVec3{} ? -self_.up : self_.down, normal = self_.footing.normal;
+        self_.velocity -= down * (options_.gravity * seconds_);
+        if (self_.footing.state == CharacterState::sliding)
+            self_.velocity += normalize(down - normal * dot(down, normal)) * (options_.slide_boost * seconds_);
+        const Slide slide = moves_.fly(self_.position, (self_.velocity + self_.drift) * seconds_);
+        finish(slide);
+        if (slide.left_on_landing == 0) return;
+        self_.position =
+            moves_
+                .walk(self_.position,
+                      self_.flattened(self_.velocity + self_.drift) * (seconds_ * slide.left_on_landing), self_.up)
+                .position;
+    }
+
+    /// Takes a slide's end, and loses the speed that went into what it met, but for what those bodies now have.
+    void finish(const Slide& slide) {
+        self_.position = slide.position;
+        DVec3 shared;
+        for (const Touch& touch : slide.met()) {
+            const auto is_same_body = [&](const Touch& other) { return other.body == touch.body; };
+            if (&*std::ranges::find_if(slide.met(), is_same_body) == &touch)
+                shared += push(touch, self_.velocity - shared);
+        }
+        self_.velocity = slide.barriers.clip(self_.velocity - shared) + shared;
+        if (!self_.is_grounded()) self_.drift = self_.flattened(slide.barriers.clip(self_.drift));
+    }
+
+    /// Meets a dynamic body without a bounce. Returns the part of `velocity` that the character keeps toward it.
+    DVec3 push(const Touch& touch, DVec3 velocity) {
+        const Result<BodyState> body = world_.state(touch.body);
+        if (!body || body->kind != BodyKind::dynamic) return {};
+        const DVec3 way = -normalize(self_.flattened(touch.normal));
+        const double approach = dot(velocity, way), speed = dot(to_double(body->linear_velocity) - self_.drift, way);
+        const double share = options_.mass / (options_.mass + body->mass);
+        const double gain = std::max(0.0, approach * options_.push_strength - speed) * share;
+        if (approach <= 0 || (gain > 0 && !world_.apply_impulse(touch.body, to_float(way * (gain * body->mass)))))
+            return {};
+        return way * std::clamp(speed + gain, 0.0, approach);
+    }
+
+    /// Ground that the input describes, if the foot is near it.
+    std::optional<Landing> described_ground(double reach, double allowed_depth) const {
+        if (!input_.ground || self_.up != DVec3{0, 1, 0}) return {};
+        const auto sample = input_.ground(self_.position);
+        if (!sample || !is_finite(sample->normal)) return {};
+        const DVec3 foot = {self_.position.x, sample->height, self_.position.z};
+        const DVec3 rest = foot + self_.up * (options_.half_height + options_.radius);
+        const double gap = self_.position.y - rest.y;
+        if (!(gap <= reach && gap >= -allowed_depth)) return {};
+        const DVec3 normal = normalize(to_double(sample->normal), self_.up);
+        return Landing{
+            rest,
+            {self_.can_stand_on(normal) ? CharacterState::grounded : CharacterState::sliding, normal, normal, foot}};
+    }
+
+    /// A character that was walking follows the ground down by a step, or by the steepest slope that it can walk.
+    void settle(DVec3 moved) {
+        const bool was_walking = self_.is_grounded();
+        const DVec3 stride = self_.flattened(moved);
+        const double slope = square_root(1 - options_.slope_cos * options_.slope_cos) / options_.slope_cos;
+        const double follow =
+            std::max(options_.step_height, length(stride) * slope) + std::max(0.0, dot(moved, self_.up));
+        const double reach = was_walking ? std::max(ground_reach, follow + character_skin) : ground_reach;
+
+        auto landing = moves_.find_ground(self_.position, reach, was_walking ? self_.velocity * seconds_ : DVec3{});
+        const auto drop = [&] { return dot(self_.position - landing->position, self_.up); };
+        if (!landing || drop() > ground_reach) {
+            const double fall = std::max(0.0, -dot(moved, self_.up)) + length(stride) * slope;
+            if (const auto described = described_ground(landing ? drop() : reach, std::max(reach, fall + ground_reach)))
+                landing = described;
+        }
+        if (landing && landing->footing.state == CharacterState::sliding && drop() > ground_reach) landing.reset();
+        if (!landing) return self_.leave_ground();
+        if (landing->footing.state == CharacterState::grounded) return stand(*landing, was_walking);
+
+        self_.leave_ground();
+        self_.footing = landing->footing;
+        self_.coyote_left = 0;
+        if (drop() >= 0) return;
+        // Only described ground can have been sunk into. It pushes back as a wall would, and then as a slope.
+        Barriers slope_barriers;
+        slope_barriers.add(landing->footing.normal);
+        slope_barriers.add(normalize(self_.flattened(landing->footing.normal)));
+        self_.velocity = slope_barriers.clip(self_.velocity);
+        self_.position += landing->footing.normal * (-drop() * landing->footing.normal.y);
+    }
+
+    void stand(const Landing& landing, bool was_walking) {
+        const Footing& footing = landing.footing;
+        DVec3 ground_velocity;
+        if (const Result<Vec3> velocity = world_.velocity_at(footing.body, footing.point))
+            ground_velocity = to_double(*velocity);
+        if (!was_walking) {
+            const DVec3 relative = self_.velocity + self_.drift - ground_velocity;
+            if (rises_from(relative, footing.normal)) return self_.leave_ground();
+            self_.velocity = self_.flattened(relative);
+        }
+        self_.position = landing.position;
+        self_.drift = ground_velocity;
+        self_.footing = footing;
+        if (const Result<BodyState> body = world_.state(footing.body)) self_.ground_pose = body->pose;
+        self_.coyote_left = options_.coyote_ticks;
+        self_.can_cut_jump = false;
+    }
+
+    CharacterData& self_;
+    const CharacterOptions& options_;
+    PhysicsWorld& world_;
+    double seconds_;
+    const CharacterInput& input_;
+    CapsuleMoves moves_;
+};
+
+} // namespace
+
+void tick(CharacterData& character, PhysicsWorld& world, double seconds, const CharacterInput& input) {
+    Tick(character, world, seconds, input).run();
+}
+
+} // namespace drft::physics_detail
