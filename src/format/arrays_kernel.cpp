@@ -7,13 +7,24 @@ namespace drft::format_detail {
 DRFT_LANES_BEGIN
 namespace {
 
+/// The arrays are short and many, so the CPU's own prefetching starts too late. These may lie past them.
+DRFT_INLINE void prefetch(const std::byte* in, const std::byte* out) {
+    // NOLINTBEGIN(performance-no-int-to-ptr): pointer arithmetic may not leave an array
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(in) + 1024), 0);
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(out) + 2048), 1);
+    // NOLINTEND(performance-no-int-to-ptr)
+}
+
 /// Runs `block(in, out)`, which turns InBytes into OutBytes, over `count` items of which a block holds Items. The
 /// last few go through a copy.
 template <std::size_t Items, std::size_t InBytes, std::size_t OutBytes, class Block>
 DRFT_INLINE void in_blocks(const void* from, std::size_t count, void* to, const Block& block) {
     const auto* in = static_cast<const std::byte*>(from);
     auto* out = static_cast<std::byte*>(to);
-    for (; count >= Items; count -= Items, in += InBytes, out += OutBytes) block(in, out);
+    for (; count >= Items; count -= Items, in += InBytes, out += OutBytes) {
+        prefetch(in, out);
+        block(in, out);
+    }
     if (count == 0) return;
     std::byte last_in[InBytes], last_out[OutBytes];
     // Repeating the given vertices keeps every lane's input valid.
@@ -83,6 +94,19 @@ ColumnRanges column_ranges(const float* values, std::size_t count, std::uint32_t
     return ranges;
 }
 
+/// GCC 12 makes four instructions of AVX2's one.
+template <class T>
+DRFT_INLINE F64x4 as_doubles(Lanes<T, 4> values) {
+#ifdef DRFT_LANES_AVX2
+    if constexpr (std::is_same_v<T, float>)
+        return {{_mm256_cvtps_pd(values.part[0])}};
+    else
+        return {{_mm256_cvtepi32_pd(__builtin_bit_cast(__m128i, values.part[0]))}};
+#else
+    return convert<double>(values);
+#endif
+}
+
 struct WidenIndices {
     DRFT_INLINE void operator()(const std::byte* in, std::byte* out) const {
         load_widened<std::uint16_t, 8>(in).store(out);
@@ -117,25 +141,24 @@ struct DecodeRange {
     DRFT_INLINE void operator()(const std::byte* in, std::byte* out) const {
         DRFT_UNROLL
         for (std::size_t j = 0; j < 3; ++j) {
-            const F64x4 code = convert<double>(load_widened<std::uint16_t, 4>(in + 8 * j));
+            const F64x4 code = as_doubles(load_widened<std::uint16_t, 4>(in + 8 * j));
             convert<float>(low.part[j] + fraction_of<16>(code) * span.part[j]).store(out + 16 * j);
         }
     }
     Columns low, span;
 };
 
-void decode_range(const std::byte* codes, std::size_t count, std::uint32_t width, const float* low, const float* high,
-                  float* out) {
-    DecodeRange block = {{low, width}, {high, width}};
+DRFT_INLINE DecodeRange decoder_of(const RangeRun& run) {
+    DecodeRange block = {{run.low, run.width}, {run.high, run.width}};
     for (std::size_t j = 0; j < 3; ++j) block.span.part[j] -= block.low.part[j];
-    in_blocks<12, 24, 48>(codes, count * width, out, block);
+    return block;
 }
 
 struct EncodeRange {
     DRFT_INLINE void operator()(const std::byte* in, std::byte* out) const {
         DRFT_UNROLL
         for (std::size_t j = 0; j < 3; ++j) {
-            const F64x4 scaled = (convert<double>(F32x4::load(in + 16 * j)) - low.part[j]) / divisor.part[j] * scale;
+            const F64x4 scaled = (as_doubles(F32x4::load(in + 16 * j)) - low.part[j]) / divisor.part[j] * scale;
             // Adding the double just below one half, then truncating, rounds ties up and nothing else wrongly.
             const I32x4 code = convert<std::int32_t>(scaled + 0.49999999999999994);
             const std::uint16_t narrow[4] = {static_cast<std::uint16_t>(code[0]), static_cast<std::uint16_t>(code[1]),
@@ -176,7 +199,7 @@ DRFT_INLINE void decode_four_directions(const std::byte* codes, F32x4& x, F32x4&
     const U32x4 pairs = U32x4::load(codes);
     const I32x4 least = I32x4::splat(-32767);
     const I32x4 p = reinterpret<std::int32_t>(pairs << 16) >> 16, q = reinterpret<std::int32_t>(pairs) >> 16;
-    const Directions unit = directions_of(convert<double>(max(p, least)), convert<double>(max(q, least)));
+    const Directions unit = directions_of(as_doubles(max(p, least)), as_doubles(max(q, least)));
     x = convert<float>(unit.x);
     y = convert<float>(unit.y);
     z = convert<float>(unit.z);
@@ -193,8 +216,28 @@ struct DecodeNormals {
     }
 };
 
-void decode_normals(const std::byte* codes, std::size_t count, float* out) {
-    in_blocks<4, 16, 48>(codes, count, out, DecodeNormals());
+/// Normals keep the divider busy and little else, so the ranges are decoded in their shadow.
+void decode_runs(const RangeRun* ranges, std::size_t range_count, NormalRun normal_run) {
+    const std::byte* codes = normal_run.codes;
+    auto* normals = reinterpret_cast<std::byte*>(normal_run.out);
+    std::size_t normals_left = normal_run.count;
+    for (std::size_t i = 0; i < range_count; ++i) {
+        const DecodeRange block = decoder_of(ranges[i]);
+        const std::byte* in = ranges[i].codes;
+        auto* values = reinterpret_cast<std::byte*>(ranges[i].out);
+        std::size_t left = ranges[i].count * ranges[i].width;
+        for (; left >= 24 && normals_left >= 4;
+             left -= 24, in += 48, values += 96, normals_left -= 4, codes += 16, normals += 48) {
+            prefetch(codes, normals);
+            prefetch(in, values);
+            prefetch(in, values + 48);
+            DecodeNormals()(codes, normals);
+            block(in, values);
+            block(in + 24, values + 48);
+        }
+        in_blocks<12, 24, 48>(in, left, values, block);
+    }
+    in_blocks<4, 16, 48>(codes, normals_left, normals, DecodeNormals());
 }
 
 struct DecodeTangents {
@@ -217,7 +260,7 @@ void decode_tangents(const std::byte* codes, const std::byte* signs, std::size_t
 }
 
 DRFT_INLINE F64x4 floor_of(F64x4 value) {
-    const F64x4 truncated = convert<double>(convert<std::int32_t>(value));
+    const F64x4 truncated = as_doubles(convert<std::int32_t>(value));
     return select(truncated > value, truncated - 1.0, truncated);
 }
 
@@ -227,7 +270,7 @@ struct EncodeDirections {
         float values[4];
         DRFT_UNROLL
         for (std::size_t i = 0; i < 4; ++i) std::memcpy(values + i, in + 4 * (i * Width + axis), 4);
-        return convert<double>(F32x4::load(values));
+        return as_doubles(F32x4::load(values));
     }
 
     DRFT_INLINE void operator()(const std::byte* in, std::byte* out) const {
@@ -263,9 +306,9 @@ void encode_directions(const float* values, std::size_t count, std::uint32_t wid
 
 } // namespace
 
-const ArrayKernels kernels = {largest<std::uint32_t>, largest<std::uint16_t>, column_ranges,
-                              widen_indices,          decode_range,           decode_normals,
-                              decode_tangents,        encode_range,           encode_directions};
+const ArrayKernels kernels = {
+    largest<std::uint32_t>, largest<std::uint16_t>, column_ranges,    widen_indices, decode_runs,
+    decode_tangents,        encode_range,           encode_directions};
 
 DRFT_LANES_END
 } // namespace drft::format_detail

@@ -1,0 +1,220 @@
+// Workload L: opening a million triangles, and decoding quantised ones.
+
+#include <drft/format/reader.hpp>
+#include <drft/format/writer.hpp>
+
+#include "harness/harness.hpp"
+#include "loaders.hpp"
+#include "scenes/load_scene.hpp"
+
+#include <meshoptimizer.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cmath>
+#include <cstdlib>
+
+namespace drft::bench {
+namespace {
+
+using scenes::TerrainTile;
+
+/// Files in the temporary folder, removed with this object.
+class Files {
+public:
+    Files() = default;
+    Files(const Files&) = delete;
+    ~Files() {
+        for (const std::string& path : paths_) unlink(path.c_str());
+    }
+
+    std::string add(Bytes bytes, const char* extension) {
+        const char* const folder = std::getenv("TMPDIR");
+        std::string path = folder != nullptr ? folder : "/tmp";
+        path.append("/drft-bench-L-")
+            .append(std::to_string(getpid()))
+            .append("-")
+            .append(std::to_string(paths_.size()));
+        OutputFile file = must(OutputFile::create(paths_.emplace_back(path + extension).c_str()));
+        must(file.write(bytes));
+        must(file.commit());
+        return paths_.back();
+    }
+
+private:
+    std::vector<std::string> paths_;
+};
+
+/// A container of `count` meshes, which go round the tiles.
+Array<std::byte> container_of(std::span<const TerrainTile> tiles, std::size_t count, bool quantise) {
+    const Vec3 white = {1, 1, 1};
+    const float dark = 0;
+    std::vector<AssetMesh> meshes(count);
+    for (std::size_t i = 0; i < count; ++i) {
+        const TerrainTile& tile = tiles[i % tiles.size()];
+        meshes[i].arrays = {.positions = tile.positions,
+                            .normals = tile.normals,
+                            .colors = {&white, 1},
+                            .emissive = {&dark, 1},
+                            .uvs = tile.uvs,
+                            .indices = tile.indices};
+    }
+    MemorySink sink;
+    must(write_asset({.meshes = meshes}, sink, {.quantise = quantise}));
+    return sink.take();
+}
+
+/// Each load runs in a process of its own, which sends its time back.
+Contender fresh(const char* name, const char* loader, const std::string& path, bool touch = false) {
+    return {name, [=] {
+                int ends[2];
+                if (pipe(ends) != 0) fail("cannot make a pipe");
+                const pid_t child = fork();
+                if (child == 0) {
+                    dup2(ends[1], STDOUT_FILENO);
+                    execl("/proc/self/exe", "drft-bench-L", touch ? "--touch" : "--load", loader, path.c_str(),
+                          nullptr);
+                    _exit(1);
+                }
+                close(ends[1]);
+                double milliseconds = 0;
+                if (read(ends[0], &milliseconds, sizeof milliseconds) != sizeof milliseconds) fail("a loader failed");
+                close(ends[0]);
+                waitpid(child, nullptr, 0);
+                return milliseconds;
+            }};
+}
+
+TerrainTile reordered(TerrainTile tile) {
+    const std::size_t count = tile.positions.size();
+    std::vector<std::uint32_t> remap(count);
+    std::uint32_t* const indices = tile.indices.data();
+    meshopt_optimizeVertexCache(indices, indices, tile.indices.size(), count);
+    meshopt_optimizeVertexFetchRemap(remap.data(), indices, tile.indices.size(), count);
+    meshopt_remapIndexBuffer(indices, indices, tile.indices.size(), remap.data());
+    meshopt_remapVertexBuffer(tile.positions.data(), tile.positions.data(), count, sizeof(Vec3), remap.data());
+    meshopt_remapVertexBuffer(tile.normals.data(), tile.normals.data(), count, sizeof(Vec3), remap.data());
+    meshopt_remapVertexBuffer(tile.uvs.data(), tile.uvs.data(), count, sizeof(Vec2), remap.data());
+    return tile;
+}
+
+struct FloatVertex {
+    Vec3 position, normal;
+    Vec2 uv;
+};
+
+struct QuantisedVertex {
+    std::array<std::uint16_t, 4> position;
+    std::array<std::int8_t, 4> normal;
+    std::array<std::uint16_t, 2> uv;
+};
+
+QuantisedVertex quantised(const FloatVertex& vertex, std::size_t tile) {
+    const std::size_t column = tile % 20, row = tile / 20;
+    const DVec3 p =
+        (to_double(vertex.position) - DVec3{static_cast<double>(column), 0, static_cast<double>(row)} * 50.0) / 51.0;
+    const auto wide = [](double value) { return static_cast<std::uint16_t>(std::lround(value)); };
+    const auto narrow = [](double value) { return static_cast<std::int8_t>(std::lround(value * 127)); };
+    return {{wide(p.x * 16383), wide(p.y * 16383), wide(p.z * 16383), 0},
+            {narrow(vertex.normal.x), narrow(vertex.normal.y), narrow(vertex.normal.z), 0},
+            {wide(vertex.uv.x * 4095.0), wide(vertex.uv.y * 4095.0)}};
+}
+
+/// Every decoder is counted at 32 bytes a vertex, whatever it writes, so the ratios are of vertices a second.
+void measure_decoding(const Report& report, std::vector<TerrainTile> tiles) {
+    for (TerrainTile& tile : tiles) tile = reordered(std::move(tile));
+    const std::size_t count = tiles[0].positions.size();
+    std::vector<float> out(8 * count * tiles.size(), 1);
+    const auto rate = [&](const std::function<void(std::size_t, std::span<float>)>& decode) {
+        return static_cast<double>(4 * out.size()) / 1e9 / cpu_seconds([&] {
+                   for (std::size_t i = 0; i < tiles.size(); ++i)
+                       decode(i, std::span(out).subspan(8 * count * i, 8 * count));
+               });
+    };
+    const auto peer = [&](const char* name, auto convert) -> Contender {
+        using Vertex = decltype(convert(FloatVertex(), 0));
+        std::vector<std::vector<unsigned char>> encoded;
+        for (const TerrainTile& tile : tiles) {
+            std::vector<Vertex> vertices(count);
+            for (std::size_t i = 0; i < count; ++i)
+                vertices[i] = convert({tile.positions[i], tile.normals[i], tile.uvs[i]}, encoded.size());
+            auto& bytes = encoded.emplace_back(meshopt_encodeVertexBufferBound(count, sizeof(Vertex)));
+            bytes.resize(
+                meshopt_encodeVertexBuffer(bytes.data(), bytes.size(), vertices.data(), count, sizeof(Vertex)));
+        }
+        return {name, [&, encoded] {
+                    return rate([&](std::size_t i, std::span<float>) {
+                        auto* const into = reinterpret_cast<Vertex*>(out.data()) + count * i;
+                        if (meshopt_decodeVertexBuffer(into, count, sizeof(Vertex), encoded[i].data(),
+                                                       encoded[i].size()) != 0)
+                            fail("meshoptimizer refused its own data");
+                    });
+                }};
+    };
+    const Array<std::byte> bytes = container_of(tiles, tiles.size(), true);
+    const AssetFile file = must(AssetFile::open(bytes, {}, {.meshes = false}));
+    const auto ours = [&] {
+        const double figure = rate([&](std::size_t i, std::span<float> into) {
+            const AttributeTarget targets[] = {{Attribute::positions, into.first(3 * count)},
+                                               {Attribute::normals, into.subspan(3 * count, 3 * count)},
+                                               {Attribute::uvs, into.last(2 * count)}};
+            file.asset().meshes[i].quantised->decode_attributes(targets);
+        });
+        if (std::abs(out.back() - tiles.back().uvs.back().y) > 1e-4F) fail("decoding gave the wrong values");
+        return figure;
+    };
+    report.add("decode", "GB/s",
+               best_of(20, Better::higher,
+                       {{"ours", ours},
+                        peer("meshoptimizer", quantised),
+                        peer("meshoptimizer_floats", [](const FloatVertex& vertex, std::size_t) { return vertex; })}));
+}
+
+/// Ten times the work beside the work itself: growth is linear if the first figure is ten times the second.
+void measure_growth(const Report& report, const char* metric, std::span<const TerrainTile> tiles, std::size_t count) {
+    if (!report.wants(metric)) return;
+    Files files;
+    report.add(metric, "ms",
+               best_of(5, Better::lower,
+                       {fresh("ours", "verified", files.add(container_of(tiles, count, false), ".drft")),
+                        fresh("a_tenth", "verified", files.add(container_of(tiles, count / 10, false), ".drft"))}));
+}
+
+void run(const Report& report) {
+    const std::vector<TerrainTile> tiles = scenes::load_scene();
+    const auto bytes_of = [](const std::string& text) { return std::as_bytes(std::span(text)); };
+    require_checksum("L's buffer", bytes_of(scenes::tile_buffer(tiles)), scenes::load_scene_checksum);
+    Files files;
+    const std::string glb = files.add(bytes_of(scenes::tiles_as_glb(tiles)), ".glb");
+    const std::string plain = files.add(container_of(tiles, tiles.size(), false), ".drft");
+    const std::string small = files.add(container_of(tiles, tiles.size(), true), ".drft");
+    const Contender floor = fresh("floor", "floor", glb), tiny = fresh("tinygltf", "tinygltf", glb);
+    const auto measure = [&](const char* metric, const std::vector<Contender>& contenders) {
+        if (report.wants(metric)) report.add(metric, "ms", best_of(21, Better::lower, contenders));
+    };
+    measure("open", {fresh("ours", "verified", plain), floor, tiny, fresh("assimp", "assimp", glb)});
+    measure("open_lazy", {fresh("ours", "lazy", plain), floor});
+    measure("open_quantised", {fresh("ours", "verified", small), floor, tiny});
+    measure("touched", {fresh("ours", "verified", plain, true), fresh("floor", "floor", glb, true),
+                        fresh("tinygltf", "tinygltf", glb, true)});
+    if (report.wants("decode")) measure_decoding(report, tiles);
+
+    const TerrainTile triangle = {
+        {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}}, {{0, 0, 1}, {0, 0, 1}, {0, 0, 1}}, {{0, 0}, {1, 0}, {0, 1}}, {0, 1, 2}};
+    measure_growth(report, "open_10x", tiles, 10 * tiles.size());
+    measure_growth(report, "open_100k_meshes", {&triangle, 1}, 100'000);
+}
+
+} // namespace
+} // namespace drft::bench
+
+int main(int argument_count, char** arguments) {
+    using namespace drft::bench;
+    const std::string_view mode = argument_count == 4 ? arguments[1] : "";
+    if (mode == "--load" || mode == "--touch") {
+        const double milliseconds = load_milliseconds(arguments[2], arguments[3], mode == "--touch");
+        return write(STDOUT_FILENO, &milliseconds, sizeof milliseconds) == sizeof milliseconds ? 0 : 1;
+    }
+    run(Report("L", argument_count, arguments));
+}

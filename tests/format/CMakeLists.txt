@@ -1,0 +1,1 @@
+drft_test(format USES format)
