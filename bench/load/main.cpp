@@ -156,10 +156,10 @@ void measure_decoding(const Report& report, std::vector<TerrainTile> tiles) {
     const AssetFile file = must(AssetFile::open(bytes, {}, {.meshes = false}));
     const auto ours = [&] {
         const double figure = rate([&](std::size_t i, std::span<float> into) {
-            const AttributeTarget targets[] = {{Attribute::positions, into.first(3 * count)},
-                                               {Attribute::normals, into.subspan(3 * count, 3 * count)},
-                                               {Attribute::uvs, into.last(2 * count)}};
-            file.asset().meshes[i].quantised->decode_attributes(targets);
+            const QuantisedMesh& mesh = *file.asset().meshes[i].quantised;
+            mesh.decode_attribute(Attribute::positions, into.first(3 * count));
+            mesh.decode_attribute(Attribute::normals, into.subspan(3 * count, 3 * count));
+            mesh.decode_attribute(Attribute::uvs, into.last(2 * count));
         });
         if (std::abs(out.back() - tiles.back().uvs.back().y) > 1e-4F) fail("decoding gave the wrong values");
         return figure;

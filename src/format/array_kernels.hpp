@@ -19,20 +19,6 @@ struct RangeCoding {
     double low[4], divisor[4], scale;
 };
 
-struct RangeRun {
-    const std::byte* codes;
-    std::size_t count;
-    std::uint32_t width;
-    const float *low, *high;
-    float* out;
-};
-
-struct NormalRun {
-    const std::byte* codes = nullptr;
-    std::size_t count = 0;
-    float* out = nullptr;
-};
-
 /// The loops over a mesh's arrays. Stored bytes may lie at any address, and `count` is in vertices or indices.
 struct ArrayKernels {
     /// 0 if there are none.
@@ -41,8 +27,9 @@ struct ArrayKernels {
     ColumnRanges (*column_ranges)(const float* values, std::size_t count, std::uint32_t width);
 
     void (*widen_indices)(const std::byte* indices, std::size_t count, std::uint32_t* out);
-    /// Any number of range-coded arrays, and octahedral ones of width 3 whose count may be 0.
-    void (*decode_runs)(const RangeRun* ranges, std::size_t range_count, NormalRun normals);
+    void (*decode_range)(const std::byte* codes, std::size_t count, std::uint32_t width, const float* low,
+                         const float* high, float* out);
+    void (*decode_normals)(const std::byte* codes, std::size_t count, float* out);
     void (*decode_tangents)(const std::byte* codes, const std::byte* signs, std::size_t count, float* out);
 
     /// The values are finite and within the range.

@@ -148,10 +148,11 @@ struct DecodeRange {
     Columns low, span;
 };
 
-DRFT_INLINE DecodeRange decoder_of(const RangeRun& run) {
-    DecodeRange block = {{run.low, run.width}, {run.high, run.width}};
+void decode_range(const std::byte* codes, std::size_t count, std::uint32_t width, const float* low, const float* high,
+                  float* out) {
+    DecodeRange block = {{low, width}, {high, width}};
     for (std::size_t j = 0; j < 3; ++j) block.span.part[j] -= block.low.part[j];
-    return block;
+    in_blocks<12, 24, 48>(codes, count * width, out, block);
 }
 
 struct EncodeRange {
@@ -216,28 +217,8 @@ struct DecodeNormals {
     }
 };
 
-/// Normals keep the divider busy and little else, so the ranges are decoded in their shadow.
-void decode_runs(const RangeRun* ranges, std::size_t range_count, NormalRun normal_run) {
-    const std::byte* codes = normal_run.codes;
-    auto* normals = reinterpret_cast<std::byte*>(normal_run.out);
-    std::size_t normals_left = normal_run.count;
-    for (std::size_t i = 0; i < range_count; ++i) {
-        const DecodeRange block = decoder_of(ranges[i]);
-        const std::byte* in = ranges[i].codes;
-        auto* values = reinterpret_cast<std::byte*>(ranges[i].out);
-        std::size_t left = ranges[i].count * ranges[i].width;
-        for (; left >= 24 && normals_left >= 4;
-             left -= 24, in += 48, values += 96, normals_left -= 4, codes += 16, normals += 48) {
-            prefetch(codes, normals);
-            prefetch(in, values);
-            prefetch(in, values + 48);
-            DecodeNormals()(codes, normals);
-            block(in, values);
-            block(in + 24, values + 48);
-        }
-        in_blocks<12, 24, 48>(in, left, values, block);
-    }
-    in_blocks<4, 16, 48>(codes, normals_left, normals, DecodeNormals());
+void decode_normals(const std::byte* codes, std::size_t count, float* out) {
+    in_blocks<4, 16, 48>(codes, count, out, DecodeNormals());
 }
 
 struct DecodeTangents {
@@ -306,9 +287,9 @@ void encode_directions(const float* values, std::size_t count, std::uint32_t wid
 
 } // namespace
 
-const ArrayKernels kernels = {
-    largest<std::uint32_t>, largest<std::uint16_t>, column_ranges,    widen_indices, decode_runs,
-    decode_tangents,        encode_range,           encode_directions};
+const ArrayKernels kernels = {largest<std::uint32_t>, largest<std::uint16_t>, column_ranges,
+                              widen_indices,          decode_range,           decode_normals,
+                              decode_tangents,        encode_range,           encode_directions};
 
 DRFT_LANES_END
 } // namespace drft::format_detail

@@ -71,42 +71,26 @@ Status check_block_header(BlockHeader header, Attribute attribute) {
     return {};
 }
 
-/// Decodes blocks, holding back those that are faster together until `finish`.
-class BlockDecoder {
-public:
-    BlockDecoder(std::size_t vertex_count, std::size_t first) : vertex_count_(vertex_count), first_(first) {}
-
-    void add(const Block& block, std::span<float> out) {
-        if (out.empty()) return;
-        const std::uint32_t width = block.header.width;
-        const std::size_t count = out.size() / width;
-        DRFT_ASSERT(out.size() % width == 0 && first_ + count <= vertex_count_);
-        if (range_count_ == attribute_count || (block.header.encoding == Encoding::octahedral && normals_.count != 0))
-            finish();
-        const std::byte* const body = block.body.data();
-        const auto floats = view_as<float>(block.body);
-        switch (block.header.encoding) {
-        case Encoding::raw: std::memcpy(out.data(), &floats[first_ * width], out.size_bytes()); break;
-        case Encoding::constant: fill_repeated(out, floats); break;
-        case Encoding::range:
-            ranges_[range_count_++] = {
-                body + (8 + 2 * first_) * width, count, width, floats.data(), &floats[width], out.data()};
-            break;
-        case Encoding::octahedral: normals_ = {body + 4 * first_, count, out.data()}; break;
-        case Encoding::signed_octahedral:
-            array_kernels().decode_tangents(body + 4 * first_, body + 4 * vertex_count_ + first_, count, out.data());
-            break;
-        }
+void decode_block(const Block& block, std::size_t vertex_count, std::size_t first, std::span<float> out) {
+    if (out.empty()) return;
+    const std::uint32_t width = block.header.width;
+    const std::size_t count = out.size() / width;
+    DRFT_ASSERT(out.size() % width == 0 && first + count <= vertex_count);
+    const std::byte* const body = block.body.data();
+    const auto floats = view_as<float>(block.body);
+    switch (block.header.encoding) {
+    case Encoding::raw: std::memcpy(out.data(), &floats[first * width], out.size_bytes()); break;
+    case Encoding::constant: fill_repeated(out, floats); break;
+    case Encoding::range:
+        array_kernels().decode_range(body + (8 + 2 * first) * width, count, width, floats.data(), &floats[width],
+                                     out.data());
+        break;
+    case Encoding::octahedral: array_kernels().decode_normals(body + 4 * first, count, out.data()); break;
+    case Encoding::signed_octahedral:
+        array_kernels().decode_tangents(body + 4 * first, body + 4 * vertex_count + first, count, out.data());
+        break;
     }
-
-    void finish() { array_kernels().decode_runs(ranges_, std::exchange(range_count_, 0), std::exchange(normals_, {})); }
-
-private:
-    std::size_t vertex_count_, first_;
-    RangeRun ranges_[attribute_count] = {};
-    std::size_t range_count_ = 0;
-    NormalRun normals_;
-};
+}
 
 Status check_layer_block(const Block& block, std::size_t vertex_count) {
     const bool alike = block.header.encoding == Encoding::constant;
@@ -114,9 +98,7 @@ Status check_layer_block(const Block& block, std::size_t vertex_count) {
     float layers[1024];
     for (std::size_t first = 0; first < checked; first += std::size(layers)) {
         const std::span<float> run(layers, std::min(std::size(layers), checked - first));
-        BlockDecoder decoder(vertex_count, first);
-        decoder.add(block, run);
-        decoder.finish();
+        decode_block(block, vertex_count, first, run);
         DRFT_TRY(check_layers(run, first));
     }
     return {};
@@ -155,22 +137,13 @@ Result<QuantisedMesh> QuantisedMesh::open(Bytes payload) {
     return mesh;
 }
 
-void QuantisedMesh::decode_attributes(std::span<const AttributeTarget> targets, std::uint32_t first_vertex) const {
-    for (const AttributeTarget& target : targets)
-        DRFT_ASSERT(target.out.empty() || has_attribute(size_.attributes, target.attribute));
+void QuantisedMesh::decode_attribute(Attribute attribute, std::span<float> out, std::uint32_t first_vertex) const {
+    DRFT_ASSERT(has_attribute(size_.attributes, attribute));
     Input in(payload_.subspan(header_bytes));
-    BlockDecoder decoder(size_.vertex_count, first_vertex);
     for (const Attribute stored : Attributes(size_.attributes)) {
         const Block block = read_block(in, size_.vertex_count);
-        for (const AttributeTarget& target : targets)
-            if (target.attribute == stored) decoder.add(block, target.out);
+        if (stored == attribute) return decode_block(block, size_.vertex_count, first_vertex, out);
     }
-    decoder.finish();
-}
-
-void QuantisedMesh::decode_attribute(Attribute attribute, std::span<float> out, std::uint32_t first_vertex) const {
-    const AttributeTarget target = {attribute, out};
-    decode_attributes({&target, 1}, first_vertex);
 }
 
 void QuantisedMesh::decode_indices(std::span<std::uint32_t> out, std::uint32_t first_index) const {
@@ -189,10 +162,8 @@ void QuantisedMesh::decode_indices(std::span<std::uint32_t> out, std::uint32_t f
 Mesh QuantisedMesh::decode_into(std::span<float> memory) const {
     const MeshLayout layout(size_, memory);
     Input in(payload_.subspan(header_bytes));
-    BlockDecoder decoder(size_.vertex_count, 0);
     for (const Attribute attribute : Attributes(size_.attributes))
-        decoder.add(read_block(in, size_.vertex_count), layout.floats(attribute));
-    decoder.finish();
+        decode_block(read_block(in, size_.vertex_count), size_.vertex_count, 0, layout.floats(attribute));
     decode_indices(layout.indices());
     return layout.mesh();
 }

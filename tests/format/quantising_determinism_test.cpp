@@ -52,9 +52,8 @@ TEST(QuantisingDeterminism, EveryRangeCodeDecodesByTheFormula) {
         std::vector<float> decoded(codes.size()), expected(codes.size());
         for (const std::uint16_t code : codes)
             expected[code] = static_cast<float>(range.x + (code / 65535.0) * (double{range.y} - range.x));
-        const format_detail::RangeRun run = {
-            std::as_bytes(std::span(codes)).data(), codes.size(), 1, &range.x, &range.y, decoded.data()};
-        array_kernels().decode_runs(&run, 1, {});
+        array_kernels().decode_range(std::as_bytes(std::span(codes)).data(), codes.size(), 1, &range.x, &range.y,
+                                     decoded.data());
         EXPECT_TRUE(same_bits(decoded, expected)) << range.x;
     }
 }
@@ -69,7 +68,7 @@ TEST(QuantisingDeterminism, DirectionsFollowTheFormulasBothWays) {
             codes.push_back({static_cast<std::int16_t>(p), static_cast<std::int16_t>(q)});
     std::vector<Vec3> decoded(codes.size()), expected(codes.size());
     for (std::size_t i = 0; i < codes.size(); ++i) expected[i] = to_float(direction_of(codes[i].x, codes[i].y));
-    array_kernels().decode_runs(nullptr, 0, {std::as_bytes(std::span(codes)).data(), codes.size(), &decoded[0].x});
+    array_kernels().decode_normals(std::as_bytes(std::span(codes)).data(), codes.size(), &decoded[0].x);
     EXPECT_TRUE(same_bits(decoded, expected));
 
     std::vector<Vec3> normals(expected.end() - 2001, expected.end());

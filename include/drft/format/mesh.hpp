@@ -114,11 +114,6 @@ struct MorphTargets {
     std::span<const Vec3> deltas = {};
 };
 
-struct AttributeTarget {
-    Attribute attribute = Attribute::positions;
-    std::span<float> out = {};
-};
-
 /// A checked MSHQ payload, which it borrows. Decoding cannot fail, allocates nothing, and may run on any threads at
 /// once. Compare `size().decoded_bytes()` with a limit first: a few bytes can stand for a huge constant mesh.
 class QuantisedMesh {
@@ -134,8 +129,6 @@ public:
     Result<OwnedMesh> decode(Allocator* allocator = nullptr) const;
     /// Part of an attribute that is present: as many vertices as fill `out`, from `first_vertex` on.
     void decode_attribute(Attribute attribute, std::span<float> out, std::uint32_t first_vertex = 0) const;
-    /// Several such parts, faster than one by one.
-    void decode_attributes(std::span<const AttributeTarget> targets, std::uint32_t first_vertex = 0) const;
     void decode_indices(std::span<std::uint32_t> out, std::uint32_t first_index = 0) const;
 
 private:
