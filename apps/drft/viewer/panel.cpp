@@ -1,0 +1,145 @@
+#include "panel.hpp"
+
+#include <imgui.h>
+
+#include <algorithm>
+#include <cinttypes>
+
+namespace drft::viewer {
+namespace {
+
+constexpr std::uint32_t most_morph_sliders = 16;
+
+double megabytes(std::uint64_t bytes) {
+    return static_cast<double>(bytes) / 1e6;
+}
+
+void show_progress(Viewer& viewer) {
+    const LoadProgress& progress = viewer.loader().progress();
+    const std::optional<double> baking = viewer.feed().baking();
+    ImGui::ProgressBar(static_cast<float>(baking.value_or(progress.fraction)), {-1, 0},
+                       baking ? "baking" : name_of(progress.phase));
+    ImGui::Text("%.2f of %.2f MB", megabytes(progress.received_bytes), megabytes(progress.total_bytes));
+    ImGui::Text("%u/%u parts, %u/%u pictures", progress.parts_done, progress.parts_total, progress.images_done,
+                progress.images_total);
+    if (progress.error) {
+        ImGui::PushStyleColor(ImGuiCol_Text, {1, 0.5F, 0.4F, 1});
+        ImGui::TextWrapped("%s", progress.error->message());
+        ImGui::PopStyleColor();
+    }
+
+    Settings& settings = viewer.settings;
+    ImGui::SliderFloat("Throttle", &settings.throttle, 0, 100000, settings.throttle > 0 ? "%.0f KB/s" : "off",
+                       ImGuiSliderFlags_Logarithmic | ImGuiSliderFlags_AlwaysClamp);
+    if (const int last = static_cast<int>(viewer.loader().reveal_steps()) - 1; last > 0) {
+        int step = last - settings.steps_back;
+        ImGui::SliderInt("Reveal", &step, 0, last, "%d", ImGuiSliderFlags_AlwaysClamp);
+        settings.steps_back = last - step;
+    }
+    if (ImGui::Button("Reload (R)")) viewer.reload();
+    ImGui::SameLine();
+    if (ImGui::Button("Frame (F)")) viewer.frame();
+}
+
+void show_motion(Viewer& viewer) {
+    Settings& settings = viewer.settings;
+    const std::span<const Clip> clips = viewer.loader().clips();
+    const int clip_count = static_cast<int>(clips.size());
+    const std::uint32_t targets = std::min(viewer.morph_target_count(), most_morph_sliders);
+    if ((clips.empty() && targets == 0) || !ImGui::CollapsingHeader("Motion", ImGuiTreeNodeFlags_DefaultOpen)) return;
+
+    const auto label = [&](int clip) {
+        if (clip < 0 || clip >= clip_count) return std::string("bind pose");
+        return std::to_string(clip + 1) + " " + Quoted(clips[static_cast<std::size_t>(clip)].name).c_str();
+    };
+    if (!clips.empty() && ImGui::BeginCombo("Clip (N)", label(settings.clip).c_str())) {
+        for (int clip = -1; clip < clip_count; ++clip) {
+            // The name is shown as text, since a label would give its "##" a meaning.
+            ImGui::PushID(clip);
+            if (ImGui::Selectable("##clip", clip == settings.clip)) settings.clip = clip;
+            ImGui::SameLine();
+            ImGui::TextUnformatted(label(clip).c_str());
+            ImGui::PopID();
+        }
+        ImGui::EndCombo();
+    }
+    if (settings.clip >= 0 && settings.clip < clip_count) {
+        const float duration = clips[static_cast<std::size_t>(settings.clip)].duration;
+        ImGui::SliderFloat("Time", &settings.clip_seconds, 0, duration > 0 ? std::min(duration, 1e6F) : 0, "%.2f s");
+        ImGui::Checkbox("Play (Space)", &settings.playing);
+    }
+    for (std::uint32_t target = 0; target < targets; ++target) {
+        float weight = target < settings.morph_weights.size() ? settings.morph_weights[target] : 0;
+        const std::string name = "Morph " + std::to_string(target + 1);
+        if (!ImGui::SliderFloat(name.c_str(), &weight, 0, 1, "%.2f", ImGuiSliderFlags_AlwaysClamp)) continue;
+        settings.morph_weights.resize(targets);
+        settings.morph_weights[target] = weight;
+    }
+}
+
+void show_view(Viewer& viewer) {
+    if (!ImGui::CollapsingHeader("View", ImGuiTreeNodeFlags_DefaultOpen)) return;
+    if (ImGui::RadioButton("Orbit (1)", viewer.travel() == Travel::orbit)) viewer.steer().travel = Travel::orbit;
+    ImGui::SameLine();
+    if (ImGui::RadioButton("Fly (2)", viewer.travel() == Travel::fly)) viewer.steer().travel = Travel::fly;
+    Settings& settings = viewer.settings;
+    ImGui::Checkbox("Outline (O)", &settings.outline);
+    ImGui::Checkbox("Colliders (C)", &settings.colliders);
+    ImGui::Checkbox("Wireframe (X)", &settings.wireframe);
+    ImGui::TextDisabled(
+        "Drag to turn, right-drag to pan,\nscroll to zoom, WASDQE to move.\nP saves a picture. H hides this.");
+}
+
+void show_picture(Settings& settings) {
+    if (!ImGui::CollapsingHeader("Picture")) return;
+    ImGui::SliderFloat("Exposure", &settings.exposure, 0.125F, 8, "%.2f",
+                       ImGuiSliderFlags_Logarithmic | ImGuiSliderFlags_AlwaysClamp);
+    ImGui::Checkbox("Shadows", &settings.shadows);
+    ImGui::Checkbox("Ambient occlusion", &settings.ambient_occlusion);
+    ImGui::Checkbox("Smooth edges", &settings.smooth_edges);
+    ImGui::Checkbox("The file's lights", &settings.lights);
+}
+
+void show_statistics(const Viewer& viewer) {
+    if (!ImGui::CollapsingHeader("Statistics", ImGuiTreeNodeFlags_DefaultOpen)) return;
+    const FrameStatistics& statistics = viewer.statistics();
+    const Aabb bounds = viewer.loader().model_bounds();
+    const DVec3 size = is_empty(bounds) ? DVec3{} : to_double(extent(bounds));
+    ImGui::Text("%.3g x %.3g x %.3g", size.x, size.y, size.z);
+    ImGui::Text("%u draws, %" PRIu64 " triangles", statistics.draws, statistics.triangles);
+    if (statistics.splats != 0) ImGui::Text("%" PRIu64 " splats", statistics.splats);
+    ImGui::Text("%.1f MB meshes, %.1f MB pictures", megabytes(statistics.buffer_bytes),
+                megabytes(statistics.texture_bytes));
+    if (viewer.busy())
+        ImGui::Text("%.0f ms a frame", static_cast<double>(ImGui::GetIO().DeltaTime) * 1000);
+    else
+        ImGui::TextUnformatted("At rest");
+}
+
+void show_notes(const Viewer& viewer) {
+    const std::size_t count = viewer.feed().notes().size() + viewer.loader().warnings().size();
+    if (count == 0 || !ImGui::CollapsingHeader(("Notes (" + std::to_string(count) + ")###notes").c_str())) return;
+    for (const std::string& note : viewer.feed().notes()) ImGui::TextWrapped("%s", note.c_str());
+    for (const Error& warning : viewer.loader().warnings()) ImGui::TextWrapped("%s", warning.message());
+}
+
+} // namespace
+
+void show_panel(Viewer& viewer) {
+    constexpr float width = 260, margin = 8;
+    ImGui::SetNextWindowPos({margin, margin});
+    ImGui::SetNextWindowSizeConstraints({width, 0}, {width, std::max(ImGui::GetIO().DisplaySize.y - 2 * margin, 0.0F)});
+    ImGui::SetNextWindowBgAlpha(0.8F);
+    if (ImGui::Begin("drft", nullptr,
+                     ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_AlwaysAutoResize | ImGuiWindowFlags_NoMove)) {
+        show_progress(viewer);
+        show_motion(viewer);
+        show_view(viewer);
+        show_picture(viewer.settings);
+        show_statistics(viewer);
+        show_notes(viewer);
+    }
+    ImGui::End();
+}
+
+} // namespace drft::viewer

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "collider_lines.hpp"
+#include "feed.hpp"
+#include "navigator.hpp"
+
+#include <drft/base/tasks.hpp>
+#include <drft/render/renderer.hpp>
+
+namespace drft::viewer {
+
+/// All that the panel and the keys can change.
+struct Settings {
+    bool wireframe = false, colliders = false, outline = false;
+    bool shadows = true, ambient_occlusion = true, smooth_edges = true, lights = true;
+    float exposure = 1;
+    float throttle = 0; ///< KB a second; 0 for none.
+    int clip = 0;       ///< -1 is the bind pose.
+    bool playing = true;
+    float clip_seconds = 0;
+    std::vector<float> morph_weights;
+    int steps_back = 0; ///< From the end of the reveal.
+
+    friend bool operator==(const Settings&, const Settings&) = default;
+};
+
+/// One model on its way to the screen. It knows nothing of the window, and stays where it was made.
+class Viewer {
+public:
+    Viewer(Renderer renderer, ThreadPool pool) : renderer_(std::move(renderer)), pool_(std::move(pool)) {}
+    Viewer(const Viewer&) = delete;
+
+    Status open(std::string location);
+    void reload();
+    /// Keeps the model framed as it arrives, until the camera is moved.
+    void frame() { framing_ = stale_ = true; }
+    /// For moving the camera.
+    Navigator& steer();
+
+    /// Brings the picture in the window's framebuffer up to date, drawing it anew only if something has changed.
+    Status show(float seconds, std::uint32_t width, std::uint32_t height);
+    /// Whether `show` has more to do even if the user does nothing.
+    bool busy() const { return busy_; }
+    /// Writes the picture to the working folder, and returns its name.
+    Result<std::string> save_picture();
+
+    const Feed& feed() const { return *feed_; }
+    const Loader& loader() const { return *loader_; }
+    const FrameStatistics& statistics() const { return statistics_; }
+    Travel travel() const { return navigator_.travel; }
+    std::uint32_t morph_target_count() const;
+
+    Settings settings;
+
+private:
+    bool advance(float seconds);
+    void queue_parts();
+
+    Renderer renderer_;
+    ThreadPool pool_;
+    ColliderLines collider_lines_;
+    std::optional<Feed> feed_;
+    std::optional<Loader> loader_;
+    Navigator navigator_;
+
+    Settings shown_settings_;
+    FrameOptions shown_frame_;
+    FrameStatistics statistics_;
+    std::size_t paged_regions_ = 0;
+    bool framing_ = true, stale_ = true, busy_ = true;
+};
+
+} // namespace drft::viewer

@@ -1,0 +1,10 @@
+if(NOT TARGET drft-demo)
+    return()
+endif()
+
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/floor.obj "v 0 0 0\nv 0 0 1\nv 1 0 1\nv 1 0 0\nf 1 2 3 4\n")
+set(demo env -u DISPLAY -u WAYLAND_DISPLAY $<TARGET_FILE:drft-demo> --folder out)
+add_test(NAME demo.model COMMAND sh -c "\"$@\" floor.obj && test -s out/floor.png && echo done" - ${demo})
+add_test(NAME demo.missing_model COMMAND sh -c "\"$@\" missing.glb; echo status $?" - ${demo})
+set_tests_properties(demo.model PROPERTIES PASS_REGULAR_EXPRESSION "2 triangles.*1000000 cast, [1-9][0-9]+ hit.*done")
+set_tests_properties(demo.missing_model PROPERTIES PASS_REGULAR_EXPRESSION "missing.glb[^\n]*\nstatus 1\n")
