@@ -17,7 +17,9 @@ constexpr Format formats[] = {
     {"obj", read_obj, nullptr},
     {"stl", read_stl, nullptr},
     {"usdz", nullptr, nullptr},
-    // USD
+    {"usda", read_usd, nullptr},
+    {"usdc", read_usd, nullptr},
+    {"usd", read_usd, nullptr},
     {"3mf", nullptr, nullptr},
     {"ply", read_ply, nullptr},
     {"fbx", read_through_assimp, nullptr},

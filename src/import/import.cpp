@@ -125,7 +125,8 @@ private:
         if (holds("_rels") && (extension == "3mf" || holds("3d"))) return start_from("_rels/.rels", read_3mf, "3mf");
         if (holds("meta.json") && (extension == "sog" || holds("means_l.webp")))
             return start_from("meta.json", read_sog, "sog");
-        // USDZ
+        if (extension != "zip" && extension_of(first).starts_with("usd") && extension_of(first) != "usdz")
+            return start_from(first, read_usd, "usdz");
         return read_best(*bundle, nesting + 1);
     }
 

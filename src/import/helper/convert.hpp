@@ -23,6 +23,10 @@ struct NodeChains {
     std::map<std::string, std::uint32_t> by_name;
 };
 
+/// assimp 5.2 loses a blend shape that has no normals, as Maya's have not. This gives each a copy of its positions in
+/// their place, which is never used. Only binary files are changed.
+void give_shapes_normals(std::string& fbx);
+
 void convert_materials(const aiScene& source, Scene& scene);
 /// Gives each node its mesh and skin.
 void convert_meshes(const aiScene& source, const NodeChains& chains, Scene& scene);

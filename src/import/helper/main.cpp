@@ -4,6 +4,7 @@
 #include "import/converters/wire.hpp"
 #include "import/helper/convert.hpp"
 
+#include <assimp/DefaultLogger.hpp>
 #include <assimp/IOSystem.hpp>
 #include <assimp/Importer.hpp>
 #include <sys/resource.h>
@@ -33,6 +34,24 @@ public:
     char getOsSeparator() const override { return '/'; }
     Assimp::IOStream* Open(const char*, const char*) override { return nullptr; }
     void Close(Assimp::IOStream*) override {}
+};
+
+/// assimp goes on past much that it cannot read, and says so only in its log.
+class Complaints final : public Assimp::LogStream {
+public:
+    explicit Complaints(Scene& scene) : scene_(scene) {}
+
+    void write(const char* message) override {
+        std::string_view text = message;
+        if (text.find("no material assigned") != std::string_view::npos) return;
+        text.remove_prefix(std::min(text.size(), text.find(": ") + 2));
+        if (text.ends_with('\n')) text.remove_suffix(1);
+        scene_.notes.push_back(
+            {SceneNoteKind::dropped, std::string("assimp passed over something: ") + Quoted(text).c_str()});
+    }
+
+private:
+    Scene& scene_;
 };
 
 /// 0.01F means 0.01, and not the double that equals it.
@@ -161,12 +180,15 @@ void convert_lights(const aiScene& source, const NodeChains& chains, Scene& scen
 }
 
 Scene convert(const std::string& model, const std::string& format) {
+    Scene scene;
+    Assimp::DefaultLogger::create("", Assimp::Logger::NORMAL, 0)
+        ->attachStream(new Complaints(scene), Assimp::Logger::Err);
     Assimp::Importer importer;
     importer.SetIOHandler(new NoFiles);
     importer.SetPropertyBool("IMPORT_NO_SKELETON_MESHES", true);
     const aiScene* source = importer.ReadFileFromMemory(model.data(), model.size(), 0, format.c_str());
+    Assimp::DefaultLogger::kill();
     if (source == nullptr || source->mRootNode == nullptr) throw std::runtime_error(importer.GetErrorString());
-    Scene scene;
     const DMat4 root = format == "fbx" && source->mMetaData != nullptr
                            ? read_fbx_axes(*source->mMetaData, scene)
                            : unfold_axes(to_matrix(source->mRootNode->mTransformation), scene);
@@ -200,6 +222,7 @@ int run(char** arguments) {
     std::string model;
     std::vector<char> piece(1 << 20);
     while (const std::size_t got = std::fread(piece.data(), 1, piece.size(), stdin)) model.append(piece.data(), got);
+    give_shapes_normals(model);
     Scene scene = convert(model, arguments[1]);
     wire::Writer writer;
     writer(wire::mark, scene);

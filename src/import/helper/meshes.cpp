@@ -15,9 +15,9 @@ public:
 
     SceneMaterial convert(const aiMaterial& source) {
         const auto color = [&](const char* key, unsigned, unsigned, Vec3 absent) {
-            aiColor3D value(absent.x, absent.y, absent.z);
-            source.Get(key, 0, 0, value);
-            return is_finite(Vec3{value.r, value.g, value.b}) ? Vec3{value.r, value.g, value.b} : absent;
+            aiColor3D value;
+            const bool stated = source.Get(key, 0, 0, value) == aiReturn_SUCCESS;
+            return stated && is_finite(Vec3{value.r, value.g, value.b}) ? Vec3{value.r, value.g, value.b} : absent;
         };
         const auto number = [&](const char* key, unsigned, unsigned) {
             float value = 0;

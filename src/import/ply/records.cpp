@@ -122,6 +122,9 @@ Status File::read_header_line(std::string_view line) {
         elements.back().properties.push_back({ascii_lower(words.next()), *type, count_type});
     } else if (keyword == "comment" && equals_lower(words.next(), "texturefile")) {
         texture_files.emplace_back(unquote(words.line()));
+    } else if (keyword.find("element") != std::string::npos || keyword.find("property") != std::string::npos) {
+        // Any other line is passed over, but without this one the records would be misread.
+        return not_understood();
     }
     return {};
 }

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "import/gltf/json.hpp"
+#include "import/reader.hpp"
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+// One USD file as it is written, before composition. As in the glTF reader, an `Error` is thrown inside this folder,
+// and `read_usd` turns it back into a value.
+
+namespace drft::import_detail::usd {
+
+using gltf::or_throw;
+
+/// Of prims inside prims, and of references inside references.
+inline constexpr std::size_t deepest_nesting = 200;
+
+/// Any value or array of values, flattened. A quaternion is w, x, y, z; a matrix goes by rows. A blocked one is empty.
+struct Value {
+    std::vector<double> numbers;
+    std::vector<std::string> texts; ///< Strings, tokens and asset paths.
+};
+using SharedValue = std::shared_ptr<const Value>;
+
+struct Property {
+    SharedValue value;
+    std::map<double, SharedValue> samples;
+    std::vector<std::string> targets; ///< The paths of a relationship or a connection.
+    bool has_targets = false;         ///< An empty list overrides a weaker one.
+    std::string interpolation;
+    std::size_t element_size = 0;
+};
+
+/// An empty asset means the same file, and an empty path the default prim.
+struct Arc {
+    std::string asset, path;
+};
+
+struct Spec {
+    enum class Kind : std::uint8_t { def, over, abstract };
+
+    Kind kind = Kind::over;
+    std::string type;
+    std::optional<bool> active;
+    std::map<std::string, Property, std::less<>> properties;
+    std::vector<std::string> child_order;
+    /// A variant is a child named "{set=variant}" that is not in `child_order`.
+    std::map<std::string, std::unique_ptr<Spec>, std::less<>> children;
+    std::map<std::string, std::string> chosen_variants;
+    std::vector<Arc> inherits, references; ///< Payloads and specialisations count as references.
+
+    Spec& child(const std::string& name) {
+        std::unique_ptr<Spec>& found = children[name];
+        if (!found) found = std::make_unique<Spec>();
+        return *found;
+    }
+};
+
+struct Layer {
+    SourceFile file;
+    Spec root;
+    std::map<std::string, SharedValue, std::less<>> metadata;
+};
+
+void parse_text_layer(Reading& reading, Layer& layer);
+void parse_crate_layer(Reading& reading, Layer& layer);
+
+} // namespace drft::import_detail::usd

@@ -1,0 +1,274 @@
+#include "import/usd/stage.hpp"
+
+#include "import/bundle.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace drft::import_detail::usd {
+namespace {
+
+const Value no_value;
+
+/// The strongest site whose property passes the test.
+template <class Test>
+std::pair<const Property*, const Site*> strongest(const Prim& prim, std::string_view name, const Test& test) {
+    for (const Site& site : prim.sites)
+        if (const auto found = site.spec->properties.find(name);
+            found != site.spec->properties.end() && test(found->second))
+            return {&found->second, &site};
+    return {};
+}
+
+const Spec* child_of(const Spec& spec, std::string_view name) {
+    const auto found = spec.children.find(name);
+    return found == spec.children.end() ? nullptr : found->second.get();
+}
+
+std::string stage_path(std::string_view path, const Prim& prim, const Graft* graft) {
+    if (!path.starts_with('/')) {
+        std::string_view base = prim.path;
+        for (; path.starts_with("../"); path.remove_prefix(3)) base = folder_of(base);
+        return path.starts_with('.') ? std::string(base).append(path) : join_path(base, path);
+    }
+    for (; graft != nullptr; graft = graft->outer) {
+        if (!path.starts_with(graft->from)) continue;
+        const std::string_view tail = path.substr(graft->from.size());
+        if (tail.empty() || tail[0] == '/' || tail[0] == '.') return graft->to + std::string(tail);
+    }
+    return {};
+}
+
+const Value& metadata_of(const Layer& layer, std::string_view key) {
+    const auto found = layer.metadata.find(key);
+    return found == layer.metadata.end() ? no_value : *found->second;
+}
+
+} // namespace
+
+std::size_t to_index(double number, std::size_t count, const char* what) {
+    if (!(number >= 0 && number < static_cast<double>(count)))
+        throw Error(ErrorCode::malformed, "%s is out of range", what);
+    return static_cast<std::size_t>(number);
+}
+
+DMat4 matrix_in(std::span<const double> numbers, std::size_t first) {
+    DMat4 matrix;
+    if (first + 16 <= numbers.size()) std::ranges::copy(numbers.subspan(first, 16), matrix.m);
+    return matrix;
+}
+
+DVec3 vector_in(std::span<const double> numbers, std::size_t first, DVec3 absent) {
+    return first + 3 <= numbers.size() ? DVec3{numbers[first], numbers[first + 1], numbers[first + 2]} : absent;
+}
+
+DQuat quaternion_in(std::span<const double> numbers, std::size_t first) {
+    return first + 4 <= numbers.size()
+               ? normalize(DQuat{numbers[first + 1], numbers[first + 2], numbers[first + 3], numbers[first]})
+               : DQuat{};
+}
+
+const Value& Attribute::value() const {
+    return property == nullptr ? no_value : property->value ? *property->value : *property->samples.begin()->second;
+}
+
+std::vector<double> Attribute::numbers_at(double time, bool quaternions) const {
+    if (property == nullptr || property->samples.empty()) return value().numbers;
+    const auto after = property->samples.upper_bound(time);
+    if (after == property->samples.begin()) return after->second->numbers;
+    const auto before = std::prev(after);
+    std::vector<double> numbers = before->second->numbers;
+    if (after == property->samples.end() || after->second->numbers.size() != numbers.size()) return numbers;
+    const std::vector<double>& later = after->second->numbers;
+    const double share = (time - before->first) / (after->first - before->first);
+    double sign = 1;
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+        if (quaternions && i % 4 == 0 && i + 4 <= numbers.size())
+            sign = numbers[i] * later[i] + dot(vector_in(numbers, i + 1, {}), vector_in(later, i + 1, {})) < 0 ? -1 : 1;
+        numbers[i] += (sign * later[i] - numbers[i]) * share;
+    }
+    return numbers;
+}
+
+void Attribute::add_times(std::vector<double>& times) const {
+    if (property == nullptr) return;
+    for (const auto& sample : property->samples) times.push_back(sample.first);
+    std::ranges::sort(times);
+    times.erase(std::unique(times.begin(), times.end()), times.end());
+}
+
+Attribute Prim::operator[](std::string_view property) const {
+    const auto [found, site] =
+        strongest(*this, property, [](const Property& p) { return p.value || !p.samples.empty(); });
+    return {found, site != nullptr ? site->layer : nullptr};
+}
+
+std::vector<std::string> Prim::targets(std::string_view property) const {
+    const auto [found, site] = strongest(*this, property, [](const Property& p) { return p.has_targets; });
+    std::vector<std::string> paths;
+    if (found != nullptr)
+        for (const std::string& target : found->targets) paths.push_back(stage_path(target, *this, site->graft));
+    return paths;
+}
+
+std::string_view Prim::interpolation(std::string_view property) const {
+    const Property* found =
+        strongest(*this, property, [](const Property& p) { return !p.interpolation.empty(); }).first;
+    return found != nullptr ? found->interpolation : std::string_view();
+}
+
+std::size_t Prim::element_size(std::string_view property) const {
+    const Property* found = strongest(*this, property, [](const Property& p) { return p.element_size != 0; }).first;
+    return found != nullptr ? found->element_size : 1;
+}
+
+std::vector<const Spec*> Prim::identity() const {
+    std::vector<const Spec*> specs(sites.size());
+    std::ranges::transform(sites, specs.begin(), &Site::spec);
+    return specs;
+}
+
+Stage::Stage(Reading& reading) : reading_(reading) {
+    const LayerStack& stack = open(reading.file);
+    const Graft& graft = grafts_.emplace_back(Graft{&stack, "", "", nullptr});
+    Prim& top = prims_.emplace_back();
+    for (const Layer* layer : stack) top.sites.push_back({&layer->root, layer, &graft});
+    add_children(top, 0);
+}
+
+const Prim* Stage::find(std::string_view path) const {
+    const auto found = by_path_.find(path.substr(0, path.find('.')));
+    return found == by_path_.end() ? nullptr : found->second;
+}
+
+const Prim* Stage::target(const Prim& prim, std::string_view relationship) const {
+    const std::vector<std::string> paths = prim.targets(relationship);
+    return paths.empty() ? nullptr : find(paths[0]);
+}
+
+const Value& Stage::metadata(std::string_view key) const {
+    return metadata_of(*root().sites[0].layer, key);
+}
+
+const LayerStack& Stage::open(const SourceFile& file) {
+    const auto [found, is_new] = stacks_.try_emplace(file.path);
+    if (is_new) add_layers(file, found->second, 0);
+    return found->second;
+}
+
+void Stage::add_layers(const SourceFile& file, LayerStack& stack, std::size_t depth) {
+    if (depth > reading_.options.limits.max_nesting)
+        throw Error(ErrorCode::limit_exceeded, "its sublayers lie more than %zu deep (max_nesting)", depth - 1);
+    const auto [found, is_new] = layers_.try_emplace(file.path);
+    Layer& layer = found->second;
+    if (std::ranges::find(stack, &layer) != stack.end()) return;
+    try {
+        layer.file = file;
+        if (is_new)
+            (as_text(file.data.bytes).starts_with("PXR-USDC") ? parse_crate_layer : parse_text_layer)(reading_, layer);
+    } catch (const Error& error) {
+        throw file.path == reading_.file.path ? error : error.within("%s", Quoted(file_name_of(file.path)).c_str());
+    }
+    stack.push_back(&layer);
+    for (const std::string& name : metadata_of(layer, "subLayers").texts) {
+        if (const Result<SourceFile> sublayer = reading_.open_reference(name, file))
+            add_layers(*sublayer, stack, depth + 1);
+        else
+            reading_.drop("a sublayer is dropped: %s", sublayer.error().message());
+    }
+}
+
+void Stage::follow(const Arc& arc, const Site& site, Prim& prim, std::size_t depth) {
+    const LayerStack* stack = site.graft->stack;
+    if (!arc.asset.empty()) {
+        const Result<SourceFile> file = reading_.open_reference(arc.asset, site.layer->file);
+        if (!file) return reading_.drop("a reference is dropped: %s", file.error().message());
+        if (as_text(file->data.bytes).starts_with("PK") || !(extension_of(file->path).starts_with("usd")))
+            return reading_.drop("the reference to %s is dropped: it is not a USD layer", Quoted(arc.asset).c_str());
+        stack = &open(*file);
+    }
+    std::string path = arc.path;
+    if (path.empty()) {
+        const std::vector<std::string>& stated = metadata_of(*stack->front(), "defaultPrim").texts;
+        const std::vector<std::string>& names = stated.empty() ? stack->front()->root.child_order : stated;
+        if (!names.empty()) path = names[0].starts_with('/') ? names[0] : '/' + names[0];
+    }
+    const Graft& graft = grafts_.emplace_back(Graft{stack, path, prim.path, arc.asset.empty() ? site.graft : nullptr});
+    or_throw(reading_.charge(1, 1024 + path.size() + prim.path.size(), "its references"));
+    std::vector<Site> found;
+    for (const Layer* layer : *stack) {
+        const Spec* spec = path.size() > 1 ? &layer->root : nullptr;
+        for (std::string_view rest = path; spec != nullptr && rest.size() > 1;) {
+            const std::string_view name = rest.substr(1, rest.find('/', 1) - 1);
+            rest.remove_prefix(name.size() + 1);
+            spec = child_of(*spec, name);
+        }
+        if (spec != nullptr) found.push_back({spec, layer, &graft});
+    }
+    // Assets inherit from classes that are not there as a matter of course.
+    if (found.empty() && !path.starts_with("/_class_") && !path.starts_with("/__class__"))
+        reading_.drop("the reference to %s is dropped: there is no such prim",
+                      Quoted(arc.asset + '<' + path + '>').c_str());
+    add_sites(found, prim, depth + 1);
+}
+
+/// The opinions of one layer stack come first, and then what they inherit, their variants and their references.
+void Stage::add_sites(std::span<const Site> direct, Prim& prim, std::size_t depth) {
+    if (depth > deepest_nesting)
+        throw Error(ErrorCode::malformed, "the references of %s go round in a circle, or more than %zu deep",
+                    Quoted(prim.path).c_str(), deepest_nesting);
+    or_throw(reading_.charge(direct.size(), 1024, "its prims"));
+    while (!direct.empty()) {
+        const std::span<const Site> peers(direct.begin(), std::ranges::find_if(direct, [&](const Site& site) {
+                                              return site.graft != direct[0].graft;
+                                          }));
+        direct = direct.subspan(peers.size());
+        prim.sites.insert(prim.sites.end(), peers.begin(), peers.end());
+        for (const Site& site : peers)
+            for (const Arc& arc : site.spec->inherits) follow(arc, site, prim, depth);
+        for (const Site& site : peers) {
+            const auto variant = site.spec->children.lower_bound("{");
+            if (variant == site.spec->children.end() || !variant->first.starts_with('{')) continue;
+            std::map<std::string, std::string> chosen;
+            for (const Site& other : prim.sites)
+                chosen.insert(other.spec->chosen_variants.begin(), other.spec->chosen_variants.end());
+            for (const auto& [set, choice] : chosen)
+                if (const Spec* spec = child_of(*site.spec, ('{' + set).append("=").append(choice).append("}")))
+                    add_sites(std::array{Site{spec, site.layer, site.graft}}, prim, depth + 1);
+        }
+        for (const Site& site : peers)
+            for (const Arc& arc : site.spec->references) follow(arc, site, prim, depth);
+    }
+}
+
+void Stage::add_children(Prim& prim, std::size_t depth) {
+    if (depth > deepest_nesting)
+        throw Error(ErrorCode::limit_exceeded, "its prims lie more than %zu deep, or refer to their own ancestors",
+                    deepest_nesting);
+    std::set<std::string_view> seen;
+    for (auto weakest = prim.sites.rbegin(); weakest != prim.sites.rend(); ++weakest)
+        for (const std::string& name : weakest->spec->child_order) {
+            if (!seen.insert(name).second) continue;
+            or_throw(
+                reading_.charge(1, 2048 + 4 * (prim.path.size() + name.size()) + 64 * prim.sites.size(), "its prims"));
+            Prim& child = prims_.emplace_back(Prim{name, prim.path + '/' + name, "", false, &prim, {}, {}});
+            std::vector<Site> direct;
+            for (const Site& site : prim.sites)
+                if (const Spec* spec = child_of(*site.spec, name)) direct.push_back({spec, site.layer, site.graft});
+            add_sites(direct, child, 0);
+            std::optional<bool> active;
+            Spec::Kind kind = Spec::Kind::over;
+            for (const Site& site : child.sites) {
+                if (child.type.empty()) child.type = site.spec->type;
+                if (!active) active = site.spec->active;
+                if (kind == Spec::Kind::over) kind = site.spec->kind;
+            }
+            if (!active.value_or(true)) continue;
+            child.defined = kind == Spec::Kind::def;
+            prim.children.push_back(&child);
+            by_path_.emplace(child.path, &child);
+            add_children(child, depth + 1);
+        }
+}
+
+} // namespace drft::import_detail::usd

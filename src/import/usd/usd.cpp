@@ -1,0 +1,314 @@
+#include "base/elementary.hpp"
+#include "import/bundle.hpp"
+#include "import/formats.hpp"
+#include "import/motion.hpp"
+#include "import/usd/meshes.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace drft::import_detail::usd {
+namespace {
+
+DMat4 turn_about(char letter, double degrees) {
+    const SineCosine half = sine_cosine(degrees * pi / 360);
+    return compose<double>(
+        {}, {letter == 'X' ? half.sine : 0, letter == 'Y' ? half.sine : 0, letter == 'Z' ? half.sine : 0, half.cosine},
+        {1, 1, 1});
+}
+
+/// One entry of a prim's xformOpOrder.
+struct Operation {
+    std::string_view kind;
+    Attribute attribute;
+    bool inverted;
+
+    DMat4 at(std::optional<double> time) const {
+        const std::vector<double> numbers =
+            time ? attribute.numbers_at(*time, kind == "orient") : attribute.value().numbers;
+        DMat4 matrix;
+        if (kind == "transform") matrix = matrix_in(numbers);
+        if (kind == "orient") matrix = compose<double>({}, quaternion_in(numbers), {1, 1, 1});
+        const bool moves = kind.starts_with("translate"), scales = kind.starts_with("scale"),
+                   turns = kind.starts_with("rotate");
+        const std::string_view named = kind.substr(std::min(kind.size(), kind.find_first_of("XYZ")));
+        const std::string_view axes = named.empty() ? "XYZ" : named;
+        for (std::size_t i = 0; i < axes.size() && i < numbers.size(); ++i) {
+            const std::size_t axis = axes[i] == 'X' ? 0 : axes[i] == 'Y' ? 1 : 2;
+            // Three numbers are always in the order x, y, z, whatever the order of the turns.
+            const double amount = numbers[numbers.size() == 3 ? axis : 0];
+            if (moves) matrix.m[12 + axis] = amount;
+            if (scales) matrix.m[5 * axis] = amount;
+            if (turns) matrix = turn_about(axes[i], amount) * matrix;
+        }
+        return inverted ? inverse(matrix) : matrix;
+    }
+};
+
+struct Transform {
+    explicit Transform(const Prim& prim) {
+        for (std::string_view name : prim["xformOpOrder"].value().texts) {
+            if (name == "!resetXformStack!") resets = true, operations.clear();
+            const bool inverted = name.starts_with("!invert!");
+            if (inverted) name.remove_prefix(8);
+            if (name.starts_with("xformOp:"))
+                operations.push_back({name.substr(8, name.find(':', 8) - 8), prim[name], inverted});
+        }
+    }
+
+    DMat4 at(std::optional<double> time) const {
+        DMat4 matrix;
+        for (const Operation& operation : operations) matrix = matrix * operation.at(time);
+        return matrix;
+    }
+
+    std::vector<Operation> operations;
+    bool resets = false; ///< Its ancestors' transforms do not apply.
+};
+
+class Converter {
+public:
+    explicit Converter(Reading& reading)
+        : reading_(reading), scene_(reading.scene), stage_(reading), meshes_(reading, stage_) {}
+
+    void convert() {
+        const auto stated = [&](const char* key, double absent) {
+            const std::vector<double>& numbers = stage_.metadata(key).numbers;
+            return numbers.empty() ? absent : numbers[0];
+        };
+        scene_.metres_per_unit = stated("metersPerUnit", 0.01);
+        if (stage_.metadata("upAxis").texts == std::vector<std::string>{"Z"}) scene_.source_up = UpAxis::z;
+        rate_ = stated("timeCodesPerSecond", stated("framesPerSecond", 24));
+        if (!(rate_ > 0)) rate_ = 24;
+        for (const Prim* prim : stage_.root().children) add_prim(*prim, -1);
+        for (const auto& [prim, node] : drawn_) within(*prim, [&, at = prim, index = node] { add_mesh(*at, index); });
+        if (clip_.tracks.empty()) return;
+        auto start = static_cast<float>(stated("startTimeCode", 0) / rate_);
+        for (const SceneTrack& track : clip_.tracks) start = std::min(start, track.times[0]);
+        for (SceneTrack& track : clip_.tracks)
+            for (float& time : track.times) time -= start;
+        clip_.name = scene_.name;
+        scene_.clips.push_back(std::move(clip_));
+    }
+
+private:
+    static void within(const Prim& prim, FunctionRef<void()> work) {
+        try {
+            work();
+        } catch (const Error& error) {
+            throw error.within("%s", Quoted(prim.path).c_str());
+        }
+    }
+
+    bool is_shown(const Prim& prim) {
+        constexpr std::string_view not_placed[] = {"Material",   "Shader",        "NodeGraph",
+                                                   "GeomSubset", "SkelAnimation", "BlendShape"};
+        if (std::ranges::find(not_placed, prim.type) != std::end(not_placed)) return false;
+        const std::string_view purpose = prim["purpose"].text();
+        if (prim["visibility"].text() == "invisible" || purpose == "guide" || purpose == "proxy") {
+            reading_.drop("an invisible, guide or proxy prim is dropped");
+            return false;
+        }
+        constexpr std::string_view read[] = {"",     "Xform",    "Scope",    "Mesh",
+                                             "Cube", "SkelRoot", "Skeleton", "PointInstancer"};
+        if (std::ranges::find(read, prim.type) == std::end(read))
+            reading_.drop("a prim of the type %s is dropped, and its node kept", Quoted(prim.type).c_str());
+        return true;
+    }
+
+    static bool is_drawn(const Prim& prim) { return prim.type == "Mesh" || prim.type == "Cube"; }
+
+    std::uint32_t add_node(std::string_view name, std::int32_t parent, const DMat4& local) {
+        or_throw(reading_.charge(1, 2 * sizeof(SceneNode) + name.size(), "its nodes"));
+        SceneNode node = {.name = std::string(name), .parent = parent};
+        if (local != DMat4{}) set_local_transform(node, local);
+        return static_cast<std::uint32_t>(append(scene_.nodes, std::move(node)));
+    }
+
+    void add_tracks(std::uint32_t node, std::vector<double> times, std::span<const DMat4> transforms) {
+        for (double& time : times) time /= rate_;
+        add_matrix_tracks(clip_, node, times, transforms);
+    }
+
+    void animate(std::uint32_t node, const Transform& transform) {
+        std::vector<double> times;
+        bool by_angles = false;
+        for (const Operation& operation : transform.operations) {
+            operation.attribute.add_times(times);
+            const Property* property = operation.attribute.property;
+            by_angles |= operation.kind.starts_with("rotate") && property != nullptr && !property->samples.empty();
+        }
+        if (times.size() < 2) return;
+        // Angles can turn many times between two samples, which a track's shortest arc would not.
+        if (by_angles && times.size() < 64) {
+            std::vector<double> finer;
+            for (std::size_t i = 0; i + 1 < times.size(); ++i) {
+                const double length = times[i + 1] - times[i], steps = std::clamp(std::ceil(length), 1.0, 240.0);
+                for (int step = 0; step < steps; ++step) finer.push_back(times[i] + length * step / steps);
+            }
+            finer.push_back(times.back());
+            times = std::move(finer);
+        }
+        or_throw(reading_.charge(times.size(), 256 * transform.operations.size(), "its animation"));
+        std::vector<DMat4> transforms(times.size());
+        std::ranges::transform(times, transforms.begin(), [&](double time) { return transform.at(time); });
+        add_tracks(node, std::move(times), transforms);
+    }
+
+    void add_prim(const Prim& prim, std::int32_t parent) {
+        if (!prim.defined || !is_shown(prim)) return;
+        if (prim.type != "Scope") {
+            const Transform transform(prim);
+            const std::uint32_t node = add_node(prim.name, transform.resets ? -1 : parent, transform.at({}));
+            parent = static_cast<std::int32_t>(node);
+            animate(node, transform);
+            if (is_drawn(prim)) drawn_.emplace_back(&prim, node);
+            if (prim.type == "Skeleton") add_skeleton(prim, parent);
+            if (prim.type == "PointInstancer") return within(prim, [&] { add_instancer(prim, parent, {DMat4{}}, 0); });
+        }
+        for (const Prim* child : prim.children) add_prim(*child, parent);
+    }
+
+    /// Every mesh of every prototype becomes a child of the instancer's node, drawn many times.
+    void add_instancer(const Prim& prim, std::int32_t node, const std::vector<DMat4>& outer, std::size_t depth) {
+        const std::vector<std::string> prototypes = prim.targets("prototypes");
+        const auto choices = prim["protoIndices"].numbers(), positions = prim["positions"].numbers(),
+                   scales = prim["scales"].numbers();
+        const auto turns = prim[prim["orientationsf"].property != nullptr ? "orientationsf" : "orientations"].numbers();
+        const auto ids = prim["ids"].numbers();
+        std::vector<double> hidden = prim["invisibleIds"].value().numbers;
+        std::erase_if(hidden, [](double id) { return std::isnan(id); });
+        std::ranges::sort(hidden);
+        or_throw(reading_.charge(choices.size(), outer.size() * sizeof(DMat4), "its instances"));
+        std::vector<std::vector<DMat4>> placements(prototypes.size());
+        for (std::size_t i = 0; i < choices.size(); ++i) {
+            if (std::ranges::binary_search(hidden, i < ids.size() ? ids[i] : static_cast<double>(i))) continue;
+            const DMat4 placement = compose(vector_in(positions, 3 * i, {}), quaternion_in(turns, 4 * i),
+                                            vector_in(scales, 3 * i, {1, 1, 1}));
+            for (const DMat4& above : outer)
+                placements[to_index(choices[i], prototypes.size(), "a prototype index")].push_back(above * placement);
+        }
+        for (std::size_t i = 0; i < prototypes.size(); ++i) {
+            const Prim* prototype = stage_.find(prototypes[i]);
+            if (prototype == nullptr)
+                reading_.drop("the instances of %s are dropped: there is no such prim", Quoted(prototypes[i]).c_str());
+            if (prototype != nullptr && !placements[i].empty())
+                add_instances(*prototype, node, placements[i], depth + 1);
+        }
+    }
+
+    void add_instances(const Prim& prim, std::int32_t parent, std::vector<DMat4> placements, std::size_t depth) {
+        if (depth > deepest_nesting) throw Error(ErrorCode::malformed, "an instancer is among its own prototypes");
+        if (!is_shown(prim)) return;
+        or_throw(reading_.charge(placements.size() + 8, 2 * sizeof(DMat4), "its instances"));
+        const DMat4 local = Transform(prim).at({});
+        for (DMat4& placement : placements) placement = placement * local;
+        if (prim.type == "PointInstancer") return add_instancer(prim, parent, placements, depth);
+        if (is_drawn(prim)) {
+            drawn_.emplace_back(&prim, add_node(prim.name, parent, {}));
+            scene_.nodes.back().instances = placements;
+        }
+        for (const Prim* child : prim.children) add_instances(*child, parent, placements, depth + 1);
+    }
+
+    const Prim* inherited_target(const Prim& prim, const char* relationship) const {
+        for (const Prim* at = &prim; at != nullptr; at = at->parent)
+            if (const Prim* found = stage_.target(*at, relationship)) return found;
+        return nullptr;
+    }
+
+    struct Joint {
+        std::uint32_t node;
+        DMat4 bind;
+    };
+    using Skeleton = std::map<std::string_view, Joint>;
+
+    void add_skeleton(const Prim& prim, std::int32_t node) {
+        Skeleton& joints = skeletons_[&prim];
+        const std::vector<std::string>& names = prim["joints"].value().texts;
+        const auto binds = prim["bindTransforms"].numbers(), rests = prim["restTransforms"].numbers();
+        for (std::size_t i = 0; i < names.size(); ++i) {
+            auto parent = joints.end();
+            for (std::string_view above = names[i]; parent == joints.end() && above.size() > 1;)
+                parent = joints.find(above = folder_of(above));
+            const DMat4 bind = matrix_in(binds, 16 * i);
+            const bool is_root = parent == joints.end();
+            const DMat4 rest = rests.size() >= 16 * names.size() ? matrix_in(rests, 16 * i)
+                               : is_root                         ? bind
+                                                                 : inverse(parent->second.bind) * bind;
+            joints.insert({names[i],
+                           {add_node(file_name_of(names[i]),
+                                     is_root ? node : static_cast<std::int32_t>(parent->second.node), rest),
+                            bind}});
+        }
+        if (const Prim* animation = inherited_target(prim, "skel:animationSource")) animate_joints(*animation, joints);
+    }
+
+    void animate_joints(const Prim& animation, const Skeleton& joints) {
+        const Attribute moves = animation["translations"], turns = animation["rotations"], scales = animation["scales"];
+        const std::vector<std::string>& names = animation["joints"].value().texts;
+        std::vector<double> times;
+        for (const Attribute& attribute : {moves, turns, scales}) attribute.add_times(times);
+        if (moves.property == nullptr || turns.property == nullptr) return;
+        if (times.empty()) times.push_back(0);
+        or_throw(reading_.charge(times.size(), 256 * names.size(), "its animation"));
+        std::vector<std::vector<DMat4>> poses(names.size());
+        for (const double time : times) {
+            const std::vector<double> moved = moves.numbers_at(time), turned = turns.numbers_at(time, true),
+                                      scaled = scales.numbers_at(time);
+            for (std::size_t i = 0; i < names.size(); ++i)
+                poses[i].push_back(compose(vector_in(moved, 3 * i, {}), quaternion_in(turned, 4 * i),
+                                           vector_in(scaled, 3 * i, {1, 1, 1})));
+        }
+        for (std::size_t i = 0; i < names.size(); ++i)
+            if (const auto joint = joints.find(names[i]); joint != joints.end())
+                add_tracks(joint->second.node, times, poses[i]);
+    }
+
+    void add_mesh(const Prim& prim, std::uint32_t node) {
+        const auto skeleton = skeletons_.find(inherited_target(prim, "skel:skeleton"));
+        SceneSkin skin = {.name = prim.name};
+        if (skeleton != skeletons_.end() && !prim["primvars:skel:jointIndices"].numbers().empty() &&
+            scene_.nodes[node].instances.empty()) {
+            const std::vector<std::string>& own = prim["skel:joints"].value().texts;
+            const DMat4 bound_at = matrix_in(prim["primvars:skel:geomBindTransform"].numbers());
+            for (const std::string& name : own.empty() ? (*skeleton->first)["joints"].value().texts : own) {
+                const auto joint = skeleton->second.find(name);
+                if (joint == skeleton->second.end())
+                    throw Error(ErrorCode::malformed, "its skeleton has no joint %s", Quoted(name).c_str());
+                skin.joints.push_back(joint->second.node);
+                skin.inverse_binds.push_back(inverse(joint->second.bind) * bound_at);
+            }
+            if (skin.joints.size() > UINT16_MAX)
+                throw Error(ErrorCode::limit_exceeded, "it has more than 65,535 joints");
+            or_throw(reading_.charge(skin.joints.size(), sizeof(DMat4), "its skins"));
+        }
+        scene_.nodes[node].mesh = meshes_.add(prim, skin.joints.size());
+        if (!skin.joints.empty()) scene_.nodes[node].skin = append(scene_.skins, std::move(skin));
+    }
+
+    Reading& reading_;
+    Scene& scene_;
+    Stage stage_;
+    Meshes meshes_;
+    double rate_ = 24; ///< Time codes a second.
+    SceneClip clip_;
+    std::vector<std::pair<const Prim*, std::uint32_t>> drawn_; ///< Meshes wait until every skeleton has its nodes.
+    std::map<const Prim*, Skeleton> skeletons_;
+};
+
+} // namespace
+} // namespace drft::import_detail::usd
+
+namespace drft::import_detail {
+
+Status read_usd(Reading& reading) {
+    try {
+        usd::Converter(reading).convert();
+    } catch (const Error& error) {
+        return error;
+    }
+    return {};
+}
+
+} // namespace drft::import_detail

@@ -1,0 +1,6 @@
+if(TARGET drft::import)
+    find_package(ZLIB REQUIRED)
+    find_package(PkgConfig REQUIRED)
+    pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+    drft_test(import USES import LINKS drft::codecs ZLIB::ZLIB PkgConfig::zstd)
+endif()
