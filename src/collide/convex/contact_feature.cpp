@@ -49,9 +49,28 @@ void of_cylinder(const ConvexView& view, Vec3 way, float other_size, ContactFeat
             32 * end + step);
 }
 
+/// Either side, or the edge that is most nearly level with its top corner.
+void of_triangle(const ConvexView& view, Vec3 way, ContactFeature& feature) {
+    const Vec3* corners = view.points;
+    const Vec3 normal = triangle_normal(corners[0], corners[1], corners[2]);
+    const float facing = dot(way, normal);
+    if (std::abs(facing) >= least_facing) {
+        feature.normal = facing > 0 ? normal : -normal;
+        for (const std::uint32_t corner : {0U, facing > 0 ? 1U : 2U, facing > 0 ? 2U : 1U})
+            add(feature, corners[corner], corner);
+        return;
+    }
+    std::uint32_t top = dot(way, corners[1] - corners[0]) > 0 ? 1 : 0;
+    if (dot(way, corners[2] - corners[top]) > 0) top = 2;
+    const auto fall = [&](std::uint32_t to) { return dot(way, normalize(corners[top] - corners[to])); };
+    const std::uint32_t after = (top + 1) % 3, before = (top + 2) % 3,
+                        from = fall(after) <= fall(before) ? top : before;
+    for (const std::uint32_t corner : {from, (from + 1) % 3}) add(feature, corners[corner], corner);
+}
+
 /// The best-facing face at the top corner, or at the top edge if one is level; failing that, the most level edge.
 void of_polytope(const ConvexView& view, Vec3 way, ContactFeature& feature) {
-    const PolytopeOf shape(view);
+    const Polytope& shape = *view.polytope;
     float heights[Polytope::max_points];
     float top = -std::numeric_limits<float>::infinity();
     for (std::size_t i = 0; i < shape.point_count; ++i) top = std::max(top, heights[i] = dot(way, shape.points[i]));
@@ -60,8 +79,13 @@ void of_polytope(const ConvexView& view, Vec3 way, ContactFeature& feature) {
     std::size_t face = 0;
     PolytopeEdge flattest = shape.edges[0];
     float best_score = -1, least_slope = std::numeric_limits<float>::infinity();
+    PolytopeEdge at_top[Polytope::max_edges];
+    std::size_t count = 0;
     for (const PolytopeEdge edge : std::span(shape.edges, shape.edge_count)) {
-        if (std::max(heights[edge.from], heights[edge.to]) < near_top) continue;
+        at_top[count] = edge;
+        count += std::max(heights[edge.from], heights[edge.to]) >= near_top ? 1U : 0U;
+    }
+    for (const PolytopeEdge edge : std::span(at_top, count)) {
         const float rise = std::abs(heights[edge.from] - heights[edge.to]);
         const bool level = std::min(heights[edge.from], heights[edge.to]) >= near_top;
         for (const std::uint8_t side : {edge.left, edge.right}) {
@@ -96,7 +120,8 @@ ContactFeature::ContactFeature(const ConvexView& view, Vec3 direction, float oth
         break;
     case Core::cylinder: of_cylinder(view, way, other_size, *this); break;
     case Core::box: of_box(view, way, *this); break;
-    default: of_polytope(view, way, *this);
+    case Core::triangle: of_triangle(view, way, *this); break;
+    case Core::polytope: of_polytope(view, way, *this);
     }
     normal = view.placement.rotation * normal;
     for (Vec3& corner : std::span(corners, count)) corner = view.placement.apply(corner);

@@ -55,7 +55,8 @@ bool collide(const ConvexView& a, const ConvexView& b, float margin, Manifold& m
         if (cache != nullptr && cache->kind != AxisCache::none) {
             const SeparatingAxis axis = cached_axis(a, b, *cache);
             if (axis.separation > reach) return false;
-            if (std::abs(axis.separation - cache->separation) <= tolerance && holds(axis))
+            // Another axis could be better only by as much as the shapes have sunk.
+            if (axis.separation >= std::min(cache->separation - tolerance, -10 * tolerance) && holds(axis))
                 return finish(axis.normal, axis.separation - radii);
         }
         const SeparatingAxis axis = best_axis(a, b, tolerance, reach);

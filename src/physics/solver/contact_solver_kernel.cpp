@@ -408,6 +408,9 @@ template <ContactPass Pass>
 
 void run_contacts(const ContactWork& work, ContactPass pass, std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
+        if ((pass == ContactPass::prepare || pass == ContactPass::store) && i + 2 < end)
+            for (const Contact* contact : work.batches[i + 2].contacts)
+                if (contact != nullptr) fetch_ahead(contact, offsetof(Contact, found_separations));
         void* room = work.storage + i;
         Batch& batch = pass == ContactPass::prepare ? *new (room) Batch : *static_cast<Batch*>(room);
         switch (pass) {

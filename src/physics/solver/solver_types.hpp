@@ -41,7 +41,7 @@ struct alignas(64) Response {
 };
 
 /// A manifold, with the forces that held it last. Forces, unlike impulses, outlast a change of time step.
-struct alignas(16) Contact {
+struct alignas(64) Contact {
     /// From A toward B.
     Vec3 normal = {};
     float twist_torque = 0;
@@ -51,7 +51,10 @@ struct alignas(16) Contact {
     /// B's centre, from A's.
     Vec3 centre_b = {};
     float restitution = 0;
-    float forces[Manifold::max_points] = {};
+    /// Names the two parts that touch.
+    std::uint64_t parts = 0;
+    std::uint32_t point_count = 0;
+    alignas(16) float forces[Manifold::max_points] = {};
     struct Point {
         /// From A's centre.
         Vec3 offset = {};
@@ -60,9 +63,6 @@ struct alignas(16) Contact {
     /// When the narrow phase last ran.
     float found_separations[Manifold::max_points] = {};
     std::uint32_t ids[Manifold::max_points] = {};
-    /// Names the two parts that touch.
-    std::uint64_t parts = 0;
-    std::uint32_t point_count = 0;
 };
 
 /// A damped spring, as the factors of one implicit substep.
@@ -81,6 +81,10 @@ struct SolverSettings {
     Softness contact, ground_contact, joint;
     bool elliptical_friction = false;
 };
+
+DRFT_INLINE void fetch_ahead(const void* start, std::size_t bytes) {
+    for (std::size_t at = 0; at < bytes; at += 64) __builtin_prefetch(static_cast<const char*>(start) + at);
+}
 
 /// Metres a second.
 inline constexpr float max_push_speed = 4, max_speed = 1e6F;

@@ -16,7 +16,7 @@ constexpr double max_force = 1e24;
 
 /// Metres of room on each side of a moving body.
 float leeway(const Body& body) {
-    return std::min(0.08F, 0.2F * body.geometry.reach);
+    return std::min(0.05F, 0.15F * body.geometry.reach);
 }
 
 Aabb room_for(const Body& body, Vec3 drift) {
@@ -227,7 +227,7 @@ Status PhysicsWorld::remove_body(BodyId id) {
     if (body.is_awake()) {
         world.awake[body.rank] = no_index;
         --world.awake_count;
-        world.plan.current = false;
+        world.awake_sorted = false;
     }
     world.tree_of(body).remove(id.index);
     world.bodies.remove(id.index);

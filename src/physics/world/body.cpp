@@ -85,7 +85,10 @@ Response Body::response() const {
 
 void find_bounds(Body& body, float margin) {
     Aabb around;
-    for (const Piece& part : body.geometry.parts) around = merge(around, bounds_of(body.view_of(part, body.centre)));
+    for (std::size_t i = body.geometry.parts.size(); i-- > 0;) {
+        body.first_view = body.view_of(body.geometry.parts[i], body.centre);
+        around = merge(around, bounds_of(body.first_view));
+    }
     if (const std::optional<Surface> surface = body.geometry.surface) {
         Aabb own = surface->bounds();
         // A heightfield can be edited at any time.

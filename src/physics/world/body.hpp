@@ -31,12 +31,12 @@ struct Piece {
 
 /// What a body is made of.
 struct Geometry {
+    /// For a body that moves: the farthest reach from the centre, and the least thickness of any part.
+    float reach = 0, thickness = std::numeric_limits<float>::infinity();
     Array<Piece> parts;
     std::optional<Surface> surface;
-    /// In the body's frame; zero unless it is dynamic or kinematic.
+    /// In the body's frame; zero for a fixed body.
     DVec3 centre_of_mass;
-    /// The rest are for bodies that move: the farthest reach from the centre, and the least thickness of any part.
-    float reach = 0, thickness = std::numeric_limits<float>::infinity();
     /// For dynamic bodies. The tensors are in the body's frame.
     float mass = 0, inverse_mass = 0;
     Mat3 inertia = {{}, {}, {}}, inverse_inertia = {{}, {}, {}};
@@ -44,10 +44,10 @@ struct Geometry {
     bool isotropic = true;
 };
 
-struct Body {
-    /// Of the geometry's centre of mass, in the world.
-    DVec3 centre;
-    Pose pose;
+/// What each pair asks of its bodies comes first.
+struct alignas(64) Body {
+    static constexpr std::size_t bytes_for_pairs = 320;
+
     /// Grown by half the margin, so that bodies within the margin have bounds that touch.
     Aabb bounds;
     /// Its box in the broad phase, which holds `bounds` and some room to move in. It depends on history.
@@ -57,18 +57,25 @@ struct Body {
     std::uint32_t layer = 0, mask = 0;
     BodyKind kind = BodyKind::fixed;
     bool sensor = false;
-    /// It was added, moved or changed since the last step, so its pairs are looked at even if all are asleep.
-    bool fresh = false;
     /// Its room is new, and may hold bodies that it has no pair with.
     bool seeking = false;
     /// This step looks at its pairs, though it is asleep.
     bool inspected = false;
+    /// Of the geometry's centre of mass, in the world.
+    DVec3 centre;
+    Pose pose;
     Order order;
-    LinkList pairs, joints;
+    LinkList pairs;
+    float friction = 0, restitution = 0;
+    /// Of its first part, seen from its centre. It is set with `bounds`.
+    collide_detail::ConvexView first_view;
     Geometry geometry;
+    LinkList joints;
+    /// It was added, moved or changed since the last step, so its pairs are looked at even if all are asleep.
+    bool fresh = false;
     Vec3 velocity, spin, force, torque;
     std::uint32_t quiet_steps = 0;
-    float density = 0, friction = 0, restitution = 0, gravity_scale = 0;
+    float density = 0, gravity_scale = 0;
     std::uint64_t user_data = 0;
 
     bool is_awake() const { return rank != no_index; }
@@ -96,7 +103,7 @@ struct Body {
 /// For a body of that kind and density, from parts whose poses have been checked.
 Result<Geometry> make_geometry(Array<Piece> parts, BodyKind kind, float density);
 
-/// Sets `bounds` from the pose.
+/// Sets `bounds` and `first_view` from the pose.
 void find_bounds(Body& body, float margin);
 
 } // namespace drft::physics_detail

@@ -9,6 +9,7 @@ namespace drft::physics_detail {
 namespace {
 
 void sort_awake(World& world) {
+    if (std::exchange(world.awake_sorted, true)) return;
     Array<std::uint32_t>& awake = world.awake;
     awake.truncate(static_cast<std::size_t>(std::remove(awake.begin(), awake.end(), no_index) - awake.begin()));
     const auto order = [&](std::uint32_t slot) -> const Order& { return world.bodies[slot].order; };
@@ -21,7 +22,7 @@ void add_inspected(World& world) {
     const auto inspect = [&](std::uint32_t slot) {
         Body& body = world.bodies[slot];
         if (!body.is_fixed() && !body.is_awake() && !std::exchange(body.inspected, true))
-            world.plan.bodies.push_back_reserved(slot);
+            world.plan.entries.push_back_reserved({slot, 0, 0});
     };
     for (const std::uint32_t slot : world.fresh) {
         const Body& body = world.bodies[slot];
@@ -35,76 +36,84 @@ void add_inspected(World& world) {
     }
 }
 
-/// An awake body looks after a pair before a sleeper does, and the first of two equals before the second.
-int standing(const Body& body) {
-    return body.is_awake() ? 2 : body.inspected ? 1 : 0;
+constexpr std::size_t bodies_in_a_run = 32;
+
+/// Lists all the pairs of some bodies. Their lists are walked abreast, and what they lead to is fetched ahead, since
+/// waiting for memory one link at a time would take longer than most contacts do.
+void list_pairs(World& world, std::span<World::Plan::Entry> entries) {
+    std::uint32_t ends[bodies_in_a_run];
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+        const Body& body = world.bodies[entries[i].body];
+        ends[i] = body.pairs.first;
+        fetch_ahead(&body, Body::bytes_for_pairs);
+    }
+    for (bool more = true; std::exchange(more, false);) {
+        for (std::size_t i = 0; i < entries.size(); ++i) {
+            if (ends[i] == no_index) continue;
+            const std::uint32_t index = ends[i] / 2, side = ends[i] % 2;
+            const Pair& pair = world.pairs[index];
+            world.plan.pairs[entries[i].first + entries[i].count++] = index;
+            ends[i] = pair.link.next[side];
+            if (ends[i] != no_index) fetch_ahead(&world.pairs[ends[i] / 2], sizeof(Pair));
+            fetch_ahead(&world.bodies[pair.link.bodies[1 - side]], side == 0 ? Body::bytes_for_pairs : 1);
+            if (side == 0) fetch_ahead(world.contacts.of(pair).data(), world.contacts.of(pair).size_bytes());
+            more = true;
+        }
+    }
+    for (const World::Plan::Entry entry : entries)
+        fetch_ahead(world.bodies[entry.body].geometry.parts.data(), sizeof(Piece));
 }
 
-void list_pairs(World& world, std::uint32_t slot) {
-    Array<std::uint32_t>& pairs = world.plan.pairs;
-    const Body& body = world.bodies[slot];
-    const std::size_t start = pairs.size();
-    for_each_linked(world.pairs, body.pairs, [&](std::uint32_t pair, std::uint32_t other) {
-        const int lead = standing(body) - standing(world.bodies[other]);
-        if (lead > 0 || (lead == 0 && world.pairs[pair].link.bodies[0] == slot)) pairs.push_back_reserved(pair);
-    });
-    const auto other_of = [&](std::uint32_t pair) -> const Body& {
-        const auto [a, b] = world.pairs[pair].link.bodies;
-        return world.bodies[a == slot ? b : a];
-    };
-    std::sort(pairs.begin() + start, pairs.end(), [&](std::uint32_t first, std::uint32_t second) {
-        const Body &a = other_of(first), &b = other_of(second);
-        return a.is_fixed() && b.is_fixed() && a.sensor != b.sensor ? a.sensor : a.order < b.order;
-    });
-    world.plan.starts.push_back_reserved(static_cast<std::uint32_t>(pairs.size()));
-}
-
-bool make_plan(World& world) {
+/// False if something must be done before the pairs are looked at again; nothing without memory.
+std::optional<bool> look_at_pairs(World& world) {
     World::Plan& plan = world.plan;
-    plan.current = false;
     sort_awake(world);
-    plan.bodies.clear();
-    plan.starts.clear();
+    plan.entries.clear();
     plan.pairs.clear();
-    if (!plan.bodies.reserve_more(world.bodies.count()) || !plan.starts.reserve_more(world.bodies.count()) ||
-        !plan.pairs.reserve_more(world.pairs.count()) || !plan.bodies.append(world.awake))
-        return false;
+    if (!plan.entries.reserve_more(world.bodies.count()) || !plan.pairs.resize_for_overwrite(2 * world.pairs.count()))
+        return {};
+    for (const std::uint32_t slot : world.awake) plan.entries.push_back_reserved({slot, 0, 0});
     add_inspected(world);
-    plan.starts.push_back_reserved(0);
-    for (const std::uint32_t slot : plan.bodies) list_pairs(world, slot);
-    for (const std::uint32_t slot : std::span(plan.bodies).subspan(world.awake.size()))
-        world.bodies[slot].inspected = false;
-    plan.current = true;
-    return true;
+    std::uint32_t place = 0;
+    for (World::Plan::Entry& entry : plan.entries) {
+        entry.first = place;
+        place += world.bodies[entry.body].pairs.count;
+    }
+    std::atomic<bool> settled = true;
+    world.tasks().parallel_for(plan.entries.size(), bodies_in_a_run, [&](std::size_t begin, std::size_t end, unsigned) {
+        list_pairs(world, std::span(plan.entries).subspan(begin, end - begin));
+        for (std::size_t i = begin; i < end; ++i)
+            if (!collide_body(world, plan.entries[i])) settled.store(false, std::memory_order_relaxed);
+    });
+    for (const World::Plan::Entry entry : std::span(plan.entries).subspan(world.awake.size()))
+        world.bodies[entry.body].inspected = false;
+    return settled.load();
 }
 
 } // namespace
 
 bool update_contacts(World& world) {
     ++world.attempts;
-    World::Plan& plan = world.plan;
-    if (!world.fresh.empty() || plan.bodies.size() != world.awake.size()) plan.current = false;
+    const World::Plan& plan = world.plan;
     for (;;) {
-        if (!plan.current && !make_plan(world)) return false;
-        std::atomic<bool> settled = true;
-        world.tasks().parallel_for(plan.bodies.size(), 32, [&](std::size_t begin, std::size_t end, unsigned) {
-            for (std::size_t i = begin; i < end; ++i)
-                if (!collide_body(world, i)) settled.store(false, std::memory_order_relaxed);
-        });
-        if (settled) return true;
+        const std::optional<bool> settled = look_at_pairs(world);
+        if (!settled || *settled) return settled.has_value();
 
         bool all_found = true;
-        for (const std::uint32_t index : plan.pairs) {
-            Pair& pair = world.pairs[index];
-            if (pair.wanted_contacts == 0) continue;
-            all_found = false;
-            if (!make_room_for_contacts(world, pair, std::exchange(pair.wanted_contacts, 0))) return false;
+        for (const World::Plan::Entry entry : plan.entries) {
+            for (const std::uint32_t index : plan.pairs_of(entry)) {
+                Pair& pair = world.pairs[index];
+                if (pair.wanted_contacts == 0) continue;
+                all_found = false;
+                if (!make_room_for_contacts(world, pair, std::exchange(pair.wanted_contacts, 0))) return false;
+            }
         }
         // Waking follows contacts, so it waits until all are known.
         if (!all_found) continue;
-        for (const std::uint32_t index : plan.pairs)
-            if (const std::uint32_t sleeper = disturbed_by(world, world.pairs[index]); sleeper != no_index)
-                wake_from(world, sleeper);
+        for (const World::Plan::Entry entry : plan.entries)
+            for (const std::uint32_t index : plan.pairs_of(entry))
+                if (const std::uint32_t sleeper = disturbed_by(world, world.pairs[index]); sleeper != no_index)
+                    wake_from(world, sleeper);
     }
 }
 

@@ -15,9 +15,9 @@ template <class T>
 class Slots {
 public:
     struct Slot {
+        T item;
         /// Odd while it holds an item.
         std::uint32_t generation = 0;
-        T item;
     };
 
     explicit Slots(Allocator* allocator) : slots_(allocator), free_(allocator) {}
@@ -31,7 +31,7 @@ public:
     std::uint32_t add(T item) {
         const std::uint32_t index = next_index();
         if (free_.empty()) {
-            slots_.push_back_reserved({0, T()});
+            slots_.push_back_reserved({T(), 0});
         } else {
             std::pop_heap(free_.begin(), free_.end(), std::greater());
             free_.pop_back();
@@ -50,7 +50,7 @@ public:
     [[nodiscard]] bool append(std::uint32_t generation) {
         if (!slots_.reserve_more(1) || !free_.reserve(slots_.capacity())) return false;
         if (generation % 2 == 0) free_.push_back_reserved(size());
-        slots_.push_back_reserved({generation, T()});
+        slots_.push_back_reserved({T(), generation});
         return true;
     }
 

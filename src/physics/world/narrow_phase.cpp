@@ -95,6 +95,16 @@ void inherit_forces(Contact& contact, std::span<Contact> old, float nearby) {
     source->point_count = 0;
 }
 
+/// An awake body looks after a pair before a sleeper does, and the first of two equals before the second.
+int standing(const Body& body) {
+    return body.is_awake() ? 2 : body.inspected ? 1 : 0;
+}
+
+/// Of a body that can move.
+ConvexView view_of_part(const Body& body, std::size_t part, DVec3 origin) {
+    return part == 0 ? moved(body.first_view, body.centre - origin) : body.view_of(body.geometry.parts[part], origin);
+}
+
 class Looker {
 public:
     explicit Looker(World& world) : world_(world), margin_(world.options.speculative_margin) {}
@@ -110,19 +120,22 @@ public:
         const DVec3 origin = a.geometry.reach <= b.geometry.reach ? a.centre : b.centre;
         Findings findings;
         AxisCache axis = pair.axis;
-        for (std::size_t i = 0; i < a.geometry.parts.size(); ++i) {
+        const auto meet = [&](std::size_t i, std::size_t j) {
+            Manifold manifold;
+            if (collide(view_of_part(a, i, origin), view_of_part(b, j, origin), margin_, manifold,
+                        simple ? &axis : nullptr))
+                findings.add(index, i << 16 | j, manifold, to_float(origin - a.centre));
+        };
+        if (simple) meet(0, 0);
+        for (std::size_t i = 0; i < a.geometry.parts.size() && !simple; ++i) {
             const Piece& part = a.geometry.parts[i];
-            const DVec3 middle = simple ? DVec3{} : a.world_point(part.middle);
-            if (!simple && length(middle - b.centre) > part.reach + b.geometry.reach + margin_) continue;
-            const ConvexView view = a.view_of(part, origin);
-            const DVec3 seen_from_b = simple ? DVec3{} : b.local_point(middle);
-            for (std::size_t j = 0; j < b.geometry.parts.size(); ++j) {
-                const Piece& other = b.geometry.parts[j];
-                if (!simple && length(seen_from_b - other.middle) > part.reach + other.reach + margin_) continue;
-                Manifold manifold;
-                if (collide(view, b.view_of(other, origin), margin_, manifold, simple ? &axis : nullptr))
-                    findings.add(index, i << 16 | j, manifold, to_float(origin - a.centre));
-            }
+            const DVec3 middle = a.world_point(part.middle);
+            if (length(middle - b.centre) > part.reach + b.geometry.reach + margin_) continue;
+            const DVec3 seen_from_b = b.local_point(middle);
+            for (std::size_t j = 0; j < b.geometry.parts.size(); ++j)
+                if (const Piece& other = b.geometry.parts[j];
+                    length(seen_from_b - other.middle) <= part.reach + other.reach + margin_)
+                    meet(i, j);
         }
         if (!has_room(index, findings)) return;
         pair.axis = axis;
@@ -165,11 +178,16 @@ private:
         return pair.link.bodies[1] == set_slot || (surface && SurfaceAccess::grid(*surface) != nullptr);
     }
 
+    bool can_reach(const Body& a, const Body& b) const {
+        const double reach = 1.001 * (a.geometry.reach + b.geometry.reach + margin_);
+        return b.is_fixed() || dot(b.centre - a.centre, b.centre - a.centre) <= reach * reach;
+    }
+
     /// If it does not, the pair has been looked at, and is as new.
     bool stays_in_range(Pair& pair) const {
         const Body &a = body_a(pair), &b = body_b(pair);
         pair.parted = false;
-        if (overlaps(a.bounds, b.bounds) && layers_meet(a, b) && !pair.ignored) return true;
+        if (overlaps(a.bounds, b.bounds) && layers_meet(a, b) && !pair.ignored && can_reach(a, b)) return true;
         pair.contact_count = 0;
         pair.near = pair.stale = false;
         pair.axis = {};
@@ -209,8 +227,8 @@ private:
         const Piece& part = body.geometry.parts[part_index];
         const Pose pose = body.pose_of(part);
         const bool simple = body.geometry.parts.size() == 1;
-        const DAabb reach = simple ? to_double(body.bounds) : part.shape.bounds(pose);
-        const DAabb wide = grown(reach, margin_ + 1e-4);
+        const DAabb wide =
+            simple ? grown(to_double(body.bounds), margin_ / 2) : grown(part.shape.bounds(pose), margin_ + 1e-4);
         ContactGatherer gatherer(part.shape, pose, margin_);
         std::uint32_t set_pair = no_index;
         for (std::size_t i = 0; i < indices.size(); ++i) {
@@ -261,7 +279,7 @@ private:
             Contact contacts[Pair::max_contacts];
         } old;
         const std::span<Contact> before = {old.contacts, pair.contact_count};
-        std::ranges::copy(world_.contacts.of(pair), before.begin());
+        for (std::size_t i = 0; i < before.size(); ++i) before[i] = world_.contacts.of(pair)[i];
         pair.contact_count = 0;
         for (const Findings::Item& item : findings.items()) {
             if (item.pair != index) continue;
@@ -305,23 +323,44 @@ std::uint32_t disturbed_by(const World& world, const Pair& pair) {
     return no_index;
 }
 
-bool collide_body(World& world, std::size_t index) {
-    const World::Plan& plan = world.plan;
-    const std::span<const std::uint32_t> all(plan.pairs.data() + plan.starts[index],
-                                             plan.pairs.data() + plan.starts[index + 1]);
+bool collide_body(World& world, World::Plan::Entry& entry) {
+    const Body& body = world.bodies[entry.body];
     Looker looker(world);
-    for (std::size_t i = 0; i < all.size(); ++i) {
-        const Body& other = world.bodies[world.pairs[all[i]].link.bodies[1]];
-        if (!other.is_fixed()) {
-            looker.look_at(all[i]);
-        } else {
-            looker.look_at_scenery(all.subspan(i, other.sensor ? 1 : all.size() - i));
-            if (!other.sensor) break;
+    std::uint32_t *const first = world.plan.pairs.data() + entry.first, *const end = first + entry.count;
+    // Those that stay listed move to the front of the run, and solid scenery waits at the back.
+    std::uint32_t *listed = first, *scenery = end;
+    bool settled = true;
+    const auto list = [&](std::uint32_t index) {
+        const Pair& pair = world.pairs[index];
+        if (pair.contact_count == 0 && !pair.has_news() && pair.wanted_contacts == 0) return;
+        *listed++ = index;
+        settled = settled && pair.wanted_contacts == 0 && disturbed_by(world, pair) == no_index;
+    };
+    const auto other_of = [&](std::uint32_t index) -> const Body& {
+        const auto [a, b] = world.pairs[index].link.bodies;
+        return world.bodies[a == entry.body ? b : a];
+    };
+    for (std::uint32_t* next = first; next != scenery;) {
+        const std::uint32_t index = *next;
+        const Body& other = other_of(index);
+        if (other.is_fixed() && !other.sensor) {
+            std::swap(*next, *--scenery);
+            continue;
         }
+        ++next;
+        const int lead = standing(body) - standing(other);
+        if (lead < 0 || (lead == 0 && world.pairs[index].link.bodies[0] != entry.body)) continue;
+        other.is_fixed() ? looker.look_at_scenery({&index, 1}) : looker.look_at(index);
+        list(index);
     }
-    return std::ranges::all_of(all, [&](std::uint32_t pair) {
-        return world.pairs[pair].wanted_contacts == 0 && disturbed_by(world, world.pairs[pair]) == no_index;
-    });
+
+    const auto order_of_other = [&](std::uint32_t index) -> const Order& { return other_of(index).order; };
+    std::ranges::sort(first, listed, {}, order_of_other);
+    std::ranges::sort(scenery, end, {}, order_of_other);
+    looker.look_at_scenery({scenery, end});
+    std::for_each(scenery, end, list);
+    entry.count = static_cast<std::uint32_t>(listed - first);
+    return settled;
 }
 
 } // namespace drft::physics_detail

@@ -95,7 +95,6 @@ std::uint32_t add_pair(World& world, std::uint32_t a, std::uint32_t b) {
     const std::uint32_t index = world.pairs.add(pair);
     link_in(world.pairs, index, 0, first.pairs);
     link_in(world.pairs, index, 1, second.pairs);
-    world.plan.current = false;
     return index;
 }
 
@@ -105,7 +104,6 @@ void remove_pair(World& world, std::uint32_t index) {
         link_out(world.pairs, index, side, world.bodies[pair.link.bodies[side]].pairs);
     world.contacts.give_back(pair.first_contact, pair.size_class);
     world.pairs.remove(index);
-    world.plan.current = false;
 }
 
 bool make_room_for_contacts(World& world, Pair& pair, std::size_t count) {

@@ -43,7 +43,7 @@ void rouse(World& world, std::uint32_t slot) {
     body.rank = static_cast<std::uint32_t>(world.awake.size());
     world.awake.push_back_reserved(slot);
     ++world.awake_count;
-    world.plan.current = false;
+    world.awake_sorted = false;
 }
 
 void wake_from(World& world, std::uint32_t slot) {
@@ -92,7 +92,6 @@ void send_to_sleep(World& world) {
         } else {
             body.rank = no_index;
             body.velocity = body.spin = {};
-            world.plan.current = false;
         }
     }
     world.awake.truncate(world.awake_count = kept);

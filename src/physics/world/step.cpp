@@ -16,7 +16,7 @@ namespace {
 /// Metres and radians a second, below which a body is quiet.
 constexpr float quiet_speed = 0.05F;
 /// The broad phase leaves room for this many steps of a body's travel.
-constexpr float steps_foreseen = 4;
+constexpr float steps_foreseen = 3;
 constexpr std::size_t body_grain = 128;
 
 Softness softness(double hertz, double damping, double substep) {
@@ -56,6 +56,16 @@ Vec3 wobble(const Body& body, float seconds) {
     return after > 1.0001F * before ? spin * square_root(before / after) : spin;
 }
 
+/// For a loop over the awake bodies.
+Body& fetch_awake(World& world, std::size_t rank) {
+    if (rank + 6 < world.awake.size()) {
+        fetch_ahead(&world.bodies[world.awake[rank + 6]], sizeof(Body));
+        fetch_ahead(world.bodies[world.awake[rank + 3]].geometry.parts.data(), sizeof(Piece));
+        fetch_ahead(world.bodies[world.awake[rank + 1]].geometry.parts[0].shape.identity(), 128);
+    }
+    return world.bodies[world.awake[rank]];
+}
+
 void load_body(World& world, const Body& body, const SolverSettings& settings, float seconds) {
     Response response = body.response();
     response.acceleration = world.options.gravity * body.gravity_scale + body.force * response.inverse_mass;
@@ -87,22 +97,32 @@ void move_body(Body& body, const Motion& motion, float seconds, float margin) {
     body.quiet_steps = fastest < quiet_speed * quiet_speed ? std::min(body.quiet_steps + 1, 0xFFFFU) : 0;
 }
 
-bool has_news(const Pair& pair) {
-    return pair.parted || pair.reported != (pair.contact_count > 0);
+/// Also lists it in `scratch` if it has begun or ceased to touch, or has parted.
+bool add_contacts(World& world, std::uint32_t index) {
+    const Pair& pair = world.pairs[index];
+    if (pair.has_news() && !world.scratch.push_back(index)) return false;
+    const Body &a = world.bodies[pair.link.bodies[0]], &b = world.bodies[pair.link.bodies[1]];
+    const bool movable_a = a.is_dynamic() && a.is_awake(), movable_b = b.is_dynamic() && b.is_awake();
+    if (!pair.solid || (!movable_a && !movable_b)) return true;
+    for (Contact& contact : world.contacts.of(pair))
+        if (!world.solver.add(contact, a.solver_index(), movable_a, b.solver_index(), movable_b)) return false;
+    return true;
 }
 
-/// Also lists in `scratch` the pairs that have begun or ceased to touch, or have parted.
 bool add_contacts(World& world) {
     world.scratch.clear();
-    for (const std::uint32_t index : world.plan.pairs) {
-        const Pair& pair = world.pairs[index];
-        if (has_news(pair) && !world.scratch.push_back(index)) return false;
-        if (pair.contact_count == 0 || !pair.solid) continue;
-        const Body &a = world.bodies[pair.link.bodies[0]], &b = world.bodies[pair.link.bodies[1]];
-        const bool movable_a = a.is_dynamic() && a.is_awake(), movable_b = b.is_dynamic() && b.is_awake();
-        if (!movable_a && !movable_b) continue;
-        for (Contact& contact : world.contacts.of(pair))
-            if (!world.solver.add(contact, a.solver_index(), movable_a, b.solver_index(), movable_b)) return false;
+    const World::Plan& plan = world.plan;
+    const auto pairs_at = [&](std::size_t i) {
+        return i < plan.entries.size() ? plan.pairs_of(plan.entries[i]) : std::span<const std::uint32_t>();
+    };
+    for (std::size_t i = 0; i < plan.entries.size(); ++i) {
+        for (const std::uint32_t index : pairs_at(i + 8)) fetch_ahead(&world.pairs[index], 1);
+        for (const std::uint32_t index : pairs_at(i + 4)) {
+            for (const Contact& contact : world.contacts.of(world.pairs[index])) fetch_ahead(&contact, 1);
+            for (const std::uint32_t body : world.pairs[index].link.bodies) fetch_ahead(&world.bodies[body], 1);
+        }
+        for (const std::uint32_t index : pairs_at(i))
+            if (!add_contacts(world, index)) return false;
     }
     return true;
 }
@@ -171,7 +191,7 @@ void move_bodies(World& world, float seconds) {
     const auto foreseen = [&](const Body& body) { return body.velocity * (steps_foreseen * seconds); };
     world.tasks().parallel_for(world.awake.size(), body_grain, [&](std::size_t begin, std::size_t end, unsigned) {
         for (std::size_t rank = begin; rank < end; ++rank) {
-            Body& body = world.bodies[world.awake[rank]];
+            Body& body = fetch_awake(world, rank);
             move_body(body, world.solver.motion(rank + 1), seconds, world.options.speculative_margin);
             world.scratch[rank] = needs_new_room(body, foreseen(body)) ? 1 : 0;
         }
@@ -196,7 +216,7 @@ Status PhysicsWorld::step(double seconds) {
     const auto duration = static_cast<float>(seconds);
     world.tasks().parallel_for(world.awake.size(), body_grain, [&](std::size_t begin, std::size_t end, unsigned) {
         for (std::size_t rank = begin; rank < end; ++rank)
-            load_body(world, world.bodies[world.awake[rank]], settings, duration);
+            load_body(world, fetch_awake(world, rank), settings, duration);
     });
     world.solver.run(settings, world.tasks());
     if (world.options.continuous) stop_fast_bodies(world);

@@ -43,6 +43,8 @@ struct alignas(64) Pair {
         DVec3 offset;
         Quat rotations[2];
     } reference;
+
+    bool has_news() const { return parted || reported != (contact_count > 0); }
 };
 
 struct Joint {
@@ -104,13 +106,20 @@ struct World {
 
     /// The rest is rebuilt from the above, and kept for its memory or to save the work.
     struct Plan {
-        explicit Plan(Allocator* allocator) : bodies(allocator), starts(allocator), pairs(allocator) {}
+        /// A body whose pairs are looked at, and its run of `pairs`.
+        struct Entry {
+            std::uint32_t body, first, count;
+        };
+        explicit Plan(Allocator* allocator) : entries(allocator), pairs(allocator) {}
+        std::span<const std::uint32_t> pairs_of(Entry entry) const { return {pairs.data() + entry.first, entry.count}; }
+
         /// The awake bodies in order, and then those that are inspected.
-        Array<std::uint32_t> bodies;
-        /// Body i looks after pairs[starts[i]] up to pairs[starts[i + 1]]: in order, with the solid scenery last.
-        Array<std::uint32_t> starts, pairs;
-        bool current = false;
+        Array<Entry> entries;
+        /// Those that touch, have news or want room, each with one of its bodies and in the order of the other.
+        Array<std::uint32_t> pairs;
     } plan;
+    /// Whether `awake` is in order and has no gaps.
+    bool awake_sorted = true;
     std::uint64_t attempts = 0;
     Solver solver;
     /// For each thread, the pairs that it found to be missing.
@@ -171,12 +180,13 @@ void remove_pair(World& world, std::uint32_t pair);
 [[nodiscard]] bool find_new_pairs(World& world);
 
 // contacts.cpp
-/// Brings the contacts of all the plan's pairs up to date, waking what is touched, and leaves the plan current.
+/// Brings the contacts of awake and fresh bodies up to date, waking what is touched, and fills in the plan.
 [[nodiscard]] bool update_contacts(World& world);
 
 // narrow_phase.cpp
-/// Looks at the pairs of the plan's body `index`. False if one needs more room, or touches a body that must wake.
-bool collide_body(World& world, std::size_t index);
+/// Looks at those of an entry's pairs that its body looks after, and trims the list. False if one needs more room, or
+/// touches a body that must wake.
+bool collide_body(World& world, World::Plan::Entry& entry);
 /// The body that a pair must wake, or `no_index`.
 std::uint32_t disturbed_by(const World& world, const Pair& pair);
 /// Sets what follows from the pair's bodies and reference.

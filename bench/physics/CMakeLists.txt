@@ -1,0 +1,1 @@
+drft_benchmark(P LINKS drft::physics bullet_peer)

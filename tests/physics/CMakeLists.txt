@@ -1,0 +1,1 @@
+drft_test(physics USES physics)

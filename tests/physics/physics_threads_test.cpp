@@ -1,0 +1,26 @@
+#include "physics/chaos.hpp"
+
+namespace drft::test {
+namespace {
+
+TEST(PhysicsThreads, WorkersChangeNoBit) {
+    std::vector<std::byte> alone;
+    for (const unsigned workers : {0U, 1U, 2U, 8U}) {
+        ThreadPool pool = must(ThreadPool::create(workers));
+        Chaos chaos(256, &pool);
+        // A raft that touches more bodies than there are colours, and a wall with enough contacts to share out.
+        Stage& stage = chaos.stage;
+        stage.add(box_shape(20, 1, 20), {.kind = BodyKind::fixed, .pose = {{100, -1, 0}}});
+        stage.add(box_shape(6, 0.25F, 6), {.pose = {{100, 0.25, 0}}});
+        for (int x = 0; x < 10; ++x)
+            for (int z = 0; z < 10; ++z)
+                for (int y = 0; y < 2; ++y) stage.add_cube({95.5 + x, 1.0 + y, z - 4.5});
+        chaos.run(25);
+        ASSERT_GT(stage.world.counts().contacts, 1000U);
+        if (workers == 0) alone = stage.saved();
+        EXPECT_TRUE(stage.saved() == alone) << workers;
+    }
+}
+
+} // namespace
+} // namespace drft::test
