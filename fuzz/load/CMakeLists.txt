@@ -1,0 +1,1 @@
+drft_fuzzer(loader LINKS drft::load SEEDS conformance/cases)

@@ -1,0 +1,1 @@
+drft_test(load_http USES load_http RUNS drft)

@@ -1,0 +1,1 @@
+drft_test(render USES render codecs load_images RUNS drft)

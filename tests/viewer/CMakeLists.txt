@@ -1,0 +1,1 @@
+drft_test(viewer USES format RUNS drft drft-view)
