@@ -112,17 +112,27 @@ private:
     void press(int key) {
         Settings& settings = viewer_.settings;
         const int clip_count = static_cast<int>(viewer_.loader().clips().size());
+        Playground* playground = viewer_.playground();
         switch (key) {
         case GLFW_KEY_ESCAPE: glfwSetWindowShouldClose(window_, GLFW_TRUE); break;
         case GLFW_KEY_1: viewer_.steer().travel = Travel::orbit; break;
         case GLFW_KEY_2: viewer_.steer().travel = Travel::fly; break;
+        case GLFW_KEY_3: viewer_.steer().travel = Travel::walk; break;
         case GLFW_KEY_F: viewer_.frame(); break;
         case GLFW_KEY_R: viewer_.reload(); break;
         case GLFW_KEY_O: settings.outline ^= true; break;
         case GLFW_KEY_C: settings.colliders ^= true; break;
         case GLFW_KEY_X: settings.wireframe ^= true; break;
         case GLFW_KEY_H: shows_panel_ ^= true; break;
-        case GLFW_KEY_SPACE: settings.playing ^= true; break;
+        case GLFW_KEY_T:
+            if (playground != nullptr) ++playground->controls.throws;
+            break;
+        case GLFW_KEY_SPACE:
+            if (playground != nullptr)
+                playground->controls.jump_pressed = true;
+            else
+                settings.playing ^= true;
+            break;
         case GLFW_KEY_N: settings.clip = settings.clip + 1 < clip_count ? settings.clip + 1 : -1; break;
         case GLFW_KEY_P: {
             const Result<std::string> saved = viewer_.save_picture();
@@ -146,6 +156,11 @@ private:
         const auto held = [&](int key) { return glfwGetKey(window_, key) == GLFW_PRESS ? 1.0 : 0.0; };
         const DVec3 way = {held(GLFW_KEY_D) - held(GLFW_KEY_A), held(GLFW_KEY_E) - held(GLFW_KEY_Q),
                            held(GLFW_KEY_W) - held(GLFW_KEY_S)};
+        if (Playground* playground = viewer_.playground()) {
+            playground->controls.way = normalize(way * DVec3{1, 0, 1}) * (0.6 + 0.4 * held(GLFW_KEY_LEFT_SHIFT));
+            playground->controls.jump_held = held(GLFW_KEY_SPACE) != 0;
+            return;
+        }
         if (way != DVec3{}) viewer_.steer().move(way * (seconds * (0.25 + 0.75 * held(GLFW_KEY_LEFT_SHIFT))));
     }
 

@@ -37,7 +37,7 @@ void Navigator::zoom(double notches) {
 
 Camera Navigator::camera() const {
     Camera camera = camera_;
-    if (travel == Travel::fly) camera.field_of_view = 1;
+    if (travel != Travel::orbit) camera.field_of_view = 1;
     return camera;
 }
 

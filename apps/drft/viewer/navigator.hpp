@@ -4,7 +4,7 @@
 
 namespace drft::viewer {
 
-enum class Travel : std::uint8_t { orbit, fly };
+enum class Travel : std::uint8_t { orbit, fly, walk };
 
 /// A camera that turns about its target or about itself. Distances are shares of that between the two, so the
 /// controls feel the same at any scale.

@@ -82,6 +82,9 @@ void show_view(Viewer& viewer) {
     if (ImGui::RadioButton("Orbit (1)", viewer.travel() == Travel::orbit)) viewer.steer().travel = Travel::orbit;
     ImGui::SameLine();
     if (ImGui::RadioButton("Fly (2)", viewer.travel() == Travel::fly)) viewer.steer().travel = Travel::fly;
+    if (ImGui::RadioButton("Walk (3)", viewer.travel() == Travel::walk)) viewer.steer().travel = Travel::walk;
+    if (viewer.playground() != nullptr) ImGui::TextUnformatted("Space jumps. T throws.");
+    if (viewer.walk_error()) ImGui::TextWrapped("Cannot walk: %s", viewer.walk_error()->message());
     Settings& settings = viewer.settings;
     ImGui::Checkbox("Outline (O)", &settings.outline);
     ImGui::Checkbox("Colliders (C)", &settings.colliders);

@@ -1,5 +1,6 @@
 #include "viewer.hpp"
 
+#include "../walking/read_whole.hpp"
 #include "base/try.hpp"
 #include "codecs/codecs.hpp"
 
@@ -36,12 +37,19 @@ Status Viewer::open(std::string location) {
 void Viewer::reload() {
     loader_->dispose();
     collider_lines_.clear();
+    playground_.reset();
+    walk_error_.reset();
     paged_regions_ = 0;
     settings.steps_back = 0;
     feed_->set_throttle(settings.throttle * 1000);
     feed_->rewind();
     loader_->load(*feed_);
     stale_ = true;
+}
+
+void Viewer::frame() {
+    framing_ = stale_ = true;
+    if (navigator_.travel == Travel::walk) navigator_.travel = Travel::orbit;
 }
 
 Navigator& Viewer::steer() {
@@ -54,6 +62,27 @@ std::uint32_t Viewer::morph_target_count() const {
     std::uint32_t count = 0;
     for (const Part& part : loader_->parts()) count = std::max(count, part.morph_target_count);
     return count;
+}
+
+/// True if anything has moved.
+Result<bool> Viewer::walk(float seconds) {
+    if (navigator_.travel != Travel::walk) return std::exchange(playground_, nullptr) != nullptr;
+    if (!loader_->progress().ended()) return false;
+    if (loader_->progress().error) return *loader_->progress().error;
+    const bool starts = !playground_;
+    if (starts) {
+        walk_error_.reset();
+        feed_->set_throttle(0);
+        feed_->rewind();
+        DRFT_TRY_ASSIGN(Array<std::byte> file, cli::read_whole(*feed_));
+        DRFT_TRY_ASSIGN(playground_, Playground::open(std::move(file), renderer_, navigator_.camera()));
+    }
+    const Camera camera = navigator_.camera();
+    DVec3 ahead = camera.target - camera.position;
+    if (starts) ahead = normalize(ahead * DVec3{1, 0, 1}, {0, 0, -1}) * length(ahead);
+    DRFT_TRY_ASSIGN(const bool moved, playground_->advance(seconds, ahead));
+    navigator_.look({playground_->eye(), playground_->eye() + ahead});
+    return starts || moved;
 }
 
 /// True if the picture is out of date.
@@ -70,6 +99,12 @@ bool Viewer::advance(float seconds) {
         const float duration = loader.clips()[static_cast<std::size_t>(settings.clip)].duration;
         settings.clip_seconds = duration > 0 ? std::fmod(settings.clip_seconds + seconds, duration) : 0;
     }
+    const Result<bool> walked = walk(seconds);
+    if (!walked) {
+        walk_error_ = walked.error();
+        navigator_.travel = Travel::fly;
+    }
+    changed |= !walked || *walked;
     changed |= std::exchange(shown_settings_, settings) != settings;
     changed |= std::exchange(stale_, false);
     busy_ = changed || !loader.progress().ended();
@@ -78,6 +113,7 @@ bool Viewer::advance(float seconds) {
 
 void Viewer::queue_parts() {
     Loader& loader = *loader_;
+    if (playground_) playground_->draw();
     if (settings.colliders) renderer_.draw_lines(collider_lines_.ends(loader), {0.1F, 0.9F, 0.25F});
     if (settings.outline) loader.replay(1);
     const std::optional<Part> outline =

@@ -3,6 +3,7 @@
 #include "collider_lines.hpp"
 #include "feed.hpp"
 #include "navigator.hpp"
+#include "playground.hpp"
 
 #include <drft/base/tasks.hpp>
 #include <drft/render/renderer.hpp>
@@ -33,9 +34,13 @@ public:
     Status open(std::string location);
     void reload();
     /// Keeps the model framed as it arrives, until the camera is moved.
-    void frame() { framing_ = stale_ = true; }
+    void frame();
     /// For moving the camera.
     Navigator& steer();
+    /// Null but in the walk mode, which starts once the model has loaded.
+    Playground* playground() { return playground_.get(); }
+    /// Why the walk mode last ended or could not start.
+    const std::optional<Error>& walk_error() const { return walk_error_; }
 
     /// Brings the picture in the window's framebuffer up to date, drawing it anew only if something has changed.
     Status show(float seconds, std::uint32_t width, std::uint32_t height);
@@ -54,6 +59,7 @@ public:
 
 private:
     bool advance(float seconds);
+    Result<bool> walk(float seconds);
     void queue_parts();
 
     Renderer renderer_;
@@ -62,6 +68,8 @@ private:
     std::optional<Feed> feed_;
     std::optional<Loader> loader_;
     Navigator navigator_;
+    std::unique_ptr<Playground> playground_;
+    std::optional<Error> walk_error_;
 
     Settings shown_settings_;
     FrameOptions shown_frame_;

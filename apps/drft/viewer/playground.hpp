@@ -1,0 +1,69 @@
+#pragma once
+
+#include <drft/physics/character.hpp>
+#include <drft/render/renderer.hpp>
+#include <drft/world/file_collision.hpp>
+
+#include <deque>
+#include <memory>
+
+namespace drft::viewer {
+
+/// The walk mode: a character in a file's collision, or failing that in what it draws, and things to throw.
+class Playground {
+public:
+    /// Puts the character under the camera, or else on the ground that it looks at. The renderer must outlive this.
+    static Result<std::unique_ptr<Playground>> open(Array<std::byte> file, Renderer& renderer, const Camera& camera);
+    Playground(const Playground&) = delete;
+    ~Playground();
+
+    /// Runs the ticks that are due, with the eye looking along `ahead`. True if anything has moved, or is about to.
+    Result<bool> advance(double seconds, DVec3 ahead);
+    void draw() const;
+    /// Between the last two ticks, and smoothed over steps.
+    DVec3 eye() const;
+
+    struct Controls {
+        /// To the right in x and forward in z, as a share of full speed.
+        DVec3 way = {};
+        bool jump_held = false;
+        /// These two wait for the next tick.
+        bool jump_pressed = false;
+        int throws = 0;
+    } controls;
+
+private:
+    struct Toy {
+        ConvexShape shape;
+        Part part;
+    };
+    struct Thrown {
+        BodyId body;
+        std::size_t toy;
+        Pose before, now;
+    };
+
+    Playground(Array<std::byte> file, Renderer& renderer) : bytes_(std::move(file)), renderer_(renderer) {}
+    Status build_scenery();
+    Status add_toy(Result<ConvexShape> shape, const Result<OwnedMesh>& built);
+    DVec3 find_start(const Camera& camera) const;
+    Status throw_body(DVec3 direction);
+    Status tick(DVec3 ahead);
+
+    Array<std::byte> bytes_;
+    Renderer& renderer_;
+    std::optional<LazyFile> file_;
+    std::optional<FileCollision> collision_;
+    std::optional<TriangleMesh> drawn_;
+    std::optional<ColliderSet> set_;
+    DAabb bounds_;
+    std::optional<PhysicsWorld> world_;
+    std::optional<Character> character_;
+    std::deque<Toy> toys_;
+    std::deque<Thrown> thrown_;
+    std::size_t throws_ = 0;
+    DVec3 start_, eye_before_, eye_now_;
+    double owed_seconds_ = 0;
+};
+
+} // namespace drft::viewer

@@ -1,0 +1,1 @@
+drft_commands(LINKS drft::world drft::physics drft::load_http)

@@ -1,0 +1,105 @@
+#include "command.hpp"
+
+#include <drft/load/http.hpp>
+#include <drft/physics/character.hpp>
+
+#include "base/try.hpp"
+#include "casting/solid_file.hpp"
+#include "walking/read_whole.hpp"
+
+#include <charconv>
+#include <cstdio>
+
+namespace drft::cli {
+namespace {
+
+constexpr double tick_seconds = 1.0 / 60;
+constexpr std::uint64_t max_ticks = 1'000'000'000;
+
+/// Each number has the fewest digits that read back as the same bits.
+bool print_tick(std::uint64_t tick, const Character& character) {
+    constexpr const char* states[] = {"grounded", "airborne", "sliding"};
+    char line[128];
+    char* end = std::to_chars(line, line + 20, tick).ptr;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        *end++ = ' ';
+        end = std::to_chars(end, end + 30, character.position()[axis] + 0).ptr;
+    }
+    return std::printf("%.*s %s\n", static_cast<int>(end - line), line, states[static_cast<int>(character.state())]) >
+           0;
+}
+
+class Walk final : public Command {
+public:
+    std::vector<Parameter> parameters() override {
+        return {positional("FILE", location_, "A .drft file baked with a collider, or its http(s) URL"),
+                {.names = "--from",
+                 .value_name = "X,Y,Z",
+                 .help = "Where the character's centre starts; it stands 0.95 m above the ground",
+                 .read = [this](std::string_view text) { return read_start(text); },
+                 .required = true},
+                {.names = "--velocity",
+                 .value_name = "VX,VZ",
+                 .help = "The velocity that it tries for, in m/s and capped at 5; by default none",
+                 .read = [this](std::string_view text) { return read_velocity(text); }},
+                {.names = "--ticks",
+                 .value_name = "N",
+                 .help = "How many ticks of 1/60 s to run; by default 600",
+                 .read = [this](std::string_view text) { return read_ticks(text); }}};
+    }
+
+    Status run() override {
+        Array<std::byte> downloaded;
+        DRFT_TRY_ASSIGN(const SolidFile solid, open(downloaded));
+        DRFT_TRY_ASSIGN(PhysicsWorld world, PhysicsWorld::create());
+        DRFT_TRY(world.attach(&solid.set));
+        for (std::uint64_t tick = 1; tick <= ticks_; ++tick) {
+            DRFT_TRY(character_->move(world, tick_seconds, {.velocity = velocity_}));
+            if (!print_tick(tick, *character_)) return Error(ErrorCode::io, "cannot write the output");
+        }
+        return {};
+    }
+
+private:
+    Result<SolidFile> open(Array<std::byte>& downloaded) const {
+        if (!is_http_url(location_)) return SolidFile::open(location_);
+        HttpSource source(location_.c_str());
+        DRFT_TRY_ASSIGN(downloaded, read_whole(source));
+        Result<LazyFile> file = LazyFile::open(Bytes(downloaded));
+        if (!file) return file.error().within("%s", source.name());
+        return SolidFile::open(std::move(*file), source.name());
+    }
+
+    Status read_start(std::string_view text) {
+        double numbers[3];
+        DRFT_TRY(read_numbers(text, ',', numbers));
+        DRFT_TRY_ASSIGN(character_, Character::create({numbers[0], numbers[1], numbers[2]}));
+        return {};
+    }
+
+    Status read_velocity(std::string_view text) {
+        double numbers[2];
+        DRFT_TRY(read_numbers(text, ',', numbers));
+        velocity_ = to_float(DVec3{numbers[0], 0, numbers[1]});
+        if (!is_finite(velocity_)) return Error(ErrorCode::invalid_argument, "%s is too large", Quoted(text).c_str());
+        return {};
+    }
+
+    Status read_ticks(std::string_view text) {
+        const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), ticks_);
+        if (fault == std::errc() && end == text.data() + text.size() && ticks_ <= max_ticks) return {};
+        return Error(ErrorCode::invalid_argument, "%s is not a whole number from 0 to a billion", Quoted(text).c_str());
+    }
+
+    std::string location_;
+    std::optional<Character> character_;
+    Vec3 velocity_;
+    std::uint64_t ticks_ = 600;
+};
+
+const Registered<Walk>
+    registered("walk",
+               "Walk the default character over a file's collision, and print \"tick x y z state\" for each tick");
+
+} // namespace
+} // namespace drft::cli

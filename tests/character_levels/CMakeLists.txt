@@ -1,0 +1,1 @@
+drft_test(character_levels USES physics import RUNS drft)
