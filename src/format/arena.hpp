@@ -25,7 +25,7 @@ public:
         static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= alignof(Block));
         out = {};
         if (count == 0) return true;
-        void* memory = count <= PTRDIFF_MAX / 2 / sizeof(T) ? allocate(count * sizeof(T)) : nullptr;
+        void* memory = count <= PTRDIFF_MAX / 2 / sizeof(T[1]) ? allocate(count * sizeof(T[1])) : nullptr;
         if (memory != nullptr) out = {static_cast<T*>(memory), count};
         return memory != nullptr;
     }
