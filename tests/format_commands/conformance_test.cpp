@@ -24,7 +24,7 @@ std::string difference(const Json& expected, const Json& got, const std::string&
     if (expected.type() != got.type() || expected.size() != got.size()) return path;
     auto other = got.begin();
     for (const auto& [key, value] : expected.items()) {
-        const std::string inner = std::string(path).append("/").append(key);
+        std::string inner = std::string(path).append("/").append(key);
         if (expected.is_object() && (embedded ? other.key() != key : !got.contains(key))) return inner;
         const bool enters =
             inner == "$/entities" || (path.starts_with("$/graphs") && (key == "inputs" || key == "nodes"));
