@@ -25,7 +25,7 @@ constexpr Finish finishes[stuff_count] = {
     {{.name = "paint", .color = white, .roughness = 0.8F}},
     {{.name = "foliage", .color = white, .roughness = 0.7F}},
     {{.name = "water", .color = white, .roughness = 0.04F, .opacity = 0.55F, .blend = true}},
-    {{.name = "lamp", .color = white, .emissive = 1, .emissive_color = {1, 0.6F, 0.22F}}},
+    {{.name = "lamp", .color = white, .emissive = 1}},
 };
 
 Texture jpeg(std::string_view name, Bytes file) {

@@ -152,7 +152,7 @@ void add_door(Site& site, Vec3 foot) {
 
 /// `base` is the middle of its floor.
 void add_lantern(Site& site, Vec3 base) {
-    site.lathe(Stuff::lamp, base, {{0, 0}, {0.11F, 0}, {0.18F, 0.38F}}, {1, 0.8F, 0.5F}, 6);
+    site.lathe(Stuff::lamp, base, {{0, 0}, {0.11F, 0}, {0.18F, 0.38F}}, {1, 0.62F, 0.22F}, 6);
     site.lathe(Stuff::matte, base, {{0, 0.38F}, {0.25F, 0.38F}, {0.06F, 0.55F}, {0, 0.68F}}, iron, 6);
     for (int i = 0; i < 6; ++i) {
         const Vec3 out = heading(counted(i) / 6);

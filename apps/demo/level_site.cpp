@@ -79,9 +79,9 @@ void Site::lathe(Stuff stuff, Vec3 base, std::initializer_list<Vec2> outline, Ve
 
 void Site::mesh(Stuff stuff, std::span<const Vec3> positions, std::span<const Vec3> normals,
                 std::span<const Vec3> colors, std::span<const std::uint32_t> indices) {
-    const std::vector<float> unlit(positions.size());
+    const std::vector<float> glow(positions.size(), stuff == Stuff::lamp ? 1.0F : 0.0F);
     const Mesh arrays = {
-        .positions = positions, .normals = normals, .colors = colors, .emissive = unlit, .indices = indices};
+        .positions = positions, .normals = normals, .colors = colors, .emissive = glow, .indices = indices};
     into(stuff).add_oriented_mesh(arrays, origin_, right_, {0, 1, 0}, forward());
 }
 

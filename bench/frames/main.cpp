@@ -65,10 +65,11 @@ File heavy_file() {
     return sink.take();
 }
 
-/// Loads the file at 60 frames a second until 300 frames have passed, and reports the wall time of `update`.
+/// Loads the file at 60 frames a second until 300 frames have passed, and reports the wall time of `update` and,
+/// since a busy machine stretches that, its own thread's time.
 void time_updates(const Report& report, const std::string& metric, Bytes file, Tasks& tasks) {
     const LoaderOptions options = {.decoder = &standard_image_decoder(), .tasks = &tasks};
-    std::vector<double> times;
+    std::vector<double> times, cpu_times;
     std::size_t loads = 0;
     for (; times.size() < 300; ++loads) {
         scenes::MemoryBackend backend;
@@ -77,17 +78,35 @@ void time_updates(const Report& report, const std::string& metric, Bytes file, T
         loader.load(source);
         for (auto next = std::chrono::steady_clock::now(); !loader.progress().ended();) {
             std::this_thread::sleep_until(next += std::chrono::microseconds(16667));
-            times.push_back(1000 * wall_seconds([&] { loader.update(1.0F / 60); }));
+            const auto update = [&] { cpu_times.push_back(1000 * cpu_seconds([&] { loader.update(1.0F / 60); })); };
+            times.push_back(1000 * wall_seconds(update));
         }
         must(loader.finish());
         if (!loader.warnings().empty()) fail(loader.warnings()[0].message());
     }
     std::ranges::sort(times);
+    std::ranges::sort(cpu_times);
     const Figure allowed = {"budget+2", options.upload_ms_per_frame + 2};
     report.add(metric + "_p99", "ms", {{"drft", times[times.size() * 99 / 100]}, allowed});
-    report.add(metric + "_worst", "ms", {{"drft", times.back()}});
+    report.add(metric + "_cpu_p99", "ms", {{"drft", cpu_times[times.size() * 99 / 100]}, allowed});
+    report.add(metric + "_cpu_worst", "ms", {{"drft", cpu_times.back()}});
     report.add(metric + "_frames", "frames",
                {{"drft", static_cast<double>(times.size()) / static_cast<double>(loads)}});
+}
+
+/// The share of the file that must arrive before a loader shows the outline.
+double outline_share(Bytes file) {
+    scenes::MemoryBackend backend;
+    PushSource source;
+    Loader loader = must(Loader::create(backend));
+    loader.load(source);
+    std::size_t sent = 0;
+    for (constexpr std::size_t packet = 1024; !loader.has_outline(); sent += packet) {
+        if (sent + packet > file.size()) fail("the file has no outline");
+        must(source.push(file.subspan(sent, packet)));
+        loader.update(0);
+    }
+    return 100.0 * static_cast<double>(sent) / static_cast<double>(file.size());
 }
 
 /// The share of the model's pixels that its first 3% of bytes cover, seen from above at a slant.
@@ -156,7 +175,10 @@ int main(int argument_count, char** arguments) {
     if (report.wants("update") || report.wants("silhouette")) {
         const File file = bake_workload_l(pool);
         if (report.wants("update")) time_updates(report, "update", file, pool);
-        if (report.wants("silhouette")) report.add("silhouette", "%", {{"drft", early_silhouette(file)}});
+        if (report.wants("silhouette")) {
+            report.add("silhouette_bytes", "%", {{"drft", outline_share(file)}, {"allowed", 3}});
+            report.add("silhouette", "%", {{"drft", early_silhouette(file)}});
+        }
     }
     if (report.wants("update_heavy")) time_updates(report, "update_heavy", heavy_file(), pool);
     if (report.wants("first_splats")) report.add("first_splats", "%", {{"drft", first_block_cover()}});

@@ -135,12 +135,14 @@ void show_panel(Viewer& viewer) {
     ImGui::SetNextWindowBgAlpha(0.8F);
     if (ImGui::Begin("drft", nullptr,
                      ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_AlwaysAutoResize | ImGuiWindowFlags_NoMove)) {
+        ImGui::PushItemWidth(width * 0.62F);
         show_progress(viewer);
         show_motion(viewer);
         show_view(viewer);
         show_picture(viewer.settings);
         show_statistics(viewer);
         show_notes(viewer);
+        ImGui::PopItemWidth();
     }
     ImGui::End();
 }

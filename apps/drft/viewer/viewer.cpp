@@ -107,7 +107,9 @@ bool Viewer::advance(float seconds) {
     changed |= !walked || *walked;
     changed |= std::exchange(shown_settings_, settings) != settings;
     changed |= std::exchange(stale_, false);
-    busy_ = changed || !loader.progress().ended();
+    const auto is_paging = [&](const Region& region) { return !loader.region_level(region.id, 0)->resident; };
+    busy_ = changed || !loader.progress().ended() ||
+            (!loader.progress().error && std::ranges::any_of(loader.regions(), is_paging));
     return changed;
 }
 
