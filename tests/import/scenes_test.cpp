@@ -177,8 +177,9 @@ TEST(Converters, FbxKeepsTakesMorphsAndEmbeddedPictures) {
     // Maya's default: a grey of 0.5, with a diffuse factor of 0.8.
     EXPECT_FLOAT_EQ(sausage.materials.at(0).base_color.x, 0.4F);
     EXPECT_EQ(read("maya_blend_shape_cube_7700_binary.fbx").meshes.at(0).primitives.at(0).morph_targets.size(), 2U);
-    EXPECT_EQ(codecs::identify(read("blender_293_embedded_textures_7400_binary.fbx").images.at(0).data.bytes),
-              codecs::FileKind::png);
+    const Scene cube = read("blender_293_embedded_textures_7400_binary.fbx");
+    EXPECT_EQ(codecs::identify(cube.images.at(0).data.bytes), codecs::FileKind::png);
+    EXPECT_GE(cube.materials.at(0).roughness_map.image, 0);
 }
 
 TEST(Converters, ABlendGoesThroughBlenderWithItsScriptsOff) {

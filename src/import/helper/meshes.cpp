@@ -28,14 +28,21 @@ public:
         material.base_color_map = map_of(source, {aiTextureType_BASE_COLOR, aiTextureType_DIFFUSE});
         material.normal_map = map_of(source, {aiTextureType_NORMALS, aiTextureType_NORMAL_CAMERA});
         material.emissive_map = map_of(source, {aiTextureType_EMISSION_COLOR, aiTextureType_EMISSIVE});
-        material.roughness_map = map_of(source, {aiTextureType_DIFFUSE_ROUGHNESS});
+        // Blender writes its roughness map as FBX's shininess, where others write gloss; the name tells them apart.
+        aiString shiny;
+        source.GetTexture(aiTextureType_SHININESS, 0, &shiny);
+        const bool is_rough =
+            std::string_view(aiScene::GetShortFilename(shiny.C_Str())).find("oughness") != std::string_view::npos;
+        material.roughness_map = map_of(source, {aiTextureType_DIFFUSE_ROUGHNESS,
+                                                 is_rough ? aiTextureType_SHININESS : aiTextureType_DIFFUSE_ROUGHNESS});
         material.metallic_map = map_of(source, {aiTextureType_METALNESS});
         material.occlusion_map = map_of(source, {aiTextureType_AMBIENT_OCCLUSION});
         material.opacity_map = map_of(source, {aiTextureType_OPACITY});
         for (const aiTextureType type :
              {aiTextureType_SPECULAR, aiTextureType_AMBIENT, aiTextureType_HEIGHT, aiTextureType_SHININESS,
               aiTextureType_DISPLACEMENT, aiTextureType_LIGHTMAP, aiTextureType_REFLECTION})
-            if (aiString path; source.GetTexture(type, 0, &path) == aiReturn_SUCCESS)
+            if (aiString path;
+                (type != aiTextureType_SHININESS || !is_rough) && source.GetTexture(type, 0, &path) == aiReturn_SUCCESS)
                 scene_.notes.push_back(
                     {SceneNoteKind::dropped, std::string("the map ") + Quoted(path.C_Str()).c_str() +
                                                  " is dropped: a material has no place for its kind"});
