@@ -413,6 +413,9 @@ void run_contacts(const ContactWork& work, ContactPass pass, std::size_t begin, 
                 if (contact != nullptr) fetch_ahead(contact, offsetof(Contact, found_separations));
         void* room = work.storage + i;
         Batch& batch = pass == ContactPass::prepare ? *new (room) Batch : *static_cast<Batch*>(room);
+        // A large scene's batches come from main memory.
+        if (pass != ContactPass::prepare && pass != ContactPass::bounce && i + 2 < end)
+            fetch_ahead(work.storage + i + 2, offsetof(Batch, points) + batch.point_count * sizeof(PointRow));
         switch (pass) {
         case ContactPass::prepare: prepare(work, work.batches[i], batch); break;
         case ContactPass::warm_start: run_on_velocities<ContactPass::warm_start>(work, batch); break;

@@ -56,7 +56,9 @@ void list_pairs(World& world, std::span<World::Plan::Entry> entries) {
             ends[i] = pair.link.next[side];
             if (ends[i] != no_index) fetch_ahead(&world.pairs[ends[i] / 2], sizeof(Pair));
             fetch_ahead(&world.bodies[pair.link.bodies[1 - side]], side == 0 ? Body::bytes_for_pairs : 1);
-            if (side == 0) fetch_ahead(world.contacts.of(pair).data(), world.contacts.of(pair).size_bytes());
+            // Only then is the pair surely this thread's to read.
+            if (side == 0 && world.bodies[entries[i].body].is_awake())
+                fetch_ahead(world.contacts.of(pair).data(), world.contacts.of(pair).size_bytes());
             more = true;
         }
     }
