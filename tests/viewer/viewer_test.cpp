@@ -110,6 +110,19 @@ TEST_F(Viewer, StreamsAFileInAndAnswersKeysAndTheMouse) {
     EXPECT_EQ(close(), 0) << read_file(folder / "viewer.log");
 }
 
+TEST_F(Viewer, WalksOnWhatItDrawsAndThrowsBodies) {
+    ModelFile file;
+    file.add(MeshBuilder().add_box({0, -1, 0}, {40, 1, 40}, {{0, 1, 0}}));
+    open({folder.write("lawn.drft", file.write())});
+    ASSERT_TRUE(title_becomes("lawn.drft.: ready")) << read_file(folder / "viewer.log");
+    // Standing on it, the lawn fills the view below the horizon.
+    const auto stands = [](Screen s) { return s.green > 34'000 && s.green < 40'000; };
+    ASSERT_TRUE(after({"mousemove", "390", "100", "key", "h"}, [&](Screen s) { return s.green > 1000 && !stands(s); }));
+    ASSERT_TRUE(after({"key", "3"}, stands)) << screen().green;
+    EXPECT_TRUE(after({"key", "t"}, [](Screen s) { return s.red > 3; })) << "the ball";
+    EXPECT_EQ(close(), 0) << read_file(folder / "viewer.log");
+}
+
 TEST_F(Viewer, BakesAModelOnTheFlyAndShowsAFailure) {
     open({folder.write("triangle.obj", "v 0 0 0 0 1 0\nv 1 0 0 0 1 0\nv 0 1 0 0 1 0\nf 1 2 3\n")});
     ASSERT_TRUE(title_becomes("triangle.obj.: ready")) << read_file(folder / "viewer.log");

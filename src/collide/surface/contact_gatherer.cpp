@@ -46,6 +46,17 @@ bool is_clear_of_convex_edges(const Facet& facet, unsigned convex_edges, Vec3 po
     return true;
 }
 
+/// A quick test for the small triangles that lie in a sphere's or capsule's bounds but under its curve.
+bool is_beyond_round_shape(const ConvexView& view, float margin, Vec3 a, Vec3 b, Vec3 c) {
+    if (view.core != Core::point && view.core != Core::segment) return false;
+    const Vec3 from = view.placement.apply(view.points[0]);
+    const Vec3 axis = view.core == Core::point ? Vec3{} : view.placement.apply(view.points[1]) - from;
+    const Vec3 nearest = from + axis * std::clamp(dot(a - from, axis) / (dot(axis, axis) + 1e-30F), 0.0F, 1.0F);
+    const Vec3 away = normalize(a - nearest);
+    const float reach = std::max(dot(away, from), dot(away, from + axis)) + view.radius + margin;
+    return std::min({dot(away, a), dot(away, b), dot(away, c)}) > reach + 1e-4F * (1 + __builtin_fabsf(reach));
+}
+
 bool has_face_toward(const ConvexView& piece, Vec3 direction) {
     const Vec3 own = unrotate(piece.placement.rotation, direction);
     switch (piece.core) {
@@ -91,7 +102,10 @@ void ContactGatherer::add(std::uint64_t tag, Surface surface, const Pose& surfac
         return to_float(placed.frame.world_direction(to_double(corner) - placed.origin));
     };
     surface.visit_triangles(placed.bounds(margin_), [&](const Triangle& triangle) {
-        const Facet facet(relative(triangle.corners[0]), relative(triangle.corners[1]), relative(triangle.corners[2]));
+        const Vec3 a = relative(triangle.corners[0]), b = relative(triangle.corners[1]),
+                   c = relative(triangle.corners[2]);
+        if (is_beyond_round_shape(view_, margin_, a, b, c)) return true;
+        const Facet facet(a, b, c);
         if (!facet.is_degenerate()) add_triangle(tag, triangle, facet);
         return true;
     });

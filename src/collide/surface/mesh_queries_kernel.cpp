@@ -165,6 +165,22 @@ struct Sweeper {
         exit = select(sound, min(max(first, second), exit), exit);
     }
 
+    /// Roughly from the nearest point that the capsule's segment passes through. It parts a round shape from the many
+    /// small triangles that lie under its curve.
+    DRFT_INLINE Vec3x8 away_from_path(const Vec3x8& point) const {
+        const auto less = [](const Vec3x8& from, Vec3 way, F32x8 share) {
+            return from - Vec3x8{share * way.x, share * way.y, share * way.z};
+        };
+        const auto share_of = [](const Vec3x8& from, Vec3 way, float least, float most) {
+            const F32x8 share = dot(from, splat(way)) * (1 / (drft::dot(way, way) + 1e-30F));
+            return min(max(share, F32x8::splat(least)), F32x8::splat(most));
+        };
+        const Vec3 axis = volume.half_axis;
+        const F32x8 travel = share_of(less(point, axis, share_of(point, axis, -1, 1)), path.direction, 0, path.limit);
+        const Vec3x8 passed = less(point, path.direction, travel);
+        return less(passed, axis, share_of(passed, axis, -1, 1));
+    }
+
     DRFT_INLINE bool visit(const Packet& packet) {
         const Corners loaded(packet);
         F32x8 entry, exit = F32x8::splat(path.limit);
@@ -180,6 +196,7 @@ struct Sweeper {
         if (slots == 0) return true;
         for (int i = 0; i < 3; ++i)
             narrow(cross(corners[(i + 1) % 3] - corners[i], splat(path.direction)), corners, entry, exit);
+        narrow(away_from_path(corners[0]), corners, entry, exit);
         slots &= bits(entry <= exit);
 
         float entries[Packet::max_triangles];

@@ -57,14 +57,6 @@ bool is_unit(Quat q) {
     return std::abs((q.x * q.x + q.y * q.y) + (q.z * q.z + q.w * q.w) - 1) < 1e-3F;
 }
 
-bool is_modest(float value) {
-    return std::abs(value) <= 1e30F;
-}
-
-bool is_modest(Vec3 v) {
-    return is_modest(v.x) && is_modest(v.y) && is_modest(v.z);
-}
-
 class Restorer {
 public:
     Restorer(const World& old, Bytes payload, const RestoreOptions& options)

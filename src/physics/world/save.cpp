@@ -27,6 +27,25 @@ struct Writer {
     }
 };
 
+// Masses and speeds near their limits can overflow a cached force. It is saved as none, so the bytes still restore.
+
+void tame(auto& force) {
+    if (!is_modest(force)) force = {};
+}
+
+Joint tamed(Joint joint) {
+    tame(joint.load.impulse);
+    for (float& force : joint.load.forces) tame(force);
+    return joint;
+}
+
+Contact tamed(Contact contact) {
+    tame(contact.friction_force);
+    tame(contact.twist_torque);
+    for (float& force : contact.forces) tame(force);
+    return contact;
+}
+
 /// Numbers shapes in the order that they are first met.
 class ShapeNumbers {
 public:
@@ -80,7 +99,7 @@ void write_world(const World& world, ShapeNumbers& shapes, std::span<const std::
     out(world.joints.size());
     for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot) {
         out(world.joints.generation(slot));
-        if (world.joints.is_live(slot)) out.record(world.joints[slot]);
+        if (world.joints.is_live(slot)) out.record(tamed(world.joints[slot]));
     }
     out(static_cast<std::uint32_t>(pairs.size()));
     for (const std::uint32_t index : pairs) {
@@ -91,13 +110,13 @@ void write_world(const World& world, ShapeNumbers& shapes, std::span<const std::
     for (const RankedEvent& exit : exits) out.record(exit);
 
     for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot)
-        if (world.joints.is_live(slot)) out(world.joints[slot].load.forces);
+        if (world.joints.is_live(slot)) out(tamed(world.joints[slot]).load.forces);
     for (const std::uint32_t index : pairs) {
         const Pair& pair = world.pairs[index];
         out(pair.near);
         if (!pair.near) continue;
         out.record(pair);
-        for (const Contact& contact : world.contacts.of(pair)) out.record(contact);
+        for (const Contact& contact : world.contacts.of(pair)) out.record(tamed(contact));
     }
 }
 

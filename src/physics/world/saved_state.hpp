@@ -4,6 +4,7 @@
 #include "physics/world/world.hpp"
 
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 // The records of a saved world; docs/physics.md gives the layout. Each `fields` lists a record once, for the writer
@@ -35,6 +36,15 @@ inline std::uint64_t saved_checksum(Bytes bytes) {
         sum = std::rotl(sum, 23) + mix_bits(word + at);
     }
     return sum;
+}
+
+/// What a saved force may be.
+inline bool is_modest(float value) {
+    return std::abs(value) <= 1e30F;
+}
+
+inline bool is_modest(Vec3 v) {
+    return is_modest(v.x) && is_modest(v.y) && is_modest(v.z);
 }
 
 struct SavedBody {
