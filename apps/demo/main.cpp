@@ -154,7 +154,12 @@ int main(int argument_count, char** arguments) try {
     if (!baked) return fail(baked.error().message());
     if (!has_display()) return 0;
     const std::string command_line = fs::path(arguments[0]).replace_filename("drft");
-    execlp(command_line.c_str(), "drft", "view", baked->c_str(), nullptr);
+    const auto text = [](drft::DVec3 point) { return fmt::format("{},{},{}", point.x, point.y, point.z); };
+    const std::string from = "--from=" + text(level_camera().position), to = "--to=" + text(level_camera().target);
+    if (argument_count == 4)
+        execlp(command_line.c_str(), "drft", "view", baked->c_str(), nullptr);
+    else
+        execlp(command_line.c_str(), "drft", "view", baked->c_str(), from.c_str(), to.c_str(), nullptr);
     return fail("cannot start the viewer");
 } catch (const std::exception& error) {
     return drft::demo::fail(error.what());

@@ -105,7 +105,7 @@ Camera frame_bounds(const Aabb& bounds, float aspect, Vec3 from) {
     }
     camera.target = to_double(centre(bounds));
     camera.position = camera.target + to_double(axes.back * (distance > 0 ? distance : 1));
-    return camera;
+    return is_finite(camera.position) ? camera : Camera{};
 }
 
 float tame_lights(std::span<const Light> lights, const Aabb& bounds) {

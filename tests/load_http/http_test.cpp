@@ -117,19 +117,30 @@ protected:
     Rig rig{""};
 };
 
-TEST_F(Http, NginxServesPlainThrottledGzippedRedirectedAndResumed) {
+TEST_F(Http, NginxServesPlainSecureThrottledGzippedRedirectedAndResumed) {
     const ScratchFolder folder;
     for (const char* place : {"site/model.drft", "site/slow/model.drft", "site/gzip/model.drft"})
         folder.write(place, file);
     const std::string host = Socket().host, site = "http://" + host;
+    std::string secure_host = host;
+    while (secure_host == host) secure_host = Socket().host;
+    const std::string certificate = folder / "site.pem";
+    ASSERT_EQ(run_program({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                           "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout",
+                           folder / "site.key", "-out", certificate})
+                  .status,
+              0);
     std::string temporary;
     for (const char* kind : {"client_body", "proxy", "fastcgi", "uwsgi", "scgi"})
         temporary += std::string(kind) + "_temp_path " + folder / "temporary" + ";";
     folder.write("nginx.conf", "daemon off; master_process off; pid nginx.pid; events {} http {" + temporary +
                                    "log_format brief '$status $uri $sent_http_content_encoding';"
                                    "access_log access.log brief; server { listen " +
-                                   host +
-                                   "; root site;"
+                                   host + "; listen " + secure_host +
+                                   " ssl; ssl_certificate site.pem; ssl_certificate_key site.key; root site;"
+                                   "location = /insecure { return 302 " +
+                                   site +
+                                   "/model.drft; }"
                                    "location /slow/ { limit_rate 1500k; }"
                                    "location /gzip/ { gzip on; gzip_types *; }"
                                    "location = /moved { return 302 /model.drft; }"
@@ -150,6 +161,12 @@ TEST_F(Http, NginxServesPlainThrottledGzippedRedirectedAndResumed) {
     EXPECT_TRUE(logged("200 /gzip/model.drft gzip"));
     EXPECT_TRUE(fails(fetch(site + "/loop"), ErrorCode::io, "redirects"));
     EXPECT_TRUE(fails(fetch(site + "/missing.drft"), ErrorCode::not_found, "404"));
+
+    must(fetch("https://" + secure_host + "/moved", {.authorities_file = certificate.c_str()}));
+    EXPECT_TRUE(is_complete());
+    EXPECT_TRUE(fails(fetch("https://" + secure_host + "/model.drft"), ErrorCode::io, "certificate"));
+    EXPECT_TRUE(fails(fetch("https://" + secure_host + "/insecure", {.authorities_file = certificate.c_str()}),
+                      ErrorCode::io, "rotocol"));
 
     // A front server is cut off half way, and then hands the rest over to nginx.
     struct stat facts;

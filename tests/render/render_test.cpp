@@ -377,6 +377,11 @@ TEST_F(Render, TheMergeLeavesThePictureAsItWas) {
     EXPECT_LE(largest_difference(before, image), 1);
 }
 
+TEST(Camera, BoundsAtTheEndOfTheFloatsStillGiveOne) {
+    for (const Aabb& bounds : {Aabb{}, Aabb{white * 3e38F, white * 3.4e38F}, Aabb{{}, white * 3.4e38F}})
+        EXPECT_TRUE(is_finite(frame_bounds(bounds, 1).position));
+}
+
 class RenderCommand : public testing::Test {
 protected:
     Finished render(const std::string& input, std::vector<std::string> options = {}) const {

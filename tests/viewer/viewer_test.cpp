@@ -71,7 +71,7 @@ protected:
 
     const ScratchFolder folder;
     BackgroundProgram server{{"Xvfb", "-displayfd", "1", "-screen", "0", "400x200x24", "-nolisten", "tcp", "-noreset",
-                              "-fbdir", folder.path()},
+                              "-nocursor", "-fbdir", folder.path()},
                              folder / "server.log"};
     std::optional<BackgroundProgram> viewer;
 };
@@ -124,9 +124,10 @@ TEST_F(Viewer, WalksOnWhatItDrawsAndThrowsBodies) {
 }
 
 TEST_F(Viewer, BakesAModelOnTheFlyAndShowsAFailure) {
-    open({folder.write("triangle.obj", "v 0 0 0 0 1 0\nv 1 0 0 0 1 0\nv 0 1 0 0 1 0\nf 1 2 3\n")});
+    open({folder.write("triangle.obj", "v 0 0 0 0 1 0\nv 1 0 0 0 1 0\nv 0 1 0 0 1 0\nf 1 2 3\n"), "--from",
+          "0.25,0.25,0.05", "--to", "0.25,0.25,0"});
     ASSERT_TRUE(title_becomes("triangle.obj.: ready")) << read_file(folder / "viewer.log");
-    EXPECT_TRUE(after({"mousemove", "390", "100", "key", "h"}, [](Screen s) { return s.green > 5000; }));
+    EXPECT_TRUE(after({"mousemove", "390", "100", "key", "h"}, [](Screen s) { return s.green == 400 * 200; }));
     EXPECT_EQ(close(), 0);
 
     open({folder.write("cut.drft", "DRFT")});

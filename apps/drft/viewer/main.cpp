@@ -1,4 +1,4 @@
-// drft-view FILE [KB_PER_SECOND]: the window and its input. `drft view` starts it.
+// drft-view FILE [KB_PER_SECOND [FROM_X Y Z TO_X Y Z]]: the window and its input. `drft view` starts it.
 
 #include "base/try.hpp"
 #include "panel.hpp"
@@ -190,7 +190,7 @@ Error no_window(const char* what) {
                  reason != nullptr ? Quoted(reason).c_str() : "no reason was given");
 }
 
-Status view(const char* location, float throttle) {
+Status view(const char* location, float throttle, const std::optional<Camera>& start) {
     // A folder is a fine model, though it cannot be mapped.
     if (!is_http_url(location))
         if (const Result<MappedFile> file = MappedFile::open(location);
@@ -214,6 +214,7 @@ Status view(const char* location, float throttle) {
     Viewer viewer(std::move(renderer), std::move(pool));
     viewer.settings.throttle = throttle;
     DRFT_TRY(viewer.open(location));
+    if (start) viewer.steer().look(*start);
     DRFT_TRY(Window(window, viewer).run());
     if (viewer.loader().progress().error) return Error(ErrorCode::io, "the last model did not load");
     return {};
@@ -223,12 +224,18 @@ Status view(const char* location, float throttle) {
 } // namespace drft::viewer
 
 int main(int argument_count, char** arguments) {
-    if (argument_count < 2 || argument_count > 3) {
+    if (argument_count != 2 && argument_count != 3 && argument_count != 9) {
         std::fputs("drft: run `drft view FILE`, which starts this program\n", stderr);
         return 2;
     }
-    const float throttle = argument_count == 3 ? std::strtof(arguments[2], nullptr) : 0;
-    const drft::Status outcome = drft::viewer::view(arguments[1], throttle > 0 ? std::min(throttle, 1e6F) : 0);
+    const float throttle = argument_count > 2 ? std::strtof(arguments[2], nullptr) : 0;
+    const auto point = [&](int first) {
+        return drft::DVec3{std::strtod(arguments[first], nullptr), std::strtod(arguments[first + 1], nullptr),
+                           std::strtod(arguments[first + 2], nullptr)};
+    };
+    std::optional<drft::Camera> start;
+    if (argument_count == 9) start = drft::Camera{point(3), point(6), 0.87F};
+    const drft::Status outcome = drft::viewer::view(arguments[1], throttle > 0 ? std::min(throttle, 1e6F) : 0, start);
     glfwTerminate();
     if (!outcome) std::fprintf(stderr, "drft: %s\n", outcome.error().message());
     if (drft::viewer::Feed::any_bake_runs()) std::_Exit(outcome ? 0 : 1);

@@ -1,30 +1,19 @@
 #include "base/elementary.hpp"
 #include "base/try.hpp"
 #include "codecs/codecs.hpp"
-#include "command.hpp"
+#include "standpoint.hpp"
 
 #include <drft/base/tasks.hpp>
 #include <drft/load/http.hpp>
 #include <drft/render/picture.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 namespace drft::cli {
 namespace {
 
 constexpr double longest_side = 16384;
-
-/// An option of `Count` numbers, which `take` may still refuse.
-template <std::size_t Count, class Take>
-Parameter numbers(std::string names, std::string value_name, char separator, std::string help, Take take) {
-    return {std::move(names), std::move(value_name), std::move(help), [=](std::string_view text) -> Status {
-                std::array<double, Count> values;
-                DRFT_TRY(read_numbers(text, separator, values));
-                return std::apply(take, values);
-            }};
-}
 
 Status check_whole(double value, double least, double most) {
     if (value >= least && value <= most && value == std::floor(value)) return {};
@@ -37,12 +26,6 @@ public:
         Parameter output =
             text_option("-o,--output", "OUT.png", output_, "The picture; a name ending .jpg gives a JPEG");
         output.required = true;
-        const auto point = [](std::optional<DVec3>& target) {
-            return [&target](double x, double y, double z) {
-                target = DVec3{x, y, z};
-                return Status();
-            };
-        };
         return {positional("FILE", input_, "A .drft file, or its http(s) URL"),
                 output,
                 numbers<2>("--size", "WxH", 'x', "In pixels (default 1280x720)",
@@ -59,8 +42,8 @@ public:
                                options_.first_bytes = static_cast<std::uint64_t>(count);
                                return {};
                            }),
-                numbers<3>("--from", "X,Y,Z", ',', "Where the camera is (default: it frames the model)", point(from_)),
-                numbers<3>("--to", "X,Y,Z", ',', "What it looks at", point(to_)),
+                stand_.from_option(),
+                stand_.to_option(),
                 numbers<1>("--fov", "DEGREES", ',', "Its vertical field of view, with --from (default 50)",
                            [this](double degrees) -> Status {
                                if (degrees < 1 || degrees > 170)
@@ -83,17 +66,16 @@ public:
     }
 
     Status check_usage() override {
-        if (from_.has_value() != to_.has_value() || (degrees_ && !from_))
-            return Error(ErrorCode::invalid_argument, "a camera needs both --from and --to");
-        if (from_ && from_ == to_) return Error(ErrorCode::invalid_argument, "--from and --to are the same point");
-        return {};
+        if (degrees_ && !stand_.from) return Error(ErrorCode::invalid_argument, "--fov needs --from and --to");
+        return stand_.check();
     }
 
     Status run() override {
         DRFT_TRY_ASSIGN(OutputFile output, OutputFile::create(output_.c_str()));
         DRFT_TRY_ASSIGN(ThreadPool pool, ThreadPool::create(processor_count() - 1));
         const auto on_warning = [](const Error& warning) { warn(warning.message()); };
-        if (from_) options_.camera = Camera{*from_, *to_, static_cast<float>(degrees_.value_or(50) * pi / 180)};
+        if (stand_.from)
+            options_.camera = Camera{*stand_.from, *stand_.to, static_cast<float>(degrees_.value_or(50) * pi / 180)};
         options_.clip = clip_;
         options_.on_warning = on_warning;
         options_.tasks = &pool;
@@ -111,7 +93,7 @@ public:
 
 private:
     std::string input_, output_, clip_;
-    std::optional<DVec3> from_, to_;
+    Standpoint stand_;
     std::optional<double> degrees_;
     PictureOptions options_;
 };

@@ -1,5 +1,4 @@
-#include "base/try.hpp"
-#include "command.hpp"
+#include "standpoint.hpp"
 
 #include <cerrno>
 #include <climits>
@@ -21,22 +20,31 @@ public:
             return {};
         };
         return {positional("FILE", input_, "A .drft file, its http(s) URL, or a model to bake on the fly"),
-                {"--throttle", "KB_PER_SECOND", "Read no faster than this, to watch the model arrive", read_throttle}};
+                {"--throttle", "KB_PER_SECOND", "Read no faster than this, to watch the model arrive", read_throttle},
+                stand_.from_option(),
+                stand_.to_option()};
     }
+
+    Status check_usage() override { return stand_.check(); }
 
     Status run() override {
         char self[PATH_MAX];
         const ssize_t length = readlink("/proc/self/exe", self, sizeof self);
         std::string viewer(self, length > 0 ? static_cast<std::size_t>(length) : 0);
         viewer = viewer.substr(0, viewer.rfind('/') + 1) + "drft-view";
-        const std::string throttle = std::to_string(throttle_);
-        execlp(viewer.c_str(), viewer.c_str(), input_.c_str(), throttle.c_str(), nullptr);
+        std::vector<std::string> words = {viewer, input_, std::to_string(throttle_)};
+        for (const std::optional<DVec3>& point : {stand_.from, stand_.to})
+            for (std::size_t axis = 0; point && axis < 3; ++axis) words.push_back(std::to_string((*point)[axis]));
+        std::vector<char*> arguments(words.size() + 1);
+        for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
+        execvp(viewer.c_str(), arguments.data());
         return Error(ErrorCode::io, "cannot start the viewer, %s: %s", Quoted(viewer).c_str(), std::strerror(errno));
     }
 
 private:
     std::string input_;
     double throttle_ = 0;
+    Standpoint stand_;
 };
 
 const Registered<View> registered("view", "Watch a file, URL or model stream into a window");

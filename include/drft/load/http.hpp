@@ -15,6 +15,8 @@ struct HttpOptions {
     std::uint32_t retries = 3;
     double retry_seconds = 0.25; ///< Before the first retry; it doubles for each of the next.
     std::uint32_t max_redirects = 10;
+    /// A PEM file of the authorities to trust, in place of the system's. The text must outlive the source.
+    const char* authorities_file = nullptr;
     Allocator* allocator = nullptr;
 };
 

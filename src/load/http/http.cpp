@@ -120,6 +120,8 @@ Status HttpSource::Download::begin_attempt() {
               set(CURLOPT_FOLLOWLOCATION, 1L) && set(CURLOPT_MAXREDIRS, static_cast<long>(options.max_redirects)) &&
               set(CURLOPT_NOSIGNAL, 1L) && set(CURLOPT_USERAGENT, "drft") && set(CURLOPT_ERRORBUFFER, detail) &&
               set(CURLOPT_WRITEFUNCTION, on_bytes) && set(CURLOPT_WRITEDATA, this);
+    if (options.authorities_file != nullptr)
+        ok = ok && set(CURLOPT_CAINFO, options.authorities_file) && set(CURLOPT_CAPATH, static_cast<char*>(nullptr));
     if (received != 0 && validator[0] != '\0') {
         char range[24], condition[sizeof validator + 16];
         std::snprintf(range, sizeof range, "%" PRIu64 "-", received);
