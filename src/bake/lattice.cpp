@@ -7,7 +7,7 @@
 #include <cmath>
 
 // Meshes on one lattice round a shared point alike, so no crack opens between them. The whole file shares one if it
-// is fine enough for every mesh. Otherwise each set of meshes that are joined by shared points has its own, or keeps
+// is fine enough for every mesh. Otherwise each set of meshes that touch has its own, or keeps
 // its positions exact.
 
 namespace drft::bake_detail {
@@ -100,6 +100,30 @@ private:
     double per_unit_;
 };
 
+/// Joins parts where one's box ends on the plane that another's begins on: they may meet with no point in common.
+void join_abutting(const std::vector<Part>& parts, double cell, DisjointSets& sets) {
+    struct Face {
+        double plane;
+        bool is_end;
+        std::uint32_t part;
+    };
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        std::vector<Face> faces;
+        for (std::uint32_t i = 0; i < parts.size(); ++i)
+            for (const Mat4& placement : parts[i].drawn_at()) {
+                const Aabb box = transform_bounds(placement, parts[i].bounds);
+                faces.push_back({std::round(box.min[axis] / cell), false, i});
+                faces.push_back({std::round(box.max[axis] / cell), true, i});
+            }
+        std::ranges::sort(faces, {}, [](const Face& face) { return std::tuple(face.plane, face.is_end, face.part); });
+        for (std::size_t first = 0, last = 0; first < faces.size(); first = ++last) {
+            while (last + 1 < faces.size() && faces[last + 1].plane == faces[first].plane) ++last;
+            if (faces[first].is_end == faces[last].is_end) continue;
+            for (std::size_t i = first; i < last; ++i) sets.join(faces[i].part, faces[last].part);
+        }
+    }
+}
+
 DisjointSets join_touching(const std::vector<Part>& parts, float cell) {
     std::size_t stored = 0, placed = 0;
     for (const Part& part : parts)
@@ -111,6 +135,7 @@ DisjointSets join_touching(const std::vector<Part>& parts, float cell) {
         for (std::uint32_t i = 0; i < parts.size(); ++i) sets.join(0U, i);
         return sets;
     }
+    join_abutting(parts, cell, sets);
     CellOwners owners(stored, cell);
     for (std::uint32_t i = 0; i < parts.size(); ++i)
         if (parts[i].placements.empty())

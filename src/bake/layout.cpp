@@ -96,6 +96,9 @@ std::vector<std::int32_t> find_prototypes(Baking& baking) {
         if (scene.nodes[i].parent >= 0) movers[i] = movers[place_of(scene.nodes[i].parent)];
         if (baking.animated[i] || baking.skeleton.joint_of_node[i] >= 0) movers[i] = static_cast<std::int32_t>(i);
     }
+    // A reader may shade an unevenly scaled instance wrongly, but that is a lesser harm than a forest of copies.
+    constexpr std::size_t most_copied_vertices = 1 << 20;
+    std::map<const ScenePrimitive*, std::size_t> stored_vertices;
     std::map<ShapeClass, std::int32_t> firsts;
     for (std::size_t i = 0; i < prototypes.size(); ++i) {
         const Occurrence& occurrence = baking.occurrences[i];
@@ -104,9 +107,19 @@ std::vector<std::int32_t> find_prototypes(Baking& baking) {
         if (!is_drawn(occurrence) || is_skinned(baking, node, primitive) || !primitive.morph_targets.empty() ||
             !is_invertible(occurrence.matrix))
             continue;
-        const auto [first, is_new] =
-            firsts.emplace(classify(occurrence, node.mesh, movers[occurrence.node]), static_cast<std::int32_t>(i));
-        if (!is_new) prototypes[i] = prototypes[place_of(first->second)] = first->second;
+        ShapeClass shape = classify(occurrence, node.mesh, movers[occurrence.node]);
+        std::size_t& stored = stored_vertices[&primitive];
+        if (stored > most_copied_vertices && !firsts.contains(shape)) {
+            baking.note(
+                SceneNoteKind::choice,
+                "a mesh has too many stretched copies to store each, so one is an instance with an uneven scale");
+            shape.proportions = {};
+        }
+        const auto [first, is_new] = firsts.emplace(shape, static_cast<std::int32_t>(i));
+        if (is_new)
+            stored += primitive.positions.size();
+        else
+            prototypes[i] = prototypes[place_of(first->second)] = first->second;
     }
     return prototypes;
 }

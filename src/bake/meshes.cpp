@@ -1,5 +1,6 @@
 #include "bake/baking.hpp"
 #include "bake/extensions.hpp"
+#include "bake/similarity.hpp"
 #include "base/try.hpp"
 
 #include <algorithm>
@@ -29,9 +30,8 @@ Status build_part(Baking& baking, Part& part) {
 
 void simplify_part(Part& part, double error) {
     PartMesh& mesh = part.mesh;
-    double largest_scale = 0;
-    for (const Mat4& placement : part.drawn_at())
-        largest_scale = std::max(largest_scale, length(to_double(placement.column(0))));
+    double largest = 0;
+    for (const Mat4& placement : part.drawn_at()) largest = std::max(largest, largest_scale(to_double(placement)));
     // Every edge of a faceted mesh is hard, and would be pinned, so its normals are made again afterwards.
     const bool had_tangents = !mesh.tangents.empty();
     if (part.flat) {
@@ -39,7 +39,7 @@ void simplify_part(Part& part, double error) {
         mesh.tangents.clear();
         weld(mesh);
     }
-    simplify(mesh, error / largest_scale);
+    simplify(mesh, error / largest);
     if (part.flat) {
         shade_flat(mesh);
         weld(mesh);

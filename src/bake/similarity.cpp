@@ -8,11 +8,11 @@ namespace {
 
 constexpr double tolerance = 1e-5;
 
+} // namespace
+
 double largest_scale(const DMat4& matrix) {
     return std::max({length(matrix.column(0)), length(matrix.column(1)), length(matrix.column(2))});
 }
-
-} // namespace
 
 Similarity Similarity::of(const DMat4& matrix) {
     SceneNode parts;

@@ -16,6 +16,8 @@ struct Similarity {
     void fold_into(SceneTrack& track) const;
 };
 
+/// The length of its longest axis.
+double largest_scale(const DMat4& matrix);
 /// Whether it keeps shapes and handedness, to within the rounding of a file's floats.
 bool is_similarity(const DMat4& matrix);
 /// Whether two transforms agree to within that rounding, for points about `reach` from the origin.

@@ -80,7 +80,7 @@ TEST_P(Corpus, BakesAndExportsWithTheMeasuredTrianglesAndBounds) {
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(Models, Corpus, testing::Values("gltf", "obj", "stl"),
+INSTANTIATE_TEST_SUITE_P(Models, Corpus, testing::Values("gltf", "obj", "stl", "ply", "fbx", "3mf", "usdz", "splat"),
                          [](const testing::TestParamInfo<std::string>& folder) { return folder.param; });
 
 TEST(CorpusDetails, UvsKeysWeightsAndArea) {

@@ -2,6 +2,7 @@
 #include "codecs/codecs.hpp"
 #include "import/reader.hpp"
 #include "support/folders.hpp"
+#include "support/process.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -156,6 +157,27 @@ TEST(BakeLooks, TheBitangentPointsUpThePictureOnBothSidesOfAMirror) {
         EXPECT_EQ(tangent.x, x(0) + x(1) + x(2) < 1.5F ? 1 : -1);
         EXPECT_TRUE(is_near(cross(Vec3{0, 0, 1}, Vec3{tangent.x, tangent.y, tangent.z}) * tangent.w, {0, 1, 0}));
     }
+}
+
+/// The level at the middle of a render of an upright sheet, whose normal map has that green.
+int rendered_level(std::optional<std::uint8_t> green, Vec3 normal = {0, 0, 1}) {
+    ScenePrimitive upright = sheet();
+    upright.normals.assign(4, normal);
+    const Baked baked(
+        scene_with({.base_color = {0.3F, 0.3F, 0.3F, 1}, .metallic = 0, .normal_map = {.image = green ? 0 : -1}},
+                   {png("n", 1, 1, {128, green.value_or(0), 229, 255})}, upright));
+    const ScratchFolder folder;
+    const Finished run = run_drft({"render", folder.write("sheet.drft", text_of(baked.sink.bytes())), "-o",
+                                   folder / "out.png", "--size", "32x32"});
+    EXPECT_EQ(run.status, 0) << run.err;
+    return must(codecs::decode(bytes_of(read_file(folder / "out.png")))).rgba[4 * (16 * 32 + 16) + 1];
+}
+
+TEST(BakeLooks, MoreGreenRendersAsASurfaceThatLeansUp) {
+    const int up = rendered_level(std::nullopt, {0, 0.6F, 0.8F}), down = rendered_level(std::nullopt, {0, -0.6F, 0.8F});
+    ASSERT_GT(up, down + 20);
+    EXPECT_NEAR(rendered_level(204), up, 3);
+    EXPECT_NEAR(rendered_level(51), down, 3);
 }
 
 TEST(BakePictures, NormalMapsAreScaledAndFlipped) {

@@ -107,6 +107,18 @@ TEST(BakeInstances, RigidReuseIsStoredOnceAndOtherReuseIsNot) {
         is_near(bounds_of(std::span(corners).subspan(36, 36)).max, bounds_of(std::span(expected).subspan(36, 36)).max));
 }
 
+TEST(BakeInstances, AForestOfStretchedCopiesIsNotAllStored) {
+    Scene scene = scene_of({sheet(1)});
+    scene.meshes[0].primitives[0].positions.resize(400'000);
+    scene.meshes[0].primitives[0].normals.clear();
+    scene.meshes[0].primitives[0].uv_sets.clear();
+    for (int i = 0; i < 100; ++i)
+        scene.nodes[0].instances.push_back(compose(DVec3{2.0 * i, 0, 0}, DQuat(), DVec3{1, 1 + i / 99.0, 1}));
+    const Baked baked(scene);
+    EXPECT_EQ(baked.report.instances, 97U);
+    EXPECT_TRUE(is_near(bounds_of(baked.corners()).max, {199, 2, 0}));
+}
+
 TEST(BakeInstances, CopiesInsideOneMeshAreFoundUnlessTheyMeetOrDiffer) {
     const auto placements = [](double spacing, double last_scale) {
         ScenePrimitive merged;
@@ -153,6 +165,14 @@ TEST(BakeLattice, NeighboursShareTheirSeamAndSmallPartsStayFine) {
         EXPECT_EQ(baked.mesh(0).positions[1] == Baked(scene, exact).mesh(0).positions[1], width > 100)
             << "exact only where needed";
     }
+}
+
+TEST(BakeLattice, AMeshThatEndsInTheMiddleOfAnothersEdgeStaysOnIt) {
+    Scene scene = scene_of({sheet(), sheet()});
+    scene.nodes[0] = {.translation = {-900, 0, 0}, .scale = {900.3, 900, 1}, .mesh = 0};
+    scene.nodes[1].translation = {0.3, 17, 0};
+    const Baked baked(scene);
+    EXPECT_NEAR(seam_of(baked.mesh(0), 0.3F).begin()->at(0), seam_of(baked.mesh(1), 0.3F).begin()->at(0), 1e-7);
 }
 
 TEST(BakeLattice, AMeshBesideAnInstanceAndWideUvsStayExact) {

@@ -93,6 +93,20 @@ TEST(BakeSkins, AnAncestorThatCannotFoldBecomesAJoint) {
     EXPECT_EQ(baked.asset.clips[0].name, "rest");
 }
 
+TEST(BakeSkins, EightInfluencesAreStoredHeaviestFirst) {
+    Scene scene = rigged_scene();
+    ScenePrimitive& primitive = scene.meshes[0].primitives[0];
+    primitive.influences = 8;
+    primitive.joints.assign(32, 0);
+    primitive.weights.clear();
+    for (int i = 0; i < 32; ++i)
+        primitive.weights.push_back(static_cast<float>(i % 8 < 6 ? 1 << i % 8 : 0) + (i % 8 == 6 ? 1.0F : 0.0F));
+    const Baked baked(scene, exact);
+    EXPECT_EQ(baked.mesh(0).weights[0], (Vec4{0.5F, 0.25F, 0.125F, 0.0625F}));
+    EXPECT_EQ(baked.mesh(0).weights2[0], (Vec4{0.03125F, 0.015625F, 0.015625F, 0}));
+    EXPECT_EQ(baked.mesh(0).joints2[0], (Vec4{1, 1, 1, 0}));
+}
+
 Scene two_skin_scene() {
     Scene scene = rigged_scene();
     scene.skins.push_back(scene.skins[0]);

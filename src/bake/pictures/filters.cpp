@@ -8,8 +8,8 @@ namespace drft::bake_detail {
 namespace {
 
 std::uint8_t to_level(float fraction) {
-    return static_cast<std::uint8_t>(std::clamp(fraction, 0.0F, 1.0F) * 255 +
-                                     0.5F); // NOLINT(bugprone-incorrect-roundings): never negative
+    const auto halves = static_cast<unsigned>(std::clamp(fraction, 0.0F, 1.0F) * 510);
+    return static_cast<std::uint8_t>((halves + 1) / 2);
 }
 
 class SrgbTable {

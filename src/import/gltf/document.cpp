@@ -28,7 +28,8 @@ std::string decode_base64(std::string_view text) {
         if (digit == foreign) throw Error(ErrorCode::malformed, "its data URI is not valid base64");
         if (digit == skipped) continue;
         pending = pending << 6 | digit;
-        if ((bits += 6) >= 8) *out++ = static_cast<char>(pending >> (bits -= 8));
+        bits += 6;
+        if (bits >= 8) *out++ = static_cast<char>(pending >> (bits -= 8));
     }
     bytes.resize(static_cast<std::size_t>(out - bytes.data()));
     return bytes;

@@ -73,7 +73,7 @@ DracoMesh decode_draco(const Document& document, const Json& extension) {
     for (std::uint32_t face = 0; face < source.num_faces(); ++face)
         for (const draco::PointIndex& corner : source.face(draco::FaceIndex(face)))
             mesh.indices.push_back(corner.value());
-    for (const Json& id : extension["attributes"].items()) {
+    for (const Json& id : extension["attributes"].members()) {
         const auto* attribute = source.GetAttributeByUniqueId(static_cast<std::uint32_t>(id.size()));
         if (attribute == nullptr) id.refuse("is not in the Draco data");
         mesh.attributes[id.key()] = expand(document, *attribute, source.num_points());

@@ -67,15 +67,19 @@ Json Json::operator[](std::string_view key) const {
 
 std::vector<Json> Json::items() const {
     std::vector<Json> items;
-    if (is_object()) {
-        for (const auto member : JsonAccess::as<simdjson::dom::object>(*this, ""))
-            items.push_back(JsonAccess::wrap(member.value, member.key));
-    } else if (present_) {
-        const auto array = JsonAccess::as<simdjson::dom::array>(*this, "is not a list");
-        items.reserve(array.size());
-        for (const Element item : array) items.push_back(JsonAccess::wrap(item, key_));
-    }
+    if (!present_) return items;
+    const auto array = JsonAccess::as<simdjson::dom::array>(*this, "is not a list");
+    items.reserve(array.size());
+    for (const Element item : array) items.push_back(JsonAccess::wrap(item, key_));
     return items;
+}
+
+std::vector<Json> Json::members() const {
+    std::vector<Json> members;
+    if (!present_) return members;
+    for (const auto member : JsonAccess::as<simdjson::dom::object>(*this, "is not an object"))
+        members.push_back(JsonAccess::wrap(member.value, member.key));
+    return members;
 }
 
 bool Json::is_object() const {

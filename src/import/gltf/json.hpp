@@ -40,8 +40,9 @@ public:
 
     /// Absent if this is.
     Json operator[](std::string_view key) const;
-    /// Of an array, or the values of an object.
     std::vector<Json> items() const;
+    /// An object's values, each with its `key`.
+    std::vector<Json> members() const;
     bool is_object() const;
     bool is_text() const;
     bool is_array() const;

@@ -44,7 +44,7 @@ public:
         SceneMaterial material = {.name = std::string(json["name"].text())};
         const Json extensions = json["extensions"], metal = json["pbrMetallicRoughness"];
         const Json gloss = extensions["KHR_materials_pbrSpecularGlossiness"];
-        if (gloss && metal.items().empty())
+        if (gloss && metal.members().empty())
             read_specular_glossiness(gloss, material);
         else
             read_metallic_roughness(metal, material);

@@ -64,11 +64,11 @@ public:
         for (const Json& target : json_["targets"].items()) {
             out.morph_targets.push_back(
                 {.positions = attribute<Vec3>(target, "POSITION", 3), .normals = attribute<Vec3>(target, "NORMAL", 3)});
-            for (const Json& index : target.items())
+            for (const Json& index : target.members())
                 if (index.key() != "POSITION" && index.key() != "NORMAL")
                     drop(std::string("a morph target's change to ") + Quoted(index.key()).c_str());
         }
-        for (const Json& index : attributes_.items())
+        for (const Json& index : attributes_.members())
             if (!is_known_attribute(index.key()))
                 drop(std::string("the vertex attribute ") + Quoted(index.key()).c_str());
         return out;

@@ -84,7 +84,7 @@ std::vector<DMat4> read_instances(const Document& document, const Json& attribut
     };
     const std::vector<Vec3> moves = read("TRANSLATION", Vec3()), scales = read("SCALE", Vec3());
     const std::vector<Quat> turns = read("ROTATION", Quat());
-    for (const Json& attribute : attributes.items())
+    for (const Json& attribute : attributes.members())
         if (attribute.key().starts_with('_'))
             document.reading.drop("the instance attribute %s", Quoted(attribute.key()).c_str());
 
