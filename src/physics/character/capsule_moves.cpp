@@ -7,6 +7,8 @@ namespace {
 
 /// Metres. A shorter move is not made.
 constexpr double least_move = 1e-7;
+/// A step goes beyond its stride by up to a radius, in this many equal parts.
+constexpr int max_carries = 4;
 
 Quat turn_y_to(DVec3 up) {
     return up.y < -1 + 1e-9 ? Quat{1, 0, 0, 0} : to_float(normalize(DQuat{up.z, 0, 0 - up.x, 1 + up.y}));
@@ -117,16 +119,44 @@ std::optional<Slide> CapsuleMoves::step(DVec3 from, DVec3 stride) const {
     DVec3 raised = from;
     advance(raised, up_ * (height + character_skin));
     Slide slide = walk(raised, stride, up_);
-    const auto touch = advance(slide.position, up_ * (dot(from - slide.position, up_) - height));
-    const auto footing = touch ? stand_on(*touch, slide.position, stride) : std::nullopt;
-    if (!footing || dot(footing->point - character_.footing.point, up_) > height + character_skin) return {};
-    return slide;
+    const auto is_too_high = [&](DVec3 point) {
+        return dot(point - character_.footing.point, up_) > height + character_skin;
+    };
+    // A stride may end over the sloped or rounded edge of a top, so it goes on in by up to a radius to find the top.
+    for (int carries = 0;; ++carries) {
+        raised = slide.position;
+        const auto touch = advance(slide.position, up_ * (dot(from - raised, up_) - height));
+        if (!touch || is_too_high(touch->point)) return {};
+        if (const auto footing = stand_on(*touch, slide.position, stride))
+            return is_too_high(footing->point) ? std::nullopt : std::optional(slide);
+        const DVec3 inward = inward_from(touch->normal);
+        if (carries == max_carries || dot(stride, inward) <= least_move) return {};
+        slide.position = walk(raised, inward * (character_.options.radius / max_carries), up_).position;
+    }
 }
 
-std::optional<DVec3> CapsuleMoves::walkable_under(DVec3 from, double reach) const {
+DVec3 CapsuleMoves::inward_from(DVec3 normal) const {
+    return -normalize(character_.flattened(normal));
+}
+
+std::optional<CapsuleMoves::Top> CapsuleMoves::walkable_under(DVec3 from, double reach) const {
     const auto hit = world_.cast_ray({from, up_ * -reach}, character_.options.filter);
     if (!hit || hit->fraction == 0 || !character_.can_stand_on(to_double(hit->normal))) return {};
-    return to_double(hit->normal);
+    return Top{hit->position, to_double(hit->normal)};
+}
+
+std::optional<CapsuleMoves::Top> CapsuleMoves::top_at(DVec3 point, DVec3 normal, double inset) const {
+    return walkable_under(point + inward_from(normal) * inset + up_ * (2.5 * inset), 5 * inset);
+}
+
+std::optional<CapsuleMoves::Top> CapsuleMoves::top_beside(DVec3 point, DVec3 normal) const {
+    if (const auto top = top_at(point, normal, 0.01)) return top;
+    // That one overshoots a thin board.
+    return top_at(point, normal, character_skin);
+}
+
+bool CapsuleMoves::is_rim(DVec3 point, DVec3 normal) const {
+    return top_beside(point, normal) || top_at(point, normal, character_.options.radius / 4);
 }
 
 /// The capsule's round foot meets the edge of a level top at any angle. It can stand there on its way up, or while
@@ -134,13 +164,14 @@ std::optional<DVec3> CapsuleMoves::walkable_under(DVec3 from, double reach) cons
 std::optional<Footing> CapsuleMoves::stand_on(const Touch& touch, DVec3 position, DVec3 stride) const {
     Footing footing = {CharacterState::grounded, touch.normal, touch.normal, touch.point, touch.body};
     if (character_.can_stand_on(touch.normal)) return footing;
-    const DVec3 inward = -normalize(character_.flattened(touch.normal));
-    const auto top = walkable_under(touch.point + inward * 0.01 + up_ * 0.025, 0.05);
+    const auto top = top_beside(touch.point, touch.normal);
     if (!top) return {};
     const CharacterOptions& options = character_.options;
     const double to_next_step = dot(position - touch.point, up_) + options.step_height + options.radius;
-    if (dot(stride, inward) <= least_move && !walkable_under(position, to_next_step)) return {};
-    footing.normal = *top;
+    if (dot(stride, inward_from(touch.normal)) <= least_move && !walkable_under(position, to_next_step)) return {};
+    footing.normal = top->normal;
+    // The touch may be on a sloped face just under the top, but steps are measured from top to top.
+    footing.point += up_ * std::max(0.0, dot(top->point - touch.point, top->normal) / dot(up_, top->normal));
     return footing;
 }
 

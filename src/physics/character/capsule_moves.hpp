@@ -59,7 +59,8 @@ public:
     Slide fly(DVec3 from, DVec3 delta) const;
     /// Goes by the level vector `stride`, rising and falling with the ground, whose normal is at first `ground`.
     Slide walk(DVec3 from, DVec3 stride, DVec3 ground) const;
-    /// Goes by `stride` at step height and comes down on a top that is no more than that above the footing.
+    /// Goes by `stride` at step height and comes down on a top that is no more than that above the footing. It may
+    /// go up to a radius further to reach that top.
     std::optional<Slide> step(DVec3 from, DVec3 stride) const;
     /// What is within `reach` below, and where the capsule would rest on it. `stride` is the walk that has just been
     /// made, if any.
@@ -69,12 +70,25 @@ public:
 
     /// Whether a body is dynamic and lighter than the character.
     bool is_light(BodyId body) const;
+    /// Whether a contact that is too steep to stand on is on the square, bevelled or rounded edge of a walkable top.
+    bool is_rim(DVec3 point, DVec3 normal) const;
 
 private:
+    /// A place on a walkable surface.
+    struct Top {
+        DVec3 point, normal;
+    };
+
     std::optional<Touch> advance(DVec3& position, DVec3 delta) const;
     Slide slide(DVec3 from, DVec3 delta, bool flying) const;
     std::optional<Footing> stand_on(const Touch& touch, DVec3 position, DVec3 stride) const;
-    std::optional<DVec3> walkable_under(DVec3 from, double reach) const;
+    /// The level direction into a surface.
+    DVec3 inward_from(DVec3 normal) const;
+    std::optional<Top> walkable_under(DVec3 from, double reach) const;
+    /// The top that is `inset` metres inward of a contact, and near its height.
+    std::optional<Top> top_at(DVec3 point, DVec3 normal, double inset) const;
+    /// The top whose very edge a contact is on.
+    std::optional<Top> top_beside(DVec3 point, DVec3 normal) const;
 
     const CharacterData& character_;
     const PhysicsWorld& world_;

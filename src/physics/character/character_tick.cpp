@@ -183,6 +183,9 @@ private:
         if (landing->footing.state == CharacterState::grounded) return stand(*landing, was_walking);
 
         self_.leave_ground();
+        // The round foot rolls over the rim of the top that it has just left, which is no slope.
+        if (self_.coyote_left > 0 && drop() >= 0 && moves_.is_rim(landing->footing.point, landing->footing.normal))
+            return;
         self_.footing = landing->footing;
         self_.coyote_left = 0;
         if (drop() >= 0) return;
