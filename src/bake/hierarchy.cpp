@@ -99,7 +99,8 @@ void settle_nodes(Baking& baking) {
         if (node.name.empty() && node.light >= 0) node.name = scene.lights[place_of(node.light)].name;
         if (node.name.empty()) node.name = "node " + std::to_string(i);
         if (node.matrix && !nearly_equal(*node.matrix, compose(node.translation, node.rotation, node.scale), 1))
-            baking.note(SceneNoteKind::dropped, "the shear of a node; its meshes have it, but its NODE entry does not");
+            baking.note(SceneNoteKind::dropped,
+                        "dropped the shear of a node; its meshes have it, but its NODE entry does not");
         if (turned && node.parent < 0) root.fold_into(node);
     }
     for (SceneClip& clip : scene.clips)

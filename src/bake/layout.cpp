@@ -45,7 +45,7 @@ Status list_occurrences(Baking& baking) {
                 DMat4 matrix = node.instances.empty() ? baking.world[i] : baking.world[i] * node.instances[copy];
                 if (is_skinned(baking, node, primitives[primitive])) {
                     if (copy > 0) {
-                        baking.note(SceneNoteKind::dropped, "an instance of a skinned mesh, after the first");
+                        baking.note(SceneNoteKind::dropped, "dropped an instance of a skinned mesh, after the first");
                         continue;
                     }
                     matrix = baking.skeleton.bindings[place_of(node.skin)].matrix;

@@ -131,8 +131,9 @@ private:
         const std::optional<UvMap> relative =
             map.uv_set == look.uv_set ? tiling_within(look.uv_map, uv_map_of(map)) : std::nullopt;
         if (!relative) {
-            baking_.note(SceneNoteKind::dropped, "the %s map of material %s, which has texture coordinates of its own",
-                         slot, Quoted(source.name).c_str());
+            baking_.note(SceneNoteKind::dropped,
+                         "dropped the %s map of material %s, which has texture coordinates of its own", slot,
+                         Quoted(source.name).c_str());
             return {};
         }
         look.repeats = look.repeats && map.wrap_u == SceneWrap::repeat && map.wrap_v == SceneWrap::repeat;
@@ -185,9 +186,10 @@ private:
         // The engine knows metal only through this map.
         material.orm_map = source.metallic > 0 && !source.unlit ? request(orm) : request_unless_blank(orm);
 
-        if (source.unlit) baking_.note(SceneNoteKind::dropped, "a material's being unlit; it is lit like any other");
+        if (source.unlit)
+            baking_.note(SceneNoteKind::dropped, "dropped a material's being unlit; it is lit like any other");
         if (source.diffuse_transmission > 0 && !is_glass(source))
-            baking_.note(SceneNoteKind::dropped, "the diffuse transmission of a material that is not glass");
+            baking_.note(SceneNoteKind::dropped, "dropped the diffuse transmission of a material that is not glass");
     }
 
     std::string name_of(const Recipe& recipe) const {

@@ -18,7 +18,7 @@ void take_uvs(Baking& baking, const Look& look, ScenePrimitive& source, Part& pa
     if (look.textured && !has_set)
         baking.note(SceneNoteKind::warning, "a mesh lacks the UV set that its material %s samples",
                     Quoted(look.material.name).c_str());
-    if (source.uv_sets.size() > 1) baking.note(SceneNoteKind::dropped, "a mesh's further UV sets");
+    if (source.uv_sets.size() > 1) baking.note(SceneNoteKind::dropped, "dropped a mesh's further UV sets");
     if (set >= source.uv_sets.size()) return;
 
     std::vector<Vec2>& uvs = part.mesh.uvs = take(source.uv_sets[set], part.sole_user);
@@ -30,7 +30,7 @@ void take_uvs(Baking& baking, const Look& look, ScenePrimitive& source, Part& pa
     if (!look.repeats &&
         std::ranges::any_of(floats_of(uvs), [](float value) { return value < -1e-3F || value > 1.001F; }))
         baking.note(SceneNoteKind::dropped,
-                    "the clamping or mirroring of the textures of material %s, which will repeat",
+                    "dropped the clamping or mirroring of the textures of material %s, which will repeat",
                     Quoted(look.material.name).c_str());
 }
 
@@ -86,7 +86,7 @@ void take_morphs(Baking& baking, const ScenePrimitive& source, Part& part) {
     }
     if (std::ranges::any_of(source.morph_targets,
                             [](const SceneMorphTarget& target) { return !target.normals.empty(); }))
-        baking.note(SceneNoteKind::dropped, "the changes that a mesh's morph targets make to its normals");
+        baking.note(SceneNoteKind::dropped, "dropped the changes that a mesh's morph targets make to its normals");
 }
 
 } // namespace
@@ -102,11 +102,11 @@ Status place_vertices(Baking& baking, Part& part) {
     take_uvs(baking, look, source, part);
     take_colors(look, source, mesh);
     if (look.material.cutout > 0 && std::ranges::any_of(source.colors, [](Vec4 color) { return color.w != 1; }))
-        baking.note(SceneNoteKind::dropped, "the vertex alpha of a cut-out mesh");
+        baking.note(SceneNoteKind::dropped, "dropped the vertex alpha of a cut-out mesh");
     if (part.skin >= 0)
         take_influences(baking, source, part);
     else if (source.influences > 0)
-        baking.note(SceneNoteKind::dropped, "the joint weights of a mesh that has no skin");
+        baking.note(SceneNoteKind::dropped, "dropped the joint weights of a mesh that has no skin");
     take_morphs(baking, source, part);
 
     if (part.copies.size() == 1) {

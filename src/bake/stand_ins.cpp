@@ -3,6 +3,8 @@
 #include "bake/soup.hpp"
 #include "base/try.hpp"
 
+#include <algorithm>
+
 namespace drft::bake_detail {
 
 Status bake_outline(Baking& baking) {
@@ -20,9 +22,19 @@ Status bake_outline(Baking& baking) {
                            .placements = part.placements});
         triangles += mesh.triangle_count() * part.drawn_at().size();
     }
-    std::optional<Outline> built =
-        build_outline(sources, baking.options.outline_cells, triangles / 2, baking.options.tasks);
-    if (!built) return {};
+    constexpr std::uint32_t fewest_cells = 8;
+    std::uint32_t cells = baking.options.outline_cells;
+    std::optional<Outline> built;
+    while (!(built = build_outline(sources, cells, triangles / 2, baking.options.tasks)) && cells > fewest_cells)
+        cells = std::max(cells * 2 / 3, fewest_cells);
+    if (!built) {
+        baking.note(SceneNoteKind::choice, "there is no outline, since one would have over half the model's triangles");
+        return {};
+    }
+    if (cells != baking.options.outline_cells)
+        baking.note(SceneNoteKind::choice,
+                    "the outline has %u cells, not %u, to stay within half the model's triangles", cells,
+                    baking.options.outline_cells);
     const Outline& outline = baking.keep(std::move(*built));
     baking.report.outline_triangles = outline.indices.size() / 3;
     baking.asset.outlines = baking.keep(std::vector<Mesh>{{.positions = outline.positions,

@@ -56,6 +56,23 @@ TEST(BakeCommand, SiblingsBecomeLevels) {
     EXPECT_TRUE(must(AssetFile::open((folder / "car.drft").c_str())).asset().levels.empty());
 }
 
+TEST(BakeCommand, ALevelSharesTheModelsOrigin) {
+    const ScratchFolder folder;
+    folder.write("far.obj", "v 5000000.1 0 0\nv 5000001.3 0 0\nv 5000000.1 1 0\nf 1 2 3\n");
+    folder.write("far_lod_b.obj", "v 5000000.1 0 0\nv 5000041.3 0 0\nv 5000000.1 1 0\nf 1 2 3\n");
+    ASSERT_EQ(run_in(folder, {"bake", "far.obj"}).status, 0);
+    const AssetFile file = must(AssetFile::open((folder / "far.drft").c_str()));
+    EXPECT_TRUE(file.file().find("xORG"));
+    EXPECT_NEAR(must(AssetFile::open(file.asset().levels[0])).asset().head.bounds.min.x, file.asset().head.bounds.min.x,
+                1e-4);
+}
+
+TEST(BakeCommand, ADropIsSaidOnce) {
+    const ScratchFolder folder;
+    folder.write("wire.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nl 1 2\n");
+    EXPECT_EQ(run_in(folder, {"bake", "wire.obj"}).err, "drft: warning: points and lines are dropped\n");
+}
+
 TEST(BakeCommand, WrongFlagsAreRefusedBeforeTheModelIsRead) {
     const std::vector<std::string> wrong[] = {
         {"--collider", "hull:33"},     {"--collider", "ball"}, {"--up", "w"},
@@ -85,6 +102,7 @@ TEST(BakeCommand, AFailureLeavesEveryFileAsItWas) {
         {{"bake", "quad.obj", "-o", "./quad.obj"}, "own files"},
         {{"bake", "quad.obj", "-o", "out.drft", "--report", "nowhere/report.json"}, "nowhere"},
         {{"bake", "quad.obj", "-o", "out.drft", "--sdf", "1e-6"}, "voxel"},
+        {{"bake", "quad.obj", "--report", "./quad.drft"}, "names the output file"},
         {{"export", "quad.obj", "-o", "out.drft"}, "quad.obj"},
         {{"export", "out.drft", "-o", "out.drft"}, "somewhere else"}};
     for (const auto& [arguments, words] : cases) {

@@ -269,7 +269,13 @@ TEST(BakeStandIns, OutlineAndField) {
     EXPECT_GT(dense.report.outline_triangles, 0U);
     EXPECT_LE(dense.report.outline_triangles, 10'000U);
 
+    const Baked modest(scene_of({sheet(40, hills)}));
+    EXPECT_GT(modest.report.outline_triangles, 0U);
+    EXPECT_LE(modest.report.outline_triangles, 1600U);
+    EXPECT_TRUE(modest.has_note(SceneNoteKind::choice, "cells, not 40"));
+
     const Baked baked(scene_of({cube()}), {.field_voxel = 0.25});
+    EXPECT_TRUE(baked.has_note(SceneNoteKind::choice, "no outline"));
     EXPECT_TRUE(baked.asset.outlines.empty());
     const std::span<const float> samples = baked.asset.fields[0].samples;
     EXPECT_NEAR(samples[samples.size() / 2], -0.5, 1e-3);

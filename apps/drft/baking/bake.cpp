@@ -16,6 +16,20 @@ bool is_file(const std::string& path) {
     return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
+/// Whether writing to both would leave one file, even if it does not exist yet.
+bool same_destination(const std::string& a, const std::string& b) {
+    const std::size_t name_a = a.rfind('/') + 1, name_b = b.rfind('/') + 1;
+    return same_file(a, b) ||
+           (a.substr(name_a) == b.substr(name_b) && same_file(a.substr(0, name_a) + '.', b.substr(0, name_b) + '.'));
+}
+
+/// A level stands in the model's space, wherever the import would have put it alone.
+void move_origin(Scene& level, DVec3 origin) {
+    for (std::size_t axis = 0; axis < 3; ++axis) level.root_transform.m[12 + axis] += level.origin[axis] - origin[axis];
+    level.origin = origin;
+    std::erase_if(level.notes, [](const SceneNote& note) { return note.kind == SceneNoteKind::choice; });
+}
+
 std::string counted(std::uint64_t count, const char* one, const char* many) {
     return count == 0 ? "" : std::to_string(count) + ' ' + (count == 1 ? one : many) + ", ";
 }
@@ -26,7 +40,7 @@ void print_report(const BakeReport& report, const std::string& output) {
         if (note.kind == SceneNoteKind::choice)
             std::printf("%s\n", text.c_str());
         else
-            warn(note.kind == SceneNoteKind::dropped ? "dropped " + text : text);
+            warn(text);
     }
     const std::string contents =
         counted(report.triangles, "triangle", "triangles") + counted(report.meshes, "mesh", "meshes") +
@@ -45,9 +59,7 @@ public:
     Status check_usage() override {
         if (flags_.via_blender && !flags_.import.allow_blender)
             return Error(ErrorCode::invalid_argument, "--direct and --via-blender exclude each other");
-        if (!flags_.report.empty() && (flags_.report == flags_.output || same_file(flags_.report, flags_.output)))
-            return Error(ErrorCode::invalid_argument, "--report and --output name the same file");
-        return {};
+        return refuse_one_name_for_both();
     }
 
     Status run() override {
@@ -66,6 +78,7 @@ private:
         flags_.bake.progress = [&](const char* stage, double fraction) { progress.show(stage, fraction); };
         DRFT_TRY_ASSIGN(Scene scene, import_scene(flags_.input, flags_.import));
         if (flags_.output.empty()) flags_.output = scene.name + ".drft";
+        DRFT_TRY(refuse_one_name_for_both());
         DRFT_TRY(refuse_overwriting(scene));
         DRFT_TRY_ASSIGN(OutputFile output, OutputFile::create(flags_.output.c_str()));
         std::optional<OutputFile> report_file;
@@ -89,6 +102,12 @@ private:
         }
         DRFT_TRY(output.commit());
         return report;
+    }
+
+    Status refuse_one_name_for_both() const {
+        if (flags_.report.empty() || flags_.output.empty() || !same_destination(flags_.report, flags_.output))
+            return {};
+        return Error(ErrorCode::invalid_argument, "--report names the output file, %s", Quoted(flags_.output).c_str());
     }
 
     Status refuse_overwriting(const Scene& scene) const {
@@ -115,6 +134,7 @@ private:
             if (!is_file(path)) continue;
             DRFT_TRY_ASSIGN(Scene level, import_scene(path, flags_.import));
             DRFT_TRY(refuse_overwriting(level));
+            move_origin(level, scene.origin);
             const Quoted name(level.name);
             const Result<BakeReport> report = bake(std::move(level), levels.emplace_back(), options);
             if (!report) return report.error().within("%s", Quoted(path).c_str());
