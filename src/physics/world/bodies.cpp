@@ -211,12 +211,12 @@ Result<BodyId> PhysicsWorld::add_body(Surface surface, const BodyOptions& option
     return add(*world_, options, std::move(geometry));
 }
 
-Status PhysicsWorld::remove_body(BodyId id) {
+Status PhysicsWorld::remove_body(BodyId body_id) {
     World& world = *world_;
-    DRFT_TRY(check_not_the_set(world, id, "removed"));
-    Body& body = world.bodies[id.index];
+    DRFT_TRY(check_not_the_set(world, body_id, "removed"));
+    Body& body = world.bodies[body_id.index];
     if (!world.pending_events.reserve_more(body.pairs.count)) return out_of_memory("a removed body's events");
-    disturb(world, id.index);
+    disturb(world, body_id.index);
     for_each_linked(world.joints, body.joints,
                     [&](std::uint32_t joint, std::uint32_t) { physics_detail::remove_joint(world, joint); });
     for_each_linked(world.pairs, body.pairs, [&](std::uint32_t pair, std::uint32_t) {
@@ -229,8 +229,8 @@ Status PhysicsWorld::remove_body(BodyId id) {
         --world.awake_count;
         world.awake_sorted = false;
     }
-    world.tree_of(body).remove(id.index);
-    world.bodies.remove(id.index);
+    world.tree_of(body).remove(body_id.index);
+    world.bodies.remove(body_id.index);
     return {};
 }
 
@@ -258,68 +258,68 @@ Result<BodyState> PhysicsWorld::state(BodyId body) const {
     return state_of(world_->bodies[body.index]);
 }
 
-Result<Vec3> PhysicsWorld::velocity_at(BodyId id, DVec3 point) const {
-    DRFT_TRY(check_body(*world_, id));
+Result<Vec3> PhysicsWorld::velocity_at(BodyId body_id, DVec3 point) const {
+    DRFT_TRY(check_body(*world_, body_id));
     DRFT_TRY(check_vector(point, "the point"));
-    const Body& body = world_->bodies[id.index];
+    const Body& body = world_->bodies[body_id.index];
     return body.velocity + cross(body.spin, to_float(point - body.centre));
 }
 
-Status PhysicsWorld::set_pose(BodyId id, const Pose& pose) {
+Status PhysicsWorld::set_pose(BodyId body_id, const Pose& pose) {
     World& world = *world_;
-    DRFT_TRY(check_not_the_set(world, id, "moved"));
+    DRFT_TRY(check_not_the_set(world, body_id, "moved"));
     DRFT_TRY(check(pose, "a body's"));
-    disturb(world, id.index);
-    Body& body = world.bodies[id.index];
+    disturb(world, body_id.index);
+    Body& body = world.bodies[body_id.index];
     body.pose = tidied(pose);
     body.centre = body.world_point(body.geometry.centre_of_mass);
     find_bounds(body, world.options.speculative_margin);
-    update_room(world, id.index, {});
-    mark_fresh(world, id.index);
+    update_room(world, body_id.index, {});
+    mark_fresh(world, body_id.index);
     return {};
 }
 
-Status PhysicsWorld::set_velocity(BodyId id, Vec3 linear, Vec3 angular) {
-    DRFT_TRY(check_body(*world_, id));
-    Body& body = world_->bodies[id.index];
+Status PhysicsWorld::set_velocity(BodyId body_id, Vec3 linear, Vec3 angular) {
+    DRFT_TRY(check_body(*world_, body_id));
+    Body& body = world_->bodies[body_id.index];
     DRFT_TRY(check(BodyOptions{.kind = body.kind, .linear_velocity = linear, .angular_velocity = angular}));
     if (body.is_fixed()) return {};
     body.velocity = linear;
     body.spin = angular;
-    wake_from(*world_, id.index);
+    wake_from(*world_, body_id.index);
     return {};
 }
 
-Status PhysicsWorld::set_layers(BodyId id, std::uint32_t layer, std::uint32_t mask) {
-    DRFT_TRY(check_body(*world_, id));
-    disturb(*world_, id.index);
-    world_->bodies[id.index].layer = layer;
-    world_->bodies[id.index].mask = mask;
-    mark_fresh(*world_, id.index);
+Status PhysicsWorld::set_layers(BodyId body_id, std::uint32_t layer, std::uint32_t mask) {
+    DRFT_TRY(check_body(*world_, body_id));
+    disturb(*world_, body_id.index);
+    world_->bodies[body_id.index].layer = layer;
+    world_->bodies[body_id.index].mask = mask;
+    mark_fresh(*world_, body_id.index);
     return {};
 }
 
-Status PhysicsWorld::apply_impulse(BodyId id, Vec3 impulse, std::optional<DVec3> point) {
-    return push_body(*world_, id, "an impulse", impulse, point, [&](Body& body, Vec3 moment) {
+Status PhysicsWorld::apply_impulse(BodyId body_id, Vec3 impulse, std::optional<DVec3> point) {
+    return push_body(*world_, body_id, "an impulse", impulse, point, [&](Body& body, Vec3 moment) {
         body.velocity += impulse * body.geometry.inverse_mass;
         body.spin += body.response().spin_from(moment);
     });
 }
 
-Status PhysicsWorld::apply_angular_impulse(BodyId id, Vec3 impulse) {
-    return push_body(*world_, id, "an angular impulse", impulse, {},
+Status PhysicsWorld::apply_angular_impulse(BodyId body_id, Vec3 impulse) {
+    return push_body(*world_, body_id, "an angular impulse", impulse, {},
                      [&](Body& body, Vec3) { body.spin += body.response().spin_from(impulse); });
 }
 
-Status PhysicsWorld::apply_force(BodyId id, Vec3 force, std::optional<DVec3> point) {
-    return push_body(*world_, id, "a force", force, point, [&](Body& body, Vec3 moment) {
+Status PhysicsWorld::apply_force(BodyId body_id, Vec3 force, std::optional<DVec3> point) {
+    return push_body(*world_, body_id, "a force", force, point, [&](Body& body, Vec3 moment) {
         body.force += force;
         body.torque += moment;
     });
 }
 
-Status PhysicsWorld::apply_torque(BodyId id, Vec3 torque) {
-    return push_body(*world_, id, "a torque", torque, {}, [&](Body& body, Vec3) { body.torque += torque; });
+Status PhysicsWorld::apply_torque(BodyId body_id, Vec3 torque) {
+    return push_body(*world_, body_id, "a torque", torque, {}, [&](Body& body, Vec3) { body.torque += torque; });
 }
 
 PhysicsOptions PhysicsWorld::options() const {

@@ -133,16 +133,16 @@ bool PhysicsWorld::holds(JointId joint) const {
     return world_->joints.holds(joint);
 }
 
-Result<JointState> PhysicsWorld::state(JointId id) const {
-    DRFT_TRY(check_joint(*world_, id));
-    const Joint& joint = world_->joints[id.index];
+Result<JointState> PhysicsWorld::state(JointId joint_id) const {
+    DRFT_TRY(check_joint(*world_, joint_id));
+    const Joint& joint = world_->joints[joint_id.index];
     return JointState{joint.broken, joint.load.impulse,
                       position_along(joint.rule, stance_of(*world_, joint), joint.rule.main_freedom())};
 }
 
-Status PhysicsWorld::set_motor(JointId id, JointMotor motor) {
-    DRFT_TRY(check_joint(*world_, id));
-    Joint& joint = world_->joints[id.index];
+Status PhysicsWorld::set_motor(JointId joint_id, JointMotor motor) {
+    DRFT_TRY(check_joint(*world_, joint_id));
+    Joint& joint = world_->joints[joint_id.index];
     JointRule rule = joint.rule;
     rule.motor = motor;
     DRFT_TRY(check(rule));
