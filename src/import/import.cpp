@@ -101,6 +101,10 @@ private:
                 passed_over += (passed_over.empty() ? ", passing over " : ", ") + std::to_string(count) +
                                (format == best->first ? " more ." : " .") + format->extension;
         choices_.push_back("chose " + std::string(Quoted(shown).c_str()) + passed_over);
+        const std::string level = join_path(folder_of(path), stem_of(path)) + "_lod_";
+        if (nesting > 0 &&
+            std::ranges::any_of(best->second, [&](const std::string& other) { return other.starts_with(level); }))
+            choices_.back() += "; its _lod_ files become levels only once the archive is unpacked";
         DRFT_TRY_ASSIGN(const SourceFile file, bundle.open(path));
         return named(shown, read_file(bundle, file, nesting));
     }

@@ -1,6 +1,7 @@
 #include "base/try.hpp"
 #include "import/axes.hpp"
 #include "import/finish.hpp"
+#include "import/formats.hpp"
 
 #include <charconv>
 
@@ -29,14 +30,19 @@ void for_each_drawing(const Scene& scene, FunctionRef<bool(std::size_t, const DM
     }
 }
 
-Result<DAabb> loose_bounds(const Reading& reading) {
+/// Of every `step`th corner, or with 0 of all vertices, used or not.
+Result<DAabb> loose_bounds(const Reading& reading, std::size_t step) {
     const Scene& scene = reading.scene;
     std::vector<Aabb> boxes(scene.meshes.size());
     reading.tasks().parallel_for(boxes.size(), 16, [&](std::size_t begin, std::size_t end, unsigned) {
         for (std::size_t i = begin; i < end; ++i) {
             Aabb box;
-            for (const ScenePrimitive& primitive : scene.meshes[i].primitives)
-                for (const Vec3 position : primitive.positions) box = merge(box, position);
+            for (const ScenePrimitive& primitive : scene.meshes[i].primitives) {
+                if (step == 0)
+                    for (const Vec3 position : primitive.positions) box = merge(box, position);
+                for (std::size_t at = 0; step > 0 && at < primitive.indices.size(); at += step)
+                    box = merge(box, primitive.positions[primitive.indices[at]]);
+            }
             boxes[i] = box;
         }
     });
@@ -87,8 +93,16 @@ Status place_scene(Reading& reading) {
         reading.chose("converted to metres from units of %s m", decimal(scene.metres_per_unit).c_str());
         scene.metres_per_unit = 1;
     }
-    DRFT_TRY_ASSIGN(const DAabb bounds, loose_bounds(reading));
+    DRFT_TRY(loose_bounds(reading, 0));
+    // If a few of the corners span enough, so do they all.
+    DRFT_TRY_ASSIGN(const DAabb few, loose_bounds(reading, 1021));
+    if (origin_for(few) == DVec3{} && few.min != few.max) return {};
+    DRFT_TRY_ASSIGN(const DAabb bounds, loose_bounds(reading, 1));
     const DVec3 origin = origin_for(bounds);
+    const Format* format = format_named(scene.format);
+    if (origin != DVec3{} && format != nullptr && format->read == read_through_assimp)
+        reading.warn("it lies far from its origin and assimp keeps only 32-bit floats, so its vertices may have moved; "
+                     "move it nearer, or export it as OBJ");
     if (origin == DVec3{} || !rounding_moves_a_vertex(scene, 1e-4 * max_component(extent(bounds)))) return {};
     scene.origin = origin;
     for (std::size_t axis = 0; axis < 3; ++axis) scene.root_transform.m[12 + axis] = 0 - origin[axis];

@@ -101,7 +101,7 @@ Result<DVec3> read_text(Reading& reading, std::string_view text, ScenePrimitive&
         if (word == "facet") {
             DRFT_TRY(read_facet(words, loop));
             if (loop.size() < 3)
-                reading.drop("a facet of fewer than three vertices is dropped");
+                reading.drop("a facet of fewer than three vertices");
             else
                 for (const std::uint32_t corner : triangulator.cut(loop)) points.push_back(loop[corner]);
             closed = false;

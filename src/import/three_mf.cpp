@@ -259,7 +259,7 @@ private:
         } else if (is(element, "multiproperties")) {
             DRFT_TRY(read_layers(part, element, group, map));
         } else {
-            reading_.drop("the resource %s is dropped", Quoted(local_name(element.name())).c_str());
+            reading_.drop("the resource %s", Quoted(local_name(element.name())).c_str());
         }
         if (group.size() == 0) return {};
         if (group.materials.empty()) group.materials.push_back(add_material("", {1, 1, 1, 1}, map));
@@ -301,7 +301,7 @@ private:
             place = count;
         }
         if (kept == nullptr) return bad_attribute(element, "pids");
-        if (count > 1) reading_.drop("of layered properties, all layers but one are dropped");
+        if (count > 1) reading_.drop("all layers but one of layered properties");
         if (!kept->uvs.empty()) map = scene_.materials[static_cast<std::size_t>(kept->material(0))].base_color_map;
         for (const pugi::xml_node entry : element) {
             Words indices(attribute(entry, "pindices"));
@@ -330,8 +330,11 @@ private:
             for (std::size_t axis = 0; axis < 3; ++axis) {
                 DRFT_TRY_ASSIGN(point[axis], number(vertex, std::array{"x", "y", "z"}[axis]));
             }
-            bounds = merge(bounds, point);
         }
+        for (const pugi::xml_node triangle : child(mesh, "triangles"))
+            for (const char* name : {"v1", "v2", "v3"})
+                if (const auto vertex = count_in(attribute(triangle, name)); vertex && *vertex < points.size())
+                    bounds = merge(bounds, points[*vertex]);
         object.origin = origin_for(bounds);
         MeshMaker maker(points, object.origin);
         const std::string_view usual_group = attribute(object.element, "pid"),
@@ -356,7 +359,7 @@ private:
                                  static_cast<std::uint32_t>(vertex));
             }
         }
-        if (child(mesh, "beamlattice")) reading_.drop("beam lattices are dropped");
+        if (child(mesh, "beamlattice")) reading_.drop("beam lattices");
         object.mesh = append(scene_.meshes, maker.take(attribute(object.element, "name")));
         return {};
     }

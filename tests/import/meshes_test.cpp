@@ -104,7 +104,7 @@ TEST(Obj, ColoursAreMadeLinearAndCollisionObjectsStayApart) {
     EXPECT_EQ(primitive.indices.size(), 6U);
     EXPECT_NEAR(primitive.colors.at(0).y, 0.5029, 1e-4);
     EXPECT_EQ(primitive.colors.at(1), (Vec4{1, 1, 1, 1}));
-    EXPECT_TRUE(contains(notes_of(scene), "lines are dropped"));
+    EXPECT_TRUE(contains(notes_of(scene), "points and lines"));
 }
 
 TEST(Obj, BlocksAndThreadsChangeNothing) {
@@ -147,6 +147,47 @@ TEST(Placing, AFarModelMovesToARoundOrigin) {
     EXPECT_TRUE(contains(notes_of(scene), "(500000, 10, 4100000)"));
     // Nothing moves where f32 is exact.
     EXPECT_EQ(must(import_bytes("a.obj", "v 500000 0 0\nv 500001 0 0\nv 500000 1 0\nf 1 2 3\n")).origin, DVec3{});
+}
+
+TEST(Placing, AVertexThatNoFaceUsesDoesNotHoldTheOrigin) {
+    const std::string points = "0 0 0\n500000.001 0 0\n500002.001 0 0\n500000.001 2 0\n";
+    const std::string model =
+        "<model unit='meter'><resources><object id='1'><mesh><vertices><vertex x='0' y='0' z='0'/>"
+        "<vertex x='500000.001' y='0' z='0'/><vertex x='500002.001' y='0' z='0'/><vertex x='500000.001' y='2' z='0'/>"
+        "</vertices><triangles><triangle v1='1' v2='2' v3='3'/></triangles></mesh></object></resources>"
+        "<build><item objectid='1'/></build></model>";
+    for (const std::string& file :
+         {replaced("\n" + points + "\rf 2 3 4", "\n5", "\nv 5").insert(1, "v "), package_of(model),
+          "ply\nformat ascii 1.0\nelement vertex 4\nproperty double x\nproperty double y\nproperty double z\n"
+          "element face 1\nproperty list int int vertex_indices\nend_header\n" +
+              points + "3 1 2 3"})
+        EXPECT_TRUE(has_bounds(must(import_bytes("a", file, {.up = UpAxis::y})), {{0.001, 0, 0}, {2.001, 2, 0}}));
+}
+
+TEST(Obj, TakesExportersHabits) {
+    const auto read = [](const std::string& head, const std::string& mtl) {
+        return must(import_bytes("a.zip", house_zip("mtllib house.mtl # here\n" + head + triangle, mtl)));
+    };
+    const Scene maya = read("", "newmtl a # wood\nKd 0 0 0\nmap_Kd brick wall.png # wood\n");
+    EXPECT_EQ(maya.materials.at(0).name, "a");
+    EXPECT_EQ(maya.materials[0].base_color, (Vec4{1, 1, 1, 1}));
+    EXPECT_EQ(maya.materials[0].base_color_map.image, 0);
+    EXPECT_EQ(read("usemtl Material #2\n", "newmtl Material #1\nKd 1\nnewmtl Material #2\nKd 0.5")
+                  .materials.at(0)
+                  .base_color.y,
+              0.5F);
+    EXPECT_EQ(read("o wall-colonly_Cube.002\n", "#").nodes.at(0).name, "wall-colonly");
+}
+
+TEST(Ply, VertexAlphaBlendsUnlessItIsAllZero) {
+    const std::string file =
+        replaced(sample("quad.ply"), "property uchar blue", "property uchar blue\nproperty uchar alpha");
+    const std::string head = file.substr(0, file.find("end_header") + 11);
+    for (const std::string alpha : {"0", "60", "255"}) {
+        const std::string body =
+            replaced("0 0 0 1 1 1 A\n1 0 0 1 1 1 A\n1 1 0 1 1 1 A\n0 1 0 1 1 1 A\n3 0 1 2", "A", alpha);
+        EXPECT_EQ(must(import_bytes("a.ply", head + body)).materials.at(0).alpha == SceneAlpha::blend, alpha == "60");
+    }
 }
 
 TEST(Placing, EachUpAxisTurnsToPlusY) {

@@ -168,6 +168,40 @@ TEST(Converters, DeclaredUnitsAndAxesAreConverted) {
     }
 }
 
+TEST(Losses, AreNamed) {
+    const std::string dxf = replaced("0 SECTION 2 ENTITIES 0 3DFACE 8 0 10 500000.01 20 0 30 0 11 500001.1 21 0 31 0 "
+                                     "12 500000.01 22 1 32 0 13 500000.01 23 1 33 0 0 3DSOLID 8 0 0 ENDSEC 0 EOF ",
+                                     " ", "\n");
+    const std::string usd = R"(#usda 1.0
+        def Cube "a" (delete references = </b>) {
+            float[] primvars:displayOpacity = [0.2]
+            token visibility.timeSamples = {0: "inherited", 10: "invisible"}
+        })";
+    const std::string levels = zip_of({{"a.obj", triangle}, {"a_lod_b.obj", triangle}});
+    const std::pair<std::string, const char*> losses[] = {{dxf, "3DSOLID"}, {dxf, "may have moved"}, {usd, "deletes"},
+                                                          {usd, "opacity"}, {usd, "visibility"},     {levels, "_lod_"}};
+    for (const auto& [file, words] : losses) EXPECT_TRUE(contains(notes_of(must(import_bytes("a", file))), words));
+}
+
+TEST(Corpus, AssimpsOwnTestModelsAreReadOrRefusedWithoutACrash) {
+    const std::string root = "/usr/share/assimp/models/";
+    if (!exists(root)) {
+        ASSERT_FALSE(in_ci());
+        GTEST_SKIP() << "the package assimp-testmodels is not installed";
+    }
+    std::size_t read = 0;
+    for (const std::string folder : {"OBJ/", "PLY/", "STL/", "3MF/", "3DS/", "Collada/", "DXF/", "FBX/"})
+        for (const std::string& name : list_folder(root + folder)) {
+            const Result<Scene> scene = import_scene((root + folder).append(name));
+            read += scene.ok();
+            const std::string message = scene ? "" : scene.error().message();
+            EXPECT_TRUE(message.find("crashed") == std::string::npos &&
+                        message.find("was stopped") == std::string::npos)
+                << message;
+        }
+    EXPECT_GE(read, 70U);
+}
+
 TEST(Converters, FbxKeepsTakesMorphsAndEmbeddedPictures) {
     DRFT_NEEDS_TEST_DATA();
     const auto read = [](const std::string& name) { return must(import_scene(data_path("models/fbx/" + name))); };
@@ -317,7 +351,7 @@ TEST(Usd, ComposesTheSameStageFromTextAndFromACrate) {
         EXPECT_EQ(turn.times.size(), 5U);
         EXPECT_FLOAT_EQ(turn.times.back(), 1.4F);
         EXPECT_NEAR(std::abs(turn.values.at(6)), 1, 1e-6);
-        EXPECT_EQ(notes_of(scene).find("dropped"), std::string::npos) << notes_of(scene);
+        EXPECT_EQ(std::ranges::count(scene.notes, SceneNoteKind::dropped, &SceneNote::kind), 0) << notes_of(scene);
         sweep_truncations(name, sample(name), 5);
     }
     EXPECT_EQ(digests[0], digests[1]);

@@ -5,6 +5,8 @@
 #include "import/formats.hpp"
 #include "import/text.hpp"
 
+#include <algorithm>
+
 namespace drft::import_detail {
 namespace {
 
@@ -36,6 +38,17 @@ double dxf_metres_per_unit(std::string_view text) {
                                  2.54e-5, 0.9144, 1e-10,  1e-9,     1e-6, 0.1,  10, 100};
     const std::uint64_t code = count_in(words.next()).value_or(0);
     return code < std::size(metres) ? metres[code] : 1;
+}
+
+/// assimp passes over these without a word.
+void note_unread_entities(Reading& reading, std::string_view dxf) {
+    constexpr std::string_view unread[] = {"MESH", "3DSOLID", "BODY",    "REGION", "SOLID",      "TRACE", "HATCH",
+                                           "ARC",  "CIRCLE",  "ELLIPSE", "SPLINE", "LWPOLYLINE", "TEXT",  "MTEXT"};
+    for (Words lines(dxf); !lines.done();) {
+        const std::string_view code = lines.line(), value = lines.line();
+        if (code == "0" && (std::ranges::find(unread, value) != std::end(unread) || value.ends_with("SURFACE")))
+            reading.drop("a %s entity; export it as faces or a polyface mesh", Quoted(value).c_str());
+    }
 }
 
 std::string helper_path(const ImportOptions& options) {
@@ -74,6 +87,7 @@ Status read_through_assimp(Reading& reading) {
     const bool binary = format == "3ds" || as_text(reading.bytes()).starts_with(binary_fbx);
     const SourceFile file = binary ? reading.file : to_utf8(reading.file);
     if (format == "fbx") DRFT_TRY(refuse_old_fbx(file.data.bytes));
+    if (format == "dxf") note_unread_entities(reading, as_text(file.data.bytes));
     const double seconds = converter_seconds(reading);
     DRFT_TRY_ASSIGN(const ProgramOutput output, run_converter("assimp",
                                                               {helper_path(reading.options), format,

@@ -47,7 +47,7 @@ public:
         text.remove_prefix(std::min(text.size(), text.find(": ") + 2));
         if (text.ends_with('\n')) text.remove_suffix(1);
         scene_.notes.push_back(
-            {SceneNoteKind::dropped, std::string("assimp passed over something: ") + Quoted(text).c_str()});
+            {SceneNoteKind::dropped, std::string("what assimp could not read: ") + Quoted(text).c_str()});
     }
 
 private:
@@ -162,7 +162,7 @@ void convert_lights(const aiScene& source, const NodeChains& chains, Scene& scen
                                               is_point ? Vec3{} : to_vector(light->mDirection), {}, scene)
                                  : nullptr;
         if (node == nullptr) {
-            scene.notes.push_back({SceneNoteKind::dropped, "an ambient, area or unlit light is dropped"});
+            scene.notes.push_back({SceneNoteKind::dropped, "an ambient, area or unlit light"});
             continue;
         }
         SceneLight ours = {.name = light->mName.C_Str(),
@@ -198,8 +198,7 @@ Scene convert(const std::string& model, const std::string& format) {
     convert_clips(*source, chains, scene);
     convert_lights(*source, chains, scene);
     if (source->mNumCameras > 0)
-        scene.notes.push_back(
-            {SceneNoteKind::dropped, "a camera's lens is dropped, and its node kept", source->mNumCameras});
+        scene.notes.push_back({SceneNoteKind::dropped, "a camera's lens; its node is kept", source->mNumCameras});
     return scene;
 }
 

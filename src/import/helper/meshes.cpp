@@ -43,9 +43,8 @@ public:
               aiTextureType_DISPLACEMENT, aiTextureType_LIGHTMAP, aiTextureType_REFLECTION})
             if (aiString path;
                 (type != aiTextureType_SHININESS || !is_rough) && source.GetTexture(type, 0, &path) == aiReturn_SUCCESS)
-                scene_.notes.push_back(
-                    {SceneNoteKind::dropped, std::string("the map ") + Quoted(path.C_Str()).c_str() +
-                                                 " is dropped: a material has no place for its kind"});
+                scene_.notes.push_back({SceneNoteKind::dropped, std::string("the map ") + Quoted(path.C_Str()).c_str() +
+                                                                    ": a material has no place for its kind"});
 
         // In these formats a map takes its value's place. An opacity of 0 is far more often a misreading than meant.
         constexpr Vec3 white = {1, 1, 1};
@@ -81,8 +80,7 @@ private:
             if (aiUVTransform moved; source.Get(AI_MATKEY_UVTRANSFORM(type, 0), moved) == aiReturn_SUCCESS) {
                 map.scale = {moved.mScaling.x, moved.mScaling.y};
                 map.offset = {moved.mTranslation.x, 1 - moved.mScaling.y - moved.mTranslation.y};
-                if (moved.mRotation != 0)
-                    scene_.notes.push_back({SceneNoteKind::dropped, "a texture's rotation is dropped"});
+                if (moved.mRotation != 0) scene_.notes.push_back({SceneNoteKind::dropped, "a texture's rotation"});
             }
             return map;
         }
@@ -140,7 +138,7 @@ ScenePrimitive convert_primitive(const aiMesh& mesh, Scene& scene) {
         for (const std::uint32_t corner : triangulator.cut(face.mNumIndices, point))
             primitive.indices.push_back(face.mIndices[corner]);
     }
-    scene.notes.push_back({SceneNoteKind::dropped, "points and lines are dropped", lines});
+    scene.notes.push_back({SceneNoteKind::dropped, "points and lines", lines});
     return primitive;
 }
 

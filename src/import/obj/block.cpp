@@ -244,9 +244,7 @@ Block BlockParser::take_block() {
     if (!block_.colors.empty()) block_.colors.resize(block_.positions.size(), no_color);
     // A copy has no spare room, and leaves this parser its own.
     Block block = block_;
-    DAabb bounds;
-    for (const DVec3& point : block.positions) bounds = merge(bounds, point);
-    block.bounds = bounds;
+
     block.corners.resize(corners_.size());
     Indices needed = {};
     std::uint32_t uvs_differ = 0, normals_differ = 0;

@@ -41,7 +41,6 @@ struct Block {
     std::vector<Vec2> uvs;
     std::vector<Vec3> normals;
     std::vector<std::uint32_t> painted; ///< ZBrush's colours, 0xMMRRGGBB, for the file's positions in order.
-    DAabb bounds;
 
     std::vector<std::uint32_t> corners; ///< Each one's position.
     IndexList corner_uvs, corner_normals;

@@ -62,7 +62,7 @@ MapLine parse_map(Words words) {
     // The file's v runs up the image, and ours down.
     map.texture.offset = {offset.x, 1 - map.texture.scale.y - offset.y};
     map.texture.channel = map.channel.value_or(0);
-    map.name = unquote(words.line());
+    map.name = name_in(words.line());
     return map;
 }
 
@@ -108,8 +108,7 @@ private:
             return into(opacity_, read_float(words));
         }
         if (key == "ps" || key == "pc" || key == "aniso") {
-            if (read_float(words).value_or(0) != 0)
-                reading_.drop("a material's sheen, clear coat or anisotropy is dropped");
+            if (read_float(words).value_or(0) != 0) reading_.drop("a material's sheen, clear coat or anisotropy");
             return true;
         }
         constexpr std::string_view unused[] = {"", "ka", "kt", "km", "tf", "ni", "illum", "sharpness", "pcr", "anisor"};
@@ -136,7 +135,7 @@ private:
                               : bump && !heights && !has_normal_map_ ? &material_.normal_map
                                                                      : nullptr;
         if (place == nullptr) {
-            reading_.drop("the %s map %s is dropped", Quoted(key).c_str(), Quoted(map.name).c_str());
+            reading_.drop("the %s map %s", Quoted(key).c_str(), Quoted(map.name).c_str());
             return true;
         }
         *place = map.texture;
@@ -153,6 +152,8 @@ private:
 
     void finish() {
         SceneMaterial& material = material_;
+        // Maya writes a black Kd when a map takes its place.
+        if (material.base_color_map.image >= 0 && diffuse_ == Vec3{}) diffuse_ = {1, 1, 1};
         if (diffuse_) material.base_color = {diffuse_->x, diffuse_->y, diffuse_->z, 1};
         material.base_color.w = std::clamp(opacity_.value_or(1 - transparency_.value_or(0)), 0.0F, 1.0F);
         if (material.base_color.w < 1 || material.opacity_map.image >= 0) material.alpha = SceneAlpha::blend;
@@ -180,6 +181,13 @@ private:
 
 } // namespace
 
+std::string_view name_in(std::string_view rest_of_line) {
+    for (Words words(rest_of_line); !words.done();)
+        if (const std::string_view word = words.next(); word == "#")
+            return unquote(trim({rest_of_line.data(), word.data()}));
+    return unquote(rest_of_line);
+}
+
 bool MaterialLibraries::load_one(std::string_view name) {
     const Result<SourceFile> found = reading_.open_reference(name);
     if (!found) return false;
@@ -188,7 +196,7 @@ bool MaterialLibraries::load_one(std::string_view name) {
     for (Words lines(as_text(file.data.bytes)); !lines.done();) {
         Words words(lines.line());
         if (!equals_lower(words.next(), "newmtl")) continue;
-        const std::string material = repair_utf8(unquote(words.line()));
+        const std::string material = repair_utf8(name_in(words.line()));
         definitions_.emplace(material, Definition{file, lines.rest()});
         definitions_by_lower_name_.emplace(ascii_lower(material), Definition{file, lines.rest()});
     }
@@ -196,7 +204,7 @@ bool MaterialLibraries::load_one(std::string_view name) {
 }
 
 void MaterialLibraries::load(std::string_view names) {
-    names = unquote(names);
+    names = name_in(names);
     if (names.empty() || !asked_.emplace(names).second || load_one(names)) return;
     bool several = false;
     for (Words words(names); !several && !words.done();)
@@ -217,6 +225,10 @@ void MaterialLibraries::load(std::string_view names) {
     if (!missing) reading_.warn("materials are left plain: %s", missing.error().message());
 }
 
+std::string_view MaterialLibraries::only_material() const {
+    return definitions_.size() == 1 ? definitions_.begin()->first : std::string_view();
+}
+
 std::int32_t MaterialLibraries::use(std::string_view name, bool has_vertex_colors) {
     const auto [used, is_new] = used_.emplace(repair_utf8(name), -1);
     if (!is_new) return used->second;
@@ -229,6 +241,7 @@ std::int32_t MaterialLibraries::use(std::string_view name, bool has_vertex_color
     else if (const auto near = definitions_by_lower_name_.find(ascii_lower(material.name));
              near != definitions_by_lower_name_.end())
         definition = &near->second;
+
     if (definition != nullptr)
         MaterialParser(reading_, definition->file, material).parse(definition->text);
     else if (!name.empty() && !any_missing_)

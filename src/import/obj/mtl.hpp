@@ -9,6 +9,9 @@
 
 namespace drft::import_detail::obj {
 
+/// A name that runs to the end of its line, without its quotes or a comment. "Material #1" is all name.
+std::string_view name_in(std::string_view rest_of_line);
+
 /// The MTL files of one OBJ.
 class MaterialLibraries {
 public:
@@ -16,6 +19,8 @@ public:
 
     /// Takes what follows `mtllib`: one name, which may have spaces, or several.
     void load(std::string_view names);
+    /// What a file that never says `usemtl` means: the one material defined, or else none.
+    std::string_view only_material() const;
     /// Adds the material to the scene, with its images, the first time that it is asked for.
     std::int32_t use(std::string_view name, bool has_vertex_colors);
 

@@ -37,10 +37,13 @@ struct Part {
     std::size_t triangles = 0;
 };
 
-/// Objects are merged by material, except those whose names ask for them to be collision.
-bool names_collision(std::string_view name) {
-    const std::string lower = ascii_lower(name);
-    return lower.starts_with("ucx_") || lower.find("-col") != std::string::npos;
+/// Objects are merged by material, except those whose names ask for them to be collision. Empty for the others.
+std::string_view collision_name(std::string_view name) {
+    // Blender before 3.2 writes the object's name and then its mesh's.
+    for (const std::string_view ending : {"-colonly_", "-col_"})
+        if (const std::size_t at = name.find(ending); at != std::string_view::npos)
+            return name.substr(0, at + ending.size() - 1);
+    return name.starts_with("UCX_") || name.find("-col") != std::string_view::npos ? name : std::string_view();
 }
 
 /// The file's values of one attribute, by their number, where the blocks hold them.
@@ -137,9 +140,9 @@ public:
         if (parts_.empty() && starts_.back()[position] > 0)
             return Error(ErrorCode::unsupported, "it has points or lines but no faces; export it with a surface");
         for (const Part& part : parts_) DRFT_TRY(reading_.charge(part.triangles, 12, "the faces"));
-        DAabb bounds;
-        for (const Block& block : blocks_) bounds = merge(bounds, block.bounds);
-        origin_ = origin_for(bounds);
+        // If a few of the corners span enough, so do they all.
+        const DAabb few = corner_bounds(1021);
+        if (origin_for(few) != DVec3{} || few.min == few.max) origin_ = origin_for(corner_bounds(1));
 
         std::vector<ScenePrimitive> primitives(parts_.size());
         std::vector<std::optional<Vertices>> scratch(reading_.tasks().thread_count());
@@ -179,6 +182,15 @@ private:
         return {};
     }
 
+    DAabb corner_bounds(std::size_t step) const {
+        Values positions(blocks_, starts_, position, &Block::positions);
+        DAabb bounds;
+        for (const Block& block : blocks_)
+            for (std::size_t i = 0; i < block.corners.size(); i += step)
+                bounds = merge(bounds, positions[block.corners[i]]);
+        return bounds;
+    }
+
     Status count_values() {
         starts_.assign(1, {});
         std::uint64_t corners = 0;
@@ -198,8 +210,8 @@ private:
 
     void note_losses() {
         for (const Block& block : blocks_) {
-            reading_.note(SceneNoteKind::dropped, "points and lines are dropped", block.lines);
-            reading_.note(SceneNoteKind::dropped, "free-form curves and surfaces are dropped", block.free_forms);
+            reading_.note(SceneNoteKind::dropped, "points and lines", block.lines);
+            reading_.note(SceneNoteKind::dropped, "free-form curves and surfaces", block.free_forms);
             reading_.note(SceneNoteKind::warning, "a corner names a UV or normal that is not there",
                           block.lost_indices);
             if (!block.unknown_word.empty())
@@ -254,10 +266,9 @@ private:
             };
             for (const Statement& statement : block.statements) {
                 end_run(statement.faces_before);
-                const std::string_view collision =
-                    names_collision(statement.text) ? statement.text : std::string_view();
+                const std::string_view collision = collision_name(statement.text);
                 switch (statement.kind) {
-                case Statement::Kind::material: material = unquote(statement.text); break;
+                case Statement::Kind::material: material = name_in(statement.text); break;
                 case Statement::Kind::object: object = collision, group = {}; break;
                 case Statement::Kind::group: group = collision; break;
                 case Statement::Kind::library: libraries_.load(statement.text); break;
@@ -360,11 +371,13 @@ private:
     void add_meshes(std::vector<ScenePrimitive>& primitives) {
         Scene& scene = reading_.scene;
         std::map<std::string_view, std::size_t> meshes;
+        const bool named = std::ranges::any_of(parts_, [](const Part& part) { return !part.material.empty(); });
         for (std::size_t i = 0; i < parts_.size(); ++i) {
             const std::string_view object = parts_[i].object;
             const auto [mesh, is_new] = meshes.emplace(object, scene.meshes.size());
             if (is_new) add_mesh_node(scene, {.name = object.empty() ? scene.name : std::string(object)}, origin_);
-            primitives[i].material = libraries_.use(parts_[i].material, has_colors_);
+            primitives[i].material = libraries_.use(
+                parts_[i].material.empty() && !named ? libraries_.only_material() : parts_[i].material, has_colors_);
             scene.meshes[mesh->second].primitives.push_back(std::move(primitives[i]));
         }
     }

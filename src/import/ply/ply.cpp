@@ -73,7 +73,7 @@ public:
                 DRFT_TRY(read_strips(element));
             } else {
                 DRFT_TRY(file_.skip(element));
-                if (element.count > 0) reading_.drop("the element %s is dropped", Quoted(element.name).c_str());
+                if (element.count > 0) reading_.drop("the element %s", Quoted(element.name).c_str());
             }
         }
         if (sizes_.empty())
@@ -124,7 +124,7 @@ private:
         return file_.read(element, [&](const Record& record) -> Status {
             const std::vector<double>& corners = record.lists[*indices];
             if (corners.size() < 3) {
-                reading_.drop("points and lines are dropped");
+                reading_.drop("points and lines");
                 return {};
             }
             for (std::size_t i = 0; uvs && i < corners.size(); ++i) {
@@ -172,13 +172,13 @@ private:
             return std::ranges::adjacent_find(list, std::not_equal_to()) != list.end();
         };
         if (!vertex_colors_.empty() && (varies(vertex_colors_) || !varies(face_colors_))) {
-            if (varies(face_colors_)) reading_.drop("face colours are dropped in favour of the vertex colours");
+            if (varies(face_colors_)) reading_.drop("face colours, in favour of the vertex colours");
             face_colors_.clear();
         }
         const bool shared = face_colors_.empty() && corner_uvs_.empty() && face_textures_.empty();
         DRFT_TRY(reading_.charge(corners_.size(), shared ? 12 : 156, "the faces"));
         DAabb bounds;
-        for (const DVec3& point : points_) bounds = merge(bounds, point);
+        for (const std::uint32_t corner : corners_) bounds = merge(bounds, points_[corner]);
         origin_ = origin_for(bounds);
 
         std::map<std::uint32_t, ScenePrimitive> by_texture;
@@ -202,6 +202,10 @@ private:
             const std::int32_t image = textured ? reading_.add_image_file(file_.texture_files[texture]) : -1;
             SceneMaterial material = plain_material(image >= 0 || !primitive.colors.empty());
             material.base_color_map.image = image;
+            // An alpha that is 0 throughout was never filled in.
+            if (std::ranges::any_of(primitive.colors, [](Vec4 color) { return color.w < 1; }) &&
+                std::ranges::any_of(primitive.colors, [](Vec4 color) { return color.w > 0; }))
+                material.alpha = SceneAlpha::blend;
             primitive.material = append(reading_.scene.materials, std::move(material));
             mesh.primitives.push_back(std::move(primitive));
         }

@@ -14,7 +14,7 @@ Status begin_splats(Reading& reading, std::uint64_t count, std::size_t coefficie
     DRFT_TRY(reading.charge(count, sizeof(SceneSplat) + (coefficients > 0 ? sizeof(SceneHarmonics) : 0), "the splats"));
     reading.scene.splats.reserve(count);
     if (coefficients > 0) reading.scene.splat_harmonics.reserve(count);
-    if (coefficients > 3) reading.drop("spherical harmonics above degree 1 are dropped");
+    if (coefficients > 3) reading.drop("spherical harmonics above degree 1");
     reading.scene.source_up = up;
     return {};
 }

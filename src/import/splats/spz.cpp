@@ -41,7 +41,7 @@ Status prepare(Reading& reading, const Header& header, Streams& streams) {
     for (const std::size_t width : widths) DRFT_TRY(reading.charge(header.count, width, "unpacking the splats"));
     DRFT_TRY(begin_splats(reading, header.count, coefficients_of(header), UpAxis::y));
     for (std::size_t i = 0; i < streams.size(); ++i) streams[i].resize(header.count * widths[i]);
-    if ((header.flags & 2) != 0) reading.drop("its vendor extensions are dropped");
+    if ((header.flags & 2) != 0) reading.drop("its vendor extensions");
     return {};
 }
 

@@ -370,7 +370,9 @@ private:
             return;
         Cursor cursor = at(handle.payload());
         if (type == payload_code) return arcs.push_back(next_arc(cursor, type));
-        for (int lists = std::popcount(next<std::uint8_t>(cursor) & 0b1100110U); lists > 0; --lists)
+        const auto present = next<std::uint8_t>(cursor);
+        if ((present & 0b0011000U) != 0) reading_.drop("an edit that deletes or reorders references");
+        for (int lists = std::popcount(present & 0b1100110U); lists > 0; --lists)
             for (auto left = next<std::uint64_t>(cursor); left > 0; --left) arcs.push_back(next_arc(cursor, type));
     }
 

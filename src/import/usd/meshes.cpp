@@ -142,11 +142,13 @@ std::int32_t Meshes::add(const Prim& prim, std::size_t joint_count) {
         topology = {cube, counts, indices};
     } else if (const std::string_view scheme = prim["subdivisionScheme"].text();
                scheme != "none" && scheme != "bilinear") {
-        reading_.drop("subdivision is not applied, so a mesh is drawn as its control faces");
+        reading_.drop("subdivision; a mesh is drawn as its control faces");
     }
-    if (!prim.targets("skel:blendShapeTargets").empty()) reading_.drop("blend shapes are dropped");
+    if (std::ranges::any_of(prim["primvars:displayOpacity"].numbers(), [](double opacity) { return opacity < 1; }))
+        reading_.drop("a mesh's display opacity");
+    if (!prim.targets("skel:blendShapeTargets").empty()) reading_.drop("blend shapes");
     if (const Property* points = prim["points"].property; points != nullptr && points->samples.size() > 1)
-        reading_.drop("the animation of a mesh's points is dropped");
+        reading_.drop("the animation of a mesh's points");
     or_throw(reading_.charge(topology.indices.size(),
                              160 + (joint_count > 0 ? 8 * prim.element_size("primvars:skel:jointIndices") : 0),
                              "a mesh"));
@@ -173,7 +175,7 @@ std::int32_t Meshes::add(const Prim& prim, std::size_t joint_count) {
             return Corner{face, number,
                           to_index(topology.indices[number], topology.points.size() / 3, "a face's vertex")};
         };
-        if (size < 3) reading_.drop("points and lines are dropped");
+        if (size < 3) reading_.drop("points and lines");
         if (size >= 3 && face_parts[face] != hole)
             for (const std::uint32_t i : triangulator.cut(
                      size, [&](std::size_t k) { return vector_in(topology.points, 3 * corner(k).point, {}); }))

@@ -174,7 +174,7 @@ void Stage::add_layers(const SourceFile& file, LayerStack& stack, std::size_t de
         if (const Result<SourceFile> sublayer = reading_.open_reference(name, file))
             add_layers(*sublayer, stack, depth + 1);
         else
-            reading_.drop("a sublayer is dropped: %s", sublayer.error().message());
+            reading_.drop("a sublayer: %s", sublayer.error().message());
     }
 }
 
@@ -182,9 +182,9 @@ void Stage::follow(const Arc& arc, const Site& site, Prim& prim, std::size_t dep
     const LayerStack* stack = site.graft->stack;
     if (!arc.asset.empty()) {
         const Result<SourceFile> file = reading_.open_reference(arc.asset, site.layer->file);
-        if (!file) return reading_.drop("a reference is dropped: %s", file.error().message());
+        if (!file) return reading_.drop("a reference: %s", file.error().message());
         if (as_text(file->data.bytes).starts_with("PK") || !(extension_of(file->path).starts_with("usd")))
-            return reading_.drop("the reference to %s is dropped: it is not a USD layer", Quoted(arc.asset).c_str());
+            return reading_.drop("the reference to %s: it is not a USD layer", Quoted(arc.asset).c_str());
         stack = &open(*file);
     }
     std::string path = arc.path;
@@ -207,8 +207,7 @@ void Stage::follow(const Arc& arc, const Site& site, Prim& prim, std::size_t dep
     }
     // Assets inherit from classes that are not there as a matter of course.
     if (found.empty() && !path.starts_with("/_class_") && !path.starts_with("/__class__"))
-        reading_.drop("the reference to %s is dropped: there is no such prim",
-                      Quoted(arc.asset + '<' + path + '>').c_str());
+        reading_.drop("the reference to %s: there is no such prim", Quoted(arc.asset + '<' + path + '>').c_str());
     add_sites(found, prim, depth + 1);
 }
 

@@ -17,7 +17,7 @@ bool is_list_edit(std::string_view word) {
 
 class TextParser {
 public:
-    explicit TextParser(std::string_view text) : text_(text), rest_(text) {}
+    TextParser(Reading& reading, std::string_view text) : reading_(reading), text_(text), rest_(text) {}
 
     void parse(Layer& layer) {
         if (!trim(text_).starts_with("#usda")) fail("\"#usda\"");
@@ -181,6 +181,7 @@ private:
             throw Error(ErrorCode::limit_exceeded, "its prims lie more than %zu deep", deepest_nesting);
         parse_metadata([&](std::string_view key, bool wanted) {
             if (key == "references" || key == "payload" || key == "specializes" || key == "inherits") {
+                if (!wanted) reading_.drop("an edit that deletes or reorders references");
                 std::vector<Arc> unwanted;
                 parse_arcs(!wanted ? unwanted : key == "inherits" ? spec.inherits : spec.references);
             } else if (key == "variants") {
@@ -256,6 +257,7 @@ private:
         }
     }
 
+    Reading& reading_;
     std::string_view text_, rest_;
 };
 
@@ -264,7 +266,7 @@ private:
 void parse_text_layer(Reading& reading, Layer& layer) {
     const SourceFile file = to_utf8(layer.file);
     or_throw(reading.charge(file.data.bytes.size(), 4, "its values"));
-    TextParser(as_text(file.data.bytes)).parse(layer);
+    TextParser(reading, as_text(file.data.bytes)).parse(layer);
 }
 
 } // namespace drft::import_detail::usd

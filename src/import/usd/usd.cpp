@@ -104,15 +104,17 @@ private:
         constexpr std::string_view not_placed[] = {"Material",   "Shader",        "NodeGraph",
                                                    "GeomSubset", "SkelAnimation", "BlendShape"};
         if (std::ranges::find(not_placed, prim.type) != std::end(not_placed)) return false;
+        if (const Property* shown = prim["visibility"].property; shown != nullptr && shown->samples.size() > 1)
+            reading_.drop("the animation of a prim's visibility");
         const std::string_view purpose = prim["purpose"].text();
         if (prim["visibility"].text() == "invisible" || purpose == "guide" || purpose == "proxy") {
-            reading_.drop("an invisible, guide or proxy prim is dropped");
+            reading_.drop("an invisible, guide or proxy prim");
             return false;
         }
         constexpr std::string_view read[] = {"",     "Xform",    "Scope",    "Mesh",
                                              "Cube", "SkelRoot", "Skeleton", "PointInstancer"};
         if (std::ranges::find(read, prim.type) == std::end(read))
-            reading_.drop("a prim of the type %s is dropped, and its node kept", Quoted(prim.type).c_str());
+            reading_.drop("a prim of the type %s; its node is kept", Quoted(prim.type).c_str());
         return true;
     }
 
@@ -191,7 +193,7 @@ private:
         for (std::size_t i = 0; i < prototypes.size(); ++i) {
             const Prim* prototype = stage_.find(prototypes[i]);
             if (prototype == nullptr)
-                reading_.drop("the instances of %s are dropped: there is no such prim", Quoted(prototypes[i]).c_str());
+                reading_.drop("the instances of %s: there is no such prim", Quoted(prototypes[i]).c_str());
             if (prototype != nullptr && !placements[i].empty())
                 add_instances(*prototype, node, placements[i], depth + 1);
         }
