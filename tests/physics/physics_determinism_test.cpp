@@ -7,7 +7,7 @@ TEST(PhysicsDeterminism, AChaoticSceneIsPinnedInEitherOrderOfLoading) {
     for (const bool reversed : {false, true}) {
         Chaos chaos(64, nullptr, reversed);
         chaos.run(100);
-        EXPECT_EQ(chaos.hash(), 0x8240BD2D9CB55468U) << std::hex << chaos.hash();
+        EXPECT_EQ(chaos.hash(), 0xE6E45E1545958651U) << std::hex << chaos.hash();
     }
 }
 
@@ -19,11 +19,11 @@ TEST(PhysicsDeterminism, AHeapSleepsAtAPinnedStep) {
         stage.add(assorted_parts(i % 2 == 0 ? 1 : 4, random),
                   {.pose = {random.in_cube(0.3) + DVec3{0, 1.0 + i, 0}, to_float(random.rotation())}});
     while (stage.world.counts().awake_bodies > 0 && stage.world.counts().steps < 1000) stage.run(1);
-    EXPECT_EQ(stage.world.counts().steps, 325U);
-    EXPECT_EQ(stage.world.fingerprint(), 0xDA000CA706E624CBU) << std::hex << stage.world.fingerprint();
+    EXPECT_EQ(stage.world.counts().steps, 283U);
+    EXPECT_EQ(stage.world.fingerprint(), 0x49C6C32832000726U) << std::hex << stage.world.fingerprint();
     Fnv1a hash;
     hash.add(stage.saved());
-    EXPECT_EQ(hash.value(), 0xE64018EF8ACF5068U) << std::hex << hash.value();
+    EXPECT_EQ(hash.value(), 0xC94EBCEB176C599EU) << std::hex << hash.value();
 }
 
 } // namespace

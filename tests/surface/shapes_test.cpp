@@ -71,6 +71,29 @@ TEST(SurfaceShapes, CastsAndDistancesAgreeWithEachTriangleTakenAlone) {
     EXPECT_GT(overlapping, 10);
 }
 
+TEST(SurfaceShapes, ACastFromTenKilometresAwayIsAsExactAsAShortOne) {
+    Triangles cube;
+    scenes::add_box(cube, {{-1, -1, -1}, {1, 1, 1}});
+    const TriangleMesh mesh = mesh_of(cube);
+    const double radius = 0.05, depth = 2e-4;
+    const ConvexShape ball = must(ConvexShape::sphere(radius));
+    Random random(7);
+    for (int round = 0; round < 50; ++round) {
+        const DVec3 heading = normalize(DVec3{1, random.between(0.3, 1.5), 0}), aside = {-heading.y, heading.x, 0};
+        const double range = random.between(9000, 11000);
+        // How far beyond `target` the ball's centre stops.
+        const auto overshoot = [&](DVec3 target) {
+            const auto hit = cast_shape(ball, {target - heading * range}, heading * (2 * range), mesh, {});
+            return hit ? (2 * hit->fraction - 1) * range : 99;
+        };
+        const DVec3 edge = {-1, 1, 0.3};
+        EXPECT_NEAR(overshoot({-1 - radius, 0.2, 0.3}), 0, 1e-5) << round;
+        EXPECT_NEAR(overshoot(edge + aside * (radius - depth)), -std::sqrt(depth * (2 * radius - depth)), 2e-5)
+            << round;
+        EXPECT_EQ(overshoot(edge + aside * (radius + depth)), 99) << round;
+    }
+}
+
 TEST(SurfaceShapes, AHeightfieldAnswersAsItsMeshDoes) {
     Random random(2);
     const Heightfield field = rough_field(random, {-6, 3, 100});

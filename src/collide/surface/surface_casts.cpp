@@ -13,10 +13,13 @@ namespace {
 
 /// Metres within which a shape rests on a face, and another triangle is flush with that face.
 constexpr float flush_tolerance = 1e-4F;
+/// Metres along the path, beyond which a triangle's corners would round too coarsely if seen from the start.
+constexpr double far_along = 32;
 
 class ShapeCast {
 public:
-    ShapeCast(const ShapeOnSurface& shape, DVec3 delta) : shape_(shape), delta_(delta) {
+    ShapeCast(const ShapeOnSurface& shape, DVec3 delta)
+        : shape_(shape), delta_(delta), travel_(max_component(abs(delta))) {
         const ConvexView& view = shape.view;
         const Aabb box = bounds_of(view);
         const Vec3 half = extent(box) * 0.5F;
@@ -60,7 +63,7 @@ private:
     }
 
     bool slides_on(const Facet& facet, const Stance& stance) const {
-        if (stance.gap > flush_tolerance || stance.closing > 1e-5 * max_component(abs(delta_))) return false;
+        if (stance.gap > flush_tolerance || stance.closing > 1e-5 * travel_) return false;
         const std::optional<Proximity> nearest = proximity(shape_.view, facet.view(), flush_tolerance);
         return nearest && dot(nearest->normal, stance.normal) < -0.9999F;
     }
@@ -103,22 +106,46 @@ private:
         return impact;
     }
 
+    /// The fraction from which a triangle is looked at: where the volume enters its bounds if that is far, or else 0.
+    double start_for(const Triangle& triangle) const {
+        if (travel_ <= far_along) return 0;
+        const auto& [a, b, c] = triangle.corners;
+        const DVec3 half = to_double(volume_.half_extents);
+        const DVec3 low = to_double(min(min(a, b), c)) - half - volume_.path.origin;
+        const DVec3 high = to_double(max(max(a, b), c)) + half - volume_.path.origin;
+        double entry = 0;
+        for (std::size_t axis = 0; axis < 3; ++axis)
+            if (delta_[axis] != 0) entry = std::max(entry, (delta_[axis] > 0 ? low : high)[axis] / delta_[axis]);
+        return entry * travel_ > far_along ? entry : 0;
+    }
+
+    std::optional<Hit> hit_on(const Triangle& triangle, double limit) {
+        const double start = start_for(triangle);
+        if (start > limit || (floor_count_ > 0 && is_under_a_floor(shape_.facet(triangle)))) return std::nullopt;
+        const DVec3 origin = start > 0 ? shape_.origin + delta_ * start : shape_.origin;
+        const auto corner = [&](std::size_t i) { return to_float(to_double(triangle.corners[i]) - origin); };
+        const Facet facet(corner(0), corner(1), corner(2));
+        if (facet.is_degenerate()) return std::nullopt;
+        // The subtraction's rounding must not lose a tie.
+        const std::optional<Impact> impact = impact_with(facet, start > 0 ? limit - start + 0x1p-50 : limit);
+        if (!impact) return std::nullopt;
+        return Hit{start + impact->fraction, origin + to_double(impact->point), impact->normal, triangle.index};
+    }
+
     void sweep(Surface surface) {
         sweep_surface(surface, volume_, [&](const Triangle& triangle) {
             const double limit = best_ ? best_->fraction : 1;
-            const Facet facet = shape_.facet(triangle);
-            if (facet.is_degenerate() || is_under_a_floor(facet)) return limit;
-            const std::optional<Impact> impact = impact_with(facet, limit);
-            if (!impact || impact->fraction > limit ||
-                (best_ && impact->fraction == limit && triangle.index > best_->triangle))
+            const std::optional<Hit> hit = hit_on(triangle, limit);
+            if (!hit || hit->fraction > limit || (best_ && hit->fraction == limit && triangle.index > best_->triangle))
                 return limit;
-            best_ = Hit{impact->fraction, shape_.origin + to_double(impact->point), impact->normal, triangle.index};
-            return impact->fraction;
+            best_ = hit;
+            return hit->fraction;
         });
     }
 
     const ShapeOnSurface& shape_;
     DVec3 delta_;
+    double travel_; ///< Metres, along the axis that has most.
     Vec3 centre_;
     SweptVolume volume_;
     std::optional<Hit> best_;
