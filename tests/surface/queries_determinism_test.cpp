@@ -62,9 +62,9 @@ TEST(SurfaceDeterminism, QueriesArePinnedAndSafeFromManyThreads) {
     const std::vector<ConvexShape> shapes = every_shape();
     must(ThreadPool::create(3)).parallel_for(4, 1, [&](std::size_t run, std::size_t, unsigned) {
         if (run % 2 == 0)
-            EXPECT_EQ(hash_of_queries(mesh, shapes), 0x7595F73B6991282DU);
+            EXPECT_EQ(hash_of_queries(mesh, shapes), 0xDF2E45CAB6EC9F02U);
         else
-            EXPECT_EQ(hash_of_queries(field, shapes), 0x03866FCEFE9FC7FAU);
+            EXPECT_EQ(hash_of_queries(field, shapes), 0x787B072618494547U);
     });
 }
 

@@ -94,6 +94,21 @@ TEST(SurfaceShapes, ACastFromTenKilometresAwayIsAsExactAsAShortOne) {
     }
 }
 
+TEST(SurfaceShapes, AShapeThatStartsSunkBesideADiagonalIsStoppedByTheFace) {
+    Triangles floor;
+    add_floor(floor, -9, 9, -9, 9);
+    const TriangleMesh mesh = mesh_of(floor);
+    const ConvexShape capsule = must(ConvexShape::capsule(0.25, 0.5));
+    for (const double height : {0.4, 0.749}) {
+        for (const double z : {-0.11, -0.09, -0.05, 0.05, 0.09, 0.11}) {
+            SCOPED_TRACE(testing::Message() << height << " " << z);
+            const std::optional<Hit> hit = cast_shape(capsule, {{0.1, height, z}}, {0, -9, 0}, mesh, {});
+            EXPECT_TRUE(hit && hit->fraction == 0 && hit->normal.y > 0.99999F);
+            EXPECT_FALSE(cast_shape(capsule, {{0.1, height, z}}, {0, 9, 0}, mesh, {}));
+        }
+    }
+}
+
 TEST(SurfaceShapes, AHeightfieldAnswersAsItsMeshDoes) {
     Random random(2);
     const Heightfield field = rough_field(random, {-6, 3, 100});

@@ -4,6 +4,7 @@
 #include "collide/surface/facet.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace drft {
 
@@ -46,7 +47,7 @@ public:
             best_.reset();
             sweep(surface);
         }
-        return best_;
+        return best_ ? std::optional(best_->hit) : std::nullopt;
     }
 
 private:
@@ -94,7 +95,13 @@ private:
         const auto cast_exactly = [&] {
             return cast(shape_.view, delta_, facet.view(), 0, std::min(limit + 1e-4, 1.0));
         };
-        if (from.gap <= 0) return cast_exactly();
+        if (from.gap <= 0) {
+            // Sunk in the face, and going deeper. The shortest way out of one triangle may be into its neighbour.
+            const Vec3 foot = centre_ - facet.normal * facet.height_of(centre_);
+            if (from.closing > 1e-5 * travel_ && facet.covers(centre_) && within(shape_.view, sphere_view(foot, 0)))
+                return Impact{0, foot, from.normal, static_cast<float>(from.gap)};
+            return cast_exactly();
+        }
 
         // Nothing is touched before the plane is, and most often that first touch is inside the triangle.
         const double at_plane = from.gap / from.closing;
@@ -119,7 +126,15 @@ private:
         return entry * travel_ > far_along ? entry : 0;
     }
 
-    std::optional<Hit> hit_on(const Triangle& triangle, double limit) {
+    struct Touch {
+        Hit hit;
+        /// Negative by the depth of a shape that starts sunk, and otherwise 0.
+        float separation;
+
+        auto order() const { return std::tuple(hit.fraction, separation, hit.triangle); }
+    };
+
+    std::optional<Touch> touch_on(const Triangle& triangle, double limit) {
         const double start = start_for(triangle);
         if (start > limit || (floor_count_ > 0 && is_under_a_floor(shape_.facet(triangle)))) return std::nullopt;
         const DVec3 origin = start > 0 ? shape_.origin + delta_ * start : shape_.origin;
@@ -129,17 +144,17 @@ private:
         // The subtraction's rounding must not lose a tie.
         const std::optional<Impact> impact = impact_with(facet, start > 0 ? limit - start + 0x1p-50 : limit);
         if (!impact) return std::nullopt;
-        return Hit{start + impact->fraction, origin + to_double(impact->point), impact->normal, triangle.index};
+        const Hit hit = {start + impact->fraction, origin + to_double(impact->point), impact->normal, triangle.index};
+        return Touch{hit, hit.fraction == 0 ? std::min(impact->distance, 0.0F) : 0};
     }
 
     void sweep(Surface surface) {
         sweep_surface(surface, volume_, [&](const Triangle& triangle) {
-            const double limit = best_ ? best_->fraction : 1;
-            const std::optional<Hit> hit = hit_on(triangle, limit);
-            if (!hit || hit->fraction > limit || (best_ && hit->fraction == limit && triangle.index > best_->triangle))
-                return limit;
-            best_ = hit;
-            return hit->fraction;
+            const double limit = best_ ? best_->hit.fraction : 1;
+            const std::optional<Touch> touch = touch_on(triangle, limit);
+            if (!touch || touch->hit.fraction > limit || (best_ && touch->order() > best_->order())) return limit;
+            best_ = touch;
+            return touch->hit.fraction;
         });
     }
 
@@ -148,7 +163,7 @@ private:
     double travel_; ///< Metres, along the axis that has most.
     Vec3 centre_;
     SweptVolume volume_;
-    std::optional<Hit> best_;
+    std::optional<Touch> best_;
     bool is_sliding_ = false;
     Plane floors_[4];
     std::size_t floor_count_ = 0;
