@@ -85,18 +85,25 @@ Status Load::take(Chunk& chunk) {
         take_bounds(block->splats.bounds);
         return enqueue(parts_, SplatWork{std::move(chunk)}, entry.size);
     }
-    if (entry.code != "LODF" && (chunk.get<std::monostate>() || entry.code == "NNET" || entry.code == "NGRF")) {
+    const bool is_motion = entry.code == "xANM" || entry.code == "xMOR" || entry.code == "xPLC";
+    if (entry.code != "LODF" && !is_motion &&
+        (chunk.get<std::monostate>() || entry.code == "NNET" || entry.code == "NGRF")) {
         if (workshop_.options.hooks != nullptr) workshop_.options.hooks->on_other_chunk(chunk);
         return {};
     }
 
     // The rest are kept, before anything points into them.
-    const bool repeats = entry.code == "LODF" || chunk.get<Skin>() || chunk.get<Clip>() || chunk.get<MeshMorph>() ||
-                         chunk.get<Region>() || chunk.get<DecodeProgram>();
+    const bool repeats = is_motion || entry.code == "LODF" || chunk.get<Skin>() || chunk.get<Clip>() ||
+                         chunk.get<MeshMorph>() || chunk.get<Region>() || chunk.get<DecodeProgram>();
     Array<Chunk>& home = repeats ? model.kept : model.singles;
     DRFT_TRY(append(home, std::move(chunk)));
     const Chunk& kept = home.back();
 
+    if ((is_motion && entry.ordinal == 0) || entry.code == "NODE") {
+        if (const Status taken = take_motion(kept); !taken) warn(taken.error().within("some motion is left out"));
+        model.sample_pose();
+        changed_ = true;
+    }
     if (entry.code == "LODF") return append(model.levels, kept.payload());
     if (const auto* materials = kept.get<std::span<const Material>>()) return take_materials(*materials);
     if (const auto* region = kept.get<Region>()) return take_region(*region);
@@ -117,11 +124,35 @@ Status Load::take(Chunk& chunk) {
         DRFT_TRY(append(model.skins, *skin));
         DRFT_TRY(append(model.poses, std::move(pose)));
     }
-    if (const auto* clip = kept.get<Clip>()) DRFT_TRY(append(model.clips, *clip));
+    if (const auto* clip = kept.get<Clip>()) {
+        DRFT_TRY(append(model.clips, *clip));
+        std::rotate(&model.clips[model.joint_clips++], &model.clips.back(), model.clips.end());
+    }
     if (kept.get<Skin>() || (kept.get<Clip>() && model.posed_clip == entry.ordinal)) {
         model.sample_pose();
         changed_ = true;
     }
+    return {};
+}
+
+Status Load::take_motion(const Chunk& chunk) {
+    const FourCc code = chunk.entry().code;
+    if (code == "xMOR" || code == "xPLC") {
+        return NodeMotion::read_links(chunk.payload(), code == "xMOR", [&](const NodeMotion::Link& link) {
+            if (link.mesh >= model.meshes.size()) return;
+            if (code == "xMOR")
+                model.meshes[link.mesh].weight_node = link.nodes[0];
+            else if (model.meshes[link.mesh].moved_matrices.empty())
+                model.meshes[link.mesh].placement_nodes = link.nodes;
+        });
+    }
+    if (code == "xANM") DRFT_TRY(model.motion.read_clips(chunk.payload(), model.clips));
+    const std::span<const Node> nodes = model.list<Node>();
+    DRFT_TRY(model.motion.bind(nodes));
+    for (std::uint32_t node = 0; node < nodes.size(); ++node)
+        if (const auto mesh = static_cast<std::size_t>(nodes[node].mesh);
+            mesh < model.meshes.size() && model.motion.moves(node))
+            model.meshes[mesh].moving_node = node;
     return {};
 }
 

@@ -1,10 +1,9 @@
 #include <drft/load/clip.hpp>
 
-#include "base/elementary.hpp"
+#include "load/keys.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 namespace drft {
 namespace {
@@ -38,36 +37,15 @@ void fill_untracked(LocalPose& pose, const Mat4& bind) {
     if ((pose.tracked & 4) == 0) pose.scale = scale;
 }
 
-Quat slerp(Quat a, Quat b, float share) {
-    const double cosine = (a.x * b.x + a.y * b.y) + (a.z * b.z + a.w * b.w);
-    double from = 1 - share, to = share;
-    if (std::fabs(cosine) < 0.9999) {
-        const double angle = arc_tangent(square_root(1 - cosine * cosine), std::fabs(cosine));
-        from = sine_cosine(from * angle).sine;
-        to = sine_cosine(to * angle).sine;
-    }
-    if (cosine < 0) to = -to;
-    return to_float(
-        normalize(DQuat{a.x * from + b.x * to, a.y * from + b.y * to, a.z * from + b.z * to, a.w * from + b.w * to}));
-}
-
 void apply(const Track& track, float seconds, LocalPose& pose) {
     const std::size_t width = track.property == TrackProperty::rotation ? 4 : 3;
     const std::size_t keys = std::min(track.times.size(), track.values.size() / width);
     if (keys == 0) return;
-    // A search of our own, since a file's times need not be in order.
-    std::size_t before = 0;
-    for (std::size_t end = keys; before + 1 < end;) {
-        const std::size_t middle = (before + end) / 2;
-        (track.times[middle] <= seconds ? before : end) = middle;
-    }
-    const std::size_t after = std::min(before + 1, keys - 1);
-    const float gap = track.times[after] - track.times[before], into = seconds - track.times[before];
-    const float share = gap > 0 && into > 0 ? std::min(1.0F, into / gap) : 0;
-
+    const auto [before, after, share, gap] = load_detail::find_keys(track.times.first(keys), seconds);
     const float *a = &track.values[before * width], *b = &track.values[after * width];
     if (track.property == TrackProperty::rotation) {
-        pose.rotation = slerp(normalize(Quat{a[0], a[1], a[2], a[3]}), normalize(Quat{b[0], b[1], b[2], b[3]}), share);
+        pose.rotation =
+            load_detail::slerp(normalize(Quat{a[0], a[1], a[2], a[3]}), normalize(Quat{b[0], b[1], b[2], b[3]}), share);
     } else {
         const Vec3 from = {a[0], a[1], a[2]}, to = {b[0], b[1], b[2]};
         (track.property == TrackProperty::scale ? pose.scale : pose.translation) = from + (to - from) * share;

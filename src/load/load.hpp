@@ -67,6 +67,7 @@ private:
     Status take_mesh(Chunk& chunk);
     Status take_materials(std::span<const Material> materials);
     Status take_region(const Region& region);
+    Status take_motion(const Chunk& chunk);
     void take_bounds(const Aabb& bounds);
     Status enqueue(WorkQueue& queue, Work::Task task, std::uint64_t file_bytes = 0);
     /// Fills in a task's inputs. False while they have yet to arrive.

@@ -96,8 +96,8 @@ Part Model::part_of(std::uint32_t mesh) const {
     if (slot.morph_buffer && slot.morph.deltas.size() == std::size_t{part.vertex_count} * slot.morph.target_count) {
         part.morphs = slot.morph_buffer;
         part.morph_target_count = slot.morph.target_count;
-        part.morph_weights = {morph_weights.data(),
-                              std::min<std::size_t>(morph_weights.size(), slot.morph.target_count)};
+        const std::span<const float> weights = morph_weights.empty() ? motion.weights(slot.weight_node) : morph_weights;
+        part.morph_weights = weights.first(std::min<std::size_t>(weights.size(), slot.morph.target_count));
         for (const float weight : part.morph_weights) reach = max(slot.morph_reach * std::fabs(weight), reach);
         part.bounds = widened(part.bounds, reach);
     }
@@ -116,6 +116,8 @@ Part Model::part_of(std::uint32_t mesh) const {
         Copies copies = slot.copies;
         if (part.bounds != slot.geometry.piece.bounds) place(copies, part.bounds);
         add_copies(part, copies, slot.instances);
+    } else if (slot.moving_node != none && slot.joint_bounds.empty()) {
+        part.transform = part.transform * motion.change(slot.moving_node);
     }
     return part;
 }
@@ -160,12 +162,37 @@ void Model::list_parts() {
 }
 
 void Model::sample_pose() {
-    if (!posed_clip) return;
-    const Clip& clip = *posed_clip < clips.size() ? clips[*posed_clip] : Clip{};
+    const std::uint32_t number = posed_clip.value_or(none);
+    const Clip clip = number < clips.size() ? clips[number] : Clip{};
     float seconds = 0;
     if (clip.duration > 0 && std::isfinite(posed_seconds)) seconds = std::fmod(posed_seconds, clip.duration);
     if (seconds < 0) seconds += clip.duration;
-    for (std::size_t skin = 0; skin < poses.size(); ++skin) sample_clip(skins[skin], clip, seconds, poses[skin]);
+    for (std::size_t skin = 0; posed_clip && skin < poses.size(); ++skin)
+        sample_clip(skins[skin], clip, seconds, poses[skin]);
+    motion.sample(number, joint_clips, seconds);
+    for (const std::uint32_t mesh : shown) move_placements(meshes[mesh]);
+}
+
+void Model::move_placements(MeshSlot& slot) {
+    const std::span<const std::uint32_t> nodes = slot.placement_nodes;
+    if (!slot.instances || nodes.size() != slot.copies.matrices.size()) return;
+    if (slot.moved_matrices.empty()) {
+        if (std::ranges::none_of(nodes, [&](std::uint32_t node) { return motion.moves(node); })) return;
+        // The stored matrices, then room for the moved ones.
+        slot.moved_matrices = Array<Mat4>(allocator);
+        if (!slot.moved_matrices.resize(2 * nodes.size())) return;
+        std::ranges::copy(slot.copies.matrices, slot.moved_matrices.begin());
+    }
+    const std::span<Mat4> moved = std::span(slot.moved_matrices).last(nodes.size());
+    for (std::size_t i = 0; i < nodes.size(); ++i) moved[i] = motion.change(nodes[i]) * slot.moved_matrices[i];
+    slot.copies = {moved};
+    place(slot.copies, slot.geometry.piece.bounds);
+    constexpr std::size_t slice = 2048;
+    // A refusal leaves the placements where they were.
+    for (std::size_t first = 0; first < moved.size(); first += slice)
+        static_cast<void>(
+            backend.write_buffer(slot.instances, first * sizeof(Mat4),
+                                 std::as_bytes(moved.subspan(first, std::min(slice, moved.size() - first)))));
 }
 
 const RegionSlot* Model::find_region(std::uint32_t id) const {

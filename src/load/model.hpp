@@ -2,6 +2,7 @@
 
 #include <drft/load/loader.hpp>
 
+#include "load/node_motion.hpp"
 #include "load/work.hpp"
 
 namespace drft::load_detail {
@@ -35,14 +36,21 @@ struct MeshSlot {
     Vec3 morph_reach = {};
     Array<Aabb> joint_bounds = {};
 
+    /// The nodes that clips drive it by: one that moves it, one for its weights, or one for each placement.
+    std::uint32_t moving_node = none, weight_node = none;
+    std::span<const std::uint32_t> placement_nodes = {};
+    Array<Mat4> moved_matrices = {};
+
     /// Its indices were uploaded counting from `first_vertex`, its place in the group, so that merging is a copy.
     std::uint32_t group = none, next_in_group = none, first_vertex = 0;
 
     bool paged = false, wanted = false, queued = false;
     Assembly assembly = {};
 
-    /// A morph or a region may have claimed it since it joined its group.
-    bool merges() const { return group != none && presence == Presence::shown && !in_region && !morph_buffer; }
+    /// A morph, a clip or a region may have claimed it since it joined its group.
+    bool merges() const {
+        return group != none && presence == Presence::shown && !in_region && !morph_buffer && moving_node == none;
+    }
 };
 
 /// Meshes that one draw can show.
@@ -110,6 +118,8 @@ struct Model {
     std::uint32_t reveal_steps() const;
     void list_parts();
     void sample_pose();
+    /// Puts a shown mesh's placements where the sampled pose has them.
+    void move_placements(MeshSlot& slot);
 
     DrawBackend& backend;
     Allocator* allocator;
@@ -139,6 +149,8 @@ struct Model {
     std::optional<std::uint32_t> posed_clip;
     float posed_seconds = 0;
     Array<Array<Mat4>> poses{allocator}; ///< One for each skin.
+    std::uint32_t joint_clips = 0;       ///< The first of `clips`; those of nodes alone follow.
+    NodeMotion motion{allocator};
     Array<float> morph_weights{allocator};
 
     bool finished = false; ///< Groups stand for their members, and the outline is gone.

@@ -67,6 +67,7 @@ Load::Upload Load::settle(std::uint32_t mesh, Presence presence) {
         model.destroy(slot.instances);
     } else if (!slot.in_region) {
         model.shown.push_back_reserved(mesh);
+        model.move_placements(slot);
     }
     if (!slot.paged) ++progress.parts_done;
     slot.queued = false;
@@ -99,7 +100,8 @@ Result<Load::Upload> Load::advance(MeshWork& work, std::uint32_t stage, Transfer
     if (skinned && work.joint_bounds.empty())
         warn(Error(ErrorCode::malformed, "mesh %u names a joint that no skin can have, so it is not posed",
                    work.ordinal));
-    if (workshop_.options.merge && !skinned && !instanced && !slot.in_region && !slot.morph_buffer)
+    if (workshop_.options.merge && !skinned && !instanced && !slot.in_region && !slot.morph_buffer &&
+        slot.moving_node == none)
         merger_.enrol(work.ordinal, work.mesh().size().vertex_count);
     slot.copies = work.copies;
     slot.joint_bounds = std::move(work.joint_bounds);

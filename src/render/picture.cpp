@@ -19,10 +19,10 @@ public:
     Result<Arrival> read(std::size_t most) override {
         // Even with nothing to take, the source is asked, so that a missing file is reported.
         DRFT_TRY_ASSIGN(const Arrival arrival, whole_.read(std::min<std::uint64_t>(most, left_)));
-        cut_ = left_ == 0 && !arrival.ended;
+        cut_ = left_ == 0;
         if (cut_) return Error(ErrorCode::cancelled, "no more bytes are wanted");
         left_ -= arrival.bytes.size();
-        return arrival;
+        return Arrival{arrival.bytes, arrival.ended && left_ != 0};
     }
     void wait(double seconds) override { whole_.wait(seconds); }
     void close() override { whole_.close(); }
@@ -37,6 +37,7 @@ private:
 };
 
 Status pose(Loader& loader, const PictureOptions& options) {
+    if (options.clip.empty() && options.seconds == 0 && loader.skins().empty()) return {};
     const std::span<const Clip> clips = loader.clips();
     const auto found = options.clip.empty() ? clips.begin() : std::ranges::find(clips, options.clip, &Clip::name);
     if (found != clips.end()) loader.pose(static_cast<std::uint32_t>(found - clips.begin()), options.seconds);

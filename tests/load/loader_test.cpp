@@ -294,6 +294,61 @@ TEST(Loader, MorphedSkinnedAndInstancedPartsOutliveTheMergeWhereverTheirChunksLi
     }
 }
 
+TEST(Loader, PlaysClipsOfNodesPlacementsAndMorphWeights) {
+    ModelFile file;
+    for (int i = 0; i < 4; ++i) file.add_square({1, 0, 0}, 1);
+    const std::vector<Vec3> deltas(4, {0, 0, 1});
+    const Mat4 matrices[2];
+    const InstanceGroup group = {2, matrices};
+    const Node nodes[] = {{.translation = {1, 0, 0}}, {.parent = 0, .mesh = 1}, {.mesh = 2}, {}, {.mesh = 3}};
+    file.meshes[3].morph = {1, deltas};
+    file.asset.instances = {&group, 1};
+    file.asset.nodes = nodes;
+
+    constexpr std::uint32_t one = 0x3F800000, two = 0x40000000, four = 0x40800000;
+    // clang-format off
+    const std::uint32_t clips[] = {1, 1, 2, 0x6F67, two, UINT32_MAX, 4,
+        0, 2, 1, 2, 0, two, 6, one, one, one, two, two, two, // Node 0 grows linearly.
+        3, 0, 0, 2, 0, one, 6, 0, 0, 0, 0, four, 0,          // Node 3 steps up.
+        4, 3, 2, 2, 0, two, 6, 0, 0, two, 0, one, 0,         // Node 4's weight follows a cubic.
+        9, 0, 0, 1, 0, 3, one, one, one};                    // There is no node 9.
+    // clang-format on
+    const std::uint32_t placements[] = {1, 1, 2, 2, 2, 3}, morphs[] = {1, 1, 3, 4, 1, 0, 0, 0};
+    Bytes payloads[] = {std::as_bytes(std::span(clips)), std::as_bytes(std::span(placements)),
+                        std::as_bytes(std::span(morphs))};
+    ExtensionChunk chunks[] = {{"xANM", {payloads, 1}}, {"xPLC", {payloads + 1, 1}}, {"xMOR", {payloads + 2, 1}}};
+    file.asset.extensions = chunks;
+
+    for (const ChunkPlace place : {ChunkPlace::before_meshes, ChunkPlace::end}) {
+        chunks[0].place = chunks[1].place = place;
+        Rig rig(file.write());
+        must(rig.loader.finish());
+        ASSERT_EQ(rig.loader.clips().size(), 1U);
+        EXPECT_EQ(rig.loader.clips()[0].name, "go");
+        rig.loader.pose(0, 1);
+        const std::span<const Part> parts = rig.loader.parts();
+        ASSERT_EQ(parts.size(), 4U);
+        EXPECT_EQ(parts[0].transform, Mat4());
+        EXPECT_EQ(transform_point(parts[1].transform, {2, 1, 0}), (Vec3{2.5F, 1.5F, 0}));
+        EXPECT_EQ(parts[2].instance_matrices[0], Mat4());
+        EXPECT_EQ(parts[2].bounds.max.y, 5);
+        EXPECT_EQ(std::memcmp(rig.backend.buffers.at(parts[2].instances.value).data.get(),
+                              parts[2].instance_matrices.data(), sizeof matrices),
+                  0);
+        ASSERT_EQ(parts[3].morph_weights.size(), 1U);
+        EXPECT_EQ(parts[3].morph_weights[0], 0.5F + 2 * 2 * 0.125F);
+        rig.loader.pose(std::nullopt);
+        EXPECT_EQ(rig.loader.drawn_bounds(), (Aabb{{0, -1, 0}, {2, 1, 0}}));
+    }
+    for (std::size_t words = 2; words < std::size(clips); ++words) {
+        payloads[0] = std::as_bytes(std::span(clips, words));
+        Rig rig(file.write());
+        must(rig.loader.finish());
+        rig.loader.pose(0, 1);
+        EXPECT_EQ(rig.loader.warnings().size(), 1U) << words;
+    }
+}
+
 TEST(Loader, RegionsStayOutOfThePartsAndPageTheirAssemblies) {
     ModelFile file;
     for (int i = 0; i < 4; ++i) file.add_square({}, 1);

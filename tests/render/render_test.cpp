@@ -418,6 +418,10 @@ TEST_F(RenderCommand, FramesTheModelAndShowsWhatTheFirstBytesGive) {
 
     EXPECT_EQ(render(model, {"--bytes", std::to_string(bytes.size() - 100)}).status, 0);
     EXPECT_NEAR(red_pixels(), all / 2, all / 5);
+    const std::string cut = folder.write("cut.drft", bytes.substr(0, bytes.size() - 100));
+    EXPECT_EQ(render(cut, {"--bytes", std::to_string(bytes.size() - 100)}).status, 0);
+    EXPECT_EQ(render(model, {"-o", folder / "out.JPG"}).status, 0);
+    EXPECT_EQ(codecs::identify(bytes_of(read_file(folder / "out.JPG"))), codecs::FileKind::jpeg);
     EXPECT_EQ(render(model, {"--bytes", "0"}).status, 0);
     EXPECT_EQ(red_pixels(), 0);
     EXPECT_EQ(render(model, {"--from", "1000,0,1", "--to", "1000,0,0"}).status, 0);
@@ -434,6 +438,8 @@ TEST_F(RenderCommand, BadInputGivesOneLineAndNoPicture) {
         EXPECT_EQ(refused.err.find('\n'), refused.err.size() - 1);
     }
     EXPECT_TRUE(contains(render(model, {"--clip", "run"}).err, "no clip is named \"run\""));
+    EXPECT_EQ(render(model, {"-o", model}).status, 1);
+    EXPECT_EQ(read_file(model), bytes);
     EXPECT_EQ(render(model, {"--size", "0x4"}).status, 2);
     EXPECT_EQ(render(model, {"--from", "1,2,3"}).status, 2);
     EXPECT_FALSE(exists(output));

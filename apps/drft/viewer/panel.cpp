@@ -49,7 +49,7 @@ void show_motion(Viewer& viewer) {
     if ((clips.empty() && targets == 0) || !ImGui::CollapsingHeader("Motion", ImGuiTreeNodeFlags_DefaultOpen)) return;
 
     const auto label = [&](int clip) {
-        if (clip < 0 || clip >= clip_count) return std::string("bind pose");
+        if (clip < 0 || clip >= clip_count) return std::string("as stored");
         return std::to_string(clip + 1) + " " + Quoted(clips[static_cast<std::size_t>(clip)].name).c_str();
     };
     if (!clips.empty() && ImGui::BeginCombo("Clip (N)", label(settings.clip).c_str())) {

@@ -1,3 +1,4 @@
+#include "baking/same_file.hpp"
 #include "base/elementary.hpp"
 #include "base/try.hpp"
 #include "codecs/codecs.hpp"
@@ -9,6 +10,8 @@
 
 #include <algorithm>
 #include <cmath>
+
+#include <strings.h>
 
 namespace drft::cli {
 namespace {
@@ -51,7 +54,7 @@ public:
                                degrees_ = degrees;
                                return {};
                            }),
-                text_option("--clip", "NAME", clip_, "The clip that poses skinned meshes (default: the first)"),
+                text_option("--clip", "NAME", clip_, "The clip that poses the model (default: the first)"),
                 numbers<1>("--time", "SECONDS", ',', "The moment in that clip (default 0)",
                            [this](double seconds) {
                                options_.seconds = static_cast<float>(std::clamp(seconds, -1e9, 1e9));
@@ -71,6 +74,8 @@ public:
     }
 
     Status run() override {
+        if (same_file(input_, output_))
+            return Error(ErrorCode::invalid_argument, "the picture would replace %s itself", Quoted(input_).c_str());
         DRFT_TRY_ASSIGN(OutputFile output, OutputFile::create(output_.c_str()));
         DRFT_TRY_ASSIGN(ThreadPool pool, ThreadPool::create(processor_count() - 1));
         const auto on_warning = [](const Error& warning) { warn(warning.message()); };
@@ -85,7 +90,8 @@ public:
         DRFT_TRY_ASSIGN(const Image image,
                         is_http_url(input_) ? render_image(url, options_) : render_image(file, options_));
         const codecs::PixelView pixels = {image.width, image.height, image.rgba};
-        const bool jpeg = output_.ends_with(".jpg") || output_.ends_with(".jpeg");
+        const char* ending = output_.c_str() + std::min(output_.rfind('.'), output_.size());
+        const bool jpeg = strcasecmp(ending, ".jpg") == 0 || strcasecmp(ending, ".jpeg") == 0;
         DRFT_TRY_ASSIGN(const Array<std::byte> bytes, jpeg ? codecs::encode_jpeg(pixels) : codecs::encode_png(pixels));
         DRFT_TRY(output.write(bytes));
         return output.commit();

@@ -156,9 +156,9 @@ public:
     /// By its whole name, or failing that by what follows the last slash.
     Result<TextureHandle> texture(std::string_view name) const;
 
-    /// Poses skinned parts by one of `clips()`, looping; `std::nullopt` is the bind pose.
+    /// Poses skins, nodes and morph weights by one of `clips()`, looping; `std::nullopt` is the stored pose.
     void pose(std::optional<std::uint32_t> clip, float seconds = 0);
-    /// For every morphed part.
+    /// For every morphed part, in place of the clip's weights. None hands them back to the clip.
     Status set_morph_weights(std::span<const float> weights);
 
     /// With `keep_reveal`, once ready: one step for nothing, one for any outline, one a part, and the finished model.
@@ -181,6 +181,7 @@ public:
     std::span<const Node> nodes() const;
     std::span<const Light> lights() const;
     std::span<const Skin> skins() const;
+    /// Those of joints, then those that move only plain nodes or morph weights, whose tracks are not listed.
     std::span<const Clip> clips() const;
     MorphTargets morphs(std::uint32_t mesh) const;
     std::span<const HullPoints> colliders() const;

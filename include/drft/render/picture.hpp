@@ -24,7 +24,7 @@ struct PictureOptions {
     RenderQuality quality = {};
     /// Shows what that many of the file's first bytes give.
     std::optional<std::uint64_t> first_bytes = {};
-    std::string_view clip = {}; ///< Poses skinned meshes. The default is the file's first.
+    std::string_view clip = {}; ///< The default is the stored pose, or with a skin the file's first clip.
     float seconds = 0;
     FunctionRef<void(const Error&)> on_warning = {};
     Tasks* tasks = nullptr;
