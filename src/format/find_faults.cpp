@@ -23,15 +23,22 @@ void find_mesh_faults(const Mesh& mesh, const Skin* largest_skin, Faults& faults
     if (largest_skin != nullptr) faults.add(check_joints(mesh, *largest_skin));
 }
 
-Status check_clusters(const ClusterLevel& level) {
-    for (std::size_t i = 0, end = 0; i < level.radii.size(); ++i) {
-        const std::size_t first = level.triangle_offsets[i], count = level.triangle_counts[i];
+Status check_clusters(const ClusterLevel& level, Allocator* allocator) {
+    Array<std::uint64_t> by_offset(allocator);
+    if (!by_offset.reserve(level.radii.size())) return out_of_memory("checking clusters");
+    for (std::size_t i = 0; i < level.radii.size(); ++i) {
+        const std::size_t count = level.triangle_counts[i];
         if (count == 0 || count > 128) return malformed("clusters[%zu]: it has %zu triangles, not 1 to 128", i, count);
-        if (i != 0 && first < end && first + count > level.triangle_offsets[i - 1])
-            return malformed("clusters[%zu]: it overlaps the one before", i);
         if (!(level.own_errors[i] <= level.parent_errors[i]))
             return malformed("clusters[%zu]: its error is above its parent's", i);
-        end = first + count;
+        by_offset.push_back_reserved(std::uint64_t{level.triangle_offsets[i]} << 32 | i);
+    }
+    std::sort(by_offset.begin(), by_offset.end());
+    for (std::size_t i = 1; i < by_offset.size(); ++i) {
+        const auto first = static_cast<std::uint32_t>(by_offset[i - 1]),
+                   second = static_cast<std::uint32_t>(by_offset[i]);
+        if (level.triangle_offsets[second] - level.triangle_offsets[first] < level.triangle_counts[first])
+            return malformed("clusters[%u]: it overlaps cluster %u", second, first);
     }
     DRFT_TRY(check_finite("centres", level.centres));
     DRFT_TRY(check_finite("coneAxes", level.cone_axes));
@@ -66,7 +73,7 @@ Status find_own_faults(const AssetFile& file, Report report, const ReadOptions& 
     for (std::uint32_t i = 0; const auto payload = file.file().find("MSHL", i); ++i) {
         faults.enter("MSHL", "clusterLevels", i);
         if (const auto level = read_cluster_level(*payload, UINT32_MAX))
-            faults.add(check_clusters(*level));
+            faults.add(check_clusters(*level, options.allocator));
         else
             report(level.error().message());
     }

@@ -2,6 +2,8 @@
 
 #include "format/text.hpp"
 
+#include <algorithm>
+
 namespace drft::format_detail {
 
 Status check_word_aligned(Bytes payload) {
@@ -35,8 +37,10 @@ std::string_view Input::text(std::uint64_t count) {
 }
 
 std::string_view Input::string() {
-    const std::string_view value = text(read());
-    skip_padding();
+    const std::uint32_t size = read();
+    const std::string_view value = text(size);
+    // Counted from the string, which an odd stride may have left unaligned. The last one's may be missing.
+    bytes(std::min<std::uint64_t>((4 - size % 4) % 4, remaining()));
     return value;
 }
 

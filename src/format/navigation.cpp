@@ -28,12 +28,16 @@ const char* polygon_fault(const NavigationMesh& navigation, std::span<const std:
         return DVec2{static_cast<double>(x), static_cast<double>(z)};
     };
     bool turns = false;
+    int rounds = 0;
     for (std::size_t i = 0; i < count; ++i) {
         const DVec2 a = corner(i), b = corner(i + 1), c = corner(i + 2);
         const double turn = (b.x - a.x) * (c.y - b.y) - (c.x - b.x) * (b.y - a.y);
         if (turn < 0) return "is concave or wound the wrong way";
         turns |= turn > 0;
+        // Each time round, the outline starts to head toward +x once.
+        rounds += b.x <= a.x && c.x > b.x && a != b ? 1 : 0;
     }
+    if (rounds > 1) return "crosses itself";
     return turns ? nullptr : "has no area";
 }
 

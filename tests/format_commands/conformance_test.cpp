@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include <cmath>
+#include <cstring>
 #include <sstream>
 
 namespace drft::test {
@@ -132,6 +133,62 @@ TEST(Pack, TakesAnyUnicodeEncodingAndInfoEscapesTheName) {
     EXPECT_TRUE(info["name"] == "a\033b" && info["triangles"] == 1 && info["totalBytes"] == 256 &&
                 info["chunks"][0]["bytes"] == 148);
     EXPECT_TRUE(contains(run_drft({"info", scratch / "clean.json"}).err, "not a .drft container"));
+}
+
+TEST(Pack, RefusesToReplaceItsSourceAndAPolygonThatCrossesItself) {
+    const ScratchFolder scratch;
+    const std::string source = scratch.write("source.json", source_with(""));
+    EXPECT_EQ(run_drft({"pack", source, "-o", source}).status, 1);
+    EXPECT_EQ(read_file(source), source_with(""));
+
+    const auto pack_polygon = [&](const std::string& corners) {
+        const std::string navigation = R"("navigation": {"slots": 5, "originX": 0, "originZ": 0, "cellSize": 1,
+            "vertices": [0,10, -10,3, -6,-8, 6,-8, 10,3], "neighbours": [-1,-1,-1,-1,-1], "regions": [0], "polygons": )";
+        return run_drft({"pack", scratch.write("nav.json", source_with(navigation + corners + "},")), "-o",
+                         scratch / "nav.drft"})
+            .err;
+    };
+    EXPECT_EQ(pack_polygon("[0,1,2,3,4]"), "");
+    EXPECT_TRUE(contains(pack_polygon("[0,2,4,1,3]"), "crosses itself"));
+}
+
+/// A triangle's container with one more chunk, given as words.
+std::string with_chunk(const ScratchFolder& scratch, const std::string& code, const std::vector<std::uint32_t>& words) {
+    const std::string path = scratch / "chunk.drft";
+    // The hull's chunk comes last, and makes way.
+    run_drft({"pack", scratch.write("chunk.json", source_with(R"("colliders": [[0,0,0]],)")), "-o", path});
+    std::string file = read_file(path);
+    const auto put = [&](std::size_t at, std::size_t value) { std::memcpy(&file[at], &value, 4); };
+    constexpr std::size_t third_entry = 64, hull_bytes = 28;
+    file.resize(file.size() - hull_bytes);
+    file.append(text_of(std::as_bytes(std::span(words)))).replace(third_entry, 4, code);
+    put(third_entry + 8, 4 * words.size());
+    put(16, file.size());
+    return scratch.write("chunk.drft", file);
+}
+
+TEST(Validate, FindsADamagedCollisionMeshAndClustersThatOverlap) {
+    const ScratchFolder scratch;
+    const Finished damaged = run_drft({"validate", with_chunk(scratch, "xCOL", {1})});
+    EXPECT_EQ(damaged.status, 1);
+    EXPECT_TRUE(contains(damaged.out, "xCOL"));
+
+    std::vector<std::uint32_t> clusters = {3, 9, 2, 1, 0, 1, 1, 1};
+    clusters.resize(2 + 12 * 3 + 9);
+    EXPECT_EQ(run_drft({"validate", with_chunk(scratch, "MSHL", clusters)}).status, 0);
+    clusters[4] = 2;
+    EXPECT_TRUE(contains(run_drft({"validate", with_chunk(scratch, "MSHL", clusters)}).out, "overlaps cluster 0"));
+}
+
+TEST(Dump, ReadsNamesAfterNodesOfAnOddStride) {
+    const ScratchFolder scratch;
+    std::string payload(8 + 49 * 2, '\0');
+    payload[0] = 2;
+    payload[4] = 49;
+    payload.append("\1\0\0\0a\0\0\0\1\0\0\0b\0\0\0\0\0", 18);
+    std::vector<std::uint32_t> words(payload.size() / 4);
+    std::memcpy(words.data(), payload.data(), payload.size());
+    EXPECT_EQ(Json::parse(run_drft({"dump", with_chunk(scratch, "NODE", words)}).out)["nodes"][1]["name"], "b");
 }
 
 } // namespace

@@ -1,1 +1,1 @@
-drft_commands(LINKS drft::format)
+drft_commands(LINKS drft::format drft::collide)

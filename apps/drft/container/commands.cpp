@@ -1,5 +1,8 @@
 // dump, pack and validate.
 
+#include <drft/collide/triangle_mesh.hpp>
+
+#include "baking/same_file.hpp"
 #include "base/try.hpp"
 #include "base/utf8.hpp"
 #include "file_command.hpp"
@@ -93,6 +96,8 @@ class Pack final : public FileCommand {
     }
 
     Status pack() {
+        if (same_file(path(), output_))
+            return Error(ErrorCode::invalid_argument, "it is the output too; write somewhere else");
         DRFT_TRY_ASSIGN(std::string source, read_all(path()));
         source = json_from_utf16(std::move(source));
         DRFT_TRY(check_source_text(source));
@@ -115,6 +120,9 @@ class Validate final : public FileCommand {
         };
         const Status searched = find_faults(file, print, {limits()});
         if (!searched) return searched.error().within("%s", name.c_str());
+        for (std::uint32_t i = 0; const auto stored = file.file().find("xCOL", i); ++i)
+            if (const auto mesh = TriangleMesh::open(*stored); !mesh)
+                print(mesh.error().within("xCOL %u", i).message());
         if (count != 0)
             return Error(ErrorCode::malformed, "%s opens, but has %zu %s", name.c_str(), count,
                          count == 1 ? "fault" : "faults");
