@@ -6,7 +6,7 @@
 namespace drft::test {
 namespace {
 
-constexpr std::uint64_t pinned = 0x22D48C63B9213FEB;
+constexpr std::uint64_t pinned = 0xA458FF6CD30141FC;
 
 /// Four regions that overlap, with colliders that tie, over a mesh.
 struct Level {

@@ -58,6 +58,15 @@ TEST(Cast, ShapesStopAgainstMeshesAndHullsAndReportTheirCentre) {
     expect_numbers(run_drft({"cast", box, "--sphere", "0.5"}, "2.3 4.4 0 0 -4 0"), {0.5, 2.3, 2.4, 0, 0.6, 0.8, 0});
 }
 
+TEST(Cast, AShapeThatStartsSunkBesideADiagonalHitsTheFloorAtOnce) {
+    const ScratchFolder folder;
+    const std::string path = baked(folder, folder.write("room.obj", room));
+    for (const double height : {1.4, 1.749})
+        expect_numbers(
+            run_drft({"cast", path, "--capsule", "0.25,0.5"}, "0.1 " + std::to_string(height) + " 0.09 0 -9 0"),
+            {0, 0.1, height, 0.09, 0, 1, 0});
+}
+
 TEST(Cast, RefusalsNameTheirCause) {
     const ScratchFolder folder;
     const std::string model = folder.write("room.obj", room), good = read_file(baked(folder, model));

@@ -77,6 +77,10 @@ private:
             if (!near) return;
             const Vec3 outward = triangle != nullptr ? triangle->snapped(-near->normal) : -near->normal;
             if (dot(outward, heading) < -1e-5F) return;
+            // The quickest way out of one triangle of a floor may be sideways, and that is no face to rest on.
+            if (triangle != nullptr && near->distance < -flush_tolerance &&
+                __builtin_fabs(dot(to_double(outward), triangle->normal)) < 0.99999)
+                return;
             starts_free_ = false;
             hidden = lies_behind(obstacle, near->on_b, outward, flush_tolerance);
         };

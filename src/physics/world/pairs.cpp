@@ -98,12 +98,12 @@ std::uint32_t add_pair(World& world, std::uint32_t a, std::uint32_t b) {
     return index;
 }
 
-void remove_pair(World& world, std::uint32_t index) {
-    const Pair& pair = world.pairs[index];
+void remove_pair(World& world, std::uint32_t pair_index) {
+    const Pair& pair = world.pairs[pair_index];
     for (std::uint32_t side = 0; side < 2; ++side)
-        link_out(world.pairs, index, side, world.bodies[pair.link.bodies[side]].pairs);
+        link_out(world.pairs, pair_index, side, world.bodies[pair.link.bodies[side]].pairs);
     world.contacts.give_back(pair.first_contact, pair.size_class);
-    world.pairs.remove(index);
+    world.pairs.remove(pair_index);
 }
 
 bool make_room_for_contacts(World& world, Pair& pair, std::size_t count) {
