@@ -29,7 +29,9 @@ std::string decode_base64(std::string_view text) {
         if (digit == skipped) continue;
         pending = pending << 6 | digit;
         bits += 6;
-        if (bits >= 8) *out++ = static_cast<char>(pending >> (bits -= 8));
+        if (bits < 8) continue;
+        bits -= 8;
+        *out++ = static_cast<char>(pending >> bits);
     }
     bytes.resize(static_cast<std::size_t>(out - bytes.data()));
     return bytes;
