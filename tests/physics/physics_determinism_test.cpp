@@ -15,9 +15,10 @@ TEST(PhysicsDeterminism, AHeapSleepsAtAPinnedStep) {
     scenes::Random random(1);
     Stage stage;
     stage.add_floor();
-    for (std::uint32_t i = 0; i < 12; ++i)
-        stage.add(assorted_parts(i % 2 == 0 ? 1 : 4, random),
-                  {.pose = {random.in_cube(0.3) + DVec3{0, 1.0 + i, 0}, to_float(random.rotation())}});
+    for (std::uint32_t i = 0; i < 12; ++i) {
+        const Pose pose = {random.in_cube(0.3) + DVec3{0, 1.0 + i, 0}, to_float(random.rotation())};
+        stage.add(assorted_parts(i % 2 == 0 ? 1 : 4, random), {.pose = pose});
+    }
     while (stage.world.counts().awake_bodies > 0 && stage.world.counts().steps < 1000) stage.run(1);
     EXPECT_EQ(stage.world.counts().steps, 283U);
     EXPECT_EQ(stage.world.fingerprint(), 0x49C6C32832000726U) << std::hex << stage.world.fingerprint();

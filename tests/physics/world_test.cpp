@@ -303,8 +303,10 @@ TEST(Queries, SeeTheSetAndGoByKeyAndFilter) {
 void add_heap(Stage& stage, const TriangleMesh& ground) {
     scenes::Random random(3);
     stage.add(Surface(ground), {.kind = BodyKind::fixed});
-    for (std::uint32_t i = 0; i < 12; ++i)
-        stage.add(assorted_parts(i, random), {.pose = {random.in_cube(0.8) + DVec3{0, 1.3, 0}}});
+    for (std::uint32_t i = 0; i < 12; ++i) {
+        const Pose pose = {random.in_cube(0.8) + DVec3{0, 1.3, 0}};
+        stage.add(assorted_parts(i, random), {.pose = pose});
+    }
     must(stage.world.add_joint({.kind = JointKind::spherical, .body_a = {2, 1}, .body_b = {3, 1}}));
 }
 
