@@ -225,8 +225,7 @@ Status check_not_empty(const Scene& scene) {
     for (const SceneNoteKind kind : {SceneNoteKind::dropped, SceneNoteKind::warning})
         for (const SceneNote& note : scene.notes)
             if (note.kind == kind)
-                return Error(ErrorCode::unsupported, "it holds no triangles (%s%s)",
-                             kind == SceneNoteKind::dropped ? "dropped " : "", note.text.c_str());
+                return Error(ErrorCode::unsupported, "it holds no triangles (%s)", note.text.c_str());
     return Error(ErrorCode::unsupported, "it holds no triangles");
 }
 

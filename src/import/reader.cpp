@@ -73,6 +73,8 @@ std::int32_t Reading::add_image_file(std::string_view reference, const SourceFil
 
 void Reading::note(SceneNoteKind kind, std::string text, std::uint64_t count) {
     if (count == 0) return;
+    // Readers name only what was dropped.
+    if (kind == SceneNoteKind::dropped) text.insert(0, "dropped ");
     if (note_places_.size() >= most_notes && !note_places_.contains(text))
         text = "there were further notes, not listed";
     const auto [place, is_new] = note_places_.emplace(text, scene.notes.size());

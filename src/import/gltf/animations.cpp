@@ -58,19 +58,19 @@ SceneClip read_clip(const Document& document, const Json& json, const NodePlaces
         const Json target = channel["target"];
         const std::optional<SceneProperty> property = property_named(target["path"].text());
         if (!property || !target["node"]) {
-            reading.drop("dropped an animation channel for something other than a node's transform or morph weights");
+            reading.drop("an animation channel for something other than a node's transform or morph weights");
             continue;
         }
         const std::int32_t node = places[target["node"].index(places.size())];
         if (node < 0) {
-            reading.drop("dropped an animation channel for a node outside the default scene");
+            reading.drop("an animation channel for a node outside the default scene");
             continue;
         }
         const Json& sampler = samplers[channel["sampler"].index(samplers.size())];
         SceneTrack track = {static_cast<std::uint32_t>(node), *property, read_interpolation(sampler["interpolation"]),
                             read_all(document, sampler["input"]), read_all(document, sampler["output"])};
         if (const char* fault = find_fault(track, numbers_per_value(reading.scene, track)))
-            reading.drop("dropped an animation channel that %s", fault);
+            reading.drop("an animation channel that %s", fault);
         else
             clip.tracks.push_back(std::move(track));
     }

@@ -77,7 +77,7 @@ void check_extensions(Reading& reading, const Json& root) {
             throw Error(ErrorCode::unsupported, "it requires the glTF extension %s; export it without that",
                         Quoted(name.text()).c_str());
     for (const Json& name : root["extensionsUsed"].items())
-        if (!is_understood(name.text())) reading.drop("dropped the glTF extension %s", Quoted(name.text()).c_str());
+        if (!is_understood(name.text())) reading.drop("the glTF extension %s", Quoted(name.text()).c_str());
 }
 
 void read_file(Reading& reading) {

@@ -89,7 +89,7 @@ private:
         material.base_color_map = read_texture(json["diffuseTexture"]);
         material.metallic_stated = true;
         if (json["specularGlossinessTexture"]) {
-            reading_.drop("dropped a specular-glossiness image; its surface is a plain dielectric");
+            reading_.drop("a specular-glossiness image; its surface is a plain dielectric");
             material.metallic = 0;
             material.roughness = 0.4277F;
         } else {
@@ -107,8 +107,8 @@ private:
         material.transmission_color = read_vector(color ? color : volume["attenuationColor"], Vec3{1, 1, 1});
         for (const Json& map : {clear["transmissionTexture"], volume["thicknessTexture"],
                                 diffuse["diffuseTransmissionTexture"], diffuse["diffuseTransmissionColorTexture"]})
-            if (map) reading_.drop("dropped a material's %s", Quoted(map.key()).c_str());
-        if (volume["thicknessFactor"].real(0) > 0) reading_.drop("dropped the thickness of a glass");
+            if (map) reading_.drop("a material's %s", Quoted(map.key()).c_str());
+        if (volume["thicknessFactor"].real(0) > 0) reading_.drop("the thickness of a glass");
     }
 
     SceneTexture read_texture(const Json& use) {
@@ -121,7 +121,7 @@ private:
             out.wrap_u = read_wrap(sampler["wrapS"]);
             out.wrap_v = read_wrap(sampler["wrapT"]);
             constexpr std::size_t nearest = 9728;
-            if (sampler["magFilter"].size(0) == nearest) reading_.drop("dropped a texture's nearest-texel filtering");
+            if (sampler["magFilter"].size(0) == nearest) reading_.drop("a texture's nearest-texel filtering");
         }
         const Json transform = use["extensions"]["KHR_texture_transform"];
         const Json uv_set = transform["texCoord"] ? transform["texCoord"] : use["texCoord"];

@@ -77,7 +77,7 @@ public:
 private:
     static constexpr std::size_t max_sets = 32;
 
-    void drop(const std::string& what) { notes_.push_back({SceneNoteKind::dropped, "dropped " + what}); }
+    void drop(const std::string& what) { notes_.push_back({SceneNoteKind::dropped, what}); }
 
     Accessor open(const Json& index, bool may_be_draco) const {
         Accessor accessor = open_accessor(document_, index);
@@ -215,7 +215,7 @@ void read_meshes(const Document& document) {
     std::vector<Work> work;
     for (std::size_t i = 0; i < meshes.size(); ++i) {
         if (!used[i]) {
-            document.reading.drop("dropped a mesh that the default scene does not use");
+            document.reading.drop("a mesh that the default scene does not use");
             continue;
         }
         within("mesh", i, [&] {
