@@ -47,9 +47,7 @@ std::vector<std::uint32_t> grid_indices(std::uint32_t cells) {
 
 void add_box(Triangles& mesh, const Aabb& box) {
     const auto first = static_cast<std::uint32_t>(mesh.positions.size());
-    for (int corner = 0; corner < 8; ++corner)
-        mesh.positions.push_back({(corner & 1 ? box.max : box.min).x, (corner & 2 ? box.max : box.min).y,
-                                  (corner & 4 ? box.max : box.min).z});
+    for (unsigned corner = 0; corner < 8; ++corner) mesh.positions.push_back(corner_of(box, corner));
     for (const char corner : std::string_view("046062137175015054267273023031457476"))
         mesh.indices.push_back(first + static_cast<std::uint32_t>(corner - '0'));
 }

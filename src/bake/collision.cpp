@@ -75,9 +75,7 @@ Status add_generated_hulls(Baking& baking, std::vector<Hull>& hulls) {
         Aabb box;
         for (const std::uint32_t index : soup.indices) box = merge(box, soup.positions[index]);
         Hull& corners = hulls.emplace_back();
-        for (unsigned i = 0; i < 8; ++i)
-            corners.push_back(
-                {(i & 1 ? box.max : box.min).x, (i & 2 ? box.max : box.min).y, (i & 4 ? box.max : box.min).z});
+        for (unsigned i = 0; i < 8; ++i) corners.push_back(corner_of(box, i));
         return {};
     }
     DRFT_TRY_ASSIGN(Decomposition result,

@@ -66,9 +66,8 @@ template <class T>
 Bounds<T> transform_bounds(const Matrix4<T>& matrix, const Bounds<T>& box) {
     Bounds<T> out;
     if (is_empty(box)) return out;
-    for (int corner = 0; corner < 8; ++corner) {
-        const Vector3<T> point = {(corner & 1 ? box.max : box.min).x, (corner & 2 ? box.max : box.min).y,
-                                  (corner & 4 ? box.max : box.min).z};
+    for (unsigned corner = 0; corner < 8; ++corner) {
+        const Vector3<T> point = corner_of(box, corner);
         out = merge(out, transform_point(matrix, point));
     }
     return out;

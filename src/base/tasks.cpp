@@ -38,7 +38,7 @@ void Tasks::start(Job& job) {
     enqueue(job);
 }
 
-void Tasks::wait(Job& job) {
+void Tasks::sleep_until_idle(Job& job) {
     job.state_.wait(Job::State::started);
     while (!job.idle()) platform::yield_thread();
 }

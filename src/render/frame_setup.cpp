@@ -21,10 +21,6 @@ Axes axes_looking_from(Vec3 back) {
     return {right, cross(back, right), back};
 }
 
-Vec3 corner_of(const Aabb& box, int corner) {
-    return {(corner & 1 ? box.max : box.min).x, (corner & 2 ? box.max : box.min).y, (corner & 4 ? box.max : box.min).z};
-}
-
 Vec4 with_w(Vec3 v, float w = 0) {
     return {v.x, v.y, v.z, w};
 }
@@ -98,7 +94,7 @@ Camera frame_bounds(const Aabb& bounds, float aspect, Vec3 from) {
     const Axes axes = axes_looking_from(from);
     const float slope = std::tan(camera.field_of_view / 2) * 0.94F;
     float distance = 0;
-    for (int corner = 0; corner < 8; ++corner) {
+    for (unsigned corner = 0; corner < 8; ++corner) {
         const Vec3 point = corner_of(bounds, corner) - centre(bounds);
         const float aside = std::max(std::fabs(dot(point, axes.right)) / aspect, std::fabs(dot(point, axes.up)));
         distance = std::max(distance, dot(point, axes.back) + aside / slope);

@@ -18,7 +18,7 @@ void expect_sound(const ConvexShape& shape, double tolerance) {
     std::set<std::pair<int, int>> sides;
     std::set<int> corners;
     for (std::size_t face = 0; face < shape.face_count(); ++face) {
-        const FacePlane plane = shape.face_plane(face);
+        const Plane plane = shape.face_plane(face);
         const std::span<const std::uint8_t> loop = shape.face_loop(face);
         ASSERT_GE(loop.size(), 3U);
         for (const Vec3 point : shape.points()) ASSERT_LE(dot(plane.normal, point) - plane.distance, tolerance);

@@ -49,7 +49,7 @@ void expect_faces(const ConvexShape& shape, const json& expected) {
         const auto match =
             std::find_if(expected.begin(), expected.end(), [&](const json& other) { return other["loop"] == loop; });
         ASSERT_NE(match, expected.end()) << json(loop);
-        const FacePlane plane = shape.face_plane(face);
+        const Plane plane = shape.face_plane(face);
         for (std::size_t axis = 0; axis < 3; ++axis) expect_close(plane.normal[axis], (*match)["plane"][axis]);
         expect_close(plane.distance, (*match)["plane"][3]);
     }

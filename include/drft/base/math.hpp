@@ -86,6 +86,12 @@ using DQuat = Quaternion<double>;
 using DAabb = Bounds<double>;
 using DMat4 = Matrix4<double>;
 
+/// The points p with dot(normal, p) = distance. The normal is of unit length.
+struct Plane {
+    Vec3 normal = {};
+    float distance = 0;
+};
+
 /// Where something stands in the world.
 struct Pose {
     DVec3 position = {};
@@ -209,6 +215,17 @@ DRFT_INLINE constexpr Vector3<T> centre(const Bounds<T>& box) {
 template <class T>
 DRFT_INLINE constexpr Vector3<T> extent(const Bounds<T>& box) {
     return box.max - box.min;
+}
+
+/// By `margin` on every side.
+template <class T>
+DRFT_INLINE constexpr Bounds<T> grown(const Bounds<T>& box, std::type_identity_t<T> margin) {
+    return {box.min - Vector3<T>{margin, margin, margin}, box.max + Vector3<T>{margin, margin, margin}};
+}
+/// Bits 0, 1 and 2 of `index` choose the maximum in x, y and z.
+template <class T>
+DRFT_INLINE constexpr Vector3<T> corner_of(const Bounds<T>& box, unsigned index) {
+    return {(index & 1 ? box.max : box.min).x, (index & 2 ? box.max : box.min).y, (index & 4 ? box.max : box.min).z};
 }
 
 /// Leaves out the translation.

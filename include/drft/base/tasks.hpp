@@ -57,11 +57,16 @@ public:
     /// Runs an idle job in the background, or before returning where there are no workers.
     void start(Job& job);
     /// Returns once the job is idle.
-    virtual void wait(Job& job);
+    virtual void wait(Job& job) { sleep_until_idle(job); }
 
 protected:
     ~Tasks() = default;
+    /// Has `job.execute()` called, now or later.
     virtual void enqueue(Job& job) = 0;
+
+private:
+    // No virtual function is defined in the library, which has no RTTI, so that a program with it can derive from this.
+    static void sleep_until_idle(Job& job);
 };
 
 /// Runs everything on the calling thread. Wherever a `Tasks*` is taken, null means this one.

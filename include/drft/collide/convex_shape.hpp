@@ -19,12 +19,6 @@ struct ShapeAccess;
 /// What a shape is, however it was made: a hull of one point is a sphere, and one of points in line a capsule.
 enum class ConvexKind : std::uint8_t { sphere, capsule, cylinder, box, hull };
 
-/// The points p with dot(normal, p) = distance. The normal is of unit length and points out of the shape.
-struct FacePlane {
-    Vec3 normal = {};
-    float distance = 0;
-};
-
 /// The convex hull of some points, grown by a ball of `radius` and, for a cylinder, by a disc of `side_radius` that
 /// is perpendicular to the line through its two points. Lengths are in metres, and at most `max_size`.
 ///
@@ -74,7 +68,8 @@ public:
     /// Faces are those of the points' hull, before it is grown. Points within 0.1 mm of a plane make one face, and
     /// a flat hull has two.
     std::size_t face_count() const;
-    FacePlane face_plane(std::size_t face) const;
+    /// Its normal points out of the shape.
+    Plane face_plane(std::size_t face) const;
     /// Its corners as indices into `points`, counter-clockwise from outside.
     std::span<const std::uint8_t> face_loop(std::size_t face) const;
     /// Of unit length, with a direction and its opposite listed once. A cylinder's axis is in both lists.

@@ -17,12 +17,6 @@ struct Triangle {
     std::uint8_t convex_edges = 7;
 };
 
-/// The points p with dot(normal, p) = distance.
-struct Plane {
-    Vec3 normal = {};
-    float distance = 0;
-};
-
 /// Facing the front. All zero for a degenerate triangle, which makes no contacts.
 Plane plane_of(const Triangle& triangle);
 

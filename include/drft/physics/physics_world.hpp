@@ -82,6 +82,8 @@ struct PhysicsCounts {
     std::uint32_t bodies = 0, awake_bodies = 0, joints = 0;
     /// The manifolds that the last step solved, and the threads that it could use.
     std::uint32_t contacts = 0, threads = 1;
+    /// Those that waited out the last step.
+    std::uint32_t waiting_bodies = 0;
     std::uint64_t steps = 0;
 };
 
@@ -106,7 +108,9 @@ public:
 
     /// Advances by `seconds`, from 1e-6 to 1. Once its buffers have grown it allocates nothing; if it runs out of
     /// memory, no body has moved.
-    Status step(double seconds);
+    /// A dynamic body waits out the step, in place and keeping its velocity, if `may_move` is false of the box that it
+    /// could sweep. That is called on this thread.
+    Status step(double seconds, FunctionRef<bool(const DAabb& swept)> may_move = {});
 
     /// Bodies share the shapes.
     Result<BodyId> add_body(const ConvexShape& shape, const BodyOptions& options = {});

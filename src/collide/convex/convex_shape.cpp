@@ -57,9 +57,9 @@ std::size_t ConvexShape::face_count() const {
     return or_empty(data_).polytope.face_count;
 }
 
-FacePlane ConvexShape::face_plane(std::size_t face) const {
+Plane ConvexShape::face_plane(std::size_t face) const {
     DRFT_ASSERT(face < face_count());
-    const FacePlane plane =
+    const Plane plane =
         data_->core == Core::box ? box_plane(data_->ends[0], data_->ends[1], face) : data_->polytope.planes[face];
     return {plane.normal, static_cast<float>(plane.distance + dot(to_double(plane.normal), to_double(data_->centre)))};
 }

@@ -57,8 +57,7 @@ void offer_cylinder_axes(const CoreSupport& cylinder, const CoreSupport& other, 
     list.offer(perpendicular(axis));
 
     const PolytopeOf shape(other.view());
-    for (const FacePlane& plane : std::span(shape.planes, shape.face_count))
-        list.offer(other.turn(plane.normal) * -sign);
+    for (const Plane& plane : std::span(shape.planes, shape.face_count)) list.offer(other.turn(plane.normal) * -sign);
     for (const Vec3 point : std::span(shape.points, shape.point_count))
         list.offer(across(other.place(point) - ends[0], axis) * sign);
     for (const PolytopeEdge edge : std::span(shape.edges, shape.edge_count)) {

@@ -13,8 +13,8 @@ inline constexpr PolytopeEdge box_edges[12] = {{1, 3, 0, 5}, {3, 7, 0, 2}, {7, 5
 DRFT_INLINE Vec3 box_corner(Vec3 low, Vec3 high, unsigned corner) {
     return {(corner & 1) != 0 ? high.x : low.x, (corner & 2) != 0 ? high.y : low.y, (corner & 4) != 0 ? high.z : low.z};
 }
-DRFT_INLINE FacePlane box_plane(Vec3 low, Vec3 high, std::size_t face) {
-    FacePlane plane;
+DRFT_INLINE Plane box_plane(Vec3 low, Vec3 high, std::size_t face) {
+    Plane plane;
     plane.normal[face / 2] = face % 2 == 0 ? 1.0F : -1.0F;
     plane.distance = face % 2 == 0 ? high[face / 2] : -low[face / 2];
     return plane;
@@ -64,7 +64,7 @@ private:
         Vec3 corners_[8];
     };
     union {
-        FacePlane planes_[6];
+        Plane planes_[6];
     };
 };
 

@@ -173,22 +173,22 @@ Result<ConvexShape> make_polytope(std::span<const Vec3> points, const CloudFrame
     const Vec3 centre = centre_of(frame.bounds.min, frame.bounds.max);
 
     Vec3 corners[Polytope::max_points];
-    std::uint8_t corner_of[Polytope::max_points] = {}, corner_count = 0;
+    std::uint8_t corner_at[Polytope::max_points] = {}, corner_count = 0;
     for (std::size_t point = 0; point < points.size(); ++point) {
         if (std::find(loops.begin(), loops.end(), point) == loops.end()) continue;
-        corner_of[point] = corner_count;
+        corner_at[point] = corner_count;
         corners[corner_count++] = points[point] - centre;
     }
     std::uint8_t corner_loops[2 * Polytope::max_edges];
-    for (std::size_t i = 0; i < loops.size(); ++i) corner_loops[i] = corner_of[loops[i]];
+    for (std::size_t i = 0; i < loops.size(); ++i) corner_loops[i] = corner_at[loops[i]];
 
-    FacePlane planes[Polytope::max_faces];
+    Plane planes[Polytope::max_faces];
     DirectionSet<Polytope::max_faces> normals;
     for (std::size_t face = 0; face < faces.count; ++face) {
         const Vec3 normal = to_float(faces.normals[face]);
         double sum = 0;
         for (const std::uint8_t point : faces.loop(face))
-            sum += dot(to_double(normal), to_double(corners[corner_of[point]]));
+            sum += dot(to_double(normal), to_double(corners[corner_at[point]]));
         planes[face] = {normal, static_cast<float>(sum / static_cast<double>(faces.loop(face).size()))};
         normals.add(faces.normals[face]);
     }
@@ -198,7 +198,7 @@ Result<ConvexShape> make_polytope(std::span<const Vec3> points, const CloudFrame
     DirectionSet<Polytope::max_points*(Polytope::max_points - 1) / 2> directions;
     for (PolytopeEdge& edge : std::span(edges, edge_count)) {
         directions.add(to_double(points[edge.to]) - to_double(points[edge.from]));
-        edge = {corner_of[edge.from], corner_of[edge.to], edge.left, edge.right};
+        edge = {corner_at[edge.from], corner_at[edge.to], edge.left, edge.right};
     }
     // A flat shape lists its diagonals too, as DriftEngine's does.
     for (std::size_t a = 0; a < corner_count && frame.dimension == 2; ++a)

@@ -19,7 +19,7 @@ struct Polytope {
     static constexpr std::uint32_t max_faces = 2 * max_points - 4, max_edges = 3 * max_points - 6;
 
     const Vec3* points;
-    const FacePlane* planes;
+    const Plane* planes;
     const PolytopeEdge* edges;
     /// Face f's corners are loops[loop_starts[f]] up to loops[loop_starts[f + 1]].
     const std::uint16_t* loop_starts;

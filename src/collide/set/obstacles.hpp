@@ -10,9 +10,6 @@ namespace drft::collide_detail {
 DRFT_INLINE DAabb moved(const DAabb& box, DVec3 offset) {
     return {box.min + offset, box.max + offset};
 }
-DRFT_INLINE DAabb grown(const DAabb& box, double margin) {
-    return {box.min - DVec3{margin, margin, margin}, box.max + DVec3{margin, margin, margin}};
-}
 inline ConvexView moved(ConvexView view, DVec3 offset) {
     view.placement.translation += to_float(offset);
     return view;

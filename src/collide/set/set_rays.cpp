@@ -69,7 +69,7 @@ double through_surface(const SetState& set, const Candidate& surface, const Ray&
     const auto meet = [&](const WorldTriangle& triangle) {
         return first = std::min(first, through_rounded(triangle.view(segment.origin), segment.delta, radius));
     };
-    const DAabb start = grown({segment.origin, segment.origin}, radius);
+    const DAabb start = grown(DAabb{segment.origin, segment.origin}, radius);
     if (segment.delta == DVec3{})
         triangles_around(set, surface, start, [&](const WorldTriangle& triangle) { meet(triangle); });
     else
@@ -114,7 +114,7 @@ Result<double> segment_hit(DVec3 origin, DVec3 delta, const ColliderSet& set, do
                      ConvexShape::max_size, radius);
     const SetState& state = SetState::of(set);
     double first = 1;
-    state.walks.along(state, grown({origin, origin}, radius * corner_reach), delta, [&](const Candidate& candidate) {
+    state.walks.along(state, grown(DAabb{origin, origin}, radius * corner_reach), delta, [&](const Candidate& candidate) {
         return first = std::min(first, through(state, candidate, {origin, delta}, radius));
     });
     return first;

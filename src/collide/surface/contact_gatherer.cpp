@@ -64,7 +64,7 @@ bool has_face_toward(const ConvexView& piece, Vec3 direction) {
     case Core::cylinder: return __builtin_fabsf(dot(own, normalize(piece.points[1] - piece.points[0]))) >= same_normal;
     case Core::polytope:
         return std::any_of(piece.polytope->planes, piece.polytope->planes + piece.polytope->face_count,
-                           [&](const FacePlane& plane) { return dot(own, plane.normal) >= same_normal; });
+                           [&](const Plane& plane) { return dot(own, plane.normal) >= same_normal; });
     default: return false;
     }
 }

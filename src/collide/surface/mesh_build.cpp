@@ -57,7 +57,7 @@ bool append_packet(const IndexedTriangles& triangles, std::span<const BuildItem>
         keys[group].store(key_of + 8 * group);
     }
 
-    std::uint8_t vertex_of[Packet::max_vertices] = {}, corner_of[Packet::max_vertices] = {};
+    std::uint8_t vertex_of[Packet::max_vertices] = {}, corner_at[Packet::max_vertices] = {};
     unsigned vertex_count = 0;
     for (unsigned i = 0; i < 3 * triangle_count; ++i) {
         const U32x8 key = U32x8::splat(key_of[i]);
@@ -65,7 +65,7 @@ bool append_packet(const IndexedTriangles& triangles, std::span<const BuildItem>
                                                             bits(equal(keys[2], key)) << 16));
         // With equal keys, x and y, z is equal too. Unequal points with one key are merely left unshared.
         if (corners[0][first] != corners[0][i] || corners[1][first] != corners[1][i]) first = i;
-        corner_of[vertex_count] = static_cast<std::uint8_t>(i);
+        corner_at[vertex_count] = static_cast<std::uint8_t>(i);
         vertex_of[i] = static_cast<std::uint8_t>(vertex_count);
         vertex_of[i] = vertex_of[first];
         vertex_count += first == i ? 1 : 0;
@@ -82,7 +82,7 @@ bool append_packet(const IndexedTriangles& triangles, std::span<const BuildItem>
     std::memcpy(&out[start], &packet, sizeof packet);
     std::uint32_t* word = &out[start + sizeof packet / 4];
     for (unsigned vertex = 0; vertex < vertex_count; ++vertex)
-        for (unsigned axis = 0; axis < 3; ++axis) word[axis * vertex_count + vertex] = corners[axis][corner_of[vertex]];
+        for (unsigned axis = 0; axis < 3; ++axis) word[axis * vertex_count + vertex] = corners[axis][corner_at[vertex]];
     word += 3 * vertex_count;
     for (const BuildItem& item : items) *word++ = item.triangle();
     return true;

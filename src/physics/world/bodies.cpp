@@ -328,9 +328,13 @@ PhysicsOptions PhysicsWorld::options() const {
 
 PhysicsCounts PhysicsWorld::counts() const {
     const World& world = *world_;
-    return {world.bodies.count() - 1,     world.awake_count,
-            world.joints.count(),         static_cast<std::uint32_t>(world.solver.contacts().size()),
-            world.tasks().thread_count(), world.steps};
+    return {world.bodies.count() - 1,
+            world.awake_count,
+            world.joints.count(),
+            static_cast<std::uint32_t>(world.solver.contacts().size()),
+            world.tasks().thread_count(),
+            world.waiting_count,
+            world.steps};
 }
 
 std::uint64_t PhysicsWorld::fingerprint() const {

@@ -61,6 +61,8 @@ struct alignas(64) Body {
     bool seeking = false;
     /// This step looks at its pairs, though it is asleep.
     bool inspected = false;
+    /// It is awake, but sits this step out, as if it were fixed.
+    bool waiting = false;
     /// Of the geometry's centre of mass, in the world.
     DVec3 centre;
     Pose pose;
@@ -81,6 +83,7 @@ struct alignas(64) Body {
     bool is_awake() const { return rank != no_index; }
     bool is_dynamic() const { return kind == BodyKind::dynamic; }
     bool is_fixed() const { return kind == BodyKind::fixed; }
+    bool is_movable() const { return is_dynamic() && is_awake() && !waiting; }
     /// Its number in the solver, where 0 is all that does not move.
     std::uint32_t solver_index() const { return rank + 1; }
 

@@ -67,6 +67,11 @@ Body& fetch_awake(World& world, std::size_t rank) {
 }
 
 void load_body(World& world, const Body& body, const SolverSettings& settings, float seconds) {
+    if (body.waiting) [[unlikely]] {
+        world.solver.response(body.solver_index()) = {};
+        world.solver.motion(body.solver_index()) = {};
+        return;
+    }
     Response response = body.response();
     response.acceleration = world.options.gravity * body.gravity_scale + body.force * response.inverse_mass;
     response.angular_acceleration = response.spin_from(body.torque);
@@ -76,6 +81,11 @@ void load_body(World& world, const Body& body, const SolverSettings& settings, f
 }
 
 void move_body(Body& body, const Motion& motion, float seconds, float margin) {
+    if (body.waiting) [[unlikely]] {
+        body.force = body.torque = {};
+        body.quiet_steps = 0;
+        return;
+    }
     if (motion.turn != Vec3{}) body.pose.rotation = normalize(rotation_by(motion.turn) * body.pose.rotation);
     if (motion.turn != Vec3{} || motion.travel != Vec3{}) {
         constexpr DVec3 edge = {max_magnitude, max_magnitude, max_magnitude};
@@ -102,7 +112,7 @@ bool add_contacts(World& world, std::uint32_t index) {
     const Pair& pair = world.pairs[index];
     if (pair.has_news() && !world.scratch.push_back(index)) return false;
     const Body &a = world.bodies[pair.link.bodies[0]], &b = world.bodies[pair.link.bodies[1]];
-    const bool movable_a = a.is_dynamic() && a.is_awake(), movable_b = b.is_dynamic() && b.is_awake();
+    const bool movable_a = a.is_movable(), movable_b = b.is_movable();
     if (!pair.solid || (!movable_a && !movable_b)) return true;
     for (Contact& contact : world.contacts.of(pair))
         if (!world.solver.add(contact, a.solver_index(), movable_a, b.solver_index(), movable_b)) return false;
@@ -133,13 +143,12 @@ bool add_joints(World& world) {
     listed.clear();
     if (world.joints.count() == 0) return true;
     if (!listed.reserve_more(world.joints.count())) return false;
-    const auto movable = [](const Body& body) { return body.is_dynamic() && body.is_awake(); };
     for (const std::uint32_t slot : world.awake) {
         const Body& body = world.bodies[slot];
-        if (!movable(body)) continue;
+        if (!body.is_movable()) continue;
         const std::size_t start = listed.size();
         for_each_linked(world.joints, body.joints, [&](std::uint32_t joint, std::uint32_t other) {
-            const bool first = !movable(world.bodies[other]) || body.rank < world.bodies[other].rank;
+            const bool first = !world.bodies[other].is_movable() || body.rank < world.bodies[other].rank;
             if (first && !world.joints[joint].broken) listed.push_back_reserved(joint);
         });
         std::ranges::sort(std::span(listed).subspan(start), {},
@@ -149,8 +158,8 @@ bool add_joints(World& world) {
         Joint& joint = world.joints[index];
         const Body &a = world.bodies[joint.link.bodies[0]], &b = world.bodies[joint.link.bodies[1]];
         return world.solver.add(
-            {&joint.rule, &joint.load, stance_of(world, joint), a.solver_index(), b.solver_index(), 0}, movable(a),
-            movable(b));
+            {&joint.rule, &joint.load, stance_of(world, joint), a.solver_index(), b.solver_index(), 0}, a.is_movable(),
+            b.is_movable());
     });
 }
 
@@ -175,8 +184,21 @@ void report_news(World& world) {
     for (const RankedEvent& change : world.ranked_changes) world.changes.push_back_reserved(change.event);
 }
 
-bool get_ready(World& world) {
+void find_waiting(World& world, double seconds, FunctionRef<bool(const DAabb&)> may_move) {
+    if (!may_move && world.waiting_count == 0) return;
+    world.waiting_count = 0;
+    for (const std::uint32_t slot : world.awake) {
+        Body& body = world.bodies[slot];
+        const DAabb now = to_double(body.bounds);
+        const DVec3 travel = to_double(body.velocity) * seconds;
+        body.waiting = may_move && body.is_dynamic() && !may_move(merge(now, {now.min + travel, now.max + travel}));
+        world.waiting_count += body.waiting ? 1 : 0;
+    }
+}
+
+bool get_ready(World& world, double seconds, FunctionRef<bool(const DAabb&)> may_move) {
     if (!find_new_pairs(world) || !update_contacts(world)) return false;
+    find_waiting(world, seconds, may_move);
     const std::size_t count = world.awake.size();
     if (!world.solver.begin(count) || !add_contacts(world) || !add_joints(world) || !world.solver.arrange())
         return false;
@@ -202,11 +224,11 @@ void move_bodies(World& world, float seconds) {
 
 } // namespace
 
-Status PhysicsWorld::step(double seconds) {
+Status PhysicsWorld::step(double seconds, FunctionRef<bool(const DAabb&)> may_move) {
     if (!(seconds >= 1e-6 && seconds <= 1))
         return Error(ErrorCode::invalid_argument, "the time step is %g s; it must be from 1e-06 to 1", seconds);
     World& world = *world_;
-    if (!get_ready(world)) return out_of_memory("a physics step");
+    if (!get_ready(world, seconds, may_move)) return out_of_memory("a physics step");
     report_news(world);
     for (const std::uint32_t slot : world.fresh) world.bodies[slot].fresh = false;
     world.fresh.clear();

@@ -98,7 +98,7 @@ struct World {
     Array<std::uint32_t> awake;
     /// The bodies with those flags, among others that had them.
     Array<std::uint32_t> fresh, seeking;
-    std::uint32_t awake_count = 0;
+    std::uint32_t awake_count = 0, waiting_count = 0;
 
     /// Exits that removals have caused since the last step; and that step's enters and exits, in order.
     Array<RankedEvent> pending_events, ranked_changes;
