@@ -1,4 +1,4 @@
-add_library(drft_bench_harness STATIC harness/harness.cpp)
+add_library(drft_bench_harness STATIC harness/harness.cpp harness/children.cpp)
 drft_configure(drft_bench_harness)
 target_include_directories(drft_bench_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(drft_bench_harness PUBLIC drft_scenes)

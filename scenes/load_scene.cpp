@@ -2,6 +2,7 @@
 
 #include "scenes/terrain.hpp"
 
+#include <array>
 #include <charconv>
 #include <initializer_list>
 
@@ -37,17 +38,21 @@ void append_number(std::string& out, Number number, Format... format) {
     out.append(text, std::to_chars(text, text + sizeof text, number, format...).ptr);
 }
 
-std::string json_vector(Vec3 v) {
+std::string json_numbers(std::span<const float> numbers) {
     std::string text;
-    for (std::size_t axis = 0; axis < 3; ++axis) append_number(text += axis == 0 ? '[' : ',', double{v[axis]});
+    for (const float number : numbers) append_number(text += text.empty() ? '[' : ',', double{number});
     return text + ']';
+}
+
+std::string json_vector(Vec3 v) {
+    return json_numbers(std::array{v.x, v.y, v.z});
 }
 
 std::string gltf_json(std::span<const TerrainTile> tiles) {
     using std::to_string;
-    std::string roots, nodes, meshes, views, accessors;
+    std::string roots, nodes, meshes, views, accessors, materials;
     const auto item = [](std::string& list) -> std::string& { return list.empty() ? list : list += ','; };
-    std::size_t offset = 0, view_count = 0;
+    std::size_t offset = 0, view_count = 0, node_count = 0, material_count = 0;
     const auto accessor = [&](std::size_t count, std::size_t width, const std::string& fields) {
         item(views) += R"({"buffer":0,"byteOffset":)" + to_string(offset) + R"(,"byteLength":)" +
                        to_string(4 * count * width) + '}';
@@ -59,20 +64,31 @@ std::string gltf_json(std::span<const TerrainTile> tiles) {
         const TerrainTile& tile = tiles[m];
         Aabb box;
         for (const Vec3 position : tile.positions) box = merge(box, position);
-        item(roots) += to_string(m);
-        item(nodes) += R"({"mesh":)" + to_string(m) + '}';
+        for (std::size_t copy = 0; copy < std::max<std::size_t>(tile.placements.size(), 1); ++copy) {
+            item(roots) += to_string(node_count++);
+            item(nodes) += R"({"mesh":)" + to_string(m);
+            if (!tile.placements.empty()) nodes += R"(,"matrix":)" + json_numbers(tile.placements[copy].m);
+            nodes += '}';
+        }
         item(meshes) += R"({"primitives":[{"attributes":{"POSITION":)";
         meshes += accessor(tile.positions.size(), 3,
                            R"(,"componentType":5126,"type":"VEC3","min":)" + json_vector(box.min) + R"(,"max":)" +
                                json_vector(box.max) + '}');
         meshes += R"(,"NORMAL":)" + accessor(tile.normals.size(), 3, R"(,"componentType":5126,"type":"VEC3"})");
-        meshes += R"(,"TEXCOORD_0":)" + accessor(tile.uvs.size(), 2, R"(,"componentType":5126,"type":"VEC2"})");
+        if (!tile.uvs.empty())
+            meshes += R"(,"TEXCOORD_0":)" + accessor(tile.uvs.size(), 2, R"(,"componentType":5126,"type":"VEC2"})");
         meshes += R"(},"indices":)" + accessor(tile.indices.size(), 1, R"(,"componentType":5125,"type":"SCALAR"})");
+        if (const std::optional<Vec3> color = tile.color) {
+            meshes += R"(,"material":)" + to_string(material_count++);
+            item(materials) += R"({"pbrMetallicRoughness":{"metallicFactor":0,"baseColorFactor":)" +
+                               json_numbers(std::array{color->x, color->y, color->z, 1.0F}) + "}}";
+        }
         meshes += "}]}";
     }
     return R"({"asset":{"version":"2.0"},"scene":0,"scenes":[{"nodes":[)" + roots + R"(]}],"nodes":[)" + nodes +
            R"(],"meshes":[)" + meshes + R"(],"accessors":[)" + accessors + R"(],"bufferViews":[)" + views +
-           R"(],"buffers":[{"byteLength":)" + to_string(offset) + "}]}";
+           (materials.empty() ? "" : R"(],"materials":[)" + materials) + R"(],"buffers":[{"byteLength":)" +
+           to_string(offset) + "}]}";
 }
 
 void append_obj_line(std::string& out, const char* keyword, std::initializer_list<float> numbers) {

@@ -3,6 +3,7 @@
 #include <drft/base/math.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,6 +15,9 @@ struct TerrainTile {
     std::vector<Vec3> positions, normals;
     std::vector<Vec2> uvs;
     std::vector<std::uint32_t> indices;
+    // These two are for other scenes that go to a GLB, whose meshes need no UVs.
+    std::optional<Vec3> color;
+    std::vector<Mat4> placements;
 };
 
 /// Workload L: tiles in rows of 20.

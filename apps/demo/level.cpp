@@ -32,27 +32,50 @@ Texture jpeg(std::string_view name, Bytes file) {
     return {.name = name, .codec = TextureCodec::jpeg, .image = file};
 }
 
+/// The meshes of some sites, one for each stuff that a site has.
+struct Gathered {
+    Status add(const PlacedSite& placed) {
+        const auto& [site, placements] = placed;
+        for (std::size_t i = 0; i < stuff_count; ++i) {
+            const auto& [material, metres] = finishes[i];
+            DRFT_TRY_ASSIGN(OwnedMesh mesh, site.builder(static_cast<Stuff>(i)).build({.planar_uvs = metres > 0}));
+            if (mesh.mesh.indices.empty()) continue;
+            std::vector<Vec2>& scaled = uvs.emplace_back();
+            for (const Vec2 uv : mesh.mesh.uvs) scaled.push_back({uv.x / metres, -uv.y / metres});
+            if (!placements.empty()) instances.push_back({static_cast<std::uint32_t>(meshes.size()), placements});
+            meshes.push_back({built.emplace_back(std::move(mesh)).mesh});
+            meshes.back().arrays.uvs = scaled;
+            materials.push_back(material);
+        }
+        for (std::size_t copy = 0; copy < std::max<std::size_t>(placements.size(), 1); ++copy)
+            for (Light light : site.lights()) {
+                if (!placements.empty()) light.position = transform_point(placements[copy], light.position);
+                lights.push_back(light);
+            }
+        return {};
+    }
+
+    std::deque<OwnedMesh> built;
+    std::deque<std::vector<Vec2>> uvs;
+    std::vector<AssetMesh> meshes;
+    std::vector<Material> materials;
+    std::vector<InstanceGroup> instances;
+    std::vector<Light> lights;
+};
+
 } // namespace
 
 Status write_level(const char* path) {
-    Site site;
-    add_buildings(site);
-    add_garden(site);
-    add_landscape(site);
+    std::deque<PlacedSite> sites(1);
+    add_buildings(sites[0].site);
+    add_garden(sites[0].site);
+    add_landscape(sites[0].site);
+    return write_sites("courtyard", sites, path);
+}
 
-    std::array<OwnedMesh, stuff_count> built;
-    std::array<std::vector<Vec2>, stuff_count> uvs;
-    std::array<AssetMesh, stuff_count> meshes;
-    std::array<Material, stuff_count> materials;
-    for (std::size_t i = 0; i < stuff_count; ++i) {
-        const auto& [material, metres] = finishes[i];
-        DRFT_TRY_ASSIGN(built[i], site.builder(static_cast<Stuff>(i)).build({.planar_uvs = metres > 0}));
-        for (const Vec2 uv : built[i].mesh.uvs) uvs[i].push_back({uv.x / metres, -uv.y / metres});
-        meshes[i].arrays = built[i].mesh;
-        meshes[i].arrays.uvs = uvs[i];
-        materials[i] = material;
-    }
-
+Status write_sites(std::string_view name, const std::deque<PlacedSite>& sites, const char* path) {
+    Gathered gathered;
+    for (const PlacedSite& site : sites) DRFT_TRY(gathered.add(site));
     DRFT_TRY_ASSIGN(const StonePictures paving, paint_stones(7, 5, 10));
     DRFT_TRY_ASSIGN(const StonePictures masonry, paint_stones(9, 4, 20));
     DRFT_TRY_ASSIGN(const Array<std::byte> plaster, paint_plaster());
@@ -60,11 +83,12 @@ Status write_level(const char* path) {
                                 jpeg("masonry", masonry.albedo), jpeg("masonry relief", masonry.normals),
                                 jpeg("plaster", plaster)};
 
-    const Asset asset = {.head = {.name = "courtyard"},
-                         .meshes = meshes,
-                         .materials = materials,
+    const Asset asset = {.head = {.name = name},
+                         .meshes = gathered.meshes,
+                         .instances = gathered.instances,
+                         .materials = gathered.materials,
                          .textures = textures,
-                         .lights = site.lights()};
+                         .lights = gathered.lights};
     DRFT_TRY_ASSIGN(OutputFile file, OutputFile::create(path));
     DRFT_TRY(export_glb(asset, file));
     return file.commit();

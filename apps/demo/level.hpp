@@ -15,4 +15,9 @@ Status write_level(const char* path);
 Camera level_camera();
 Environment level_environment();
 
+/// A town of streets round a square, on rolling ground. Two places in it, at ground level, and a view down a street.
+Status write_town(const char* path);
+inline constexpr DVec3 town_gate = {0, 0, 105}, town_square = {-9, 0, -6};
+Camera town_camera();
+
 } // namespace drft::demo

@@ -108,48 +108,6 @@ void add_roof_slope(Site& site, Vec3 eave_start, Vec3 eave_end, Vec3 ridge_start
     site.rod(Stuff::matte, eave_start, ridge_start, 0.16F, 0.16F, terracotta);
 }
 
-/// Over the top of a box.
-void add_hipped_roof(Site& site, Vec3 low, Vec3 high, float pitch = 0.5F) {
-    const float left = low.x - 0.6F, right = high.x + 0.6F, back = low.z - 0.6F, front = high.z + 0.6F;
-    const float y = high.y + 0.12F, run = std::min(right - left, front - back) / 2, peak = y + run * pitch;
-    site.box(Stuff::matte, {left + 0.1F, high.y, back + 0.1F}, {right - 0.1F, y, front - 0.1F}, oak * 1.6F);
-    const Vec3 eaves[] = {{left, y, front}, {right, y, front}, {right, y, back}, {left, y, back}};
-    const Vec3 ridge[] = {{left + run, peak, front - run},
-                          {right - run, peak, front - run},
-                          {right - run, peak, back + run},
-                          {left + run, peak, back + run}};
-    for (int i = 0; i < 4; ++i) add_roof_slope(site, eaves[i], eaves[(i + 1) % 4], ridge[i], ridge[(i + 1) % 4]);
-    if (length(ridge[2] - ridge[0]) > 0.01F) site.rod(Stuff::matte, ridge[0], ridge[2], 0.17F, 0.17F, terracotta);
-}
-
-void add_window(Site& site, Vec3 sill, Vec3 shutters) {
-    const auto box = [&](Stuff stuff, Vec3 low, Vec3 high, Vec3 color) {
-        site.box(stuff, sill + low, sill + high, color);
-    };
-    box(Stuff::matte, {-0.42F, 0, 0}, {0.42F, 1.5F, 0.02F}, dark_glass);
-    box(Stuff::matte, {-0.025F, 0, 0}, {0.025F, 1.5F, 0.05F}, cream);
-    for (const float y : {0.5F, 1.0F}) box(Stuff::matte, {-0.42F, y - 0.02F, 0}, {0.42F, y + 0.02F, 0.045F}, cream);
-    box(Stuff::plaster, {-0.62F, -0.12F, 0}, {0.62F, 0, 0.22F}, limestone);
-    box(Stuff::plaster, {-0.6F, 1.5F, 0}, {0.6F, 1.68F, 0.14F}, limestone);
-    for (const float side : {-1.0F, 1.0F}) {
-        box(Stuff::matte, {side * 0.42F, 0.02F, 0}, {side * 0.86F, 1.48F, 0.06F}, shutters);
-        for (const float y : {0.1F, 0.8F})
-            box(Stuff::matte, {side * 0.49F, y, 0}, {side * 0.79F, y + 0.6F, 0.08F}, shutters * 1.4F);
-    }
-}
-
-void add_door(Site& site, Vec3 foot) {
-    for (int plank = 0; plank < 8; ++plank) {
-        const float x = counted(plank - 4) * 0.2F;
-        const float top = 2 + square_root(0.8F - std::fabs(x + 0.1F) * std::fabs(x + 0.1F));
-        site.box(Stuff::matte, foot + Vec3{x + 0.005F, 0, 0}, foot + Vec3{x + 0.195F, top, 0.05F},
-                 oak * site.draw(0.8F, 1.3F));
-    }
-    add_arch_ring(site, foot + Vec3{0, 2, 0.14F}, 0.76F, 0.3F, 0.14F);
-    for (const float side : {-1.0F, 1.0F})
-        site.box(Stuff::plaster, foot + Vec3{side * 0.76F, 0, 0}, foot + Vec3{side * 1.06F, 2, 0.14F}, limestone);
-}
-
 /// `base` is the middle of its floor.
 void add_lantern(Site& site, Vec3 base) {
     site.lathe(Stuff::lamp, base, {{0, 0}, {0.11F, 0}, {0.18F, 0.38F}}, {1, 0.62F, 0.22F}, 6);
@@ -157,73 +115,6 @@ void add_lantern(Site& site, Vec3 base) {
     for (int i = 0; i < 6; ++i) {
         const Vec3 out = heading(counted(i) / 6);
         site.rod(Stuff::matte, base + out * 0.11F, base + out * 0.18F + up * 0.38F, 0.014F, 0.014F, iron, 3);
-    }
-}
-
-void add_lamp_post(Site& site, Vec3 foot, float height) {
-    site.lathe(Stuff::matte, foot,
-               {{0.17F, 0},
-                {0.15F, 0.12F},
-                {0.08F, 0.25F},
-                {0.07F, height / 4},
-                {0.04F, height / 3},
-                {0.035F, height - 0.12F},
-                {0.13F, height}},
-               iron, 8);
-    add_lantern(site, foot + up * height);
-}
-
-/// Two storeys, the upper one resting on an arcade over a walk.
-void add_gallery(Site& site, int bays, Vec3 color, Vec3 shutters) {
-    constexpr float bay = 3, floor = 4.3F, eaves = 7.4F, walk = 3.4F, depth = 8;
-    const float length = counted(bays) * bay;
-    add_arcade(site, {bays, bay, 2.5F, floor, color});
-    site.box(Stuff::plaster, {-0.25F, 0, -depth}, {length + 0.25F, floor, -walk}, mix(color, cream, 0.6F));
-    site.box(Stuff::plaster, {-0.25F, floor, -depth}, {length + 0.25F, eaves, 0.25F}, color);
-    add_hipped_roof(site, {-0.25F, 0, -depth}, {length + 0.25F, eaves, 0.25F});
-    for (int i = 0; i < bays; ++i) {
-        const float x = (counted(i) + 0.5F) * bay;
-        add_window(site, {x, floor + 0.95F, 0.25F}, shutters);
-        site.box(Stuff::matte, {x + 1.4F, floor - 0.22F, -walk}, {x + 1.6F, floor, -0.25F}, oak);
-        if (i % 2 == 1) {
-            add_window(site, {x, 1.1F, -walk}, shutters);
-            continue;
-        }
-        add_door(site, {x, 0, -walk});
-        site.rod(Stuff::matte, {x, 3.5F, -1.6F}, {x, floor, -1.6F}, 0.015F, 0.015F, iron, 3);
-        add_lantern(site, {x, 2.85F, -1.6F});
-        site.light({x, 2.7F, -1.6F}, {1, 0.62F, 0.28F}, 5, 4.5F);
-    }
-}
-
-void add_tower(Site& site, Vec3 centre) {
-    constexpr float half = 2.1F, shaft = 11.2F, belfry = 3;
-    site.stand_at(centre);
-    site.box(Stuff::masonry, {-half - 0.25F, 0, -half - 0.25F}, {half + 0.25F, shaft, half + 0.25F},
-             {0.9F, 0.76F, 0.56F});
-    for (const float y : {4.2F, 7.6F, shaft})
-        site.box(Stuff::plaster, {-half - 0.42F, y - 0.22F, -half - 0.42F}, {half + 0.42F, y + 0.01F, half + 0.42F},
-                 limestone);
-    add_hipped_roof(site, {-half - 0.2F, 0, -half - 0.2F}, {half + 0.2F, shaft + belfry + 0.18F, half + 0.2F}, 0.85F);
-    site.lathe(Stuff::matte, up * (shaft + 1),
-               {{0, 0.1F}, {0.6F, 0}, {0.42F, 0.3F}, {0.33F, 0.85F}, {0.05F, 1.05F}, {0.05F, 2}},
-               {0.25F, 0.15F, 0.04F});
-    add_door(site, {0, 0, half + 0.25F});
-    for (int side = 0; side < 4; ++side) {
-        const float turns = counted(side) / 4;
-        site.stand_at(centre + up * shaft + (heading(turns + 0.25F) - heading(turns)) * half, turns);
-        add_arcade(site, {2, half, 1.7F, belfry, cream, side % 2 == 0});
-        const Vec3 dial = {half, -1.9F, 0.3F};
-        for (int hour = 0; hour < 12; ++hour) {
-            const Vec3 rim = on_circle(dial, 0.95F, counted(hour) / 12),
-                       next = on_circle(dial, 0.95F, counted(hour + 1) / 12);
-            site.triangle(Stuff::matte, dial, rim, next, {0.05F, 0.14F, 0.3F});
-            site.rod(Stuff::plaster, rim, next, 0.08F, 0.08F, limestone);
-            site.rod(Stuff::matte, mix(dial, rim, 0.68F), mix(dial, rim, 0.86F), 0.035F, 0.035F, ochre, 4);
-        }
-        site.rod(Stuff::matte, dial, on_circle(dial, 0.5F, -0.11F), 0.06F, 0.03F, ochre, 4);
-        site.rod(Stuff::matte, dial, on_circle(dial, 0.7F, 0.42F), 0.05F, 0.02F, ochre, 4);
-        site.box(Stuff::matte, {half - 0.16F, -6, 0.25F}, {half + 0.16F, -4.6F, 0.27F}, dark_glass);
     }
 }
 
@@ -306,6 +197,115 @@ void add_floors(Site& site) {
 }
 
 } // namespace
+
+/// Over the top of a box.
+void add_hipped_roof(Site& site, Vec3 low, Vec3 high, float pitch) {
+    const float left = low.x - 0.6F, right = high.x + 0.6F, back = low.z - 0.6F, front = high.z + 0.6F;
+    const float y = high.y + 0.12F, run = std::min(right - left, front - back) / 2, peak = y + run * pitch;
+    site.box(Stuff::matte, {left + 0.1F, high.y, back + 0.1F}, {right - 0.1F, y, front - 0.1F}, oak * 1.6F);
+    const Vec3 eaves[] = {{left, y, front}, {right, y, front}, {right, y, back}, {left, y, back}};
+    const Vec3 ridge[] = {{left + run, peak, front - run},
+                          {right - run, peak, front - run},
+                          {right - run, peak, back + run},
+                          {left + run, peak, back + run}};
+    for (int i = 0; i < 4; ++i) add_roof_slope(site, eaves[i], eaves[(i + 1) % 4], ridge[i], ridge[(i + 1) % 4]);
+    if (length(ridge[2] - ridge[0]) > 0.01F) site.rod(Stuff::matte, ridge[0], ridge[2], 0.17F, 0.17F, terracotta);
+}
+
+void add_window(Site& site, Vec3 sill, Vec3 shutters) {
+    const auto box = [&](Stuff stuff, Vec3 low, Vec3 high, Vec3 color) {
+        site.box(stuff, sill + low, sill + high, color);
+    };
+    box(Stuff::matte, {-0.42F, 0, 0}, {0.42F, 1.5F, 0.02F}, dark_glass);
+    box(Stuff::matte, {-0.025F, 0, 0}, {0.025F, 1.5F, 0.05F}, cream);
+    for (const float y : {0.5F, 1.0F}) box(Stuff::matte, {-0.42F, y - 0.02F, 0}, {0.42F, y + 0.02F, 0.045F}, cream);
+    box(Stuff::plaster, {-0.62F, -0.12F, 0}, {0.62F, 0, 0.22F}, limestone);
+    box(Stuff::plaster, {-0.6F, 1.5F, 0}, {0.6F, 1.68F, 0.14F}, limestone);
+    for (const float side : {-1.0F, 1.0F}) {
+        box(Stuff::matte, {side * 0.42F, 0.02F, 0}, {side * 0.86F, 1.48F, 0.06F}, shutters);
+        for (const float y : {0.1F, 0.8F})
+            box(Stuff::matte, {side * 0.49F, y, 0}, {side * 0.79F, y + 0.6F, 0.08F}, shutters * 1.4F);
+    }
+}
+
+void add_door(Site& site, Vec3 foot) {
+    for (int plank = 0; plank < 8; ++plank) {
+        const float x = counted(plank - 4) * 0.2F;
+        const float top = 2 + square_root(0.8F - std::fabs(x + 0.1F) * std::fabs(x + 0.1F));
+        site.box(Stuff::matte, foot + Vec3{x + 0.005F, 0, 0}, foot + Vec3{x + 0.195F, top, 0.05F},
+                 oak * site.draw(0.8F, 1.3F));
+    }
+    add_arch_ring(site, foot + Vec3{0, 2, 0.14F}, 0.76F, 0.3F, 0.14F);
+    for (const float side : {-1.0F, 1.0F})
+        site.box(Stuff::plaster, foot + Vec3{side * 0.76F, 0, 0}, foot + Vec3{side * 1.06F, 2, 0.14F}, limestone);
+}
+
+void add_lamp_post(Site& site, Vec3 foot, float height) {
+    site.lathe(Stuff::matte, foot,
+               {{0.17F, 0},
+                {0.15F, 0.12F},
+                {0.08F, 0.25F},
+                {0.07F, height / 4},
+                {0.04F, height / 3},
+                {0.035F, height - 0.12F},
+                {0.13F, height}},
+               iron, 8);
+    add_lantern(site, foot + up * height);
+}
+
+/// Two storeys, the upper one resting on an arcade over a walk.
+void add_gallery(Site& site, int bays, Vec3 color, Vec3 shutters) {
+    constexpr float bay = 3, floor = 4.3F, eaves = 7.4F, walk = 3.4F, depth = 8;
+    const float length = counted(bays) * bay;
+    add_arcade(site, {bays, bay, 2.5F, floor, color});
+    site.box(Stuff::plaster, {-0.25F, 0, -depth}, {length + 0.25F, floor, -walk}, mix(color, cream, 0.6F));
+    site.box(Stuff::plaster, {-0.25F, floor, -depth}, {length + 0.25F, eaves, 0.25F}, color);
+    add_hipped_roof(site, {-0.25F, 0, -depth}, {length + 0.25F, eaves, 0.25F});
+    for (int i = 0; i < bays; ++i) {
+        const float x = (counted(i) + 0.5F) * bay;
+        add_window(site, {x, floor + 0.95F, 0.25F}, shutters);
+        site.box(Stuff::matte, {x + 1.4F, floor - 0.22F, -walk}, {x + 1.6F, floor, -0.25F}, oak);
+        if (i % 2 == 1) {
+            add_window(site, {x, 1.1F, -walk}, shutters);
+            continue;
+        }
+        add_door(site, {x, 0, -walk});
+        site.rod(Stuff::matte, {x, 3.5F, -1.6F}, {x, floor, -1.6F}, 0.015F, 0.015F, iron, 3);
+        add_lantern(site, {x, 2.85F, -1.6F});
+        site.light({x, 2.7F, -1.6F}, {1, 0.62F, 0.28F}, 5, 4.5F);
+    }
+}
+
+void add_tower(Site& site, Vec3 centre) {
+    constexpr float half = 2.1F, shaft = 11.2F, belfry = 3;
+    site.stand_at(centre);
+    site.box(Stuff::masonry, {-half - 0.25F, 0, -half - 0.25F}, {half + 0.25F, shaft, half + 0.25F},
+             {0.9F, 0.76F, 0.56F});
+    for (const float y : {4.2F, 7.6F, shaft})
+        site.box(Stuff::plaster, {-half - 0.42F, y - 0.22F, -half - 0.42F}, {half + 0.42F, y + 0.01F, half + 0.42F},
+                 limestone);
+    add_hipped_roof(site, {-half - 0.2F, 0, -half - 0.2F}, {half + 0.2F, shaft + belfry + 0.18F, half + 0.2F}, 0.85F);
+    site.lathe(Stuff::matte, up * (shaft + 1),
+               {{0, 0.1F}, {0.6F, 0}, {0.42F, 0.3F}, {0.33F, 0.85F}, {0.05F, 1.05F}, {0.05F, 2}},
+               {0.25F, 0.15F, 0.04F});
+    add_door(site, {0, 0, half + 0.25F});
+    for (int side = 0; side < 4; ++side) {
+        const float turns = counted(side) / 4;
+        site.stand_at(centre + up * shaft + (heading(turns + 0.25F) - heading(turns)) * half, turns);
+        add_arcade(site, {2, half, 1.7F, belfry, cream, side % 2 == 0});
+        const Vec3 dial = {half, -1.9F, 0.3F};
+        for (int hour = 0; hour < 12; ++hour) {
+            const Vec3 rim = on_circle(dial, 0.95F, counted(hour) / 12),
+                       next = on_circle(dial, 0.95F, counted(hour + 1) / 12);
+            site.triangle(Stuff::matte, dial, rim, next, {0.05F, 0.14F, 0.3F});
+            site.rod(Stuff::plaster, rim, next, 0.08F, 0.08F, limestone);
+            site.rod(Stuff::matte, mix(dial, rim, 0.68F), mix(dial, rim, 0.86F), 0.035F, 0.035F, ochre, 4);
+        }
+        site.rod(Stuff::matte, dial, on_circle(dial, 0.5F, -0.11F), 0.06F, 0.03F, ochre, 4);
+        site.rod(Stuff::matte, dial, on_circle(dial, 0.7F, 0.42F), 0.05F, 0.02F, ochre, 4);
+        site.box(Stuff::matte, {half - 0.16F, -6, 0.25F}, {half + 0.16F, -4.6F, 0.27F}, dark_glass);
+    }
+}
 
 void add_buildings(Site& site) {
     add_floors(site);

@@ -43,6 +43,44 @@ void add_bush(Site& site, Vec3 centre, float radius, const Leaves& leaves) {
     add_clump(site, centre, {radius, radius, radius}, leaves);
 }
 
+void add_pot(Site& site, Vec3 foot, const Leaves& leaves) {
+    site.stand_at(foot);
+    site.lathe(Stuff::plaster, {}, {{0.2F, 0}, {0.34F, 0.3F}, {0.33F, 0.5F}, {0.38F, 0.52F}, {0.38F, 0.6F}, {0, 0.56F}},
+               terracotta * 1.25F);
+    add_bush(site, up * 0.85F, 0.38F, boxwood);
+    add_bush(site, up * 0.9F, 0.42F, leaves);
+}
+
+/// Flags on a sagging line.
+void add_bunting(Site& site, Vec3 from, Vec3 to) {
+    constexpr Vec3 colors[] = {{0.75F, 0.08F, 0.05F}, {0.9F, 0.62F, 0.08F}, {0.05F, 0.3F, 0.5F}, {0.85F, 0.8F, 0.7F}};
+    const int count = static_cast<int>(length(to - from) / 0.5F);
+    const auto at = [&](int step) {
+        const float t = static_cast<float>(step) / static_cast<float>(count);
+        return mix(from, to, t) - up * (0.2F * length(to - from) * t * (1 - t));
+    };
+    for (int i = 0; i < count; ++i) {
+        const Vec3 a = at(i), next = at(i + 1), b = mix(a, next, 0.7F);
+        const Vec3 tip = mix(a, b, 0.5F) + Vec3{0, -0.42F, site.draw(-0.12F, 0.12F)};
+        site.rod(Stuff::matte, a, next, 0.01F, 0.01F, bark, 3);
+        site.triangle(Stuff::matte, a, b, tip, colors[i % 4]);
+        site.triangle(Stuff::matte, b, a, tip, colors[i % 4]);
+    }
+}
+
+/// A knoll under the buildings, a valley round it, and hills beyond.
+float land_height(Vec3 at) {
+    const float away = length(Vec3{at.x + 4, 0, at.z + 4});
+    const float hills = std::clamp((away - 70) / 110, 0.0F, 1.0F);
+    const auto swell = [&](float size, int layer) {
+        return smooth_noise(at.x / size + 50, at.z / size + 50, 1000, layer);
+    };
+    return -2 - 9 * std::clamp((away - 26) / 45, 0.0F, 1.0F) + 1.5F * swell(14, 60) +
+           hills * (6 + 34 * swell(60, 61) + 7 * swell(21, 62));
+}
+
+} // namespace
+
 void add_orange_tree(Site& site, Vec3 foot) {
     site.stand_at(foot);
     site.lathe(Stuff::plaster, {},
@@ -69,14 +107,6 @@ void add_cypress(Site& site, Vec3 foot, float height, float leaf_size) {
     leaves.size = leaf_size;
     add_clump(site, up * (0.38F * height), Vec3{0.105F, 0.31F, 0.105F} * height, leaves);
     add_clump(site, up * (0.68F * height), Vec3{0.062F, 0.3F, 0.062F} * height, leaves);
-}
-
-void add_pot(Site& site, Vec3 foot, const Leaves& leaves) {
-    site.stand_at(foot);
-    site.lathe(Stuff::plaster, {}, {{0.2F, 0}, {0.34F, 0.3F}, {0.33F, 0.5F}, {0.38F, 0.52F}, {0.38F, 0.6F}, {0, 0.56F}},
-               terracotta * 1.25F);
-    add_bush(site, up * 0.85F, 0.38F, boxwood);
-    add_bush(site, up * 0.9F, 0.42F, leaves);
 }
 
 void add_fountain(Site& site) {
@@ -119,36 +149,6 @@ void add_fountain(Site& site) {
         site.lathe(Stuff::matte, at(6), {{0.13F, 0.01F}, {0.04F, 0.03F}, {0, 0.1F}}, spray, 7);
     }
 }
-
-/// Flags on a sagging line.
-void add_bunting(Site& site, Vec3 from, Vec3 to) {
-    constexpr Vec3 colors[] = {{0.75F, 0.08F, 0.05F}, {0.9F, 0.62F, 0.08F}, {0.05F, 0.3F, 0.5F}, {0.85F, 0.8F, 0.7F}};
-    const int count = static_cast<int>(length(to - from) / 0.5F);
-    const auto at = [&](int step) {
-        const float t = static_cast<float>(step) / static_cast<float>(count);
-        return mix(from, to, t) - up * (0.2F * length(to - from) * t * (1 - t));
-    };
-    for (int i = 0; i < count; ++i) {
-        const Vec3 a = at(i), next = at(i + 1), b = mix(a, next, 0.7F);
-        const Vec3 tip = mix(a, b, 0.5F) + Vec3{0, -0.42F, site.draw(-0.12F, 0.12F)};
-        site.rod(Stuff::matte, a, next, 0.01F, 0.01F, bark, 3);
-        site.triangle(Stuff::matte, a, b, tip, colors[i % 4]);
-        site.triangle(Stuff::matte, b, a, tip, colors[i % 4]);
-    }
-}
-
-/// A knoll under the buildings, a valley round it, and hills beyond.
-float land_height(Vec3 at) {
-    const float away = length(Vec3{at.x + 4, 0, at.z + 4});
-    const float hills = std::clamp((away - 70) / 110, 0.0F, 1.0F);
-    const auto swell = [&](float size, int layer) {
-        return smooth_noise(at.x / size + 50, at.z / size + 50, 1000, layer);
-    };
-    return -2 - 9 * std::clamp((away - 26) / 45, 0.0F, 1.0F) + 1.5F * swell(14, 60) +
-           hills * (6 + 34 * swell(60, 61) + 7 * swell(21, 62));
-}
-
-} // namespace
 
 void add_garden(Site& site) {
     add_fountain(site);

@@ -4,6 +4,7 @@
 #include <drft/format/scene.hpp>
 
 #include <array>
+#include <deque>
 #include <initializer_list>
 #include <vector>
 
@@ -62,6 +63,25 @@ private:
 
 inline constexpr float terrace_height = 2.4F;
 inline constexpr Vec3 limestone = {0.78F, 0.69F, 0.54F}, terracotta = {0.5F, 0.17F, 0.07F};
+
+/// A site, drawn at each placement or, with none, where it stands.
+struct PlacedSite {
+    Site site;
+    std::vector<Mat4> placements;
+};
+/// As a GLB.
+Status write_sites(std::string_view name, const std::deque<PlacedSite>& sites, const char* path);
+
+// The parts that buildings are made of, in the site's frame.
+void add_hipped_roof(Site& site, Vec3 low, Vec3 high, float pitch = 0.5F);
+void add_window(Site& site, Vec3 sill, Vec3 shutters);
+void add_door(Site& site, Vec3 foot);
+void add_lamp_post(Site& site, Vec3 foot, float height);
+void add_gallery(Site& site, int bays, Vec3 color, Vec3 shutters);
+void add_tower(Site& site, Vec3 centre);
+void add_fountain(Site& site);
+void add_orange_tree(Site& site, Vec3 foot);
+void add_cypress(Site& site, Vec3 foot, float height, float leaf_size);
 
 void add_buildings(Site& site);
 void add_garden(Site& site);

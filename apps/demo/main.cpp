@@ -1,4 +1,5 @@
 // What `./run demo` shows: a model goes to a baked file, which is opened in place, drawn and collided with.
+// With no model of the user's, a town is then baked into regions, and walked through as they stream in.
 
 #include "level.hpp"
 
@@ -7,6 +8,7 @@
 #include <drft/import/import.hpp>
 #include <drft/render/picture.hpp>
 #include <drft/world/file_collision.hpp>
+#include <drft/world/streamed_world.hpp>
 
 #include "base/try.hpp"
 
@@ -43,24 +45,26 @@ void warn(const char* message) {
     fmt::print(stderr, "drft-demo: warning: {}\n", message);
 }
 
-Status bake_model(const std::string& model, const std::string& baked, Tasks& tasks, Steps& steps) {
-    DRFT_TRY_ASSIGN(Scene scene, import_scene(model, {.tasks = &tasks}));
+Status bake_model(const std::string& model, const std::string& baked, BakeOptions options, Steps& steps) {
+    DRFT_TRY_ASSIGN(Scene scene, import_scene(model, {.tasks = options.tasks}));
     steps.done("import", Quoted(model).c_str());
 
     // A splat capture has no triangles to collide with.
-    const BakeCollider collider = scene.meshes.empty() ? BakeCollider::none : BakeCollider::mesh;
+    options.collider = scene.meshes.empty() ? BakeCollider::none : BakeCollider::mesh;
     DRFT_TRY_ASSIGN(OutputFile output, OutputFile::create(baked.c_str()));
-    DRFT_TRY_ASSIGN(const BakeReport report, bake(std::move(scene), output, {.collider = collider, .tasks = &tasks}));
+    DRFT_TRY_ASSIGN(const BakeReport report, bake(std::move(scene), output, options));
     DRFT_TRY(output.commit());
     for (const SceneNote& note : report.notes) warn(note.text.c_str());
-    steps.done("bake", fmt::format("{} triangles, {} pictures, {:.1f} MB: {}", report.triangles, report.textures,
+    steps.done("bake", fmt::format("{} triangles, {} pictures, {}{:.1f} MB: {}", report.triangles, report.textures,
+                                   report.regions != 0 ? fmt::format("{} regions, ", report.regions) : "",
                                    static_cast<double>(report.bytes) / 1e6, Quoted(baked).c_str()));
     return {};
 }
 
-Status draw(Bytes file, PictureOptions options, const std::string& picture, Steps& steps) {
+Status draw(const std::string& baked, PictureOptions options, const std::string& picture, Steps& steps) {
     const auto on_warning = [](const Error& warning) { warn(warning.message()); };
     options.on_warning = on_warning;
+    FileSource file(baked.c_str());
     DRFT_TRY_ASSIGN(const Array<std::byte> png, render_png(file, options));
     DRFT_TRY_ASSIGN(OutputFile output, OutputFile::create(picture.c_str()));
     DRFT_TRY(output.write(png));
@@ -104,13 +108,58 @@ Status collide(const ColliderSet& set, Steps& steps) {
     return {};
 }
 
-/// Returns the baked file's path.
+/// From the gate to the square, along a path that is found anew as regions arrive.
+Status walk_through_town(const std::string& baked, Tasks& tasks, Steps& steps) {
+    constexpr double tick_seconds = 1.0 / 60;
+    constexpr DVec3 level = {1, 0, 1};
+    FileSource file(baked.c_str());
+    DRFT_TRY_ASSIGN(StreamedWorld world, StreamedWorld::create(file, {.paging = {.tasks = &tasks}, .lockstep = true}));
+    DRFT_TRY_ASSIGN(Character walker, Character::create(town_gate + DVec3{0, 1.2, 0}));
+    Array<DVec3> path;
+    double walked = 0;
+    std::uint64_t most_held = 0;
+    for (int tick = 0; length((town_square - walker.position()) * level) > 0.5; ++tick) {
+        if (tick == 3600) return Error(ErrorCode::not_found, "the walk did not reach the square");
+        const Focus focus = {.position = walker.position(), .ground_radius = 16};
+        DRFT_TRY(world.update({&focus, 1}));
+        if (!world.ready()) DRFT_TRY(world.wait_for_ground({&focus, 1}));
+        DRFT_TRY(world.navigation().find_path(focus.position, town_square, path));
+        const DVec3 way = normalize((path[std::min<std::size_t>(1, path.size() - 1)] - focus.position) * level);
+        DRFT_TRY(world.move(walker, tick_seconds, {.velocity = to_float(way * 5.0)}));
+        walked += length(walker.position() - focus.position);
+        most_held = std::max(most_held, world.pager().progress().held_bytes);
+    }
+    steps.done("walk", fmt::format("{:.0f} m from the gate to the square, with at most {:.1f} MB of ground in memory",
+                                   walked, static_cast<double>(most_held) / 1e6));
+    return {};
+}
+
+Result<std::string> run_town(const fs::path& folder, PictureOptions picture, Steps& steps) {
+    const std::string model = folder / "town.glb";
+    std::string baked = folder / "town.drft";
+    DRFT_TRY(write_town(model.c_str()));
+    steps.done("generate", "a town");
+    DRFT_TRY(bake_model(model, baked,
+                        {.region_size = 32,
+                         .native_only = true,
+                         .navigation = BakeAgent(),
+                         .light_spacing = 1.5,
+                         .tasks = picture.tasks},
+                        steps));
+    DRFT_TRY(walk_through_town(baked, *picture.tasks, steps));
+    picture.camera = town_camera();
+    DRFT_TRY(draw(baked, picture, folder / "town.png", steps));
+    return baked;
+}
+
+/// Returns the path of the file to end in.
 Result<std::string> run(const fs::path& folder, std::string model) {
     fs::create_directories(folder);
     DRFT_TRY_ASSIGN(ThreadPool pool, ThreadPool::create(processor_count() - 1));
     PictureOptions picture = {.tasks = &pool};
     Steps steps;
-    if (model.empty()) {
+    const bool generates = model.empty();
+    if (generates) {
         model = folder / "level.glb";
         DRFT_TRY(write_level(model.c_str()));
         picture.camera = level_camera();
@@ -119,16 +168,16 @@ Result<std::string> run(const fs::path& folder, std::string model) {
     }
     const std::string name = fs::path(model).stem();
     std::string stem = folder / (name.empty() ? "model" : name), baked = stem + ".drft";
-    DRFT_TRY(bake_model(model, baked, pool, steps));
+    DRFT_TRY(bake_model(model, baked, {.tasks = &pool}, steps));
 
     DRFT_TRY_ASSIGN(const LazyFile file, LazyFile::open(baked.c_str()));
     DRFT_TRY_ASSIGN(const FileCollision collision, FileCollision::open(file));
     DRFT_TRY_ASSIGN(const ColliderSet set, ColliderSet::create(collision.colliders()));
     steps.done("open", "mapped, with its collision verified where it lies");
 
-    DRFT_TRY(draw(file.bytes(), picture, stem + ".png", steps));
+    DRFT_TRY(draw(baked, picture, stem + ".png", steps));
     if (set.count() != 0) DRFT_TRY(collide(set, steps));
-    return baked;
+    return generates ? run_town(folder, picture, steps) : baked;
 }
 
 bool has_display() {
@@ -152,14 +201,17 @@ int main(int argument_count, char** arguments) try {
     }
     const drft::Result<std::string> baked = run(arguments[2], argument_count == 4 ? arguments[3] : "");
     if (!baked) return fail(baked.error().message());
-    if (!has_display()) return 0;
+    if (!has_display()) {
+        fmt::print("With a display: drft view {}{}\n", *baked, argument_count == 4 ? "" : " --walk");
+        return 0;
+    }
     const std::string command_line = fs::path(arguments[0]).replace_filename("drft");
     const auto text = [](drft::DVec3 point) { return fmt::format("{},{},{}", point.x, point.y, point.z); };
-    const std::string from = "--from=" + text(level_camera().position), to = "--to=" + text(level_camera().target);
+    const std::string from = "--from=" + text(town_camera().position), to = "--to=" + text(town_camera().target);
     if (argument_count == 4)
         execlp(command_line.c_str(), "drft", "view", baked->c_str(), nullptr);
     else
-        execlp(command_line.c_str(), "drft", "view", baked->c_str(), from.c_str(), to.c_str(), nullptr);
+        execlp(command_line.c_str(), "drft", "view", baked->c_str(), from.c_str(), to.c_str(), "--walk", nullptr);
     return fail("cannot start the viewer");
 } catch (const std::exception& error) {
     return drft::demo::fail(error.what());

@@ -1,14 +1,8 @@
+#include "harness/children.hpp"
 #include "harness/harness.hpp"
 #include "scenes/load_scene.hpp"
 
-#include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <cstdio>
-#include <cstdlib>
 
 // Workload B: the whole `drft bake` command beside gltfpack's, on workload L's geometry as GLB and as OBJ.
 
@@ -17,63 +11,6 @@ namespace {
 
 constexpr int rounds = 7;
 constexpr std::size_t obj_bytes = 107'513'381;
-
-struct Cost {
-    double milliseconds = 0, mebibytes = 0;
-};
-
-/// A child's peak memory starts at its parent's, so all that is large is done in children.
-Cost in_child(const std::string& what, const std::function<void()>& work) {
-    rusage usage = {};
-    int status = 1;
-    std::fflush(stdout);
-    const double seconds = wall_seconds([&] {
-        const pid_t child = fork();
-        if (child == 0) {
-            work();
-            _exit(0);
-        }
-        if (child > 0) wait4(child, &status, 0, &usage);
-    });
-    if (status != 0) fail(what + " did not succeed");
-    return {1000 * seconds, static_cast<double>(usage.ru_maxrss) / 1024};
-}
-
-Cost run_command(std::vector<std::string> command) {
-    return in_child(command[0], [&] {
-        std::vector<char*> arguments(command.size() + 1);
-        for (std::size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
-        dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
-        execvp(arguments[0], arguments.data());
-        _exit(1);
-    });
-}
-
-class Folder {
-public:
-    Folder() {
-        const char* temporary = std::getenv("TMPDIR");
-        path_ = std::string(temporary != nullptr ? temporary : "/tmp") + "/drft-bench-XXXXXX";
-        if (mkdtemp(path_.data()) == nullptr) fail("cannot make " + path_);
-    }
-    Folder(const Folder&) = delete;
-    Folder& operator=(const Folder&) = delete;
-    ~Folder() {
-        for (const char* name : {"tiles.glb", "tiles.obj", "out.drft", "out.glb"}) std::remove((*this / name).c_str());
-        rmdir(path_.c_str());
-    }
-
-    std::string operator/(const std::string& name) const { return path_ + '/' + name; }
-
-private:
-    std::string path_;
-};
-
-void save(const std::string& path, const std::string& contents) {
-    OutputFile file = must(OutputFile::create(path.c_str()));
-    must(file.write(std::as_bytes(std::span(contents))));
-    must(file.commit());
-}
 
 void write_inputs(const Folder& folder) {
     const std::vector<scenes::TerrainTile> tiles = scenes::load_scene();
@@ -85,9 +22,7 @@ void write_inputs(const Folder& folder) {
 }
 
 double megabytes(const std::string& path) {
-    struct stat status = {};
-    if (stat(path.c_str(), &status) != 0) fail("there is no " + path);
-    return static_cast<double>(status.st_size) / 1e6;
+    return file_bytes(path) / 1e6;
 }
 
 void measure(const Report& report, const Folder& folder, const std::string& format) {

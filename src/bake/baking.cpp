@@ -21,6 +21,10 @@ float Baking::rest_weight(std::uint32_t node, std::size_t target) const {
     return target < weights.size() ? weights[target] : 0;
 }
 
+bool Baking::is_cut(const Part& part) const {
+    return regions != nullptr && movers[part.node] < 0 && !part.mesh.deforms();
+}
+
 void Baking::add_extension(FourCc code, Bytes payload, ChunkPlace place, std::uint32_t alignment) {
     extensions.push_back({.code = code, .parts = keep(std::array{payload}), .place = place, .alignment = alignment});
 }

@@ -66,6 +66,8 @@ struct Skeleton {
     bool rests_in_bind_pose = true;
 };
 
+struct Regions;
+
 /// The state that the passes share. Each pass fills in its own members, and the views of `asset` that it is for.
 class Baking {
 public:
@@ -75,12 +77,14 @@ public:
     const BakeOptions& options;
     import_detail::Budget budget;
 
-    std::vector<DMat4> world;   ///< For each node.
-    std::vector<bool> animated; ///< For each node: a track changes its own transform.
+    std::vector<DMat4> world;         ///< For each node.
+    std::vector<bool> animated;       ///< For each node: a track changes its own transform.
+    std::vector<std::int32_t> movers; ///< For each node, the nearest at or above it that is animated or a joint; or -1.
     Skeleton skeleton;
     std::vector<Occurrence> occurrences; ///< In source order.
     std::vector<Part> parts;             ///< By mesh ordinal.
     std::vector<Look> looks;             ///< For each material, then for none.
+    std::shared_ptr<Regions> regions;    ///< Null unless the scene is to be cut.
 
     Asset asset;
     std::vector<ExtensionChunk> extensions;
@@ -90,6 +94,9 @@ public:
     ScenePrimitive& primitive(std::uint32_t node, std::uint32_t index);
     /// A node's weight for a morph target when no clip plays.
     float rest_weight(std::uint32_t node, std::size_t target) const;
+
+    /// Whether it goes into regions: there are some, and nothing moves it.
+    bool is_cut(const Part& part) const;
 
     /// Holds something until the file is written.
     template <class T>
@@ -140,22 +147,41 @@ void join_skins(Baking& baking);
 /// Decides the parts, and which occurrences are instances of one.
 Status lay_out_parts(Baking& baking);
 Status bake_looks(Baking& baking);
-/// Reads the scene's arrays, which the next pass takes away.
+/// Refuses a world that cannot fit a file, and makes `regions`.
+Status begin_regions(Baking& baking);
+/// These three read the scene's arrays, which the next pass takes away.
 Status bake_collision(Baking& baking);
+Status bake_navigation(Baking& baking);
+Status bake_light_volume(Baking& baking);
 Status build_parts(Baking& baking);
 Status bake_outline(Baking& baking);
 Status finish_parts(Baking& baking);
-Status choose_quantisation(Baking& baking);
 Status bake_field(Baking& baking);
+/// Takes away the parts that go into regions.
+Status cut_regions(Baking& baking);
+Status choose_quantisation(Baking& baking);
 Status bake_splats(Baking& baking);
 /// Meshes, materials, substances, instances and morph targets, into the asset.
 void describe_parts(Baking& baking);
+/// The regions and their meshes, after those.
+Status describe_regions(Baking& baking);
 /// Nodes, lights, cameras, entities and the origin, likewise.
 void describe_hierarchy(Baking& baking);
 /// The skin and the clips, likewise.
 Status describe_motion(Baking& baking);
 
-/// A part's vertices in the world, with its look folded in, and with normals.
+/// A part's vertices in the world, with its look folded in. A flat one is left without normals.
 Status place_vertices(Baking& baking, Part& part);
+/// Gives a mesh without normals those of its faces, and one whose look needs them tangents.
+void complete_directions(PartMesh& mesh, const Look& look, Tasks* tasks = nullptr);
+/// The arrays, with the look's values for those that it has not.
+Mesh view_of(const PartMesh& mesh, const Look& look);
+/// The coarsest lattice that keeps the mesh's smallest pieces, and the finest that spans the bounds.
+float coarsest_step(const PartMesh& mesh, const Aabb& bounds);
+float finest_step(const Aabb& bounds);
+/// Those that would lose too much by being quantised.
+AttributeBits exact_attributes(const PartMesh& mesh);
+/// In the world, by node, but with those that move first if there is to be a light volume. Returns how many move.
+std::size_t list_lights(const Baking& baking, std::vector<Light>& lights);
 
 } // namespace drft::bake_detail

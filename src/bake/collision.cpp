@@ -1,6 +1,7 @@
 #include <drft/collide/triangle_mesh.hpp>
 
 #include "bake/geometry/decompose.hpp"
+#include "bake/regions/regions.hpp"
 #include "bake/soup.hpp"
 #include "base/try.hpp"
 
@@ -13,19 +14,9 @@ constexpr std::uint16_t no_material = UINT16_MAX;
 
 using Hull = std::vector<Vec3>;
 
-/// A primitive's triangles as they are drawn at rest.
 Status add_occurrence(Baking& baking, const Occurrence& occurrence, Soup& soup) {
-    const ScenePrimitive& primitive = baking.primitive(occurrence.node, occurrence.primitive);
     std::vector<Vec3> morphed;
-    for (std::size_t i = 0; i < primitive.morph_targets.size(); ++i) {
-        const float weight = baking.rest_weight(occurrence.node, i);
-        if (weight == 0) continue;
-        if (morphed.empty()) morphed = primitive.positions;
-        const std::vector<Vec3>& deltas = primitive.morph_targets[i].positions;
-        for (std::size_t v = 0; v < deltas.size(); ++v) morphed[v] += deltas[v] * weight;
-    }
-    return soup.add(baking, {morphed.empty() ? primitive.positions : morphed, primitive.indices}, occurrence.matrix,
-                    "the collision");
+    return soup.add(baking, surface_at_rest(baking, occurrence, morphed), occurrence.matrix, "the collision");
 }
 
 /// The distinct points that triangles use.
@@ -112,9 +103,8 @@ Status bake_triangle_mesh(Baking& baking) {
         first_with_look[baking.parts[i].look] = static_cast<std::uint16_t>(i);
 
     Soup soup;
-    const bool all_drawn = baking.options.collider == BakeCollider::mesh;
     for (const Occurrence& occurrence : baking.occurrences) {
-        if (occurrence.role == CollisionRole::hull || (occurrence.role == CollisionRole::none && !all_drawn)) continue;
+        if (!collides_as_triangles(baking, occurrence)) continue;
         DRFT_TRY(add_occurrence(baking, occurrence, soup));
         const std::int32_t part = occurrence.part;
         materials.resize(soup.indices.size() / 3, part < 0 ? no_material
@@ -138,7 +128,7 @@ Status bake_collision(Baking& baking) {
         if (baking.parts.empty()) return Error(ErrorCode::unsupported, "it has no triangles to make a collider from");
     }
     DRFT_TRY(bake_hulls(baking));
-    return bake_triangle_mesh(baking);
+    return baking.regions != nullptr ? cut_collision(baking) : bake_triangle_mesh(baking);
 }
 
 } // namespace drft::bake_detail

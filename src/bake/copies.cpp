@@ -61,7 +61,7 @@ bool is_moved_copy(const PartMesh& mesh, std::size_t first, std::size_t count, c
         const DVec3 original = to_double(mesh.positions[v]), copy = to_double(mesh.positions[first + v]);
         const double allowed = 1e-4 * diagonal + 4e-7 * max_component(max(abs(original), abs(copy)));
         if (length(transform_point(move, original) - copy) > allowed) return false;
-        if (!turns_to(mesh.normals[v], mesh.normals[first + v])) return false;
+        if (!mesh.normals.empty() && !turns_to(mesh.normals[v], mesh.normals[first + v])) return false;
         if (mesh.tangents.empty()) continue;
         const Vec4 tangent = mesh.tangents[v], copied = mesh.tangents[first + v];
         if (tangent.w != copied.w || !turns_to(xyz(tangent), xyz(copied))) return false;

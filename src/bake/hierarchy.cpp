@@ -3,6 +3,8 @@
 #include "bake/json_writer.hpp"
 #include "bake/similarity.hpp"
 
+#include <algorithm>
+
 namespace drft::bake_detail {
 namespace {
 
@@ -29,23 +31,7 @@ void describe_nodes(Baking& baking) {
 
 void describe_lights(Baking& baking) {
     std::vector<Light> lights;
-    const double unit = length(baking.scene.root_transform.column(0));
-    for (std::size_t i = 0; i < baking.scene.nodes.size(); ++i) {
-        const SceneNode& node = baking.scene.nodes[i];
-        if (node.light < 0) continue;
-        const SceneLight& light = baking.scene.lights[place_of(node.light)];
-        lights.push_back({.name = node.name,
-                          .kind = light.kind == SceneLightKind::point  ? LightKind::point
-                                  : light.kind == SceneLightKind::spot ? LightKind::spot
-                                                                       : LightKind::directional,
-                          .position = to_float(baking.world[i].column(3)),
-                          .direction = to_float(normalize(DVec3() - baking.world[i].column(2), DVec3{0, 0, -1})),
-                          .color = light.color,
-                          .intensity = light.intensity,
-                          .range = static_cast<float>(light.range * unit),
-                          .inner_cone = light.inner_cone,
-                          .outer_cone = light.outer_cone});
-    }
+    list_lights(baking, lights);
     baking.report.lights = lights.size();
     baking.asset.lights = baking.keep(std::move(lights));
 }
@@ -87,6 +73,30 @@ void describe_extras(Baking& baking) {
 }
 
 } // namespace
+
+std::size_t list_lights(const Baking& baking, std::vector<Light>& lights) {
+    std::size_t moving = 0;
+    const double unit = length(baking.scene.root_transform.column(0));
+    for (std::size_t i = 0; i < baking.scene.nodes.size(); ++i) {
+        const SceneNode& node = baking.scene.nodes[i];
+        if (node.light < 0) continue;
+        const SceneLight& light = baking.scene.lights[place_of(node.light)];
+        lights.push_back({.name = node.name,
+                          .kind = light.kind == SceneLightKind::point  ? LightKind::point
+                                  : light.kind == SceneLightKind::spot ? LightKind::spot
+                                                                       : LightKind::directional,
+                          .position = to_float(baking.world[i].column(3)),
+                          .direction = to_float(normalize(DVec3() - baking.world[i].column(2), DVec3{0, 0, -1})),
+                          .color = light.color,
+                          .intensity = light.intensity,
+                          .range = static_cast<float>(light.range * unit),
+                          .inner_cone = light.inner_cone,
+                          .outer_cone = light.outer_cone});
+        if (baking.movers[i] >= 0 && baking.options.light_spacing > 0)
+            std::rotate(&lights[moving++], &lights.back(), &lights.back() + 1);
+    }
+    return moving;
+}
 
 void settle_nodes(Baking& baking) {
     Scene& scene = baking.scene;

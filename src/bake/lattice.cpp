@@ -29,15 +29,6 @@ struct StepRange {
     }
 };
 
-float finest_step(const Aabb& bounds) {
-    const float reach = max_component(max(abs(bounds.min), abs(bounds.max)));
-    const float estimate = std::max({max_component(extent(bounds)) / 65536, reach / 0x1p25F, 0x1p-100F});
-    float step = std::ldexp(1.0F, std::ilogb(estimate));
-    for (int attempt = 0; attempt < 8; ++attempt, step *= 2)
-        if (fits_lattice(bounds, step)) return step;
-    return INFINITY;
-}
-
 float smallest_piece(const PartMesh& mesh) {
     DisjointSets pieces(mesh.vertex_count());
     for (std::size_t i = 0; i < mesh.indices.size(); i += 3) {
@@ -62,15 +53,7 @@ float smallest_piece(const PartMesh& mesh) {
 StepRange steps_for(const Part& part) {
     // A placement takes a prototype off any lattice, and it is stored only once anyway.
     if (!part.placements.empty()) return {.finest = finest_step(part.bounds), .coarsest = 0};
-    const float size = max_component(extent(part.bounds));
-    return {finest_step(part.bounds),
-            std::min(size / steps_across_mesh, smallest_piece(part.mesh) / steps_across_piece)};
-}
-
-bool has_wide_uvs(const PartMesh& mesh) {
-    Aabb box;
-    for (const Vec2 uv : mesh.uvs) box = merge(box, Vec3{uv.x, uv.y, 0});
-    return max_component(extent(box)) > widest_quantised_uvs;
+    return {finest_step(part.bounds), coarsest_step(part.mesh, part.bounds)};
 }
 
 /// Which part first put a vertex in each cell. Cells are told apart by a 32-bit hash, and a rare clash only joins
@@ -149,13 +132,32 @@ DisjointSets join_touching(const std::vector<Part>& parts, float cell) {
 
 } // namespace
 
+float finest_step(const Aabb& bounds) {
+    const float reach = max_component(max(abs(bounds.min), abs(bounds.max)));
+    const float estimate = std::max({max_component(extent(bounds)) / 65536, reach / 0x1p25F, 0x1p-100F});
+    float step = std::ldexp(1.0F, std::ilogb(estimate));
+    for (int attempt = 0; attempt < 8; ++attempt, step *= 2)
+        if (fits_lattice(bounds, step)) return step;
+    return INFINITY;
+}
+
+float coarsest_step(const PartMesh& mesh, const Aabb& bounds) {
+    return std::min(max_component(extent(bounds)) / steps_across_mesh, smallest_piece(mesh) / steps_across_piece);
+}
+
+AttributeBits exact_attributes(const PartMesh& mesh) {
+    Aabb box;
+    for (const Vec2 uv : mesh.uvs) box = merge(box, Vec3{uv.x, uv.y, 0});
+    return max_component(extent(box)) > widest_quantised_uvs ? bit_of(Attribute::uvs) : 0;
+}
+
 Status choose_quantisation(Baking& baking) {
     if (!baking.options.quantise) return {};
     std::vector<Part>& parts = baking.parts;
     std::vector<StepRange> ranges(parts.size());
     DRFT_TRY(baking.for_each("quantising", parts.size(), [&](std::size_t i) {
         ranges[i] = steps_for(parts[i]);
-        if (has_wide_uvs(parts[i].mesh)) parts[i].quantisation.raw_attributes = bit_of(Attribute::uvs);
+        parts[i].quantisation.raw_attributes = exact_attributes(parts[i].mesh);
         return Status();
     }));
     StepRange whole;

@@ -62,6 +62,15 @@ Status list_occurrences(Baking& baking) {
     return {};
 }
 
+void find_movers(Baking& baking) {
+    std::vector<std::int32_t>& movers = baking.movers;
+    for (const SceneNode& node : baking.scene.nodes) {
+        const std::size_t i = movers.size();
+        const bool moves = baking.animated[i] || baking.skeleton.joint_of_node[i] >= 0;
+        movers.push_back(moves ? static_cast<std::int32_t>(i) : node.parent >= 0 ? movers[place_of(node.parent)] : -1);
+    }
+}
+
 /// Occurrences of one class differ only by a move, a turn and a modest uniform scale, so one can stand for all.
 struct ShapeClass {
     std::int32_t mesh;
@@ -90,12 +99,8 @@ ShapeClass classify(const Occurrence& occurrence, std::int32_t mesh, std::int32_
 /// For each occurrence, the first of its class if the class has several; otherwise -1.
 std::vector<std::int32_t> find_prototypes(Baking& baking) {
     const Scene& scene = baking.scene;
-    std::vector<std::int32_t> prototypes(baking.occurrences.size(), -1), movers(scene.nodes.size(), -1);
+    std::vector<std::int32_t> prototypes(baking.occurrences.size(), -1);
     if (!baking.options.instances) return prototypes;
-    for (std::size_t i = 0; i < scene.nodes.size(); ++i) {
-        if (scene.nodes[i].parent >= 0) movers[i] = movers[place_of(scene.nodes[i].parent)];
-        if (baking.animated[i] || baking.skeleton.joint_of_node[i] >= 0) movers[i] = static_cast<std::int32_t>(i);
-    }
     // A reader may shade an unevenly scaled instance wrongly, but that is a lesser harm than a forest of copies.
     constexpr std::size_t most_copied_vertices = 1 << 20;
     std::map<const ScenePrimitive*, std::size_t> stored_vertices;
@@ -107,7 +112,7 @@ std::vector<std::int32_t> find_prototypes(Baking& baking) {
         if (!is_drawn(occurrence) || is_skinned(baking, node, primitive) || !primitive.morph_targets.empty() ||
             !is_invertible(occurrence.matrix))
             continue;
-        ShapeClass shape = classify(occurrence, node.mesh, movers[occurrence.node]);
+        ShapeClass shape = classify(occurrence, node.mesh, baking.movers[occurrence.node]);
         std::size_t& stored = stored_vertices[&primitive];
         if (stored > most_copied_vertices && !firsts.contains(shape)) {
             baking.note(
@@ -156,6 +161,7 @@ Status charge_and_find_sole_users(Baking& baking) {
 } // namespace
 
 Status lay_out_parts(Baking& baking) {
+    find_movers(baking);
     DRFT_TRY(list_occurrences(baking));
     const std::vector<std::int32_t> prototypes = find_prototypes(baking);
     // A node's copies that are instances of nothing share one part for each primitive.

@@ -14,13 +14,15 @@ constexpr std::size_t max_engine_morph_targets = 8;
 Status build_part(Baking& baking, Part& part) {
     DRFT_TRY(place_vertices(baking, part));
     PartMesh& mesh = part.mesh;
+    // Faceting trebles a mesh, so one that is to be cut waits for its normals until it has been.
+    const bool waits = part.flat && baking.is_cut(part);
+    if (part.flat && !waits) shade_flat(mesh);
     weld(mesh, baking.options.tasks);
     if (baking.options.instances && part.placements.empty() && !mesh.deforms()) {
         part.placements = extract_copies(mesh);
         part.placement_nodes.assign(part.placements.size(), part.node);
     }
-    if (baking.looks[part.look].material.normal_map >= 0 && mesh.tangents.empty() && !mesh.uvs.empty())
-        derive_tangents(mesh);
+    if (!waits || !part.placements.empty()) complete_directions(mesh, baking.looks[part.look], baking.options.tasks);
     part.bounds = mesh.bounds();
     if (!is_finite(extent(part.drawn_bounds())) || !all_finite(floats_of(part.placements)))
         return Error(ErrorCode::malformed, "an instance of node %s lies past the range of a float",
@@ -34,13 +36,14 @@ void simplify_part(Part& part, double error) {
     for (const Mat4& placement : part.drawn_at()) largest = std::max(largest, largest_scale(to_double(placement)));
     // Every edge of a faceted mesh is hard, and would be pinned, so its normals are made again afterwards.
     const bool had_tangents = !mesh.tangents.empty();
-    if (part.flat) {
+    const bool refaces = part.flat && !mesh.normals.empty();
+    if (refaces) {
         mesh.normals.clear();
         mesh.tangents.clear();
         weld(mesh);
     }
     simplify(mesh, error / largest);
-    if (part.flat) {
+    if (refaces) {
         shade_flat(mesh);
         weld(mesh);
         if (had_tangents) derive_tangents(mesh);
@@ -51,25 +54,6 @@ void simplify_part(Part& part, double error) {
 template <class Value>
 std::span<const Value> constant_unless(const Value& value, const Value& absent) {
     return {&value, value == absent ? 0U : 1U};
-}
-
-Mesh view_of(const PartMesh& mesh, const Look& look) {
-    const Material& material = look.material;
-    return {.positions = mesh.positions,
-            .normals = mesh.normals,
-            .colors = mesh.colors.empty() ? std::span(&material.color, 1) : std::span(mesh.colors),
-            .emissive = {&look.emissive, 1},
-            .specular = constant_unless(material.specular, 0.0F),
-            .uvs = mesh.uvs,
-            .emissive_color = constant_unless(material.emissive_color, default_emissive_color),
-            .roughness = constant_unless(material.roughness, default_roughness),
-            .tangents = mesh.tangents,
-            .joints = mesh.joints,
-            .weights = mesh.weights,
-            .channel = mesh.channel,
-            .joints2 = mesh.joints2,
-            .weights2 = mesh.weights2,
-            .indices = mesh.indices};
 }
 
 /// Leaves the part with the targets that MORP takes, and describes them all.
@@ -92,6 +76,33 @@ MorphRecord split_morphs(Baking& baking, Part& part, std::uint32_t ordinal) {
 
 } // namespace
 
+Mesh view_of(const PartMesh& mesh, const Look& look) {
+    const Material& material = look.material;
+    return {.positions = mesh.positions,
+            .normals = mesh.normals,
+            .colors = mesh.colors.empty() ? std::span(&material.color, 1) : std::span(mesh.colors),
+            .emissive = {&look.emissive, 1},
+            .specular = constant_unless(material.specular, 0.0F),
+            .uvs = mesh.uvs,
+            .emissive_color = constant_unless(material.emissive_color, default_emissive_color),
+            .roughness = constant_unless(material.roughness, default_roughness),
+            .tangents = mesh.tangents,
+            .joints = mesh.joints,
+            .weights = mesh.weights,
+            .channel = mesh.channel,
+            .joints2 = mesh.joints2,
+            .weights2 = mesh.weights2,
+            .indices = mesh.indices};
+}
+
+void complete_directions(PartMesh& mesh, const Look& look, Tasks* tasks) {
+    if (mesh.normals.empty()) {
+        shade_flat(mesh);
+        weld(mesh, tasks);
+    }
+    if (look.material.normal_map >= 0 && mesh.tangents.empty() && !mesh.uvs.empty()) derive_tangents(mesh);
+}
+
 Status build_parts(Baking& baking) {
     baking.occurrences = std::vector<Occurrence>();
     return baking.for_each("meshes", baking.parts.size(),
@@ -103,6 +114,7 @@ Status finish_parts(Baking& baking) {
     return baking.for_each(error > 0 ? "simplifying" : "ordering", baking.parts.size(), [&](std::size_t i) {
         Part& part = baking.parts[i];
         if (error > 0 && !part.mesh.deforms()) simplify_part(part, error);
+        if (baking.is_cut(part)) return Status();
         // Blended triangles are drawn in the order that the artist gave them.
         return baking.looks[part.look].material.blend ? Status() : order_for_drawing(part.mesh, baking.tasks());
     });

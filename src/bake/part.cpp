@@ -1,6 +1,7 @@
 #include "bake/part.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace drft::bake_detail {
@@ -53,6 +54,30 @@ void PartMesh::compact(Tasks* tasks) {
         count += number == count ? 1 : 0;
     }
     gather(std::span(sources).first(count), tasks);
+}
+
+PartMesh PartMesh::subset(std::vector<std::uint32_t> corners) const {
+    constexpr std::uint32_t vacant = UINT32_MAX;
+    std::vector<std::uint32_t> sources,
+        numbers(std::bit_ceil(2 * std::min(corners.size(), vertex_count()) + 1), vacant);
+    for (std::uint32_t& corner : corners) {
+        std::size_t at = corner * std::uint64_t{0x9E3779B97F4A7C15} >> 32;
+        while (numbers[at &= numbers.size() - 1] != vacant && sources[numbers[at]] != corner) ++at;
+        if (numbers[at] == vacant) {
+            numbers[at] = static_cast<std::uint32_t>(sources.size());
+            sources.push_back(corner);
+        }
+        corner = numbers[at];
+    }
+    PartMesh part;
+    part.indices = std::move(corners);
+    for_each_array([&](auto which) {
+        const std::size_t run = (this->*which).size() / vertex_count();
+        (part.*which).reserve(sources.size() * run);
+        for (const std::uint32_t source : sources)
+            for (std::size_t i = 0; i < run; ++i) (part.*which).push_back((this->*which)[source * run + i]);
+    });
+    return part;
 }
 
 void PartMesh::append(const PartMesh& other) {

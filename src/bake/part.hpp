@@ -41,6 +41,8 @@ struct PartMesh {
     void gather(std::span<const std::uint32_t> sources, Tasks* tasks = nullptr);
     /// Numbers the vertices in the order that the triangles first use them, and drops the rest.
     void compact(Tasks* tasks = nullptr);
+    /// A compact mesh of those triangles, at a cost that depends on them alone.
+    PartMesh subset(std::vector<std::uint32_t> corners) const;
     /// `other` has the same arrays.
     void append(const PartMesh& other);
 };

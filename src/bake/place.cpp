@@ -124,10 +124,7 @@ Status place_vertices(Baking& baking, Part& part) {
         return Error(ErrorCode::malformed, "the vertices of node %s lie past the range of a float",
                      Quoted(baking.scene.nodes[part.node].name).c_str());
     part.flat = mesh.normals.empty();
-    if (mesh.normals.empty())
-        shade_flat(mesh);
-    else
-        mend_directions(mesh);
+    if (!part.flat) mend_directions(mesh);
     return {};
 }
 

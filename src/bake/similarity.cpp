@@ -44,6 +44,16 @@ void Similarity::fold_into(SceneTrack& track) const {
     }
 }
 
+double largest_stretch(const DMat4& matrix) {
+    double largest = 0;
+    for (std::size_t i = 0; i < 3; ++i) {
+        double row = 0;
+        for (std::size_t j = 0; j < 3; ++j) row += std::fabs(dot(matrix.column(i), matrix.column(j)));
+        largest = std::max(largest, row);
+    }
+    return square_root(largest);
+}
+
 bool is_similarity(const DMat4& matrix) {
     const double square = dot(matrix.column(0), matrix.column(0));
     for (std::size_t i = 0; i < 3; ++i)

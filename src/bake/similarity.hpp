@@ -18,6 +18,8 @@ struct Similarity {
 
 /// The length of its longest axis.
 double largest_scale(const DMat4& matrix);
+/// No length grows by more under it. It is exact unless the matrix shears.
+double largest_stretch(const DMat4& matrix);
 /// Whether it keeps shapes and handedness, to within the rounding of a file's floats.
 bool is_similarity(const DMat4& matrix);
 /// Whether two transforms agree to within that rounding, for points about `reach` from the origin.

@@ -21,4 +21,21 @@ Status Soup::add(Baking& baking, Surface piece, const DMat4& matrix, const char*
     return {};
 }
 
+Surface surface_at_rest(Baking& baking, const Occurrence& occurrence, std::vector<Vec3>& morphed) {
+    const ScenePrimitive& primitive = baking.primitive(occurrence.node, occurrence.primitive);
+    for (std::size_t i = 0; i < primitive.morph_targets.size(); ++i) {
+        const float weight = baking.rest_weight(occurrence.node, i);
+        if (weight == 0) continue;
+        if (morphed.empty()) morphed = primitive.positions;
+        const std::vector<Vec3>& deltas = primitive.morph_targets[i].positions;
+        for (std::size_t v = 0; v < deltas.size(); ++v) morphed[v] += deltas[v] * weight;
+    }
+    return {morphed.empty() ? primitive.positions : morphed, primitive.indices};
+}
+
+bool collides_as_triangles(const Baking& baking, const Occurrence& occurrence) {
+    if (occurrence.role == CollisionRole::none) return baking.options.collider == BakeCollider::mesh;
+    return occurrence.role != CollisionRole::hull;
+}
+
 } // namespace drft::bake_detail

@@ -16,4 +16,9 @@ struct Soup {
     Status add(Baking& baking, Surface piece, const DMat4& matrix, const char* purpose);
 };
 
+/// An occurrence's triangles as they are drawn at rest, before its matrix. `morphed` holds them if they are not the
+/// primitive's own.
+Surface surface_at_rest(Baking& baking, const Occurrence& occurrence, std::vector<Vec3>& morphed);
+bool collides_as_triangles(const Baking& baking, const Occurrence& occurrence);
+
 } // namespace drft::bake_detail

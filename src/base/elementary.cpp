@@ -82,4 +82,9 @@ double power(double base, double exponent) {
     return exponent == 0 ? 1 : exponential(exponent * logarithm(base));
 }
 
+double linear_from_srgb(double value) {
+    if (!(value > 0.04045)) return value > 0 ? value / 12.92 : 0;
+    return value >= 1 ? 1 : power((value + 0.055) / 1.055, 2.4);
+}
+
 } // namespace drft

@@ -20,5 +20,7 @@ double exponential(double x);
 double logarithm(double x);
 /// For base >= 0. Its error grows with |exponent * log(base)|.
 double power(double base, double exponent);
+/// Clamped to 0-1.
+double linear_from_srgb(double value);
 
 } // namespace drft

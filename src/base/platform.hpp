@@ -14,6 +14,8 @@ void deallocate(void* block);
 
 Result<Bytes> map_file(const char* path);
 void unmap_file(Bytes mapping);
+/// Takes the pages round `part` of a mapped file out of this process's memory. They are read again when next used.
+void page_out(Bytes mapping, Bytes part);
 
 /// A file being written, which takes its name only when it is published.
 class PendingFile {

@@ -1,5 +1,6 @@
 #include "base/platform.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <cstdio>
@@ -72,6 +73,15 @@ Result<Bytes> map_file(const char* path) {
 
 void unmap_file(Bytes mapping) {
     if (!mapping.empty()) munmap(const_cast<std::byte*>(mapping.data()), mapping.size());
+}
+
+void page_out(Bytes mapping, Bytes part) {
+    // Touching a page maps its neighbours too, in runs of this size, which is a multiple of any page's.
+    constexpr std::size_t run = 64 << 10;
+    const auto offset = static_cast<std::size_t>(part.data() - mapping.data());
+    const std::size_t begin = offset < run ? 0 : offset / run * run - run;
+    const std::size_t end = std::min(offset + part.size() + run, mapping.size());
+    if (!part.empty()) madvise(const_cast<std::byte*>(mapping.data()) + begin, end - begin, MADV_DONTNEED);
 }
 
 PendingFile::~PendingFile() {

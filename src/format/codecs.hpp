@@ -58,6 +58,8 @@ Result<MeshSize> assembled_size(const Assembly& assembly,
 
 // region.cpp
 Result<Region> read_region(Input in, const ReadContext& context);
+/// The same from the bytes before the collision triangles, which it leaves out.
+Result<Region> read_region_head(Input in, const ReadContext& context);
 Status check(const Region& region, const Counts& counts, Allocator* allocator);
 void write(Output& out, const Region& region);
 

@@ -5,6 +5,7 @@
 #include "base/try.hpp"
 #include "format/faults.hpp"
 #include "format/frame.hpp"
+#include "format/world/world_faults.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -81,6 +82,7 @@ Status find_own_faults(const AssetFile& file, Report report, const ReadOptions& 
         if (table.count(code) > most_indexed_chunks)
             report(malformed("%.4s: more than 65536 of these chunks cannot be ordered", code.letters).message());
     find_faults_beside_meshes(asset, faults);
+    find_world_faults(file, report);
     return faults.status();
 }
 

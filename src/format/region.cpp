@@ -38,9 +38,7 @@ Status check_enclosed(std::span<const Vec3> positions, const Aabb& bounds) {
     return {};
 }
 
-} // namespace
-
-Result<Region> read_region(Input in, const ReadContext& context) {
+Region read_head_fields(Input& in) {
     Region region;
     in.read(region.id);
     in.read(region.bounds);
@@ -55,6 +53,20 @@ Result<Region> read_region(Input in, const ReadContext& context) {
     region.props = read_groups(in);
     in.part("occluders");
     in.array(region.occluders, in.read());
+    return region;
+}
+
+} // namespace
+
+Result<Region> read_region_head(Input in, const ReadContext& context) {
+    const Region region = read_head_fields(in);
+    DRFT_TRY(in.status());
+    DRFT_TRY(check(region, context.counts, context.arena.allocator()));
+    return region;
+}
+
+Result<Region> read_region(Input in, const ReadContext& context) {
+    Region region = read_head_fields(in);
     in.part("collision triangles");
     const std::uint32_t vertex_count = in.read(), index_count = in.read();
     in.array(region.collision_positions, vertex_count);

@@ -39,6 +39,11 @@ inline std::uint64_t place_key(ChunkPlace place, std::uint32_t anchor) {
     return static_cast<std::uint64_t>(place) << 32 | (anchored ? anchor : 0);
 }
 
+/// As the public one. `after_chunk` is told each time that a chunk's bytes have been read, so that they can be paged
+/// out.
+Result<std::uint64_t> write_asset(const Asset& asset, ByteSink& sink, const WriteOptions& options,
+                                  FunctionRef<void()> after_chunk);
+
 /// HEAD's bounds, for an asset whose links have been checked.
 Result<Aabb> head_bounds(const Asset& asset, const WritePlan& plan);
 

@@ -1,5 +1,6 @@
 #include "base/try.hpp"
 #include "format/frame.hpp"
+#include "format/world/checksums.hpp"
 #include "format/write_plan.hpp"
 
 #include <algorithm>
@@ -13,13 +14,22 @@ namespace {
 
 constexpr std::uint64_t largest_file = 0xFFFFFFFC;
 
-/// Puts the payloads out in the container's order. It runs twice: first to fill the table, then to write.
+/// What every pass over an asset is given.
+struct Writing {
+    const Asset& asset;
+    const WriteOptions& options;
+    const WritePlan& plan;
+    Bytes checksums;
+    FunctionRef<void()> after_chunk;
+};
+
+/// Puts the payloads out in the container's order: first to fill the table, then to hash them, and then to write.
 class Payloads {
 public:
-    /// `table` is null the second time.
-    Payloads(const Asset& asset, const WriteOptions& options, const WritePlan& plan, Output& out,
-             Array<StoredEntry>* table)
-        : asset_(asset), options_(options), plan_(plan), out_(out), table_(table), codes_(options.allocator) {}
+    /// `table` is null but for the first time.
+    Payloads(const Writing& writing, Output& out, Array<StoredEntry>* table)
+        : writing_(writing), asset_(writing.asset), options_(writing.options), plan_(writing.plan), out_(out),
+          table_(table), codes_(options_.allocator) {}
 
     Status put_all() {
         Head head = asset_.head;
@@ -95,6 +105,7 @@ private:
              std::ranges::equal_range(plan_.extensions, place_key(place, anchor), {}, key_of)) {
             out_.pad(chunk->alignment);
             put_chunk(chunk->code, chunk->required, [&] {
+                if (chunk->code == Checksums::code) return out_.put_bytes(writing_.checksums);
                 for (const Bytes part : chunk->parts) out_.put_bytes(part);
             });
         }
@@ -126,8 +137,10 @@ private:
                 status_ = out_of_memory("the chunk table");
         }
         out_.pad();
+        if (table_ == nullptr && writing_.after_chunk) writing_.after_chunk();
     }
 
+    const Writing& writing_;
     const Asset& asset_;
     const WriteOptions& options_;
     const WritePlan& plan_;
@@ -154,16 +167,22 @@ std::size_t chunk_count(const Asset& asset, const WritePlan& plan) {
 
 } // namespace
 
-Result<std::uint64_t> write_asset(const Asset& asset, ByteSink& sink, const WriteOptions& options) {
+Result<std::uint64_t> format_detail::write_asset(const Asset& asset, ByteSink& sink, const WriteOptions& options,
+                                                 FunctionRef<void()> after_chunk) {
     WritePlan plan(options.allocator);
     if (const Status planned = plan.make(asset, options); !planned) return as_argument_error(planned.error());
 
     Array<StoredEntry> table(options.allocator);
     Output measured;
     const std::size_t count = chunk_count(asset, plan);
+    Array<std::byte> checksums(options.allocator);
+    if (std::ranges::count(asset.extensions, Checksums::code, &ExtensionChunk::code) != 0 &&
+        !checksums.resize(Checksums::payload_bytes(count)))
+        return out_of_memory("a file's hashes");
+    const Writing writing = {asset, options, plan, checksums, after_chunk};
     measured.put(FileHeader());
     for (std::size_t i = 0; i < count; ++i) measured.put(StoredEntry());
-    DRFT_TRY(Payloads(asset, options, plan, measured, &table).put_all());
+    DRFT_TRY(Payloads(writing, measured, &table).put_all());
     DRFT_ASSERT(table.size() == count);
     const std::uint64_t total_bytes = measured.position();
     if (total_bytes > largest_file)
@@ -172,14 +191,26 @@ Result<std::uint64_t> write_asset(const Asset& asset, ByteSink& sink, const Writ
                      "quantise the asset, shrink its pictures or split it",
                      total_bytes);
 
-    Output out(sink, options.tasks, options.allocator);
-    DRFT_TRY(out.reserve_buffer(total_bytes));
-    out.put(FileHeader{.chunk_count = static_cast<std::uint32_t>(count),
-                       .total_bytes = static_cast<std::uint32_t>(total_bytes)});
-    out.put_arrays(std::span(table));
-    DRFT_TRY(Payloads(asset, options, plan, out, nullptr).put_all());
-    DRFT_TRY(out.finish());
+    const auto write_to = [&](ByteSink& target) -> Status {
+        Output out(target, options.tasks, options.allocator);
+        DRFT_TRY(out.reserve_buffer(total_bytes));
+        out.put(FileHeader{.chunk_count = static_cast<std::uint32_t>(count),
+                           .total_bytes = static_cast<std::uint32_t>(total_bytes)});
+        out.put_arrays(std::span(table));
+        DRFT_TRY(Payloads(writing, out, nullptr).put_all());
+        return out.finish();
+    };
+    if (!checksums.empty()) {
+        ChecksumMaker maker(table, asset.regions, checksums);
+        DRFT_TRY(write_to(maker));
+        maker.finish();
+    }
+    DRFT_TRY(write_to(sink));
     return total_bytes;
+}
+
+Result<std::uint64_t> write_asset(const Asset& asset, ByteSink& sink, const WriteOptions& options) {
+    return format_detail::write_asset(asset, sink, options, {});
 }
 
 Result<std::uint64_t> write_asset(const Asset& asset, const char* path, const WriteOptions& options) {

@@ -22,9 +22,8 @@ constexpr std::size_t most_notes = 1000;
     return text;
 }
 
-float linear_from_srgb(double value) {
-    if (!(value > 0.04045)) return static_cast<float>(value > 0 ? value / 12.92 : 0);
-    return value >= 1 ? 1 : static_cast<float>(power((value + 0.055) / 1.055, 2.4));
+float linear_channel(double srgb) {
+    return static_cast<float>(linear_from_srgb(srgb));
 }
 
 } // namespace
@@ -147,13 +146,13 @@ SceneMaterial plain_material(bool has_vertex_colors) {
 }
 
 Vec4 linear_color(Vec4 srgb) {
-    return {linear_from_srgb(srgb.x), linear_from_srgb(srgb.y), linear_from_srgb(srgb.z), srgb.w};
+    return {linear_channel(srgb.x), linear_channel(srgb.y), linear_channel(srgb.z), srgb.w};
 }
 
 Vec4 linear_color(std::uint32_t rgba) {
     static const std::array<float, 256> table = [] {
         std::array<float, 256> values = {};
-        for (std::size_t i = 0; i < values.size(); ++i) values[i] = linear_from_srgb(static_cast<double>(i) / 255);
+        for (std::size_t i = 0; i < values.size(); ++i) values[i] = linear_channel(static_cast<double>(i) / 255);
         return values;
     }();
     return {table[rgba >> 24], table[rgba >> 16 & 255], table[rgba >> 8 & 255], static_cast<float>(rgba & 255) / 255};

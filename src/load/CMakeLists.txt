@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp paging/*.cpp)
 drft_module(load RUNTIME USES format SOURCES ${sources})
 
 if(DRFT_TOOLS)

@@ -1,4 +1,5 @@
 #include "base/try.hpp"
+#include "format/world/directory.hpp"
 #include "load/load.hpp"
 
 #include <algorithm>
@@ -6,25 +7,6 @@
 
 namespace drft::load_detail {
 namespace {
-
-/// Leaves nothing that a renderer could trip over, and nothing that would part two surfaces which look alike.
-void tidy(Material& material, std::size_t texture_count) {
-    for (float Material::*field :
-         {&Material::opacity, &Material::reflectivity, &Material::roughness_scale, &Material::metallic_scale,
-          &Material::occlusion_strength, &Material::cutout, &Material::transmission, &Material::frost,
-          &Material::specular, &Material::roughness, &Material::emissive})
-        if (!std::isfinite(material.*field)) material.*field = plain_material.*field;
-    for (Vec3 Material::*field : {&Material::color, &Material::emissive_color, &Material::tint})
-        if (!is_finite(material.*field)) material.*field = plain_material.*field;
-    for (std::int32_t* map : {&material.albedo, &material.normal_map, &material.orm_map, &material.emissive_map})
-        if (*map < 0 || static_cast<std::size_t>(*map) >= texture_count) *map = -1;
-    if (material.transmission > 0) {
-        material.blend = true;
-    } else {
-        material.transmission = material.frost = 0;
-        material.tint = plain_material.tint;
-    }
-}
 
 Placement place_by(const Fit& fit, const Aabb& bounds) {
     const Vec3 span = extent(bounds), middle = centre(bounds);
@@ -86,14 +68,15 @@ Status Load::take(Chunk& chunk) {
         return enqueue(parts_, SplatWork{std::move(chunk)}, entry.size);
     }
     const bool is_motion = entry.code == "xANM" || entry.code == "xMOR" || entry.code == "xPLC";
-    if (entry.code != "LODF" && !is_motion &&
+    const bool lists_lights = entry.code == format_detail::moving_lights_code;
+    if (entry.code != "LODF" && !is_motion && !lists_lights &&
         (chunk.get<std::monostate>() || entry.code == "NNET" || entry.code == "NGRF")) {
         if (workshop_.options.hooks != nullptr) workshop_.options.hooks->on_other_chunk(chunk);
         return {};
     }
 
     // The rest are kept, before anything points into them.
-    const bool repeats = is_motion || entry.code == "LODF" || chunk.get<Skin>() || chunk.get<Clip>() ||
+    const bool repeats = is_motion || lists_lights || entry.code == "LODF" || chunk.get<Skin>() || chunk.get<Clip>() ||
                          chunk.get<MeshMorph>() || chunk.get<Region>() || chunk.get<DecodeProgram>();
     Array<Chunk>& home = repeats ? model.kept : model.singles;
     DRFT_TRY(append(home, std::move(chunk)));
@@ -104,6 +87,7 @@ Status Load::take(Chunk& chunk) {
         model.sample_pose();
         changed_ = true;
     }
+    if (lists_lights) model.moving_lights = kept.payload();
     if (entry.code == "LODF") return append(model.levels, kept.payload());
     if (const auto* materials = kept.get<std::span<const Material>>()) return take_materials(*materials);
     if (const auto* region = kept.get<Region>()) return take_region(*region);
@@ -183,16 +167,7 @@ Status Load::take_materials(std::span<const Material> materials) {
     for (std::uint32_t ordinal = 0; Material & material : model.materials) {
         if (workshop_.options.hooks != nullptr) workshop_.options.hooks->surface(material, ordinal++);
         tidy(material, model.images.size());
-        const auto use = [&](std::int32_t map, Space space, bool alpha_matters) {
-            if (map < 0) return;
-            ImageSlot& image = model.images[static_cast<std::size_t>(map)];
-            image.used_in[space] = true;
-            image.alpha_matters |= alpha_matters;
-        };
-        use(material.albedo, colour_space, material.blend || material.opacity < 1 || material.cutout > 0);
-        use(material.emissive_map, colour_space, false);
-        use(material.normal_map, data_space, false);
-        use(material.orm_map, data_space, false);
+        note_uses(material, [&](std::uint32_t picture) -> PictureUse& { return model.images[picture].use; });
     }
     awaits_materials_ = false;
     return {};
@@ -251,10 +226,8 @@ bool Load::supply(Work& work) {
         return all_arrived || !(awaits_materials_ || awaits_instances_);
     }
     if (auto* image = std::get_if<ImageWork>(&work.task)) {
-        const ImageSlot& slot = model.images[image->ordinal];
-        image->used_in[colour_space] = slot.used_in[colour_space];
-        image->used_in[data_space] = slot.used_in[data_space] || !slot.used_in[colour_space];
-        image->alpha_matters = slot.alpha_matters;
+        image->use = model.images[image->ordinal].use;
+        image->use.used_in[data_space] |= !image->use.used_in[colour_space];
         return all_arrived || !awaits_materials_;
     }
     if (auto* batch = std::get_if<BatchWork>(&work.task)) {

@@ -1,7 +1,8 @@
 #include "load/load.hpp"
 
+#include "base/steady_clock.hpp"
+
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 
 namespace drft::load_detail {
@@ -25,10 +26,7 @@ bool is_large(const Work& work) {
 
 /// How much one update may do.
 struct Load::Allowance {
-    static double now(Clock* clock) {
-        if (clock != nullptr) return clock->seconds();
-        return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-    }
+    static double now(Clock* clock) { return clock != nullptr ? clock->seconds() : steady_seconds(); }
 
     /// Asks for one more step.
     bool take() { return unlimited || std::exchange(first, false) || now(clock) < deadline; }

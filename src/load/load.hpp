@@ -81,8 +81,6 @@ private:
     Result<Upload> advance(ImageWork& work, std::uint32_t stage, Transfers& transfers);
     Result<Upload> advance_outline(MeshWork& work, std::uint32_t stage, Transfers& transfers);
     Result<Upload> upload_step(Work& work, Transfers& transfers);
-    Status send_buffer(BufferHandle& buffer, BufferUse use, Bytes bytes, Transfers& transfers);
-    Status send_geometry(Geometry& geometry, const MeshWork& work, std::uint32_t first_vertex, Transfers& transfers);
     Upload settle(std::uint32_t mesh, Presence presence);
     void abandon(Work& work, const Error& error);
 

@@ -1,5 +1,6 @@
 #include <drft/load/loader.hpp>
 
+#include "format/world/directory.hpp"
 #include "load/load.hpp"
 
 #include <algorithm>
@@ -255,6 +256,10 @@ const Entities* Loader::entities() const {
 
 const PackedLightVolume* Loader::light_volume() const {
     return state_->model().single<PackedLightVolume>();
+}
+
+std::span<const Light> Loader::unbaked_lights() const {
+    return light_volume() != nullptr ? format_detail::moving_lights(state_->model().moving_lights, lights()) : lights();
 }
 
 std::span<const Bytes> Loader::levels() const {

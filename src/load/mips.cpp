@@ -16,10 +16,7 @@ struct Curve {
     explicit Curve(bool srgb) {
         for (std::size_t code = 0; code < 256; ++code) {
             const double value = static_cast<double>(code) / 255;
-            const double linear = !srgb              ? value
-                                  : value <= 0.04045 ? value / 12.92
-                                                     : power((value + 0.055) / 1.055, 2.4);
-            to_linear[code] = static_cast<float>(linear * steps);
+            to_linear[code] = static_cast<float>((srgb ? linear_from_srgb(value) : value) * steps);
         }
         for (std::size_t step = 0, code = 0; step <= steps; ++step) {
             while (code < 255 && static_cast<float>(2 * step) >= to_linear[code] + to_linear[code + 1]) ++code;

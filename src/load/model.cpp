@@ -14,31 +14,10 @@ Mat4 matrix_of(const std::optional<Placement>& placement) {
 }
 
 Part part_from(const Model& model, const Geometry& geometry, const Material& material) {
-    const auto texture = [&](std::int32_t ordinal, Space space) {
-        return ordinal < 0 ? TextureHandle{} : model.images[static_cast<std::size_t>(ordinal)].shown[space];
-    };
-    return {.transform = matrix_of(model.placement),
-            .bounds = geometry.piece.bounds,
-            .vertices = geometry.vertices,
-            .vertex_count = geometry.vertex_count,
-            .attributes = geometry.attributes,
-            .indices = geometry.indices,
-            .first_index = geometry.piece.first_index,
-            .index_count = geometry.piece.index_count,
-            .base_vertex = geometry.base_vertex,
-            .pieces = {&geometry.piece, 1},
-            .material = &material,
-            .albedo = texture(material.albedo, colour_space),
-            .normal_map = texture(material.normal_map, data_space),
-            .orm_map = texture(material.orm_map, data_space),
-            .emissive_map = texture(material.emissive_map, colour_space)};
-}
-
-void add_copies(Part& part, const Copies& copies, BufferHandle instances) {
-    part.instances = instances;
-    part.instance_matrices = copies.matrices;
-    part.mirrored_instances = copies.mirrored;
-    part.bounds = copies.bounds;
+    Part part = load_detail::part_from(
+        geometry, material, [&](std::uint32_t picture, Space space) { return model.images[picture].shown[space]; });
+    part.transform = matrix_of(model.placement);
+    return part;
 }
 
 Aabb widened(const Aabb& box, Vec3 reach) {
@@ -68,22 +47,6 @@ Status Model::make_room(const ChunkTable& table) {
     if (!meshes.resize(table.manifest().mesh_count) || !images.resize(table.manifest().texture_count))
         return out_of_memory("a file's parts");
     return {};
-}
-
-void Model::destroy(BufferHandle& buffer) {
-    if (buffer) backend.destroy_buffer(std::exchange(buffer, {}));
-}
-
-void Model::destroy(TextureHandle& texture) {
-    if (texture) backend.destroy_texture(std::exchange(texture, {}));
-}
-
-void Model::destroy(Geometry& geometry) {
-    if (!geometry.borrowed) {
-        destroy(geometry.vertices);
-        destroy(geometry.indices);
-    }
-    geometry = {};
 }
 
 Part Model::part_of(std::uint32_t mesh) const {

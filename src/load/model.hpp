@@ -2,23 +2,12 @@
 
 #include <drft/load/loader.hpp>
 
+#include "load/geometry.hpp"
 #include "load/node_motion.hpp"
-#include "load/work.hpp"
 
 namespace drft::load_detail {
 
 inline constexpr std::uint32_t none = UINT32_MAX;
-inline constexpr Material plain_material = {};
-
-/// Triangles that the back end holds.
-struct Geometry {
-    BufferHandle vertices = {}, indices = {};
-    std::uint32_t vertex_count = 0;
-    AttributeBits attributes = 0;
-    std::int32_t base_vertex = 0;
-    PartPiece piece = {};
-    bool borrowed = false; ///< The buffers are a group's.
-};
 
 enum class Presence : std::uint8_t { awaited, shown, left_out };
 
@@ -62,8 +51,8 @@ struct Group {
 };
 
 struct ImageSlot {
-    bool used_in[space_count] = {};
-    bool alpha_matters = false, named = false;
+    PictureUse use = {};
+    bool named = false;
     Array<char> name = {};
     TextureHandle shown[space_count] = {};
     TextureHandle uploading = {};
@@ -88,9 +77,10 @@ struct Model {
 
     /// Sizes `meshes` and `images`, on a worker: nothing else touches them until the table has been seen.
     Status make_room(const ChunkTable& table);
-    void destroy(BufferHandle& buffer);
-    void destroy(TextureHandle& texture);
-    void destroy(Geometry& geometry);
+    template <class Held>
+    void destroy(Held& held) {
+        load_detail::destroy(backend, held);
+    }
 
     const Material& material_of(std::uint32_t mesh) const {
         return mesh < materials.size() ? materials[mesh] : plain_material;
@@ -131,6 +121,7 @@ struct Model {
     Array<Clip> clips{allocator};
     Array<DecodeProgram> decode_programs{allocator};
     Array<Bytes> levels{allocator};
+    Bytes moving_lights; ///< The payload of xLIT.
     Array<Region> regions{allocator};
     Array<RegionSlot> regions_by_id{allocator};
     Array<PropBatch> batches{allocator};

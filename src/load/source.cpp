@@ -1,5 +1,6 @@
 #include <drft/load/source.hpp>
 
+#include "base/platform.hpp"
 #include "base/try.hpp"
 
 #include <algorithm>
@@ -23,12 +24,21 @@ FileSource::FileSource(const char* path, Allocator* allocator) : path_(allocator
     static_cast<void>(path_.append({path, std::strlen(path) + 1}));
 }
 
-Result<Arrival> FileSource::read(std::size_t most) {
+Result<std::optional<Bytes>> FileSource::map() {
     if (!file_) {
         if (path_.empty()) return out_of_memory("a path");
         DRFT_TRY_ASSIGN(file_, MappedFile::open(path_.data()));
         bytes_ = MemorySource(file_->bytes());
     }
+    return bytes_.map();
+}
+
+void FileSource::release(Bytes part) {
+    if (file_) platform::page_out(file_->bytes(), part);
+}
+
+Result<Arrival> FileSource::read(std::size_t most) {
+    DRFT_TRY(map());
     return bytes_.read(most);
 }
 

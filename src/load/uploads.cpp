@@ -1,5 +1,4 @@
 #include "base/try.hpp"
-#include "format/attributes.hpp"
 #include "load/load.hpp"
 
 #include <algorithm>
@@ -35,30 +34,6 @@ Result<Load::Upload> Load::upload_step(Work& work, Transfers& transfers) {
     }
 }
 
-Status Load::send_buffer(BufferHandle& buffer, BufferUse use, Bytes bytes, Transfers& transfers) {
-    DRFT_TRY_ASSIGN(buffer, model.backend.create_buffer(use, bytes.size()));
-    transfers.add(Transfers::Write{buffer, 0, bytes});
-    return {};
-}
-
-Status Load::send_geometry(Geometry& geometry, const MeshWork& work, std::uint32_t first_vertex, Transfers& transfers) {
-    const Mesh& mesh = work.mesh();
-    const MeshSize size = {mesh.size().vertex_count, 0, mesh.attributes()};
-    const std::span<const std::uint32_t> indices = mesh.indices.first(mesh.indices.size() / 3 * 3);
-    geometry = {.vertex_count = size.vertex_count,
-                .attributes = size.attributes,
-                .base_vertex = -static_cast<std::int32_t>(first_vertex),
-                .piece = {0, static_cast<std::uint32_t>(indices.size()), work.bounds}};
-    DRFT_TRY_ASSIGN(geometry.vertices, model.backend.create_buffer(BufferUse::vertices, size.decoded_bytes()));
-    DRFT_TRY_ASSIGN(geometry.indices, model.backend.create_buffer(BufferUse::indices, indices.size_bytes()));
-    for (const Attribute attribute : format_detail::Attributes(size.attributes))
-        transfers.add(Transfers::Write{geometry.vertices,
-                                       attribute_offset(size.vertex_count, size.attributes, attribute),
-                                       std::as_bytes(mesh.floats(attribute))});
-    transfers.add(Transfers::WriteIndices{geometry.indices, indices, first_vertex});
-    return {};
-}
-
 Load::Upload Load::settle(std::uint32_t mesh, Presence presence) {
     MeshSlot& slot = model.meshes[mesh];
     slot.presence = presence;
@@ -78,7 +53,7 @@ Load::Upload Load::settle(std::uint32_t mesh, Presence presence) {
 Result<Load::Upload> Load::advance_outline(MeshWork& work, std::uint32_t stage, Transfers& transfers) {
     if (stage == 0) {
         if (work.ordinal < finest_outline_ || draws_nothing(work)) return Upload::ended;
-        DRFT_TRY(send_geometry(model.next_outline, work, 0, transfers));
+        DRFT_TRY(send_geometry(model.backend, model.next_outline, work.mesh(), work.bounds, 0, transfers));
         return Upload::goes_on;
     }
     model.destroy(model.outline);
@@ -105,9 +80,10 @@ Result<Load::Upload> Load::advance(MeshWork& work, std::uint32_t stage, Transfer
         merger_.enrol(work.ordinal, work.mesh().size().vertex_count);
     slot.copies = work.copies;
     slot.joint_bounds = std::move(work.joint_bounds);
-    DRFT_TRY(send_geometry(slot.geometry, work, slot.first_vertex, transfers));
+    DRFT_TRY(send_geometry(model.backend, slot.geometry, work.mesh(), work.bounds, slot.first_vertex, transfers));
     if (instanced)
-        DRFT_TRY(send_buffer(slot.instances, BufferUse::instances, std::as_bytes(work.copies.matrices), transfers));
+        DRFT_TRY(send_buffer(model.backend, slot.instances, BufferUse::instances, std::as_bytes(work.copies.matrices),
+                             transfers));
     return Upload::goes_on;
 }
 
@@ -116,7 +92,7 @@ Result<Load::Upload> Load::advance(MorphWork& work, std::uint32_t stage, Transfe
     if (stage != 0 || deltas.empty()) return Upload::ended;
     MeshSlot& slot = model.meshes[work.morph.mesh];
     slot.morph_reach = work.reach;
-    DRFT_TRY(send_buffer(slot.morph_buffer, BufferUse::morphs, std::as_bytes(deltas), transfers));
+    DRFT_TRY(send_buffer(model.backend, slot.morph_buffer, BufferUse::morphs, std::as_bytes(deltas), transfers));
     return Upload::goes_on;
 }
 
@@ -154,7 +130,8 @@ Result<Load::Upload> Load::advance(BatchWork& work, std::uint32_t stage, Transfe
         return Upload::ended;
     }
     batch.copies = work.copies;
-    DRFT_TRY(send_buffer(batch.instances, BufferUse::instances, std::as_bytes(batch.copies.matrices), transfers));
+    DRFT_TRY(send_buffer(model.backend, batch.instances, BufferUse::instances, std::as_bytes(batch.copies.matrices),
+                         transfers));
     return Upload::goes_on;
 }
 
@@ -174,8 +151,8 @@ Result<Load::Upload> Load::advance(ImageWork& work, std::uint32_t stage, Transfe
         ++progress.images_done;
         return Upload::ended;
     }
-    const std::uint32_t space = stage % space_count;
-    if (!work.used_in[space]) return Upload::goes_on;
+    const auto space = static_cast<Space>(stage % space_count);
+    if (!work.use.used_in[space]) return Upload::goes_on;
     const MipChain& chain = work.chains[space];
     std::uint32_t first = chain.first_within(workshop_.abilities.max_texture_side);
     if (stage < space_count) {
@@ -183,17 +160,7 @@ Result<Load::Upload> Load::advance(ImageWork& work, std::uint32_t stage, Transfe
             return Upload::goes_on;
         first = chain.first_within(options.texture_preview);
     }
-    DRFT_TRY_ASSIGN(slot.uploading, model.backend.create_texture({.width = side_at_level(chain.width, first),
-                                                                  .height = side_at_level(chain.height, first),
-                                                                  .level_count = chain.level_count - first,
-                                                                  .blocks = work.blocks,
-                                                                  .srgb = space == colour_space,
-                                                                  .wrap = options.texture_wrap,
-                                                                  .anisotropy = options.anisotropy}));
-    for (std::uint32_t level = first; level < chain.level_count; ++level)
-        transfers.add(Transfers::WriteLevel{slot.uploading,
-                                            {level - first, 0, side_at_level(chain.height, level), chain.levels[level]},
-                                            work.blocks ? 4U : 1U});
+    DRFT_TRY(send_picture(model.backend, slot.uploading, work, space, first, options, transfers));
     return Upload::goes_on;
 }
 

@@ -94,8 +94,8 @@ Result<bool> keep_blocks(ImageWork& work, const Texture& texture, const Workshop
 
     const BackendAbilities& abilities = workshop.abilities;
     const std::uint32_t bit = 1U << static_cast<unsigned>(blocks.format);
-    if (work.used_in[colour_space] && (abilities.srgb_block_formats & bit) == 0) return false;
-    if (work.used_in[data_space] && (abilities.block_formats & bit) == 0) return false;
+    if (work.use.used_in[colour_space] && (abilities.srgb_block_formats & bit) == 0) return false;
+    if (work.use.used_in[data_space] && (abilities.block_formats & bit) == 0) return false;
     // A chain that stops early would shimmer in the distance, so it is made anew where that is possible.
     const std::uint32_t smallest = std::max(blocks.width, blocks.height) >> (blocks.level_count - 1);
     if (smallest > (workshop.options.decoder != nullptr ? 16 : abilities.max_texture_side)) return false;
@@ -116,22 +116,7 @@ Result<Image> decode(const Texture& texture, Workshop& workshop) {
 }
 
 Status prepare(ImageWork& work, Workshop& workshop) {
-    work.chains = Array<MipChain>(workshop.options.allocator);
-    if (!work.chains.resize(space_count)) return out_of_memory("a picture");
-    const Texture& texture = *work.chunk->get<Texture>();
-    DRFT_TRY_ASSIGN(const bool kept, keep_blocks(work, texture, workshop));
-    if (kept) return {};
-    DRFT_TRY_ASSIGN(work.image, decode(texture, workshop));
-    work.chunk.reset();
-    for (const Space space : {colour_space, data_space}) {
-        if (!work.used_in[space]) continue;
-        const bool colour = space == colour_space;
-        work.mip_memory[space] = Array<std::uint8_t>(workshop.options.allocator);
-        DRFT_TRY_ASSIGN(work.chains[space],
-                        make_mips(work.image, {.srgb = colour, .weigh_by_alpha = colour && work.alpha_matters},
-                                  work.mip_memory[space]));
-    }
-    return {};
+    return prepare_picture(work, workshop);
 }
 
 Status prepare(SplatWork&, Workshop&) {
@@ -143,6 +128,25 @@ Status prepare(std::monostate, Workshop&) {
 }
 
 } // namespace
+
+Status prepare_picture(ImageWork& work, Workshop& workshop) {
+    work.chains = Array<MipChain>(workshop.options.allocator);
+    if (!work.chains.resize(space_count)) return out_of_memory("a picture");
+    const Texture& texture = *work.chunk->get<Texture>();
+    DRFT_TRY_ASSIGN(const bool kept, keep_blocks(work, texture, workshop));
+    if (kept) return {};
+    DRFT_TRY_ASSIGN(work.image, decode(texture, workshop));
+    work.chunk.reset();
+    for (const Space space : {colour_space, data_space}) {
+        if (!work.use.used_in[space]) continue;
+        const bool colour = space == colour_space;
+        work.mip_memory[space] = Array<std::uint8_t>(workshop.options.allocator);
+        DRFT_TRY_ASSIGN(work.chains[space],
+                        make_mips(work.image, {.srgb = colour, .weigh_by_alpha = colour && work.use.alpha_matters},
+                                  work.mip_memory[space]));
+    }
+    return {};
+}
 
 void place(Copies& copies, const Aabb& mesh_bounds) {
     copies.bounds = copies.matrices.empty() ? mesh_bounds : Aabb{};

@@ -4,6 +4,7 @@
 #include <drft/load/loader.hpp>
 
 #include "load/intake.hpp"
+#include "load/materials.hpp"
 #include "load/mips.hpp"
 
 #include <variant>
@@ -62,20 +63,19 @@ struct BatchWork {
     Copies copies = {};
 };
 
-/// A picture is uploaded once for each way that materials sample it.
-enum Space : std::uint8_t { colour_space, data_space, space_count };
-
 struct ImageWork {
     std::uint32_t ordinal = 0;
     std::optional<Chunk> chunk = {};
-    bool used_in[space_count] = {};
-    bool alpha_matters = false;
+    PictureUse use = {};
 
     std::optional<BlockFormat> blocks = {};
     Image image = {};
     Array<MipChain> chains = {}; ///< One for each space.
     Array<std::uint8_t> mip_memory[space_count] = {};
 };
+
+/// Decodes it, and makes its levels.
+Status prepare_picture(ImageWork& work, Workshop& workshop);
 
 /// Its first run prepares the task. A later one frees it, since unmapping much memory would cost a frame.
 class Work final : public Job {

@@ -104,6 +104,10 @@ Camera frame_bounds(const Aabb& bounds, float aspect, Vec3 from) {
     return is_finite(camera.position) ? camera : Camera{};
 }
 
+float pixels_per_radian(const Camera& camera, std::uint32_t height) {
+    return std::max(static_cast<float>(height) / (2 * std::tan(camera.field_of_view / 2)), 1.0F);
+}
+
 float tame_lights(std::span<const Light> lights, const Aabb& bounds) {
     float brightest = 0;
     for (const Light& light : lights)

@@ -55,6 +55,8 @@ enum class Unit : std::uint8_t {
     scene_behind,
     depth_map,
     scene_samples,
+    volume_light,
+    volume_direction,
     scratch, ///< For making and filling textures.
 };
 

@@ -1,5 +1,6 @@
 #include <drft/render/picture.hpp>
 
+#include <drft/load/pager.hpp>
 #include <drft/render/renderer.hpp>
 
 #include "base/try.hpp"
@@ -48,12 +49,62 @@ Status pose(Loader& loader, const PictureOptions& options) {
                  clips.empty() ? "none" : known.c_str());
 }
 
+Camera camera_for(const PictureOptions& options, const Aabb& bounds) {
+    return options.camera.value_or(
+        frame_bounds(bounds, static_cast<float>(options.width) / static_cast<float>(options.height)));
+}
+
+/// `model` is a loader or a pager.
+template <class Model>
+Result<Image> take_picture(Renderer& renderer, const Model& model, const Aabb& bounds, const PictureOptions& options) {
+    const Status lit = renderer.set_light_volume(model.light_volume());
+    if (!lit && options.on_warning) options.on_warning(lit.error());
+    model.draw();
+    DRFT_TRY(renderer.render({.width = options.width,
+                              .height = options.height,
+                              .camera = camera_for(options, bounds),
+                              .environment = options.environment,
+                              .quality = options.quality,
+                              .lights = lit ? model.unbaked_lights() : model.lights(),
+                              .light_gain = tame_lights(model.lights(), bounds)}));
+    return renderer.read_image();
+}
+
+/// Of its regions; empty for a file with none, or one that cannot be opened.
+Aabb paged_bounds(RangeSource& file, const PictureOptions& options) {
+    Aabb bounds;
+    Result<Pager> pager = Pager::create(file, {.memory_budget = UINT64_MAX, .retries = 0, .limits = options.limits});
+    if (pager && pager->finish({}))
+        for (const RegionState& region : pager->regions()) bounds = merge(bounds, region.drawn_bounds);
+    return bounds;
+}
+
+Result<Image> render_paged(RangeSource& file, Renderer& renderer, const Aabb& bounds, const PictureOptions& options) {
+    DRFT_TRY_ASSIGN(Pager pager, Pager::create(file, {.memory_budget = std::uint64_t{4} << 30,
+                                                      .backend = &renderer,
+                                                      .pixel_error = 0.5F,
+                                                      .anisotropy = 16,
+                                                      .decoder = &standard_image_decoder(),
+                                                      .tasks = options.tasks,
+                                                      .limits = options.limits}));
+    const Camera camera = camera_for(options, bounds);
+    const Focus focus = {.position = camera.position, .pixels_per_radian = pixels_per_radian(camera, options.height)};
+    DRFT_TRY(pager.finish({&focus, 1}));
+    for (const RegionFailure& failure : pager.failures())
+        if (options.on_warning && failure.attempts == 1) options.on_warning(failure.error);
+    return take_picture(renderer, pager, bounds, options);
+}
+
 } // namespace
 
 Result<Image> render_image(ByteSource& file, const PictureOptions& options) {
-    PrefixSource source(file, options.first_bytes.value_or(UINT64_MAX));
     DRFT_TRY_ASSIGN(const OffscreenContext context, OffscreenContext::create());
     DRFT_TRY_ASSIGN(Renderer renderer, Renderer::create());
+    if (file.ranges() != nullptr && !options.first_bytes && options.clip.empty() && options.seconds == 0)
+        if (const Aabb bounds = paged_bounds(*file.ranges(), options); !is_empty(bounds))
+            return render_paged(*file.ranges(), renderer, bounds, options);
+
+    PrefixSource source(file, options.first_bytes.value_or(UINT64_MAX));
     DRFT_TRY_ASSIGN(Loader loader, Loader::create(renderer, {.merge = false,
                                                              .anisotropy = 16,
                                                              .decoder = &standard_image_decoder(),
@@ -70,26 +121,12 @@ Result<Image> render_image(ByteSource& file, const PictureOptions& options) {
     // Part of a file is framed as the whole would be, as far as that is known.
     Aabb bounds = loader.drawn_bounds();
     if (source.cut()) bounds = loader.has_outline() ? loader.model_bounds() : merge(bounds, loader.model_bounds());
-    const float aspect = static_cast<float>(options.width) / static_cast<float>(options.height);
-    loader.draw();
-    DRFT_TRY(renderer.render({.width = options.width,
-                              .height = options.height,
-                              .camera = options.camera.value_or(frame_bounds(bounds, aspect)),
-                              .environment = options.environment,
-                              .quality = options.quality,
-                              .lights = loader.lights(),
-                              .light_gain = tame_lights(loader.lights(), bounds)}));
-    return renderer.read_image();
+    return take_picture(renderer, loader, bounds, options);
 }
 
 Result<Array<std::byte>> render_png(ByteSource& file, const PictureOptions& options) {
     DRFT_TRY_ASSIGN(const Image image, render_image(file, options));
     return codecs::encode_png({image.width, image.height, image.rgba});
-}
-
-Result<Array<std::byte>> render_png(Bytes file, const PictureOptions& options) {
-    MemorySource source(file);
-    return render_png(source, options);
 }
 
 } // namespace drft

@@ -5,6 +5,7 @@
 #include "render/frame_setup.hpp"
 #include "render/painter.hpp"
 #include "render/targets.hpp"
+#include "render/volume_textures.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -56,6 +57,7 @@ struct Renderer::State {
     Programs programs;
     Painter painter = {resources, programs};
     std::optional<Targets> targets;
+    std::optional<VolumeTextures> volume;
     GlBuffer frame_buffer, line_buffer;
     GlVertexArray no_arrays, line_arrays;
     std::vector<QueuedPart> queue;
@@ -119,7 +121,7 @@ Status Renderer::State::draw_occlusion(const FrameBlock& block) {
 }
 
 Status Renderer::State::draw_scene(const FrameBlock& block, bool wireframe) {
-    const Pass pass = block.eye.w != 0 ? Pass::lit_colour : Pass::colour;
+    const Pass pass = block.eye.w != 0 || block.volume_origin.w != 0 ? Pass::lit_colour : Pass::colour;
     targets->scene.begin();
     glClear(GL_DEPTH_BUFFER_BIT);
     painter.statistics = {};
@@ -173,8 +175,9 @@ Result<FrameStatistics> Renderer::State::render(const FrameOptions& options) {
             return made.error();
         }
     }
-    const FrameBlock block =
+    FrameBlock block =
         set_up_frame(options, place_queue(options.camera.position), static_cast<std::uint32_t>(sizes.shadow_side));
+    if (volume) volume->bind_for(options, block);
     glBindBufferBase(GL_UNIFORM_BUFFER, 0, frame_buffer);
     glBufferData(GL_UNIFORM_BUFFER, sizeof block, &block, GL_STREAM_DRAW);
 
@@ -217,6 +220,14 @@ void Renderer::draw(const Part& part) {
 
 void Renderer::draw_lines(std::span<const Vec3> ends, Vec3 color, const Mat4& transform) {
     if (!ends.empty()) state_->lines.push_back({{ends.begin(), ends.end()}, color, transform});
+}
+
+Status Renderer::set_light_volume(const PackedLightVolume* volume) {
+    state_->volume.reset();
+    if (volume == nullptr) return {};
+    const Status uploaded = state_->volume.emplace().upload(*volume);
+    if (!uploaded) state_->volume.reset();
+    return uploaded;
 }
 
 Result<FrameStatistics> Renderer::render(const FrameOptions& options) {

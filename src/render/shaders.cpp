@@ -30,6 +30,8 @@ layout(std140) uniform Frame {
     vec4 horizon;              // w: haze
     vec4 nadir;
     vec4 shadow;               // each map's texel in metres or 0; a texel in its map or 0; 1 with ambient occlusion
+    vec4 volume_origin;        // w: its samples a metre, or 0 with no light volume
+    vec4 volume_gain;          // x alone
     Light lights[64];
 };
 

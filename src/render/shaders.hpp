@@ -14,7 +14,7 @@ inline constexpr std::size_t most_lights = 64;
 /// The uniform block `Frame` of `common_source`, which explains its fields.
 struct FrameBlock {
     Mat4 clip_from_world, view_from_world, shadow_from_world[2];
-    Vec4 lens, viewport, eye, toward_sun, sun, sky, ground, zenith, horizon, nadir, shadow;
+    Vec4 lens, viewport, eye, toward_sun, sun, sky, ground, zenith, horizon, nadir, shadow, volume_origin, volume_gain;
     struct {
         Vec4 position, colour, axis;
     } lights[most_lights];

@@ -181,6 +181,32 @@ void add_light(inout Shading s, vec3 toward, vec3 light) {
                    mix(s.tone, vec3(1), s.metal * fifth(1.0 - dot(s.view, between)));
 }
 
+#if LIGHTS
+uniform sampler3D volume_light;
+uniform sampler3D volume_direction;
+
+// Samples in a solid, or behind the surface, are passed over, so that no light comes through a wall.
+void add_volume(inout Shading s, vec3 facing) {
+    vec3 at = (surface.position - volume_origin.xyz) * volume_origin.w + facing * 0.05;
+    if (any(lessThan(at, vec3(0))) || any(greaterThanEqual(at, vec3(textureSize(volume_light, 0) - 1)))) return;
+    vec4 light = vec4(0);
+    vec3 direction = vec3(0);
+    for (int i = 0; i < 8; ++i) {
+        ivec3 corner = ivec3(at) + ivec3(i & 1, i >> 1 & 1, i >> 2);
+        vec3 offset = vec3(corner) - at, near = 1.001 - abs(offset);
+        float weight = near.x * near.y * near.z * smoothstep(-0.05, 0.25, dot(offset, facing));
+        light += weight * texelFetch(volume_light, corner, 0);
+        direction += weight * texelFetch(volume_direction, corner, 0).xyz;
+    }
+    if (light.a < 1e-6) return;
+    // Where the lights lie all round, their directions cancel, and they light every side alike.
+    float focus = min(length(direction) / max(dot(light.rgb, vec3(0.2126, 0.7152, 0.0722)), 1e-12), 1.0);
+    vec3 total = light.rgb / light.a * volume_gain.x;
+    add_light(s, unit(direction, s.normal), total * focus);
+    s.diffuse += total * (1.0 - focus) * 0.5;
+}
+#endif
+
 void shade(vec4 texel, bool front) {
     vec3 albedo = surface.colour * texel.rgb;
     Shading s;
@@ -217,6 +243,7 @@ void shade(vec4 texel, bool front) {
     s.diffuse = s.highlight = vec3(0);
     add_light(s, toward_sun.xyz, sun.rgb * surface.channel.x * sunlit(normalize(flat_normal + smooth_normal * 0.9)));
 #if LIGHTS
+    if (volume_origin.w != 0.0) add_volume(s, flat_normal);
     for (int i = 0; i < int(eye.w); ++i) {
         Light light = lights[i];
         vec3 toward = light.position.xyz - surface.position;

@@ -1,1 +1,1 @@
-drft_module(world RUNTIME USES format collide)
+drft_module(world RUNTIME USES load physics)

@@ -19,24 +19,29 @@ Status keep(Result<T> made, const ChunkEntry& entry, Array<T>& list) {
 } // namespace
 
 Result<FileCollision> FileCollision::open(const LazyFile& file, Allocator* allocator) {
-    constexpr FourCc stored_mesh = "xCOL", region_code = "REGN", hulls_code = "COLL";
-    const bool has_stored_mesh = file.table().count(stored_mesh) != 0;
-    FileCollision collision(allocator);
+    const FourCc triangles = file.table().count("xCOL") != 0 ? FourCc("xCOL") : FourCc("REGN");
+    Array<Chunk> chunks(allocator);
     for (const ChunkEntry& entry : file.table().entries()) {
-        if (entry.code == stored_mesh) {
-            DRFT_TRY(keep(TriangleMesh::open(file.payload(entry), allocator), entry, collision.meshes_));
-        } else if (entry.code == region_code && !has_stored_mesh) {
-            DRFT_TRY_ASSIGN(const Chunk chunk, file.read(entry));
-            const Region& region = *chunk.get<Region>();
-            if (region.collision_indices.empty()) continue;
+        if (entry.code != triangles && entry.code != "COLL") continue;
+        DRFT_TRY_ASSIGN(Chunk chunk, file.read(entry));
+        if (!chunks.push_back(std::move(chunk))) return no_room();
+    }
+    return open(chunks, allocator);
+}
+
+Result<FileCollision> FileCollision::open(std::span<const Chunk> chunks, Allocator* allocator) {
+    FileCollision collision(allocator);
+    for (const Chunk& chunk : chunks) {
+        const ChunkEntry& entry = chunk.entry();
+        if (entry.code == "xCOL")
+            DRFT_TRY(keep(TriangleMesh::open(chunk.payload(), allocator), entry, collision.meshes_));
+        if (const auto* region = chunk.get<Region>(); region != nullptr && !region->collision_indices.empty())
             DRFT_TRY(keep(
-                TriangleMesh::build(region.collision_positions, region.collision_indices, {.allocator = allocator}),
+                TriangleMesh::build(region->collision_positions, region->collision_indices, {.allocator = allocator}),
                 entry, collision.meshes_));
-        } else if (entry.code == hulls_code) {
-            DRFT_TRY_ASSIGN(const Chunk chunk, file.read(entry));
-            for (const HullPoints& hull : *chunk.get<std::span<const HullPoints>>())
+        if (const auto* hulls = chunk.get<std::span<const HullPoints>>())
+            for (const HullPoints& hull : *hulls)
                 DRFT_TRY(keep(ConvexShape::hull(hull.points, 0, allocator), entry, collision.hulls_));
-        }
     }
 
     if (!collision.colliders_.reserve(collision.meshes_.size() + collision.hulls_.size())) return no_room();

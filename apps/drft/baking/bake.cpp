@@ -1,4 +1,5 @@
 #include "baking/bake_flags.hpp"
+#include "baking/make_rule.hpp"
 #include "baking/progress.hpp"
 #include "baking/same_file.hpp"
 #include "base/try.hpp"
@@ -48,7 +49,10 @@ void print_report(const BakeReport& report, const std::string& output) {
         counted(report.textures, "texture", "textures") + counted(report.joints, "joint", "joints") +
         counted(report.clips, "clip", "clips") + counted(report.lights, "light", "lights") +
         counted(report.cameras, "camera", "cameras") + counted(report.hulls, "hull", "hulls") +
-        counted(report.collision_triangles, "collision triangle", "collision triangles");
+        counted(report.collision_triangles, "collision triangle", "collision triangles") +
+        counted(report.regions, "region", "regions") + counted(report.occluders, "occluder", "occluders") +
+        counted(report.navigation_polygons, "walkable polygon", "walkable polygons") +
+        counted(report.light_samples, "light sample", "light samples");
     std::printf("%s: %s%" PRIu64 " bytes\n", printable(output).c_str(), contents.c_str(), report.bytes);
 }
 
@@ -57,8 +61,7 @@ public:
     std::vector<Parameter> parameters() override { return flags_.parameters(); }
 
     Status check_usage() override {
-        if (flags_.via_blender && !flags_.import.allow_blender)
-            return Error(ErrorCode::invalid_argument, "--direct and --via-blender exclude each other");
+        DRFT_TRY(flags_.settle());
         return refuse_one_name_for_both();
     }
 
@@ -66,7 +69,6 @@ public:
         DRFT_TRY_ASSIGN(ThreadPool pool,
                         ThreadPool::create((flags_.threads > 0 ? flags_.threads : processor_count()) - 1));
         flags_.import.tasks = flags_.bake.tasks = &pool;
-        if (flags_.no_outline) flags_.bake.outline_cells = 0;
         DRFT_TRY_ASSIGN(const BakeReport report, write_files());
         print_report(report, flags_.output);
         return {};
@@ -81,9 +83,10 @@ private:
         DRFT_TRY(refuse_one_name_for_both());
         DRFT_TRY(refuse_overwriting(scene));
         DRFT_TRY_ASSIGN(OutputFile output, OutputFile::create(flags_.output.c_str()));
-        std::optional<OutputFile> report_file;
-        if (!flags_.report.empty()) {
-            DRFT_TRY_ASSIGN(report_file, OutputFile::create(flags_.report.c_str()));
+        std::optional<OutputFile> report_file, rule_file;
+        for (const auto& [path, file] : {std::pair(&flags_.report, &report_file), {&flags_.depfile, &rule_file}}) {
+            if (path->empty()) continue;
+            DRFT_TRY_ASSIGN(*file, OutputFile::create(path->c_str()));
         }
 
         std::vector<MemorySink> levels;
@@ -93,26 +96,37 @@ private:
         for (const MemorySink& level : levels) level_bytes.push_back(level.bytes());
         flags_.bake.levels = level_bytes;
 
+        std::string rule;
+        if (rule_file) {
+            DRFT_TRY_ASSIGN(rule, make_rule(flags_.output, scene.files));
+        }
         Result<BakeReport> report = bake(std::move(scene), output, flags_.bake);
         if (!report) return report.error().within("%s", Quoted(flags_.input).c_str());
-        if (report_file) {
-            const std::string json = to_json(*report) + '\n';
-            DRFT_TRY(report_file->write(std::as_bytes(std::span(json))));
-            DRFT_TRY(report_file->commit());
+        for (const auto& [text, file] : {std::pair(to_json(*report) + '\n', &report_file), {rule, &rule_file}}) {
+            if (!*file) continue;
+            DRFT_TRY((*file)->write(std::as_bytes(std::span(text))));
+            DRFT_TRY((*file)->commit());
         }
         DRFT_TRY(output.commit());
         return report;
     }
 
     Status refuse_one_name_for_both() const {
-        if (flags_.report.empty() || flags_.output.empty() || !same_destination(flags_.report, flags_.output))
-            return {};
-        return Error(ErrorCode::invalid_argument, "--report names the output file, %s", Quoted(flags_.output).c_str());
+        const auto clash = [](const std::string& a, const std::string& b) {
+            return !a.empty() && !b.empty() && same_destination(a, b);
+        };
+        for (const auto& [name, path] : {std::pair("--report", &flags_.report), {"--depfile", &flags_.depfile}})
+            if (clash(*path, flags_.output))
+                return Error(ErrorCode::invalid_argument, "%s names the output file, %s", name,
+                             Quoted(flags_.output).c_str());
+        if (clash(flags_.report, flags_.depfile))
+            return Error(ErrorCode::invalid_argument, "--report and --depfile name one file");
+        return {};
     }
 
     Status refuse_overwriting(const Scene& scene) const {
         for (const std::string& source : scene.files)
-            for (const std::string* target : {&flags_.output, &flags_.report})
+            for (const std::string* target : {&flags_.output, &flags_.report, &flags_.depfile})
                 if (same_file(source, *target))
                     return Error(ErrorCode::invalid_argument,
                                  "%s is one of the model's own files; write somewhere else", Quoted(*target).c_str());
@@ -121,19 +135,21 @@ private:
 
     /// Bakes car_lod_b.glb, car_lod_c.glb and so on, beside car.glb.
     Status bake_levels(Scene& scene, std::vector<MemorySink>& levels) const {
-        const std::string& model = scene.files.front();
+        const std::string model = scene.files.front();
         const std::size_t dot = model.rfind('.');
         if (dot == model.npos) return {};
         BakeOptions options = flags_.bake;
         options.outline_cells = 0;
         options.collider = BakeCollider::none;
-        options.field_voxel = 0;
+        options.field_voxel = options.region_size = options.light_spacing = 0;
+        options.navigation.reset();
         for (char letter = 'a'; letter <= 'z'; ++letter) {
             std::string path = model.substr(0, dot) + "_lod_" + letter + model.substr(dot);
             if (!is_file(path)) path.replace(dot, 6, std::string("_LOD_") + static_cast<char>(letter - 'a' + 'A'));
             if (!is_file(path)) continue;
             DRFT_TRY_ASSIGN(Scene level, import_scene(path, flags_.import));
             DRFT_TRY(refuse_overwriting(level));
+            scene.files.insert(scene.files.end(), level.files.begin(), level.files.end());
             move_origin(level, scene.origin);
             const Quoted name(level.name);
             const Result<BakeReport> report = bake(std::move(level), levels.emplace_back(), options);

@@ -1,5 +1,6 @@
 #include "baking/bake_flags.hpp"
 
+#include "base/elementary.hpp"
 #include "base/try.hpp"
 
 #include <algorithm>
@@ -77,11 +78,37 @@ Status read_codec(std::string_view text, BakeOptions& options) {
 
 } // namespace
 
+Status BakeFlags::settle() {
+    if (via_blender && !import.allow_blender)
+        return Error(ErrorCode::invalid_argument, "--direct and --via-blender exclude each other");
+    if (bake.native_only && bake.region_size == 0)
+        return Error(ErrorCode::invalid_argument, "--native-only needs --regions");
+    if (agent_is_given && !navmesh) return Error(ErrorCode::invalid_argument, "the --agent options need --navmesh");
+    if (agent.radius == 0 || agent.step >= agent.height || agent.slope >= pi / 2)
+        return Error(ErrorCode::invalid_argument,
+                     "an agent needs a radius above 0, a step below its height and a slope below 90 degrees");
+    if (navmesh) bake.navigation = agent;
+    if (no_outline) bake.outline_cells = 0;
+    if (bake.region_size > 0 && !collider_is_given) bake.collider = BakeCollider::mesh;
+    return {};
+}
+
 std::vector<Parameter> BakeFlags::parameters() {
+    const auto agent_option = [this](const char* name, const char* unit, double& target, double scale,
+                                     const char* help) {
+        return Parameter{name, unit, help, [this, &target, scale](std::string_view text) -> Status {
+                             if (!read_numbers(text, ' ', {&target, 1}) || target < 0)
+                                 return expected(text, "a number from 0 up");
+                             target *= scale;
+                             agent_is_given = true;
+                             return {};
+                         }};
+    };
     return {
         positional("MODEL", input, "A model, or a folder or zip archive that holds one"),
         text_option("-o,--output", "FILE", output, "Where to write (default: the model's name with .drft, here)"),
         text_option("--report", "FILE", report, "Also write the report as JSON"),
+        text_option("--depfile", "FILE", depfile, "Also write a Make rule that lists every file that was read"),
         text_option("--from", "EXT", import.from,
                     "The format to take from a folder or archive (default: the best there)"),
         text_option("--root", "DIR", import.root, "A folder that the model's references may reach into"),
@@ -89,7 +116,21 @@ std::vector<Parameter> BakeFlags::parameters() {
          [this](std::string_view text) { return read_up(text, import); }},
         flag("--keep-units", import.keep_units, "Keep the source's units in place of converting to metres"),
         {"--collider", "KIND", "none, box, hull, hull:N (1 to 32; hull is 16) or mesh",
-         [this](std::string_view text) { return read_collider(text, bake); }},
+         [this](std::string_view text) {
+             collider_is_given = true;
+             return read_collider(text, bake);
+         }},
+        length_option("--regions", bake.region_size,
+                      "Cut the scene into squares of side M, for paging; it implies --collider mesh"),
+        flag("--native-only", bake.native_only,
+             "Leave out the copy of the regions' collision that only DriftEngine reads"),
+        flag("--navmesh", navmesh, "Add a navigation mesh"),
+        agent_option("--agent-radius", "M", agent.radius, 1, "The radius of who walks it (default: 0.35)"),
+        agent_option("--agent-height", "M", agent.height, 1, "Their height (default: 1.9)"),
+        agent_option("--agent-step", "M", agent.step, 1, "The highest step that they climb (default: 0.35)"),
+        agent_option("--agent-slope", "DEGREES", agent.slope, pi / 180,
+                     "The steepest slope that they walk on (default: 45)"),
+        length_option("--light-volume", bake.light_spacing, "Sum the fixed lights, with shadows, into samples M apart"),
         {.names = "--lod",
          .value_name = "[N]",
          .help = "Cells along the outline's longest side, 4 to 192 (default: 40)",

@@ -1,9 +1,10 @@
 #include "command.hpp"
 
 #include <drft/collide/collider_set_queries.hpp>
+#include <drft/world/file_collision.hpp>
 
 #include "base/try.hpp"
-#include "casting/solid_file.hpp"
+#include "casting/no_collision.hpp"
 
 #include <cerrno>
 #include <charconv>
@@ -78,7 +79,11 @@ public:
     }
 
     Status run() override {
-        DRFT_TRY_ASSIGN(const SolidFile solid, SolidFile::open(path_));
+        DRFT_TRY_ASSIGN(const LazyFile file, LazyFile::open(path_.c_str()));
+        const Result<FileCollision> collision = FileCollision::open(file);
+        if (!collision) return collision.error().within("%s", Quoted(path_).c_str());
+        if (collision->colliders().empty()) return no_collision(Quoted(path_).c_str());
+        DRFT_TRY_ASSIGN(const ColliderSet set, ColliderSet::create(collision->colliders()));
         return for_each_line([&](std::string_view line) -> Status {
             line = line.substr(0, line.find('#'));
             if (line.find_first_not_of(" \t") == std::string_view::npos) return {};
@@ -86,8 +91,7 @@ public:
             if (const Status read = read_numbers(line, ' ', numbers); !read)
                 return Error(ErrorCode::malformed, "%s is not the six numbers ox oy oz dx dy dz", Quoted(line).c_str());
             const DVec3 origin = {numbers[0], numbers[1], numbers[2]}, delta = {numbers[3], numbers[4], numbers[5]};
-            const auto hit =
-                shape_ ? cast_shape(shape_, {origin}, delta, solid.set) : cast_ray(solid.set, {origin, delta});
+            const auto hit = shape_ ? cast_shape(shape_, {origin}, delta, set) : cast_ray(set, {origin, delta});
             if (hit)
                 print_hit(hit->fraction, origin + delta * hit->fraction, hit->normal);
             else

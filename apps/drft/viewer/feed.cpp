@@ -70,6 +70,10 @@ std::span<const std::string> Feed::notes() const {
     return bake_ && bake_->ended ? bake_->notes : std::span<const std::string>();
 }
 
+Bytes Feed::baked() const {
+    return bake_ && bake_->ended ? bake_->file.bytes() : Bytes();
+}
+
 bool Feed::any_bake_runs() {
     return running_bakes != 0;
 }

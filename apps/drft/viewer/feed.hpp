@@ -23,6 +23,9 @@ public:
     const std::string& location() const { return location_; }
     /// From 0 to 1 while a bake runs.
     std::optional<double> baking() const;
+    /// Whether it is a model, which it bakes; and the result, which is empty until the bake has ended.
+    bool bakes() const { return bake_ != nullptr; }
+    Bytes baked() const;
     /// What the bake chose, mended or dropped, once it has ended.
     std::span<const std::string> notes() const;
     /// A bake cannot be stopped, so one may outlive its feed.

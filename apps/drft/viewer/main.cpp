@@ -1,4 +1,4 @@
-// drft-view FILE [KB_PER_SECOND [FROM_X Y Z TO_X Y Z]]: the window and its input. `drft view` starts it.
+// drft-view FILE KB_PER_SECOND look|walk [FROM_X Y Z TO_X Y Z]: the window and its input. `drft view` starts it.
 
 #include "base/try.hpp"
 #include "panel.hpp"
@@ -122,6 +122,8 @@ private:
         case GLFW_KEY_R: viewer_.reload(); break;
         case GLFW_KEY_O: settings.outline ^= true; break;
         case GLFW_KEY_C: settings.colliders ^= true; break;
+        case GLFW_KEY_G: settings.residency ^= true; break;
+        case GLFW_KEY_M: settings.navigation ^= true; break;
         case GLFW_KEY_X: settings.wireframe ^= true; break;
         case GLFW_KEY_H: shows_panel_ ^= true; break;
         case GLFW_KEY_T:
@@ -166,7 +168,7 @@ private:
 
     /// Puts the phase in the title, and a failure on standard error.
     void announce() {
-        const LoadProgress& progress = viewer_.loader().progress();
+        const LoadProgress progress = viewer_.progress();
         std::string_view name = viewer_.feed().location();
         if (is_http_url(name)) name = name.substr(0, name.find('?'));
         const std::string title = Quoted(name.substr(name.rfind('/') + 1)).c_str() + std::string(": ") +
@@ -190,7 +192,7 @@ Error no_window(const char* what) {
                  reason != nullptr ? Quoted(reason).c_str() : "no reason was given");
 }
 
-Status view(const char* location, float throttle, const std::optional<Camera>& start) {
+Status view(const char* location, float throttle, bool walks, const std::optional<Camera>& start) {
     // A folder is a fine model, though it cannot be mapped.
     if (!is_http_url(location))
         if (const Result<MappedFile> file = MappedFile::open(location);
@@ -215,8 +217,9 @@ Status view(const char* location, float throttle, const std::optional<Camera>& s
     viewer.settings.throttle = throttle;
     DRFT_TRY(viewer.open(location));
     if (start) viewer.steer().look(*start);
+    if (walks) viewer.walk_when_ready();
     DRFT_TRY(Window(window, viewer).run());
-    if (viewer.loader().progress().error) return Error(ErrorCode::io, "the last model did not load");
+    if (viewer.progress().error) return Error(ErrorCode::io, "the last model did not load");
     return {};
 }
 
@@ -224,18 +227,19 @@ Status view(const char* location, float throttle, const std::optional<Camera>& s
 } // namespace drft::viewer
 
 int main(int argument_count, char** arguments) {
-    if (argument_count != 2 && argument_count != 3 && argument_count != 9) {
+    if (argument_count != 4 && argument_count != 10) {
         std::fputs("drft: run `drft view FILE`, which starts this program\n", stderr);
         return 2;
     }
-    const float throttle = argument_count > 2 ? std::strtof(arguments[2], nullptr) : 0;
+    const float throttle = std::strtof(arguments[2], nullptr);
     const auto point = [&](int first) {
         return drft::DVec3{std::strtod(arguments[first], nullptr), std::strtod(arguments[first + 1], nullptr),
                            std::strtod(arguments[first + 2], nullptr)};
     };
     std::optional<drft::Camera> start;
-    if (argument_count == 9) start = drft::Camera{point(3), point(6), 0.87F};
-    const drft::Status outcome = drft::viewer::view(arguments[1], throttle > 0 ? std::min(throttle, 1e6F) : 0, start);
+    if (argument_count == 10) start = drft::Camera{point(4), point(7), 0.87F};
+    const drft::Status outcome = drft::viewer::view(arguments[1], throttle > 0 ? std::min(throttle, 1e6F) : 0,
+                                                    std::string_view(arguments[3]) == "walk", start);
     glfwTerminate();
     if (!outcome) std::fprintf(stderr, "drft: %s\n", outcome.error().message());
     if (drft::viewer::Feed::any_bake_runs()) std::_Exit(outcome ? 0 : 1);

@@ -15,13 +15,17 @@ double megabytes(std::uint64_t bytes) {
 }
 
 void show_progress(Viewer& viewer) {
-    const LoadProgress& progress = viewer.loader().progress();
+    const LoadProgress progress = viewer.progress();
     const std::optional<double> baking = viewer.feed().baking();
     ImGui::ProgressBar(static_cast<float>(baking.value_or(progress.fraction)), {-1, 0},
                        baking ? "baking" : name_of(progress.phase));
     ImGui::Text("%.2f of %.2f MB", megabytes(progress.received_bytes), megabytes(progress.total_bytes));
-    ImGui::Text("%u/%u parts, %u/%u pictures", progress.parts_done, progress.parts_total, progress.images_done,
-                progress.images_total);
+    if (const Pager* pager = viewer.pager())
+        ImGui::Text("%u/%u regions, %.1f MB held", progress.parts_done, progress.parts_total,
+                    megabytes(pager->progress().held_bytes));
+    else
+        ImGui::Text("%u/%u parts, %u/%u pictures", progress.parts_done, progress.parts_total, progress.images_done,
+                    progress.images_total);
     if (progress.error) {
         ImGui::PushStyleColor(ImGuiCol_Text, {1, 0.5F, 0.4F, 1});
         ImGui::TextWrapped("%s", progress.error->message());
@@ -86,7 +90,11 @@ void show_view(Viewer& viewer) {
     if (viewer.playground() != nullptr) ImGui::TextUnformatted("Space jumps. T throws.");
     if (viewer.walk_error()) ImGui::TextWrapped("Cannot walk: %s", viewer.walk_error()->message());
     Settings& settings = viewer.settings;
-    ImGui::Checkbox("Outline (O)", &settings.outline);
+    if (viewer.pager() != nullptr)
+        ImGui::Checkbox("Regions (G)", &settings.residency);
+    else
+        ImGui::Checkbox("Outline (O)", &settings.outline);
+    ImGui::Checkbox("Navigation mesh (M)", &settings.navigation);
     ImGui::Checkbox("Colliders (C)", &settings.colliders);
     ImGui::Checkbox("Wireframe (X)", &settings.wireframe);
     ImGui::TextDisabled(
@@ -106,7 +114,7 @@ void show_picture(Settings& settings) {
 void show_statistics(const Viewer& viewer) {
     if (!ImGui::CollapsingHeader("Statistics", ImGuiTreeNodeFlags_DefaultOpen)) return;
     const FrameStatistics& statistics = viewer.statistics();
-    const Aabb bounds = viewer.loader().model_bounds();
+    const Aabb bounds = viewer.bounds();
     const DVec3 size = is_empty(bounds) ? DVec3{} : to_double(extent(bounds));
     ImGui::Text("%.3g x %.3g x %.3g", size.x, size.y, size.z);
     ImGui::Text("%u draws, %" PRIu64 " triangles", statistics.draws, statistics.triangles);
@@ -120,10 +128,10 @@ void show_statistics(const Viewer& viewer) {
 }
 
 void show_notes(const Viewer& viewer) {
-    const std::size_t count = viewer.feed().notes().size() + viewer.loader().warnings().size();
+    const std::size_t count = viewer.feed().notes().size() + viewer.warnings().size();
     if (count == 0 || !ImGui::CollapsingHeader(("Notes (" + std::to_string(count) + ")###notes").c_str())) return;
     for (const std::string& note : viewer.feed().notes()) ImGui::TextWrapped("%s", note.c_str());
-    for (const Error& warning : viewer.loader().warnings()) ImGui::TextWrapped("%s", warning.message());
+    for (const Error& warning : viewer.warnings()) ImGui::TextWrapped("%s", warning.message());
 }
 
 } // namespace

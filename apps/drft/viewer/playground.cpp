@@ -1,7 +1,6 @@
 #include "playground.hpp"
 
 #include "base/try.hpp"
-#include "drawn_triangles.hpp"
 
 #include <drft/format/mesh_builder.hpp>
 
@@ -21,9 +20,14 @@ constexpr Material toy_material = {.color = {1, 1, 1}, .roughness = 0.5F};
 
 } // namespace
 
-Result<std::unique_ptr<Playground>> Playground::open(Array<std::byte> file, Renderer& renderer, const Camera& camera) {
-    std::unique_ptr<Playground> self(new Playground(std::move(file), renderer));
-    DRFT_TRY(self->build_scenery());
+Result<std::unique_ptr<Playground>> Playground::open(Surroundings& surroundings, std::optional<TriangleMesh> drawn,
+                                                     Renderer& renderer, const Camera& camera) {
+    std::unique_ptr<Playground> self(new Playground(*surroundings.world, renderer));
+    self->bounds_ = drawn ? to_double(drawn->bounds()) : surroundings.ground_bounds();
+    self->drawn_ = std::move(drawn);
+    if (self->drawn_) {
+        DRFT_TRY_ASSIGN(self->drawn_body_, self->world_.add_body(*self->drawn_));
+    }
     DRFT_TRY(self->add_toy(ConvexShape::sphere(0.2),
                            MeshBuilder().add_sphere({}, 0.2F, {{0.85F, 0.08F, 0.05F}}, 24, 12).build()));
     DRFT_TRY(self->add_toy(ConvexShape::box({0.2F, 0.2F, 0.2F}),
@@ -38,24 +42,11 @@ Result<std::unique_ptr<Playground>> Playground::open(Array<std::byte> file, Rend
 }
 
 Playground::~Playground() {
+    static_cast<void>(world_.remove_body(drawn_body_));
+    for (const Thrown& thrown : thrown_) static_cast<void>(world_.remove_body(thrown.body));
     for (const Toy& toy : toys_)
         for (const BufferHandle buffer : {toy.part.vertices, toy.part.indices})
             if (buffer) renderer_.destroy_buffer(buffer);
-}
-
-Status Playground::build_scenery() {
-    DRFT_TRY_ASSIGN(file_, LazyFile::open(Bytes(bytes_)));
-    DRFT_TRY_ASSIGN(collision_, FileCollision::open(*file_));
-    std::span<const Collider> colliders = collision_->colliders();
-    Collider drawn;
-    if (colliders.empty()) {
-        DRFT_TRY_ASSIGN(drawn_, drawn_triangles(bytes_));
-        colliders = {&(drawn = Collider(*drawn_)), 1};
-    }
-    DRFT_TRY_ASSIGN(set_, ColliderSet::create(colliders));
-    for (std::uint32_t slot = 0; slot < set_->capacity(); ++slot) bounds_ = merge(bounds_, set_->bounds(slot));
-    DRFT_TRY_ASSIGN(world_, PhysicsWorld::create({.angular_damping = 0.5F}));
-    return world_->attach(&*set_);
 }
 
 Status Playground::add_toy(Result<ConvexShape> shape, const Result<OwnedMesh>& built) {
@@ -84,14 +75,14 @@ Status Playground::add_toy(Result<ConvexShape> shape, const Result<OwnedMesh>& b
 DVec3 Playground::find_start(const Camera& camera) const {
     const CharacterOptions sizes;
     const auto standing_under = [&](DVec3 from) -> std::optional<DVec3> {
-        const auto hit = world_->cast_ray({from, {0, std::min(bounds_.min.y - from.y, 0.0) - 1, 0}});
+        const auto hit = world_.cast_ray({from, {0, std::min(bounds_.min.y - from.y, 0.0) - 1, 0}});
         if (!hit || hit->normal.y < sizes.slope_cos) return {};
         return hit->position + DVec3{0, sizes.half_height + sizes.radius / hit->normal.y + 0.01, 0};
     };
     if (const auto under_camera = standing_under(camera.position)) return *under_camera;
     const DVec3 ahead = normalize(camera.target - camera.position), middle = centre(bounds_), size = extent(bounds_);
     if (const auto seen =
-            world_->cast_ray({camera.position, ahead * (length(middle - camera.position) + length(size))})) {
+            world_.cast_ray({camera.position, ahead * (length(middle - camera.position) + length(size))})) {
         // It stands back from a wall, to have something to see.
         const DVec3 normal = to_double(seen->normal);
         for (const double back : {normal.y < sizes.slope_cos ? 8 : sizes.radius, 2.0, sizes.radius})
@@ -115,11 +106,11 @@ Status Playground::tick(DVec3 ahead) {
         --controls.throws;
         DRFT_TRY(throw_body(normalize(ahead)));
     }
-    DRFT_TRY(world_->step(tick_seconds));
+    DRFT_TRY(streamed_.step(tick_seconds));
     const DVec3 forward = normalize(ahead * DVec3{1, 0, 1}), right = cross(forward, DVec3{0, 1, 0});
     const DVec3 velocity = (right * controls.way.x + forward * controls.way.z) * character_->options().max_speed;
     const bool jump = std::exchange(controls.jump_pressed, false) || controls.jump_held;
-    DRFT_TRY(character_->move(*world_, tick_seconds, {.velocity = to_float(velocity), .jump = jump}));
+    DRFT_TRY(streamed_.move(*character_, tick_seconds, {.velocity = to_float(velocity), .jump = jump}));
     eye_before_ = eye_now_;
     if (character_->position().y < bounds_.min.y - lost_depth) {
         DRFT_TRY(character_->teleport(start_));
@@ -131,42 +122,42 @@ Status Playground::tick(DVec3 ahead) {
         eye_now_.y += std::clamp(0.7 * lag, -0.3, 0.15);
 
     for (Thrown& thrown : thrown_) {
-        DRFT_TRY_ASSIGN(const BodyState state, world_->state(thrown.body));
+        DRFT_TRY_ASSIGN(const BodyState state, world_.state(thrown.body));
         thrown.before = std::exchange(thrown.now, state.pose);
-        if (state.pose.position.y < bounds_.min.y - lost_depth) DRFT_TRY(world_->remove_body(thrown.body));
+        if (state.pose.position.y < bounds_.min.y - lost_depth) DRFT_TRY(world_.remove_body(thrown.body));
     }
-    std::erase_if(thrown_, [&](const Thrown& thrown) { return !world_->holds(thrown.body); });
+    std::erase_if(thrown_, [&](const Thrown& thrown) { return !world_.holds(thrown.body); });
     return {};
 }
 
 Result<bool> Playground::advance(double seconds, DVec3 ahead) {
     const DVec3 eye_was = eye();
-    const bool had_motion = world_->counts().awake_bodies > 0;
+    const bool had_motion = world_.counts().awake_bodies > 0;
     for (owed_seconds_ += std::min(seconds, longest_frame); owed_seconds_ >= tick_seconds;
          owed_seconds_ -= tick_seconds)
         DRFT_TRY(tick(ahead));
     const bool is_asked = controls.way != DVec3{} || controls.jump_pressed || controls.throws > 0;
-    return had_motion || is_asked || world_->counts().awake_bodies > 0 ||
+    return had_motion || is_asked || world_.counts().awake_bodies > 0 ||
            character_->state() != CharacterState::grounded || length(eye() - eye_was) > 1e-6;
 }
 
 Status Playground::throw_body(DVec3 direction) {
     if (thrown_.size() == most_thrown) {
-        DRFT_TRY(world_->remove_body(thrown_.front().body));
+        DRFT_TRY(world_.remove_body(thrown_.front().body));
         thrown_.pop_front();
     }
     const std::size_t toy = throws_++ % toys_.size();
     // It starts within the capsule, where there is room, and leaves by no more than the way is clear.
     Pose pose = {character_->position() + DVec3{0, eye_height - 0.25, 0}};
-    const auto in_the_way = world_->cast_shape(toys_[toy].shape, pose, direction * 0.7);
+    const auto in_the_way = world_.cast_shape(toys_[toy].shape, pose, direction * 0.7);
     pose.position += direction * (0.7 * (in_the_way ? in_the_way->fraction : 1));
     DRFT_TRY_ASSIGN(const BodyId body,
-                    world_->add_body(toys_[toy].shape,
-                                     {.pose = pose,
-                                      .linear_velocity = to_float(direction * throw_speed) + character_->velocity(),
-                                      .angular_velocity = to_float(cross(DVec3{0, 3, 0}, direction)),
-                                      .density = 300,
-                                      .restitution = toy == 0 ? 0.5F : 0.1F}));
+                    world_.add_body(toys_[toy].shape,
+                                    {.pose = pose,
+                                     .linear_velocity = to_float(direction * throw_speed) + character_->velocity(),
+                                     .angular_velocity = to_float(cross(DVec3{0, 3, 0}, direction)),
+                                     .density = 300,
+                                     .restitution = toy == 0 ? 0.5F : 0.1F}));
     thrown_.push_back({body, toy, pose, pose});
     return {};
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <drft/physics/character.hpp>
-#include <drft/render/renderer.hpp>
-#include <drft/world/file_collision.hpp>
+#include "surroundings.hpp"
+
+#include <drft/collide/triangle_mesh.hpp>
 
 #include <deque>
 #include <memory>
@@ -12,8 +12,10 @@ namespace drft::viewer {
 /// The walk mode: a character in a file's collision, or failing that in what it draws, and things to throw.
 class Playground {
 public:
-    /// Puts the character under the camera, or else on the ground that it looks at. The renderer must outlive this.
-    static Result<std::unique_ptr<Playground>> open(Array<std::byte> file, Renderer& renderer, const Camera& camera);
+    /// Puts the character under the camera, or else on the ground that it looks at. `drawn` is for a file with no
+    /// collision. The surroundings and the renderer must outlive this.
+    static Result<std::unique_ptr<Playground>> open(Surroundings& surroundings, std::optional<TriangleMesh> drawn,
+                                                    Renderer& renderer, const Camera& camera);
     Playground(const Playground&) = delete;
     ~Playground();
 
@@ -43,21 +45,19 @@ private:
         Pose before, now;
     };
 
-    Playground(Array<std::byte> file, Renderer& renderer) : bytes_(std::move(file)), renderer_(renderer) {}
-    Status build_scenery();
+    Playground(StreamedWorld& streamed, Renderer& renderer)
+        : streamed_(streamed), world_(streamed.physics()), renderer_(renderer) {}
     Status add_toy(Result<ConvexShape> shape, const Result<OwnedMesh>& built);
     DVec3 find_start(const Camera& camera) const;
     Status throw_body(DVec3 direction);
     Status tick(DVec3 ahead);
 
-    Array<std::byte> bytes_;
+    StreamedWorld& streamed_;
+    PhysicsWorld& world_;
     Renderer& renderer_;
-    std::optional<LazyFile> file_;
-    std::optional<FileCollision> collision_;
     std::optional<TriangleMesh> drawn_;
-    std::optional<ColliderSet> set_;
+    BodyId drawn_body_;
     DAabb bounds_;
-    std::optional<PhysicsWorld> world_;
     std::optional<Character> character_;
     std::deque<Toy> toys_;
     std::deque<Thrown> thrown_;

@@ -1,8 +1,9 @@
 #include "viewer.hpp"
 
-#include "../walking/read_whole.hpp"
 #include "base/try.hpp"
 #include "codecs/codecs.hpp"
+#include "drawn_triangles.hpp"
+#include "read_whole.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -18,6 +19,8 @@ constexpr Material ghost = {.opacity = 0.2F};
 } // namespace
 
 Status Viewer::open(std::string location) {
+    playground_.reset();
+    surroundings_.reset();
     // No limit on parts a frame: the time budget alone paces it, on a slow driver too.
     DRFT_TRY_ASSIGN(loader_, Loader::create(renderer_, {.uploads_per_frame = UINT32_MAX,
                                                         .keep_reveal = true,
@@ -41,10 +44,62 @@ void Viewer::reload() {
     walk_error_.reset();
     paged_regions_ = 0;
     settings.steps_back = 0;
-    feed_->set_throttle(settings.throttle * 1000);
+    surroundings_.reset();
+    paging_error_.reset();
+    static_cast<void>(renderer_.set_light_volume(light_volume_ = nullptr));
+    mode_ = Mode::probing;
+    stale_ = true;
+}
+
+Status Viewer::open_surroundings() {
+    DRFT_TRY_ASSIGN(surroundings_,
+                    Surroundings::open(feed_->location(), feed_->baked(), mode_ != Mode::loaded, renderer_, pool_));
+    return {};
+}
+
+/// Finds out whether the file has regions, and then keeps the surroundings round the camera. True if they have changed.
+Result<bool> Viewer::page() {
+    const Camera camera = navigator_.camera();
+    const bool is_wanted = mode_ == Mode::loaded ? (settings.navigation || navigator_.travel == Travel::walk) &&
+                                                       loader_->progress().phase == LoadPhase::ready
+                                                 : !feed_->bakes();
+    if (!surroundings_ && is_wanted) DRFT_TRY(open_surroundings());
+    Result<bool> changed = false;
+    if (surroundings_) {
+        const Focus foci[] = {{camera.position, 64, INFINITY, pixels_per_radian(camera, shown_frame_.height)},
+                              {camera.target, 64, -1}};
+        surroundings_->source.set_throttle(mode_ == Mode::paged ? settings.throttle * 1000 : 0);
+        changed = surroundings_->update(std::span(foci).first(mode_ == Mode::probing ? 0 : playground_ ? 1 : 2));
+    }
+    if (mode_ != Mode::probing || (surroundings_ && changed && !surroundings_->world->pager().progress().open))
+        return changed;
+    mode_ = surroundings_ && !surroundings_->world->pager().regions().empty() ? Mode::paged : Mode::loaded;
+    if (mode_ == Mode::paged) return true;
+    // Whatever kept the pager from opening it, the loader will meet too, and says better.
+    surroundings_.reset();
     feed_->rewind();
     loader_->load(*feed_);
-    stale_ = true;
+    return true;
+}
+
+LoadProgress Viewer::progress() const {
+    if (mode_ == Mode::loaded) return loader_->progress();
+    LoadProgress progress = {.phase = paging_error_ ? LoadPhase::failed : LoadPhase::connecting,
+                             .error = paging_error_};
+    if (mode_ != Mode::paged || paging_error_) return progress;
+    for (const RegionState& region : pager()->regions()) {
+        progress.parts_total += region.view != Residency::absent ? 1 : 0;
+        progress.parts_done += region.view == Residency::resident || region.view == Residency::no_room ? 1 : 0;
+    }
+    progress.phase = pager()->progress().settled ? LoadPhase::ready : LoadPhase::geometry;
+    progress.fraction = (progress.parts_done + 1.0) / (progress.parts_total + 1.0);
+    progress.received_bytes = pager()->progress().fetched_bytes;
+    progress.total_bytes = pager()->progress().total_bytes;
+    return progress;
+}
+
+std::span<const Error> Viewer::warnings() const {
+    return mode_ == Mode::paged ? surroundings_->warnings : loader_->warnings();
 }
 
 void Viewer::frame() {
@@ -64,18 +119,32 @@ std::uint32_t Viewer::morph_target_count() const {
     return count;
 }
 
+/// False while it waits for the model, or for the ground near the camera.
+Result<bool> Viewer::start_walking() {
+    if (const std::optional<Error> error = paging_error_ ? paging_error_ : loader_->progress().error) return *error;
+    const Camera camera = navigator_.camera();
+    if (!surroundings_ || framing_ || mode_ == Mode::probing || !surroundings_->world->has_ground(camera.position, 8) ||
+        !surroundings_->world->has_ground(camera.target, 8))
+        return false;
+    walk_error_.reset();
+    std::optional<TriangleMesh> drawn;
+    if (is_empty(surroundings_->ground_bounds())) {
+        feed_->set_throttle(0);
+        feed_->rewind();
+        DRFT_TRY_ASSIGN(const Array<std::byte> file, read_whole(*feed_));
+        DRFT_TRY_ASSIGN(drawn, drawn_triangles(file));
+    }
+    DRFT_TRY_ASSIGN(playground_, Playground::open(*surroundings_, std::move(drawn), renderer_, camera));
+    return true;
+}
+
 /// True if anything has moved.
 Result<bool> Viewer::walk(float seconds) {
     if (navigator_.travel != Travel::walk) return std::exchange(playground_, nullptr) != nullptr;
-    if (!loader_->progress().ended()) return false;
-    if (loader_->progress().error) return *loader_->progress().error;
     const bool starts = !playground_;
     if (starts) {
-        walk_error_.reset();
-        feed_->set_throttle(0);
-        feed_->rewind();
-        DRFT_TRY_ASSIGN(Array<std::byte> file, cli::read_whole(*feed_));
-        DRFT_TRY_ASSIGN(playground_, Playground::open(std::move(file), renderer_, navigator_.camera()));
+        DRFT_TRY_ASSIGN(const bool started, start_walking());
+        if (!started) return false;
     }
     const Camera camera = navigator_.camera();
     DVec3 ahead = camera.target - camera.position;
@@ -89,8 +158,10 @@ Result<bool> Viewer::walk(float seconds) {
 bool Viewer::advance(float seconds) {
     Loader& loader = *loader_;
     feed_->set_throttle(settings.throttle * 1000);
-    const LoadPhase phase = loader.progress().phase;
-    bool changed = loader.update(seconds) || (phase != loader.progress().phase && loader.progress().ended());
+    const LoadPhase phase = progress().phase;
+    const Result<bool> paged = paging_error_ ? false : page();
+    if (!paged) paging_error_ = paged.error();
+    bool changed = loader.update(seconds) || !paged || *paged || (phase != progress().phase && progress().ended());
     for (; paged_regions_ < loader.regions().size(); ++paged_regions_)
         loader.page_region(loader.regions()[paged_regions_].id, 0, true);
 
@@ -108,7 +179,8 @@ bool Viewer::advance(float seconds) {
     changed |= std::exchange(shown_settings_, settings) != settings;
     changed |= std::exchange(stale_, false);
     const auto is_paging = [&](const Region& region) { return !loader.region_level(region.id, 0)->resident; };
-    busy_ = changed || !loader.progress().ended() ||
+    busy_ = changed || !progress().ended() || (navigator_.travel == Travel::walk && !playground_) ||
+            (surroundings_ && !paging_error_ && !surroundings_->world->pager().progress().settled) ||
             (!loader.progress().error && std::ranges::any_of(loader.regions(), is_paging));
     return changed;
 }
@@ -116,6 +188,14 @@ bool Viewer::advance(float seconds) {
 void Viewer::queue_parts() {
     Loader& loader = *loader_;
     if (playground_) playground_->draw();
+    if (settings.navigation && surroundings_) surroundings_->draw_navigation();
+    if (mode_ == Mode::paged) {
+        if (settings.residency) surroundings_->draw_residency();
+        if (settings.colliders)
+            surroundings_->draw_colliders(playground_ ? playground_->eye() : navigator_.camera().target);
+        pager()->draw();
+        return;
+    }
     if (settings.colliders) renderer_.draw_lines(collider_lines_.ends(loader), {0.1F, 0.9F, 0.25F});
     if (settings.outline) loader.replay(1);
     const std::optional<Part> outline =
@@ -132,6 +212,18 @@ void Viewer::queue_parts() {
     }
 }
 
+void Viewer::light(FrameOptions& frame) {
+    const Pager* paging = pager();
+    const PackedLightVolume* volume = !settings.lights    ? nullptr
+                                      : paging != nullptr ? paging->light_volume()
+                                                          : loader_->light_volume();
+    if (std::exchange(light_volume_, volume) != volume) volume_lights_ = renderer_.set_light_volume(volume).ok();
+    if (!settings.lights) return;
+    const std::span<const Light> all = paging != nullptr ? paging->lights() : loader_->lights();
+    frame.lights = !volume_lights_ ? all : paging != nullptr ? paging->unbaked_lights() : loader_->unbaked_lights();
+    frame.light_gain = tame_lights(all, bounds());
+}
+
 Status Viewer::show(float seconds, std::uint32_t width, std::uint32_t height) {
     Loader& loader = *loader_;
     const bool changed = advance(seconds);
@@ -145,9 +237,9 @@ Status Viewer::show(float seconds, std::uint32_t width, std::uint32_t height) {
 
         // A skinned model's stated bounds are those of its bind pose, which may lie anywhere.
         const Aabb drawn = loader.drawn_bounds();
-        const Aabb bounds = posed && !is_empty(drawn) ? drawn : merge(loader.model_bounds(), drawn);
-        if (framing_) navigator_.look(frame_bounds(bounds, static_cast<float>(width) / static_cast<float>(height)));
-        framing_ = framing_ && !loader.progress().ended();
+        const Aabb framed = posed && !is_empty(drawn) ? drawn : merge(bounds(), drawn);
+        if (framing_) navigator_.look(frame_bounds(framed, static_cast<float>(width) / static_cast<float>(height)));
+        framing_ = framing_ && mode_ != Mode::paged && !progress().ended();
 
         shown_frame_ = {.width = width,
                         .height = height,
@@ -156,9 +248,8 @@ Status Viewer::show(float seconds, std::uint32_t width, std::uint32_t height) {
                         .quality = {.samples = settings.smooth_edges ? 4U : 1U,
                                     .shadow_side = settings.shadows ? 2048U : 0U,
                                     .ambient_occlusion = settings.ambient_occlusion},
-                        .lights = settings.lights ? loader.lights() : std::span<const Light>(),
-                        .light_gain = tame_lights(loader.lights(), loader.model_bounds()),
                         .wireframe = settings.wireframe};
+        light(shown_frame_);
         DRFT_TRY_ASSIGN(statistics_, renderer_.render(shown_frame_));
     }
     renderer_.present(width, height);

@@ -12,7 +12,7 @@ namespace drft::viewer {
 
 /// All that the panel and the keys can change.
 struct Settings {
-    bool wireframe = false, colliders = false, outline = false;
+    bool wireframe = false, colliders = false, outline = false, residency = false, navigation = false;
     bool shadows = true, ambient_occlusion = true, smooth_edges = true, lights = true;
     float exposure = 1;
     float throttle = 0; ///< KB a second; 0 for none.
@@ -37,6 +37,7 @@ public:
     void frame();
     /// For moving the camera.
     Navigator& steer();
+    void walk_when_ready() { navigator_.travel = Travel::walk; }
     /// Null but in the walk mode, which starts once the model has loaded.
     Playground* playground() { return playground_.get(); }
     /// Why the walk mode last ended or could not start.
@@ -50,7 +51,13 @@ public:
     Result<std::string> save_picture();
 
     const Feed& feed() const { return *feed_; }
+    /// It stays idle for a world with regions, which the pager draws.
     const Loader& loader() const { return *loader_; }
+    const Pager* pager() const { return mode_ == Mode::paged ? &surroundings_->world->pager() : nullptr; }
+    /// Of whichever of the two is at work.
+    LoadProgress progress() const;
+    std::span<const Error> warnings() const;
+    Aabb bounds() const { return mode_ == Mode::paged ? surroundings_->drawn_bounds() : loader_->model_bounds(); }
     const FrameStatistics& statistics() const { return statistics_; }
     Travel travel() const { return navigator_.travel; }
     std::uint32_t morph_target_count() const;
@@ -58,15 +65,27 @@ public:
     Settings settings;
 
 private:
+    enum class Mode : std::uint8_t { probing, loaded, paged };
+
+    Status open_surroundings();
+    Result<bool> page();
     bool advance(float seconds);
+    Result<bool> start_walking();
     Result<bool> walk(float seconds);
     void queue_parts();
+    void light(FrameOptions& frame);
 
     Renderer renderer_;
     ThreadPool pool_;
     ColliderLines collider_lines_;
     std::optional<Feed> feed_;
     std::optional<Loader> loader_;
+    Mode mode_ = Mode::probing;
+    /// For a file without regions, only once it is walked in or its navigation is shown.
+    std::unique_ptr<Surroundings> surroundings_;
+    std::optional<Error> paging_error_;
+    const PackedLightVolume* light_volume_ = nullptr; ///< The one that the renderer was given.
+    bool volume_lights_ = false;                      ///< It took it.
     Navigator navigator_;
     std::unique_ptr<Playground> playground_;
     std::optional<Error> walk_error_;

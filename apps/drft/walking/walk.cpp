@@ -1,12 +1,12 @@
 #include "command.hpp"
 
 #include <drft/load/http.hpp>
-#include <drft/physics/character.hpp>
+#include <drft/world/streamed_world.hpp>
 
 #include "base/try.hpp"
-#include "casting/solid_file.hpp"
-#include "walking/read_whole.hpp"
+#include "casting/no_collision.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdio>
 
@@ -14,6 +14,7 @@ namespace drft::cli {
 namespace {
 
 constexpr double tick_seconds = 1.0 / 60;
+constexpr double ground_radius = 8;
 constexpr std::uint64_t max_ticks = 1'000'000'000;
 
 /// Each number has the fewest digits that read back as the same bits.
@@ -49,27 +50,32 @@ public:
     }
 
     Status run() override {
-        Array<std::byte> downloaded;
-        DRFT_TRY_ASSIGN(const SolidFile solid, open(downloaded));
-        DRFT_TRY_ASSIGN(PhysicsWorld world, PhysicsWorld::create());
-        DRFT_TRY(world.attach(&solid.set));
+        FileSource file(location_.c_str());
+        HttpSource url(location_.c_str());
+        RangeSource& source = is_http_url(location_) ? static_cast<RangeSource&>(url) : file;
+        // The radius bounds the memory, and a file without regions needs all that it needs.
+        DRFT_TRY_ASSIGN(StreamedWorld world,
+                        StreamedWorld::create(source, {.paging = {.memory_budget = UINT64_MAX, .navigation = false},
+                                                       .lockstep = true,
+                                                       .lockstep_lookahead = 4}));
+        Focus focus = {.position = character_->position(), .ground_radius = ground_radius};
+        DRFT_TRY(world.wait_for_ground({&focus, 1}));
+        if (world.colliders().count() == 0 &&
+            std::ranges::all_of(world.pager().regions(),
+                                [](const RegionState& region) { return is_empty(region.ground_bounds); }))
+            return no_collision(source.name());
         for (std::uint64_t tick = 1; tick <= ticks_; ++tick) {
-            DRFT_TRY(character_->move(world, tick_seconds, {.velocity = velocity_}));
+            // Its reach grows with its speed, as in a long fall.
+            focus = {character_->position(), ground_radius + 2 * tick_seconds * length(character_->velocity())};
+            DRFT_TRY(world.update({&focus, 1}));
+            if (!world.ready()) DRFT_TRY(world.wait_for_ground({&focus, 1}));
+            DRFT_TRY(world.move(*character_, tick_seconds, {.velocity = velocity_}));
             if (!print_tick(tick, *character_)) return Error(ErrorCode::io, "cannot write the output");
         }
         return {};
     }
 
 private:
-    Result<SolidFile> open(Array<std::byte>& downloaded) const {
-        if (!is_http_url(location_)) return SolidFile::open(location_);
-        HttpSource source(location_.c_str());
-        DRFT_TRY_ASSIGN(downloaded, read_whole(source));
-        Result<LazyFile> file = LazyFile::open(Bytes(downloaded));
-        if (!file) return file.error().within("%s", source.name());
-        return SolidFile::open(std::move(*file), source.name());
-    }
-
     Status read_start(std::string_view text) {
         double numbers[3];
         DRFT_TRY(read_numbers(text, ',', numbers));

@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,6 +25,13 @@ enum class BakeCollider : std::uint8_t {
 
 enum class BakeJpeg : std::uint8_t { never, except_normal_maps, all };
 
+/// Who a navigation mesh is for. The defaults are those of `CharacterOptions`.
+struct BakeAgent {
+    double radius = 0.35, height = 1.9;
+    double step = 0.35;                ///< The highest that it climbs.
+    double slope = 0.7853981633974483; ///< The steepest that it walks on, in radians; below a right angle.
+};
+
 /// Lengths are in the baked file's units: metres, unless the import kept the source's.
 struct BakeOptions {
     /// Cells along the longest side of the outline that stands in while the file streams: 4 to 192, or 0 for none.
@@ -37,6 +45,16 @@ struct BakeOptions {
     double field_voxel = 0;
     BakeCollider collider = BakeCollider::none;
     std::uint32_t max_hulls = 16; ///< 1 to 32.
+
+    /// The side of the squares that all which does not move is cut into, for paging. 0 cuts nothing. With
+    /// `BakeCollider::mesh`, each region has its own collision. It needs a temporary file about as large as the result.
+    double region_size = 0;
+    /// Leaves out the copy of each region's collision triangles that only DriftEngine reads.
+    bool native_only = false;
+    /// Makes a navigation mesh, from the collision triangles or, if there are none, from all that is drawn.
+    std::optional<BakeAgent> navigation = {};
+    /// The spacing of the samples into which the lights that do not move are summed. 0 makes no light volume.
+    double light_spacing = 0;
 
     /// Pictures are halved until their longer side is at most this. 0 sets no cap.
     std::uint32_t max_texture = 0;
@@ -67,6 +85,7 @@ struct BakeReport {
     std::uint64_t instances = 0; ///< Placements of instanced meshes.
     std::uint64_t nodes = 0, textures = 0, joints = 0, clips = 0, lights = 0, cameras = 0, splats = 0;
     std::uint64_t outline_triangles = 0, collision_triangles = 0, hulls = 0;
+    std::uint64_t regions = 0, occluders = 0, navigation_polygons = 0, light_samples = 0;
     /// Of all that is drawn, as it is stored, before quantising.
     Aabb bounds = {};
     DVec3 origin = {}; ///< As `Scene::origin`.

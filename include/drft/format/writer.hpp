@@ -21,7 +21,8 @@ struct WriteOptions {
 
 /// Writes a container and returns its length. The whole asset is checked before the first byte is written, and a
 /// refusal names the value by its path in the JSON form, such as "meshes[2].indices". Bytes reach the sink in order,
-/// on the calling thread, through a buffer of at most 1 MiB.
+/// on the calling thread, through a buffer of at most 1 MiB. An extension chunk of code "xSUM" is given the hashes of
+/// this file's chunks, whatever it held.
 Result<std::uint64_t> write_asset(const Asset& asset, ByteSink& sink, const WriteOptions& options = {});
 /// The file appears whole or not at all.
 Result<std::uint64_t> write_asset(const Asset& asset, const char* path, const WriteOptions& options = {});

@@ -5,13 +5,13 @@
 #include <cstdint>
 #include <string_view>
 
-// Link drft::load_http. It opens libcurl at the first `read`, so a program that fetches nothing never pays for it.
+// Link drft::load_http. It opens libcurl when it is first used, so a program that fetches nothing never pays for it.
 
 namespace drft {
 
 struct HttpOptions {
     double stall_seconds = 20; ///< With no answer or no new byte for this long, an attempt has failed.
-    /// Attempts after the first. The count starts again whenever 64 KiB more have arrived.
+    /// Attempts after the first, for `read`. The count starts again whenever 64 KiB more have arrived.
     std::uint32_t retries = 3;
     double retry_seconds = 0.25; ///< Before the first retry; it doubles for each of the next.
     std::uint32_t max_redirects = 10;
@@ -25,7 +25,8 @@ bool is_http_url(std::string_view text);
 
 /// A file on a web server, plain or gzipped. After a cut it resumes by Range where it can and otherwise skips what it
 /// has, and it never joins two versions of a file. A status outside 2xx, or an HTML page, is `not_found`.
-class HttpSource final : public ByteSource {
+/// Requests for ranges share connections. From a server that ignores Range, the file goes once to a temporary file.
+class HttpSource final : public RangeSource {
 public:
     explicit HttpSource(const char* url, const HttpOptions& options = {});
 
@@ -35,11 +36,16 @@ public:
     /// The URL without its password or query.
     const char* name() const override { return name_.c_str(); }
 
+    Status request(std::uint32_t tag, std::uint64_t offset, std::uint64_t size) override;
+    void cancel(std::uint32_t tag) override;
+    void poll(RangeReceiver& receiver) override;
+    bool changed() const override;
+
 private:
-    struct Download;
+    struct State;
 
     Quoted name_;
-    Owned<Download> download_;
+    Owned<State> state_;
 };
 
 } // namespace drft

@@ -191,6 +191,8 @@ public:
     const NavigationMesh* navigation() const;
     const Entities* entities() const;
     const PackedLightVolume* light_volume() const;
+    /// The lights that the light volume leaves out; all, if there is none.
+    std::span<const Light> unbaked_lights() const;
     /// Whole files, finest first: give one to another loader through a `MemorySource`.
     std::span<const Bytes> levels() const;
 

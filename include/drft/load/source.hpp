@@ -6,6 +6,7 @@
 #include <drft/base/result.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <mutex>
 #include <optional>
 
@@ -16,17 +17,21 @@ struct Arrival {
     bool ended = false; ///< None will follow these.
 };
 
+class RangeSource;
+
 /// A file's bytes, in order, once. A loader calls it from any thread, one call at a time.
 class ByteSource {
 public:
     /// Up to `most` bytes, without waiting for more. An error is final; `not_found` means that there is no such file.
     virtual Result<Arrival> read(std::size_t most) = 0;
-    /// Sleeps for at most that long, and less if `read` may have something new.
+    /// Sleeps for at most that long, and less if something new may have come.
     virtual void wait(double seconds) { nap(seconds); }
     /// No more will be read: let go of the connection or file.
     virtual void close() {}
     /// For messages about its contents, safe to print. It may be empty.
     virtual const char* name() const { return ""; }
+    /// Itself, if it can also give any part of the file.
+    virtual RangeSource* ranges() { return nullptr; }
 
 protected:
     ~ByteSource() = default;
@@ -36,23 +41,64 @@ private:
     static void nap(double seconds);
 };
 
-/// Borrows the bytes.
-class MemorySource final : public ByteSource {
+/// Takes the answers to a `RangeSource`'s requests. It does not call the source meanwhile.
+class RangeReceiver {
 public:
-    explicit MemorySource(Bytes bytes = {}) : left_(bytes) {}
-    Result<Arrival> read(std::size_t most) override;
+    /// The request's next bytes, lent for the call.
+    virtual void on_bytes(std::uint32_t tag, Bytes bytes) = 0;
+    /// The last call for that request. One that reaches past the end of the file succeeds with fewer bytes.
+    virtual void on_end(std::uint32_t tag, const Status& outcome) = 0;
 
-private:
-    Bytes left_;
+protected:
+    ~RangeReceiver() = default;
 };
 
-/// Maps a file at the first `read`, and unmaps it at `close`.
-class FileSource final : public ByteSource {
+/// A source that can also give any parts of its file, in any order, for a `Pager`. Override either `map`, or
+/// `request`, `cancel` and `poll`. It too is called from any thread, one call at a time.
+class RangeSource : public ByteSource {
+public:
+    /// The whole file, if it lies in memory or can be mapped. The bytes stay until `close`.
+    virtual Result<std::optional<Bytes>> map() { return std::optional<Bytes>(); }
+    /// Those of the mapped bytes are out of use for now, and may be paged out.
+    virtual void release(Bytes /*part*/) {}
+
+    /// Starts to fetch `size` bytes, at least 1, without waiting. No other open request has that tag.
+    virtual Status request(std::uint32_t /*tag*/, std::uint64_t /*offset*/, std::uint64_t /*size*/) {
+        return Error(ErrorCode::unsupported, "the source takes no requests");
+    }
+    /// Nothing more is heard of that request.
+    virtual void cancel(std::uint32_t /*tag*/) {}
+    /// Passes on what has come, without waiting for more.
+    virtual void poll(RangeReceiver& /*receiver*/) {}
+    /// Whether two answers have shown signs of coming from different versions of the file.
+    virtual bool changed() const { return false; }
+
+    RangeSource* ranges() final { return this; }
+
+protected:
+    ~RangeSource() = default;
+};
+
+/// Borrows the bytes.
+class MemorySource final : public RangeSource {
+public:
+    explicit MemorySource(Bytes bytes = {}) : whole_(bytes), left_(bytes) {}
+    Result<Arrival> read(std::size_t most) override;
+    Result<std::optional<Bytes>> map() override { return std::optional(whole_); }
+
+private:
+    Bytes whole_, left_;
+};
+
+/// Maps a file when it is first used, and unmaps it at `close`.
+class FileSource final : public RangeSource {
 public:
     explicit FileSource(const char* path, Allocator* allocator = nullptr);
     Result<Arrival> read(std::size_t most) override;
     void close() override;
     const char* name() const override { return name_.c_str(); }
+    Result<std::optional<Bytes>> map() override;
+    void release(Bytes part) override;
 
 private:
     Array<char> path_;

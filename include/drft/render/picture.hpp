@@ -31,9 +31,9 @@ struct PictureOptions {
     Limits limits = {};
 };
 
+/// Of a world with regions it fetches only what the camera needs, if the source can give ranges.
 Result<Image> render_image(ByteSource& file, const PictureOptions& options = {});
 /// The bytes of a PNG file.
 Result<Array<std::byte>> render_png(ByteSource& file, const PictureOptions& options = {});
-Result<Array<std::byte>> render_png(Bytes file, const PictureOptions& options = {});
 
 } // namespace drft

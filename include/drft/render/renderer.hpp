@@ -28,7 +28,8 @@ struct FrameOptions {
     RenderQuality quality = {};
     /// The 64 that shine most on the camera's surroundings are used. They cast no shadows.
     std::span<const Light> lights = {};
-    Placement light_placement = {}; ///< It moves and scales them without changing how their model looks.
+    Placement light_placement =
+        {}; ///< It moves and scales them, and the light volume, without changing how their model looks.
     float light_gain = 1;
     bool wireframe = false;
 };
@@ -53,6 +54,9 @@ public:
     void draw(const Part& part) override;
     /// Queues lines between pairs of points, which show faintly through what hides them.
     void draw_lines(std::span<const Vec3> ends, Vec3 color, const Mat4& transform = {});
+    /// Copies it, for every later frame to be lit by; null for none. Give those frames only the unbaked lights. It may
+    /// have 2^25 samples.
+    Status set_light_volume(const PackedLightVolume* volume);
     /// Draws and empties the queue, into a picture of its own that is tone-mapped and sRGB-encoded.
     Result<FrameStatistics> render(const FrameOptions& options);
     /// Stretches the last picture over a framebuffer of that size; 0 is the window's.

@@ -15,6 +15,9 @@ struct Camera {
 /// The camera on the side `from` of a box that just sees all of it, in a picture `aspect` times as wide as high.
 Camera frame_bounds(const Aabb& bounds, float aspect, Vec3 from = {0.5F, 0.4F, 0.85F});
 
+/// For `Focus`, in a picture that many pixels high.
+float pixels_per_radian(const Camera& camera, std::uint32_t height);
+
 /// Colours are linear. A white surface that faces a light of 1 comes out white.
 struct Environment {
     Vec3 toward_sun = {-0.35F, 0.75F, 0.56F};

@@ -15,6 +15,9 @@ public:
     /// Stored meshes are verified and then queried where they lie, so `file` must outlive the result. A file without
     /// any has a tree built for each region's collision triangles. A file with no collision gives an empty result.
     static Result<FileCollision> open(const LazyFile& file, Allocator* allocator = nullptr);
+    /// From those of these chunks that are xCOL, REGN or COLL, as a `GroundKeeper` is given them. The bytes of xCOL
+    /// must outlive the result.
+    static Result<FileCollision> open(std::span<const Chunk> chunks, Allocator* allocator = nullptr);
 
     std::span<const TriangleMesh> meshes() const { return meshes_; }
     /// Together they make one compound body.

@@ -1,7 +1,7 @@
 #include "bake/geometry/distance_field.hpp"
 
 #include "bake/geometry/grid.hpp"
-#include "collide/convex/narrow_phase.hpp"
+#include "bake/geometry/nearest_tree.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,104 +11,6 @@ namespace {
 
 constexpr double most_samples = 512.0 * 512 * 512;
 constexpr double margin = 2;
-
-/// Nearest-triangle searches, in a grid's space.
-class NearestTree {
-public:
-    explicit NearestTree(std::span<const Corners> triangles) : triangles_(triangles) {
-        items_.reserve(triangles.size());
-        for (std::size_t i = 0; i < triangles.size(); ++i) {
-            Aabb box;
-            for (const DVec3& corner : triangles[i]) box = merge(box, to_float(corner));
-            items_.push_back({box, static_cast<std::uint32_t>(i)});
-        }
-        nodes_.resize(1);
-        build(0, 0, items_.size());
-    }
-
-    /// `nearest` comes in as a guess, and goes out as the triangle that was found.
-    double distance(DVec3 point, std::uint32_t& nearest) const {
-        const Vec3 rough = to_float(point);
-        double best = distance_to(point, nearest);
-        float reach = worth_reaching(best);
-        std::pair<std::uint32_t, float> waiting[64] = {{0, 0}};
-        for (std::size_t count = 1; count > 0;) {
-            const auto [index, gap] = waiting[--count];
-            if (gap >= reach) continue;
-            const Node& node = nodes_[index];
-            if (node.count == 0) {
-                std::pair near = {node.first, squared_gap(nodes_[node.first].box, rough)};
-                std::pair far = {node.first + 1, squared_gap(nodes_[node.first + 1].box, rough)};
-                if (far.second < near.second) std::swap(near, far);
-                waiting[count++] = far;
-                waiting[count++] = near;
-            }
-            for (const Item& item : std::span(items_).subspan(node.count == 0 ? 0 : node.first, node.count)) {
-                if (squared_gap(item.box, rough) >= reach) continue;
-                const double found = distance_to(point, item.triangle);
-                if (found >= best) continue;
-                best = found;
-                reach = worth_reaching(best);
-                nearest = item.triangle;
-            }
-        }
-        return best;
-    }
-
-private:
-    struct Item {
-        Aabb box;
-        std::uint32_t triangle;
-    };
-    struct Node {
-        Aabb box;
-        std::uint32_t first = 0, count = 0; ///< Its items, or with a count of 0 its two children.
-    };
-
-    /// Squared. Far from the surface a great many triangles are nearly the nearest, and any of them will do.
-    static float worth_reaching(double best) {
-        const double reach = best > margin + 0.01 ? best - 0.009 : best;
-        return static_cast<float>(reach * reach);
-    }
-
-    static float squared_gap(const Aabb& box, Vec3 point) {
-        const Vec3 gap = max(max(box.min - point, point - box.max), {});
-        return dot(gap, gap);
-    }
-
-    double distance_to(DVec3 point, std::uint32_t triangle) const {
-        const auto& [a, b, c] = triangles_[triangle];
-        return length(point - collide_detail::closest_on_triangle(point, a, b, c));
-    }
-
-    void build(std::size_t index, std::size_t first, std::size_t count) {
-        const std::span<Item> items = std::span(items_).subspan(first, count);
-        Aabb box, centres;
-        for (const Item& item : items) {
-            box = merge(box, item.box);
-            centres = merge(centres, centre(item.box));
-        }
-        if (count <= 4) {
-            std::ranges::sort(items, {}, &Item::triangle);
-            nodes_[index] = {box, static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(count)};
-            return;
-        }
-        const Vec3 sides = extent(centres);
-        const std::size_t axis = sides.x >= sides.y && sides.x >= sides.z ? 0 : sides.y >= sides.z ? 1 : 2;
-        std::ranges::nth_element(
-            items, items.begin() + static_cast<std::ptrdiff_t>(count / 2), {},
-            [&](const Item& item) { return std::pair(item.box.min[axis] + item.box.max[axis], item.triangle); });
-        const std::size_t children = nodes_.size();
-        nodes_.resize(children + 2);
-        nodes_[index] = {box, static_cast<std::uint32_t>(children), 0};
-        build(children, first, count / 2);
-        build(children + 1, first + count / 2, count - count / 2);
-    }
-
-    std::span<const Corners> triangles_;
-    std::vector<Item> items_;
-    std::vector<Node> nodes_;
-};
 
 DVec3 samples_for(DVec3 sides, double step) {
     // A side that is a whole number of steps must not gain one by rounding.
@@ -159,7 +61,7 @@ Result<SampledField> sample_distances(const Surface& surface, double voxel_size,
     Tasks& threads = tasks_or_serial(tasks);
     const std::vector<Corners> triangles = triangles_in(grid, surface);
     const std::vector<std::uint8_t> inside = enclosed_centres(grid, triangles, threads);
-    const NearestTree tree(triangles);
+    const NearestTree tree(triangles, margin + 0.01, 0.009);
     field.samples.resize(grid.count());
     threads.parallel_for(grid.count(), 4096, [&](std::size_t begin, std::size_t end, unsigned) {
         std::uint32_t nearest = 0;

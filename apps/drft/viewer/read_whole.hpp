@@ -4,7 +4,7 @@
 
 #include "base/try.hpp"
 
-namespace drft::cli {
+namespace drft::viewer {
 
 /// Waits for all that is left of a .drft file.
 inline Result<Array<std::byte>> read_whole(ByteSource& source) {
@@ -21,4 +21,4 @@ inline Result<Array<std::byte>> read_whole(ByteSource& source) {
     }
 }
 
-} // namespace drft::cli
+} // namespace drft::viewer

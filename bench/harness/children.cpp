@@ -1,0 +1,66 @@
+#include "harness/children.hpp"
+
+#include "harness/harness.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+
+namespace drft::bench {
+
+Cost in_child(const std::string& what, const std::function<void()>& work) {
+    rusage usage = {};
+    int status = 1;
+    std::fflush(stdout);
+    const double seconds = wall_seconds([&] {
+        const pid_t child = fork();
+        if (child == 0) {
+            work();
+            std::fflush(stdout);
+            _exit(0);
+        }
+        if (child > 0) wait4(child, &status, 0, &usage);
+    });
+    if (status != 0) fail(what + " did not succeed");
+    const auto milliseconds = [](timeval time) {
+        return 1e3 * static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e3;
+    };
+    return {1000 * seconds, milliseconds(usage.ru_utime) + milliseconds(usage.ru_stime),
+            static_cast<double>(usage.ru_maxrss) / 1024};
+}
+
+Cost run_command(std::vector<std::string> command) {
+    return in_child(command[0], [&] {
+        std::vector<char*> arguments(command.size() + 1);
+        for (std::size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
+        dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+        execvp(arguments[0], arguments.data());
+        _exit(1);
+    });
+}
+
+Folder::Folder() : path_(std::filesystem::temp_directory_path() / "drft-bench-XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr) fail("cannot make " + path_);
+}
+
+Folder::~Folder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+}
+
+void save(const std::string& path, const std::string& contents) {
+    OutputFile file = must(OutputFile::create(path.c_str()));
+    must(file.write(std::as_bytes(std::span(contents))));
+    must(file.commit());
+}
+
+double file_bytes(const std::string& path) {
+    return static_cast<double>(std::filesystem::file_size(path));
+}
+
+} // namespace drft::bench

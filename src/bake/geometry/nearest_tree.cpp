@@ -1,0 +1,90 @@
+#include "bake/geometry/nearest_tree.hpp"
+
+#include "collide/convex/narrow_phase.hpp"
+
+#include <algorithm>
+
+namespace drft::bake_detail {
+namespace {
+
+float squared_gap(const Aabb& box, Vec3 point) {
+    const Vec3 gap = max(max(box.min - point, point - box.max), {});
+    return dot(gap, gap);
+}
+
+} // namespace
+
+double distance_to(const Corners& triangle, DVec3 point) {
+    return length(point - collide_detail::closest_on_triangle(point, triangle[0], triangle[1], triangle[2]));
+}
+
+NearestTree::NearestTree(std::span<const Corners> triangles, double exact_within, double slack)
+    : triangles_(triangles), exact_within_(exact_within), slack_(slack) {
+    items_.reserve(triangles.size());
+    for (std::size_t i = 0; i < triangles.size(); ++i) {
+        Aabb box;
+        for (const DVec3& corner : triangles[i]) box = merge(box, to_float(corner));
+        items_.push_back({box, static_cast<std::uint32_t>(i)});
+    }
+    nodes_.resize(1);
+    build(0, 0, items_.size());
+}
+
+float NearestTree::squared_reach(double best) const {
+    const double reach = best > exact_within_ ? best - slack_ : best;
+    return static_cast<float>(reach * reach);
+}
+
+double NearestTree::distance(DVec3 point, std::uint32_t& nearest) const {
+    const Vec3 rough = to_float(point);
+    double best = distance_to(triangles_[nearest], point);
+    float reach = squared_reach(best);
+    std::pair<std::uint32_t, float> waiting[64] = {{0, 0}};
+    for (std::size_t count = 1; count > 0;) {
+        const auto [index, gap] = waiting[--count];
+        if (gap >= reach) continue;
+        const Node& node = nodes_[index];
+        if (node.count == 0) {
+            std::pair near = {node.first, squared_gap(nodes_[node.first].box, rough)};
+            std::pair far = {node.first + 1, squared_gap(nodes_[node.first + 1].box, rough)};
+            if (far.second < near.second) std::swap(near, far);
+            waiting[count++] = far;
+            waiting[count++] = near;
+        }
+        for (const Item& item : std::span(items_).subspan(node.count == 0 ? 0 : node.first, node.count)) {
+            if (squared_gap(item.box, rough) >= reach) continue;
+            const double found = distance_to(triangles_[item.triangle], point);
+            if (found >= best) continue;
+            best = found;
+            reach = squared_reach(best);
+            nearest = item.triangle;
+        }
+    }
+    return best;
+}
+
+void NearestTree::build(std::size_t index, std::size_t first, std::size_t count) {
+    const std::span<Item> items = std::span(items_).subspan(first, count);
+    Aabb box, centres;
+    for (const Item& item : items) {
+        box = merge(box, item.box);
+        centres = merge(centres, centre(item.box));
+    }
+    if (count <= 4) {
+        std::ranges::sort(items, {}, &Item::triangle);
+        nodes_[index] = {box, static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(count)};
+        return;
+    }
+    const Vec3 sides = extent(centres);
+    const std::size_t axis = sides.x >= sides.y && sides.x >= sides.z ? 0 : sides.y >= sides.z ? 1 : 2;
+    std::ranges::nth_element(items, items.begin() + static_cast<std::ptrdiff_t>(count / 2), {}, [&](const Item& item) {
+        return std::pair(item.box.min[axis] + item.box.max[axis], item.triangle);
+    });
+    const std::size_t children = nodes_.size();
+    nodes_.resize(children + 2);
+    nodes_[index] = {box, static_cast<std::uint32_t>(children), 0};
+    build(children, first, count / 2);
+    build(children + 1, first + count / 2, count - count / 2);
+}
+
+} // namespace drft::bake_detail

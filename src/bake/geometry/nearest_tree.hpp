@@ -1,0 +1,38 @@
+#pragma once
+
+#include "bake/geometry/grid.hpp"
+
+namespace drft::bake_detail {
+
+double distance_to(const Corners& triangle, DVec3 point);
+
+/// Nearest-triangle searches. It borrows the triangles, of which there is at least one.
+class NearestTree {
+public:
+    /// Beyond `exact_within` a great many triangles may be nearly the nearest, and any within `slack` of it will do.
+    explicit NearestTree(std::span<const Corners> triangles, double exact_within = 0, double slack = 0);
+
+    /// `nearest` comes in as a guess, and goes out as the triangle that was found.
+    double distance(DVec3 point, std::uint32_t& nearest) const;
+    std::span<const Corners> triangles() const { return triangles_; }
+
+private:
+    struct Item {
+        Aabb box;
+        std::uint32_t triangle;
+    };
+    struct Node {
+        Aabb box;
+        std::uint32_t first = 0, count = 0; ///< Its items, or with a count of 0 its two children.
+    };
+
+    float squared_reach(double best) const;
+    void build(std::size_t index, std::size_t first, std::size_t count);
+
+    std::span<const Corners> triangles_;
+    double exact_within_, slack_;
+    std::vector<Item> items_;
+    std::vector<Node> nodes_;
+};
+
+} // namespace drft::bake_detail

@@ -1,0 +1,206 @@
+#include "bake/navigation/tile.hpp"
+
+#include "bake/geometry/polygon.hpp"
+#include "base/elementary.hpp"
+
+#include <Recast.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace drft::bake_detail {
+namespace {
+
+template <class T>
+using Held = std::unique_ptr<T, void (*)(T*)>;
+
+constexpr int most_corners = 6;
+constexpr unsigned short on_side = 0x8000;
+
+class TileBuilder {
+public:
+    TileBuilder(const Voxels& voxels, NavigationTile& tile)
+        : voxels_(voxels), tile_(tile), first_x_(tile.x * Voxels::tile_side), first_z_(tile.z * Voxels::tile_side) {}
+
+    Status run(const TriangleBins& ground) {
+        if (!field_ || !compact_ || !contours_ || !mesh_ || !detail_) return out_of_memory("a navigation tile");
+        const double side = Voxels::tile_side * double{voxels_.cell};
+        origin_ = {first_x_ * double{voxels_.cell}, 0, first_z_ * double{voxels_.cell}};
+        std::vector<Triangle3> triangles;
+        Aabb bounds;
+        ground.visit(grown(DAabb{origin_ - DVec3{0, 1e30, 0}, origin_ + DVec3{side, 1e30, side}},
+                           voxels_.border() * double{voxels_.cell}),
+                     [&](const TriangleBins::Bin&, std::uint32_t, const Triangle3& corners) {
+                         triangles.push_back(corners);
+                         bounds = merge(bounds, bounds_of(corners));
+                     });
+        if (triangles.empty()) return {};
+        if (!rasterise(triangles, bounds) || !find_polygons())
+            return Error(ErrorCode::limit_exceeded,
+                         "Recast could not make the navigation tile at %g, %g: it has too many floors or outlines for "
+                         "so small an agent",
+                         origin_.x, origin_.z);
+        take_polygons();
+        return {};
+    }
+
+private:
+    /// Recast works from the tile's own corner, and from a height that is a whole number of layers in every tile.
+    bool rasterise(std::span<const Triangle3> triangles, const Aabb& bounds) {
+        origin_.y = (std::floor(bounds.min.y / double{voxels_.layer}) - 1.5) * voxels_.layer;
+        const int side = Voxels::tile_side + 2 * voxels_.border();
+        const float margin = static_cast<float>(voxels_.border()) * voxels_.cell;
+        const float span = static_cast<float>(side) * voxels_.cell - margin;
+        const float ceiling = static_cast<float>(RC_SPAN_MAX_HEIGHT - 2) * voxels_.layer;
+        const float low[3] = {-margin, 0, -margin}, high[3] = {span, ceiling, span};
+        tile_.too_tall = bounds.max.y - origin_.y > ceiling;
+        if (!rcCreateHeightfield(&context_, *field_, side, side, low, high, voxels_.cell, voxels_.layer)) return false;
+        const DAabb window = grown(DAabb{{low[0], 0, low[2]}, {high[0], ceiling, high[2]}}, voxels_.cell);
+        for (const Triangle3& triangle : triangles) {
+            Corners local;
+            for (std::size_t i = 0; i < 3; ++i) local[i] = to_double(triangle[i]) - origin_;
+            const bool walkable = normalize(cross(local[1] - local[0], local[2] - local[0])).y >= voxels_.least_up;
+            // A triangle far larger than the tile is trimmed here, where rounding is finer.
+            ConvexPolygon part(local);
+            if (length(extent(bounds_of(triangle))) > span)
+                for (const DVec3 axis : {DVec3{1, 0, 0}, DVec3{0, 0, 1}}) {
+                    part.cut(axis, window.min);
+                    part.cut(-axis, window.max);
+                }
+            for (std::size_t i = 2; i < part.count; ++i) {
+                const Vec3 a = to_float(part.points[0]), b = to_float(part.points[i - 1]), c = to_float(part.points[i]);
+                if (!rcRasterizeTriangle(&context_, &a.x, &b.x, &c.x, walkable ? RC_WALKABLE_AREA : RC_NULL_AREA,
+                                         *field_, voxels_.climb))
+                    return false;
+            }
+        }
+        return true;
+    }
+
+    bool find_polygons() {
+        const auto& [cell, layer, radius, height, climb, least_up] = voxels_;
+        rcFilterLowHangingWalkableObstacles(&context_, climb, *field_);
+        rcFilterLedgeSpans(&context_, height, climb, *field_);
+        rcFilterWalkableLowHeightSpans(&context_, height, *field_);
+        const int least_area = 4 * radius * radius;
+        return rcBuildCompactHeightfield(&context_, height, climb, *field_, *compact_) &&
+               rcErodeWalkableArea(&context_, radius, *compact_) && rcBuildDistanceField(&context_, *compact_) &&
+               rcBuildRegions(&context_, *compact_, voxels_.border(), least_area, 16 * least_area) &&
+               rcBuildContours(&context_, *compact_, 1.3F, 0, *contours_) &&
+               rcBuildPolyMesh(&context_, *contours_, most_corners, *mesh_) &&
+               rcBuildPolyMeshDetail(&context_, *mesh_, *compact_, 12 * cell, 3 * layer, *detail_);
+    }
+
+    float height_of(int layers) const { return static_cast<float>(origin_.y + (layers - 0.5) * voxels_.layer); }
+
+    /// Of the floor in a column that is nearest to `expected`, those of the polygon's own area first.
+    float ground_height(int x, int z, unsigned short area, float expected) const {
+        const rcCompactCell& column = compact_->cells[x + voxels_.border() + (z + voxels_.border()) * compact_->width];
+        std::pair<bool, float> best = {true, INFINITY};
+        float height = expected;
+        for (unsigned i = column.index; i < unsigned{column.index} + column.count; ++i) {
+            const rcCompactSpan& floor = compact_->spans[i];
+            const std::pair rank = {floor.reg != area, std::fabs(height_of(floor.y) - expected)};
+            if (compact_->areas[i] == RC_NULL_AREA || rank >= best) continue;
+            best = rank;
+            height = height_of(floor.y);
+        }
+        return height;
+    }
+
+    void add_border(std::uint32_t corner, int side) {
+        const NavigationTile::Polygon& polygon = tile_.polygons.back();
+        NavigationCorner from = polygon.corners[corner], to = polygon.corners[(corner + 1) % polygon.corners.size()];
+        const auto along = side % 2 == 0 ? &NavigationCorner::z : &NavigationCorner::x;
+        if (from.*along > to.*along) std::swap(from, to);
+        NavigationTile::Border& border = tile_.borders.emplace_back(
+            NavigationTile::Border{static_cast<std::uint32_t>(tile_.polygons.size() - 1), corner, side, from.*along});
+        const int count = to.*along - from.*along, across = side == 0 || side == 3 ? 0 : Voxels::tile_side - 1;
+        for (int i = 0; i < count; ++i) {
+            const float expected =
+                from.y + (to.y - from.y) * (static_cast<float>(i) + 0.5F) / static_cast<float>(count);
+            const auto area = static_cast<unsigned short>(polygon.area);
+            border.heights.push_back(side % 2 == 0 ? ground_height(across, from.z - first_z_ + i, area, expected)
+                                                   : ground_height(from.x - first_x_ + i, across, area, expected));
+        }
+    }
+
+    void take_detail(int polygon) {
+        const unsigned* entry = &detail_->meshes[4 * polygon];
+        const auto base = static_cast<std::uint32_t>(tile_.points.size());
+        const std::uint32_t count = std::min(entry[3], format_detail::NavigationPatch::max_triangles);
+        tile_.polygons.back().triangles = {static_cast<std::uint32_t>(tile_.triangles.size()), count};
+        // Recast lifts these by a layer, above the half that rasterising adds.
+        for (const float* point = &detail_->verts[3 * entry[0]]; tile_.points.size() < base + entry[1]; point += 3)
+            tile_.points.push_back(to_float(origin_ + DVec3{point[0], point[1] - 1.5 * voxels_.layer, point[2]}));
+        for (const unsigned char* corners = &detail_->tris[4 * entry[2]];
+             corners != &detail_->tris[4 * (entry[2] + count)]; corners += 4)
+            tile_.triangles.push_back({base + corners[0], base + corners[1], base + corners[2]});
+    }
+
+    void take_polygons() {
+        std::map<std::pair<unsigned short, unsigned short>, std::uint32_t> seams;
+        for (int number = 0; number < mesh_->npolys; ++number) {
+            const unsigned short *vertices = &mesh_->polys[2 * most_corners * number],
+                                 *beyond = vertices + most_corners;
+            const auto count = static_cast<std::uint32_t>(std::find(vertices, beyond, RC_MESH_NULL_IDX) - vertices);
+            // Recast winds the other way, so edge i here is its edge that ends at that corner.
+            const auto edge_at = [&](std::uint32_t corner) { return (2 * count - 2 - corner) % count; };
+            NavigationTile::Polygon polygon = {.corners = {}, .triangles = {}, .area = mesh_->regs[number]};
+            for (std::uint32_t i = 0; i < count; ++i) {
+                const unsigned short vertex = vertices[count - 1 - i], *place = &mesh_->verts[3 * vertex];
+                NavigationCorner corner = {first_x_ + place[0], first_z_ + place[2], height_of(place[1])};
+                if ((beyond[edge_at(i)] & on_side) == 0)
+                    corner.seam = seams.emplace(std::minmax(vertex, vertices[edge_at(i)]), seams.size()).first->second;
+                polygon.corners.push_back(corner);
+            }
+            if (twice_area(polygon.corners) <= 0) continue;
+            tile_.polygons.push_back(std::move(polygon));
+            take_detail(number);
+            for (std::uint32_t i = 0; i < count; ++i)
+                if (const unsigned short edge = beyond[edge_at(i)]; edge != RC_MESH_NULL_IDX && (edge & on_side) != 0)
+                    add_border(i, edge & 3);
+        }
+        tile_.seam_count = static_cast<std::uint32_t>(seams.size());
+    }
+
+    const Voxels& voxels_;
+    NavigationTile& tile_;
+    std::int32_t first_x_, first_z_;
+    DVec3 origin_;
+    rcContext context_{false};
+    Held<rcHeightfield> field_ = {rcAllocHeightfield(), rcFreeHeightField};
+    Held<rcCompactHeightfield> compact_ = {rcAllocCompactHeightfield(), rcFreeCompactHeightfield};
+    Held<rcContourSet> contours_ = {rcAllocContourSet(), rcFreeContourSet};
+    Held<rcPolyMesh> mesh_ = {rcAllocPolyMesh(), rcFreePolyMesh};
+    Held<rcPolyMeshDetail> detail_ = {rcAllocPolyMeshDetail(), rcFreePolyMeshDetail};
+};
+
+} // namespace
+
+Voxels::Voxels(const BakeAgent& agent) {
+    const auto [sine, cosine] = sine_cosine(agent.slope);
+    // Recast takes ground for a ledge where it rises by more than a step over two cells.
+    const double wanted = agent.step > 0 ? 2.3 * agent.radius * sine / (cosine * agent.step) : 4;
+    radius = static_cast<int>(std::clamp(std::ceil(wanted), 2.0, 4.0));
+    cell = static_cast<float>(agent.radius / radius);
+    layer = static_cast<float>(std::max({agent.step / 7, cell / 8.0, agent.height / 200}));
+    height = std::max(static_cast<int>(std::ceil(agent.height / layer - 1e-3)), 3);
+    climb = static_cast<int>(std::floor(agent.step / layer + 1e-3));
+    least_up = cosine - 1e-6;
+}
+
+std::int64_t twice_area(std::span<const NavigationCorner> corners) {
+    std::int64_t sum = 0;
+    for (std::size_t i = 2; i < corners.size(); ++i) {
+        const NavigationCorner &a = corners[0], &b = corners[i - 1], &c = corners[i];
+        sum += std::int64_t{b.x - a.x} * (c.z - a.z) - std::int64_t{c.x - a.x} * (b.z - a.z);
+    }
+    return sum;
+}
+
+Status build_tile(const TriangleBins& ground, const Voxels& voxels, NavigationTile& tile) {
+    return TileBuilder(voxels, tile).run(ground);
+}
+
+} // namespace drft::bake_detail

@@ -1,0 +1,107 @@
+#include "load/http/download.hpp"
+
+#include "base/try.hpp"
+
+#include <algorithm>
+#include <cinttypes>
+#include <cmath>
+#include <cstdio>
+
+namespace drft::load_detail {
+namespace {
+
+/// An attempt that brings this much has earned a new set of retries.
+constexpr std::uint64_t real_progress_bytes = 64 << 10;
+
+Setback changed_meanwhile() {
+    return {Error(ErrorCode::io, "the file changed on the server during the download"), false};
+}
+
+} // namespace
+
+Status Download::begin_attempt() {
+    judged_ = false;
+    resumes_ = received_ != 0 && validator_[0] != '\0';
+    char range[24], condition[sizeof validator_ + 16];
+    std::snprintf(range, sizeof range, "%" PRIu64 "-", received_);
+    std::snprintf(condition, sizeof condition, "If-Range: %s", validator_);
+    return begin(resumes_ ? Question{.range = range, .header = condition} : Question{.may_compress = true});
+}
+
+std::optional<Setback> Download::judge_response() {
+    judged_ = true;
+    if (status() == 206 || (status() == 416 && resumes_)) {
+        position_ = range_start();
+        if (resumes_ && status() == 206 && position_ == received_ && version() == validator_) return {};
+        validator_[0] = '\0';
+        return wrong_part();
+    }
+    if (auto refusal = judge_status(received_ == 0 ? ErrorCode::not_found : ErrorCode::io)) return refusal;
+
+    // The whole file, perhaps a newer one: what we have must turn out to be its start.
+    position_ = 0;
+    skipped_hash_ = {};
+    const std::string_view tag = version();
+    validator_[0] = '\0';
+    if (received_ == 0 && tag.size() < sizeof validator_) validator_[tag.copy(validator_, tag.size())] = '\0';
+    return {};
+}
+
+std::optional<Setback> Download::receive(Bytes bytes) {
+    if (!judged_)
+        if (auto refusal = judge_response()) return refusal;
+    if (position_ < received_) {
+        const Bytes old = bytes.first(std::min<std::uint64_t>(bytes.size(), received_ - position_));
+        skipped_hash_.add(old);
+        position_ += old.size();
+        bytes = bytes.subspan(old.size());
+        if (position_ == received_ && skipped_hash_.value() != received_hash_.value()) return changed_meanwhile();
+    }
+    if (!buffer_.append(bytes)) return Setback{out_of_memory("a download"), false};
+    received_hash_.add(bytes);
+    position_ += bytes.size();
+    received_ += bytes.size();
+    return {};
+}
+
+Status Download::poll() {
+    if (!is_open()) {
+        if (steady_seconds() < retry_at_) return {};
+        DRFT_TRY(begin_attempt());
+    }
+    client().perform();
+    if (!has_ended()) return {};
+    std::optional<Setback> setback = end();
+    if (!setback && position_ < received_) setback = changed_meanwhile();
+    if (!setback) {
+        outcome_.emplace();
+        return {};
+    }
+    if (received_ - received_at_reset_ >= real_progress_bytes) {
+        received_at_reset_ = received_;
+        failures_ = 0;
+    }
+    const HttpOptions& options = client().options;
+    if (!setback->may_pass || failures_ == options.retries) return setback->error;
+    retry_at_ = steady_seconds() + std::ldexp(options.retry_seconds, static_cast<int>(std::min(failures_++, 6U)));
+    return {};
+}
+
+Result<Arrival> Download::read(std::size_t most) {
+    if (handed_over_ == buffer_.size()) {
+        buffer_.clear();
+        handed_over_ = 0;
+        if (!outcome_)
+            if (const Status polled = poll(); !polled) outcome_ = polled;
+        if (buffer_.empty() && outcome_) {
+            DRFT_TRY(*outcome_);
+            return Arrival{.ended = true};
+        }
+    }
+    const Bytes left = Bytes(buffer_).subspan(handed_over_);
+    const Bytes bytes = left.first(std::min(most, left.size()));
+    handed_over_ += bytes.size();
+    return Arrival{bytes};
+}
+
+} // namespace drft::load_detail

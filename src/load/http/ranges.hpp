@@ -1,0 +1,36 @@
+#pragma once
+
+#include "load/http/exchange.hpp"
+
+namespace drft::load_detail {
+
+/// Requests for parts of a file, several at once. Each is tried once.
+class Ranges {
+public:
+    explicit Ranges(Client& client) : client_(client), requests_(client.options.allocator) {}
+
+    Status request(std::uint32_t tag, std::uint64_t offset, std::uint64_t size);
+    void cancel(std::uint32_t tag);
+    void poll(RangeReceiver& receiver);
+    /// Stops any download of the whole file that no request is waiting for.
+    void drop_spool() {
+        if (requests_.empty()) spool_ = {};
+    }
+    bool changed() const { return changed_; }
+
+private:
+    class Request;
+    class Spool;
+
+    void note_edition(std::string_view version, std::string_view length);
+    std::optional<Status> serve_from_spool(Request& request);
+
+    Client& client_;
+    Array<Owned<Request>> requests_;
+    Owned<Spool> spool_;
+    RangeReceiver* receiver_ = nullptr; ///< During `poll`.
+    std::optional<std::uint64_t> edition_;
+    bool changed_ = false, ignores_ranges_ = false;
+};
+
+} // namespace drft::load_detail

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <drft/load/pager.hpp>
+#include <drft/world/file_collision.hpp>
+
+#include "world/patches.hpp"
+
+namespace drft::world_detail {
+
+/// The ground that a pager has fetched, and which of it is in the collider set and the navigation mesh.
+class Ground final : public GroundKeeper {
+public:
+    Ground(ColliderSet colliders, Navigation walkable, bool lockstep, Allocator* allocator);
+
+    bool is_open() const { return is_open_; }
+    /// Whether all is in that lies in or under the box.
+    bool covers(const DAabb& box) const;
+    /// Replaces `regions` with those whose ground lies within a focus's radius, ascending.
+    [[nodiscard]] bool find_near(std::span<const Focus> foci, Array<std::uint32_t>& regions) const;
+    bool has_arrived(std::uint32_t region) const { return plots_[region].arrived; }
+    /// For lockstep: makes these, which are ascending and have arrived, the only regions that are in.
+    Status keep_only(std::span<const std::uint32_t> regions);
+
+    Status open(std::span<const RegionState> regions) override;
+    Status prepare(std::uint32_t region, std::span<const Chunk> chunks) override;
+    Status add(std::uint32_t region) override;
+    void remove(std::uint32_t region) override;
+
+    ColliderSet set;
+    Navigation navigation;
+
+private:
+    struct Contents {
+        FileCollision collision;
+        Array<Patch> patches;
+    };
+    struct Plot {
+        Aabb bounds;
+        Owned<Contents> contents; ///< A worker's until the plot has arrived.
+        bool arrived = false;
+        std::optional<ColliderGroup> group;
+    };
+
+    Plot& plot_of(std::uint32_t region) { return region == whole_file ? file_plot_ : plots_[region]; }
+    Status bring_in(std::uint32_t region);
+    void take_out(Plot& plot);
+
+    bool lockstep_;
+    Allocator* allocator_;
+    /// What `open` made may be used once the whole file's ground has been added.
+    bool is_open_ = false;
+    Plot file_plot_;
+    Array<Plot> plots_;
+    std::optional<ColliderSet> index_; ///< Slot n is the bounds of region n's ground.
+    Array<std::uint32_t> kept_;
+};
+
+} // namespace drft::world_detail

@@ -1,0 +1,174 @@
+#include <drft/world/streamed_world.hpp>
+
+#include "base/try.hpp"
+#include "world/ground.hpp"
+
+#include <algorithm>
+
+namespace drft {
+
+using namespace world_detail;
+
+namespace {
+
+/// Metres round what a body could sweep, for its turning and for being pushed.
+constexpr double body_margin = 0.5;
+
+} // namespace
+
+struct StreamedWorld::State {
+    State(Ground its_ground, PhysicsWorld its_physics, const StreamedWorldOptions& chosen)
+        : options(chosen), ground(std::move(its_ground)), physics(std::move(its_physics)),
+          paged_foci(chosen.paging.allocator), needed(chosen.paging.allocator) {}
+
+    Result<std::span<const Focus>> foci_for_paging(std::span<const Focus> foci);
+    Result<bool> take_needed(std::span<const Focus> foci);
+    Status find_obstacle() const;
+    Status wait(std::span<const Focus> foci, bool for_view);
+
+    StreamedWorldOptions options;
+    Ground ground;
+    PhysicsWorld physics;
+    std::optional<Pager> pager; ///< It is destroyed first, since it gives the ground back.
+    Array<Focus> paged_foci;
+    Array<std::uint32_t> needed; ///< The regions within the last foci's radii, in lockstep or after a wait.
+    bool ready = false;
+};
+
+Result<std::span<const Focus>> StreamedWorld::State::foci_for_paging(std::span<const Focus> foci) {
+    if (!options.lockstep) return foci;
+    paged_foci.clear();
+    if (!paged_foci.reserve_more(foci.size())) return out_of_memory("a world's foci");
+    for (Focus focus : foci) {
+        focus.ground_radius *= options.lockstep_lookahead;
+        paged_foci.push_back_reserved(focus);
+    }
+    return std::span<const Focus>(paged_foci);
+}
+
+/// True if all the foci's ground has arrived. In lockstep that is then made all that the world holds.
+Result<bool> StreamedWorld::State::take_needed(std::span<const Focus> foci) {
+    ready = ground.is_open() && !options.lockstep;
+    if (!ground.is_open()) return false;
+    if (!ground.find_near(foci, needed)) return out_of_memory("a world's foci");
+    if (!std::ranges::all_of(needed, [&](std::uint32_t region) { return ground.has_arrived(region); })) return false;
+    if (options.lockstep) DRFT_TRY(ground.keep_only(needed));
+    return ready = true;
+}
+
+Status StreamedWorld::State::find_obstacle() const {
+    for (const std::uint32_t region : needed)
+        if (pager->regions()[region].ground == Residency::no_room && pager->progress().settled)
+            return Error(
+                ErrorCode::limit_exceeded,
+                "the memory budget cannot hold all the ground round the foci, and region %u has no room: raise "
+                "it, or shorten their radii",
+                region);
+    return {};
+}
+
+Status StreamedWorld::State::wait(std::span<const Focus> foci, bool for_view) {
+    DRFT_TRY_ASSIGN(const std::span<const Focus> paged, foci_for_paging(foci));
+    Result<bool> all_in = false;
+    const auto enough = [&] {
+        all_in = take_needed(foci);
+        return !all_in || *all_in;
+    };
+    DRFT_TRY(for_view ? pager->finish(paged) : pager->finish(paged, enough));
+    DRFT_TRY_ASSIGN(const bool arrived, take_needed(foci));
+    if (arrived) return {};
+    DRFT_TRY(find_obstacle());
+    const std::span<const RegionFailure> failures = pager->failures();
+    for (std::size_t i = failures.size(); i-- > 0;)
+        if (const std::uint32_t region = failures[i].region;
+            ground.is_open() ? std::ranges::binary_search(needed, region) && !ground.has_arrived(region)
+                             : region == whole_file)
+            return failures[i].error;
+    return Error(ErrorCode::io, "some of the ground round the foci keeps failing to load");
+}
+
+Result<StreamedWorld> StreamedWorld::create(RangeSource& source, const StreamedWorldOptions& options) {
+    if (options.paging.keeper != nullptr || !(options.lockstep_lookahead >= 1 && options.lockstep_lookahead <= 1e6))
+        return Error(ErrorCode::invalid_argument, "a world is its pager's keeper, and looks ahead by at least 1");
+    Allocator* allocator = options.paging.allocator;
+    DRFT_TRY_ASSIGN(ColliderSet set, ColliderSet::create(ColliderSetOptions{.allocator = allocator}));
+    DRFT_TRY_ASSIGN(Navigation navigation, Patches::make(allocator));
+    DRFT_TRY_ASSIGN(PhysicsWorld physics, PhysicsWorld::create(options.physics));
+    StreamedWorld world;
+    world.state_ =
+        Owned<State>::make(allocator, Ground(std::move(set), std::move(navigation), options.lockstep, allocator),
+                           std::move(physics), options);
+    if (!world.state_) return out_of_memory("a world");
+    State& state = *world.state_;
+    DRFT_TRY(state.physics.attach(&state.ground.set, options.ground));
+    state.options.paging.keeper = &state.ground;
+    DRFT_TRY_ASSIGN(state.pager, Pager::create(source, state.options.paging));
+    return world;
+}
+
+Result<bool> StreamedWorld::update(std::span<const Focus> foci) {
+    State& state = *state_;
+    state.ready = state.ready && !state.options.lockstep;
+    DRFT_TRY_ASSIGN(const std::span<const Focus> paged, state.foci_for_paging(foci));
+    DRFT_TRY_ASSIGN(const bool changed, state.pager->update(paged));
+    state.ready = state.ground.is_open();
+    if (!state.options.lockstep) return changed;
+    DRFT_TRY_ASSIGN(const bool arrived, state.take_needed(foci));
+    if (!arrived) DRFT_TRY(state.find_obstacle());
+    return changed;
+}
+
+Status StreamedWorld::wait_for_ground(std::span<const Focus> foci) {
+    return state_->wait(foci, false);
+}
+
+Status StreamedWorld::finish(std::span<const Focus> foci) {
+    return state_->wait(foci, true);
+}
+
+bool StreamedWorld::ready() const {
+    return state_->ready;
+}
+
+bool StreamedWorld::has_ground(DVec3 point, double reach) const {
+    return state_->ground.covers(grown(DAabb{point, point}, std::max(reach, 0.0)));
+}
+
+Result<bool> StreamedWorld::step(double seconds) {
+    if (!ready()) return false;
+    const auto has_its_ground = [&](const DAabb& swept) { return state_->ground.covers(grown(swept, body_margin)); };
+    DRFT_TRY(pager().regions().empty() ? physics().step(seconds) : physics().step(seconds, has_its_ground));
+    return true;
+}
+
+Result<bool> StreamedWorld::move(Character& character, double seconds, const CharacterInput& input) {
+    const CharacterOptions sizes = character.options();
+    const double speed = length(to_double(character.velocity())) + sizes.max_speed + sizes.jump_speed;
+    const double reach = sizes.radius + sizes.half_height + sizes.step_height + speed * seconds;
+    // A time that is not valid is left for the character to refuse.
+    if (!ready() || (seconds <= 1 && !has_ground(character.position(), reach))) return false;
+    DRFT_TRY(character.move(physics(), seconds, input));
+    return true;
+}
+
+PhysicsWorld& StreamedWorld::physics() {
+    return state_->physics;
+}
+
+const PhysicsWorld& StreamedWorld::physics() const {
+    return state_->physics;
+}
+
+const ColliderSet& StreamedWorld::colliders() const {
+    return state_->ground.set;
+}
+
+const Navigation& StreamedWorld::navigation() const {
+    return state_->ground.navigation;
+}
+
+const Pager& StreamedWorld::pager() const {
+    return *state_->pager;
+}
+
+} // namespace drft
