@@ -70,8 +70,9 @@ Result<BakeReport> run_passes(Scene scene, ByteSink& sink, const BakeOptions& op
     asset.extensions = baking.extensions;
     baking.begin("writing");
     BakeReport& report = baking.report;
-    auto after_chunk = [&, count = 0U]() mutable {
-        if (baking.regions != nullptr && ++count % 64 == 0) baking.regions->spill.page_out();
+    std::atomic<unsigned> chunks = 0;
+    const auto after_chunk = [&] {
+        if (baking.regions != nullptr && ++chunks % 64 == 0) baking.regions->spill.page_out();
     };
     DRFT_TRY_ASSIGN(report.bytes,
                     format_detail::write_asset(

@@ -87,7 +87,10 @@ Status plan_meshes(const Asset& asset, const WriteOptions& options, const Counts
     };
     tasks_or_serial(options.tasks)
         .parallel_for(counts.meshes, 1 + counts.meshes / 256, [&](std::size_t begin, std::size_t end, unsigned) {
-            for (std::size_t i = begin; i < end; ++i) plan.meshes[i].sound = plan_one(i).ok();
+            for (std::size_t i = begin; i < end; ++i) {
+                plan.meshes[i].sound = plan_one(i).ok();
+                if (plan.after_check) plan.after_check();
+            }
         });
     // A failure is found again here, so that it is the first one whatever the threads did.
     for (std::uint32_t i = 0; i < counts.meshes; ++i) {
@@ -203,6 +206,7 @@ Status WritePlan::make(const Asset& asset, const WriteOptions& options) {
     DRFT_TRY(links.add_instances(asset.instances));
     DRFT_TRY(check_each("regions", asset.regions, [&](const Region& region) -> Status {
         DRFT_TRY(check(region, counts, options.allocator));
+        if (after_check) after_check();
         return links.add_region(region);
     }));
     DRFT_TRY(plan_regions(asset, *this));

@@ -21,6 +21,8 @@ struct WritePlan {
     /// Applies every rule that the writer has.
     Status make(const Asset& asset, const WriteOptions& options);
 
+    /// If set, it is told on any thread each time that a mesh or a region has been checked.
+    FunctionRef<void()> after_check;
     Arena arena;
     MeshLinks links;
     Aabb bounds;
@@ -39,8 +41,8 @@ inline std::uint64_t place_key(ChunkPlace place, std::uint32_t anchor) {
     return static_cast<std::uint64_t>(place) << 32 | (anchored ? anchor : 0);
 }
 
-/// As the public one. `after_chunk` is told each time that a chunk's bytes have been read, so that they can be paged
-/// out.
+/// As the public one. `after_chunk` is told, on any thread, each time that a chunk's bytes have been read, so that they
+/// can be paged out.
 Result<std::uint64_t> write_asset(const Asset& asset, ByteSink& sink, const WriteOptions& options,
                                   FunctionRef<void()> after_chunk);
 

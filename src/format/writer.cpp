@@ -170,6 +170,7 @@ std::size_t chunk_count(const Asset& asset, const WritePlan& plan) {
 Result<std::uint64_t> format_detail::write_asset(const Asset& asset, ByteSink& sink, const WriteOptions& options,
                                                  FunctionRef<void()> after_chunk) {
     WritePlan plan(options.allocator);
+    plan.after_check = after_chunk;
     if (const Status planned = plan.make(asset, options); !planned) return as_argument_error(planned.error());
 
     Array<StoredEntry> table(options.allocator);

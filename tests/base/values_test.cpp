@@ -3,6 +3,7 @@
 #include <drft/base/math.hpp>
 
 #include "base/elementary.hpp"
+#include "base/xxh64.hpp"
 #include "support/check.hpp"
 #include "support/counting_allocator.hpp"
 #include "support/folders.hpp"
@@ -20,6 +21,23 @@ TEST(Quoted, KeepsBothEndsOfLongText) {
         EXPECT_TRUE(quoted.starts_with("\"/start") && quoted.ends_with("end.glb\"")) << quoted;
         EXPECT_TRUE(contains(quoted, "..."));
     }
+}
+
+TEST(Xxh64, GivesTheReferenceValuesHoweverTheBytesAreSplit) {
+    std::byte bytes[100];
+    for (std::size_t i = 0; i < sizeof bytes; ++i) bytes[i] = std::byte(i);
+    const std::pair<std::size_t, std::uint64_t> known[] = {{0, 0xEF46DB3751D8E999},
+                                                           {3, 0xE5C7BB4533BC65DD},
+                                                           {31, 0xC346D2B59B4D8EE1},
+                                                           {32, 0xCBF59C5116FF32B4},
+                                                           {100, 0x6AC1E58032166597}};
+    for (const auto& [size, expected] : known)
+        for (std::size_t split = 0; split <= size; ++split) {
+            Xxh64 hash;
+            hash.add({bytes, split});
+            hash.add({bytes + split, size - split});
+            EXPECT_EQ(hash.value(), expected) << size << " split at " << split;
+        }
 }
 
 TEST(Error, NamesItsPlace) {

@@ -123,6 +123,20 @@ TEST_F(Viewer, WalksOnWhatItDrawsAndThrowsBodies) {
     EXPECT_EQ(close(), 0) << read_file(folder / "viewer.log");
 }
 
+TEST_F(Viewer, PagesAWorldShowsItsRegionsAndNavigationAndWalksInIt) {
+    open({source_path("tests/paging/samples/world-1.drft"), "--from", "40,12,44", "--to", "38,0,46", "--throttle",
+          "2000"});
+    ASSERT_TRUE(title_becomes("world-1.drft.: ready")) << read_file(folder / "viewer.log");
+    const auto is_all_grass = [](Screen s) { return s.green > 79'900 && s.blue == 0; };
+    ASSERT_TRUE(after({"mousemove", "390", "100", "key", "h"}, is_all_grass)) << screen().green;
+    EXPECT_TRUE(after({"key", "m"}, [](Screen s) { return s.blue > 50; }));
+    EXPECT_TRUE(after({"key", "m"}, is_all_grass));
+    EXPECT_TRUE(after({"key", "g"}, [](Screen s) { return s.green < 79'900; }));
+    EXPECT_TRUE(after({"key", "g", "3"}, [](Screen s) { return s.green > 20'000 && s.green < 50'000; }))
+        << screen().green;
+    EXPECT_EQ(close(), 0) << read_file(folder / "viewer.log");
+}
+
 TEST_F(Viewer, BakesAModelOnTheFlyAndShowsAFailure) {
     open({folder.write("triangle.obj", "v 0 0 0 0 1 0\nv 1 0 0 0 1 0\nv 0 1 0 0 1 0\nf 1 2 3\n"), "--from",
           "0.25,0.25,0.05", "--to", "0.25,0.25,0"});

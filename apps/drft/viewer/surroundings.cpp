@@ -67,6 +67,7 @@ Result<std::unique_ptr<Surroundings>> Surroundings::open(const std::string& loca
                                  .upload_ms_per_frame = 6,
                                  .anisotropy = 8,
                                  .decoder = &standard_image_decoder(),
+                                 .max_requests = is_http_url(location) ? 8U : 128U,
                                  .tasks = &tasks};
     DRFT_TRY_ASSIGN(self->world,
                     StreamedWorld::create(self->source, {.paging = paging, .physics = {.angular_damping = 0.5F}}));

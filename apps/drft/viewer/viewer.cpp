@@ -66,8 +66,10 @@ Result<bool> Viewer::page() {
     if (!surroundings_ && is_wanted) DRFT_TRY(open_surroundings());
     Result<bool> changed = false;
     if (surroundings_) {
-        const Focus foci[] = {{camera.position, 64, INFINITY, pixels_per_radian(camera, shown_frame_.height)},
-                              {camera.target, 64, -1}};
+        const bool shows_ground = settings.navigation || settings.colliders || settings.residency;
+        const double radius = shows_ground || navigator_.travel == Travel::walk ? 64 : -1;
+        const Focus foci[] = {{camera.position, radius, INFINITY, pixels_per_radian(camera, shown_frame_.height)},
+                              {camera.target, radius, -1}};
         surroundings_->source.set_throttle(mode_ == Mode::paged ? settings.throttle * 1000 : 0);
         changed = surroundings_->update(std::span(foci).first(mode_ == Mode::probing ? 0 : playground_ ? 1 : 2));
     }

@@ -10,15 +10,20 @@
 namespace drft::bake_detail {
 namespace {
 
+DAabb box_of(const ConvexPolygon& polygon) {
+    DAabb box;
+    for (const DVec3 corner : polygon.corners()) box = merge(box, corner);
+    return box;
+}
+
 class Gauge {
 public:
     /// After `steps` cuts no more are made, and the bound is as loose as the corners then make it.
     Gauge(const NearestTree& to, double least, double most, std::size_t steps)
-        : bound(least), to_(to), least_(least), most_(most), steps_left_(steps) {}
+        : bound(least), to_(to), least_(least), most_(most), steps_left_(steps), target_(to.triangles()[0]) {}
 
     bool cover(const Corners& triangle) {
-        const auto is_near = [&](DVec3 corner) { return distance_to(guess(), corner) <= bound; };
-        if (std::ranges::all_of(triangle, is_near)) return true;
+        if (is_covered(triangle)) return true;
         waiting_.emplace_back(triangle);
         while (!waiting_.empty()) {
             const ConvexPolygon polygon = waiting_.back();
@@ -31,16 +36,14 @@ public:
     double bound;
 
 private:
-    const Corners& guess() const { return to_.triangles()[guess_]; }
-
     double farthest(const ConvexPolygon& polygon) const {
         double most = 0;
-        for (const DVec3 corner : polygon.corners()) most = std::max(most, distance_to(guess(), corner));
-        return most;
+        for (const DVec3 corner : polygon.corners()) most = std::max(most, target_.squared_distance(corner));
+        return square_root(most);
     }
-    bool is_covered(const ConvexPolygon& polygon) const {
-        return std::ranges::all_of(polygon.corners(),
-                                   [&](DVec3 corner) { return distance_to(guess(), corner) <= bound; });
+    bool is_near(DVec3 point) const { return target_.squared_distance(point) <= bound * bound; }
+    bool is_covered(std::span<const DVec3> corners) const {
+        return std::ranges::all_of(corners, [&](DVec3 corner) { return is_near(corner); });
     }
     bool accept(double distance) {
         bound = std::max(bound, distance);
@@ -49,32 +52,33 @@ private:
 
     bool settle(ConvexPolygon polygon) {
         DVec3 middle;
-        DAabb box;
+        // Uneven weights keep it off the edges of regular meshes.
+        double weight = 1, total = 0;
         for (const DVec3 corner : polygon.corners()) {
-            middle += corner / static_cast<double>(polygon.count);
-            box = merge(box, corner);
+            middle += corner * (weight *= 1.137);
+            total += weight;
         }
-        if (!accept(to_.distance(middle, guess_))) return false;
-        if (is_covered(polygon)) return true;
+        middle = middle / total;
+        if (!target_.is_over(middle) || !is_near(middle)) {
+            if (!accept(to_.distance(middle, guess_))) return false;
+            target_ = FlatTriangle(to_.triangles()[guess_]);
+        }
+        if (is_covered(polygon.corners())) return true;
+        const DAabb box = box_of(polygon);
         if (length(extent(box)) < least_ / 4 || steps_left_ == 0) return accept(farthest(polygon));
         --steps_left_;
         if (polygon.count + 4 >= ConvexPolygon::capacity) return split_by_chord(polygon);
 
-        const Corners& target = guess();
-        const DVec3 normal = cross(target[1] - target[0], target[2] - target[0]);
-        const auto inward = [&](std::size_t i) { return cross(normal, target[(i + 1) % 3] - target[i]); };
-        ConvexPolygon over = polygon, beside[3];
-        bool holds_middle = true;
+        // Round a target that is smaller than the bound, far more is covered than lies over it.
+        if (!target_.is_over(middle) || length(target_.normal) < bound * bound) return halve(polygon, box);
         for (std::size_t i = 0; i < 3; ++i) {
-            holds_middle = holds_middle && dot(inward(i), middle - target[i]) > 0;
-            if (holds_middle) beside[i] = over.cut(inward(i), target[i]);
+            // Just outside the edge, or rounding would leave a sliver along each edge that two triangles share.
+            const DVec3 inward = normalize(target_.inward[i]);
+            const ConvexPolygon beside = polygon.cut(inward, target_.corners[i] - inward * (least_ / 1024));
+            if (!is_covered(beside.corners())) waiting_.push_back(beside);
         }
-        if (!holds_middle) return halve(polygon, box);
-        // The middle lay within it, so what is left beside is less than before.
-        for (const ConvexPolygon& part : beside)
-            if (!is_covered(part)) waiting_.push_back(part);
-        if (const double height = farthest(over); height <= most_) return accept(height);
-        return halve(over, box);
+        if (const double height = farthest(polygon); height <= most_) return accept(height);
+        return halve(polygon, box_of(polygon));
     }
 
     bool halve(ConvexPolygon polygon, const DAabb& box) {
@@ -92,7 +96,7 @@ private:
             if (i <= polygon.count / 2) halves[0].add(polygon.points[i]);
             if (i >= polygon.count / 2) halves[1].add(polygon.points[i % polygon.count]);
         }
-        waiting_.insert(waiting_.end(), std::begin(halves), std::end(halves));
+        for (const ConvexPolygon& half : halves) waiting_.push_back(half);
         return true;
     }
 
@@ -100,6 +104,7 @@ private:
     double least_, most_;
     std::size_t steps_left_;
     std::uint32_t guess_ = 0;
+    FlatTriangle target_; ///< That one.
     std::vector<ConvexPolygon> waiting_;
 };
 

@@ -1,7 +1,5 @@
 #include "bake/geometry/nearest_tree.hpp"
 
-#include "collide/convex/narrow_phase.hpp"
-
 #include <algorithm>
 
 namespace drft::bake_detail {
@@ -12,11 +10,11 @@ float squared_gap(const Aabb& box, Vec3 point) {
     return dot(gap, gap);
 }
 
-} // namespace
-
 double distance_to(const Corners& triangle, DVec3 point) {
-    return length(point - collide_detail::closest_on_triangle(point, triangle[0], triangle[1], triangle[2]));
+    return square_root(FlatTriangle(triangle).squared_distance(point));
 }
+
+} // namespace
 
 NearestTree::NearestTree(std::span<const Corners> triangles, double exact_within, double slack)
     : triangles_(triangles), exact_within_(exact_within), slack_(slack) {
@@ -39,15 +37,19 @@ double NearestTree::distance(DVec3 point, std::uint32_t& nearest) const {
     const Vec3 rough = to_float(point);
     double best = distance_to(triangles_[nearest], point);
     float reach = squared_reach(best);
-    std::pair<std::uint32_t, float> waiting[64] = {{0, 0}};
+    struct Waiting {
+        std::uint32_t node;
+        float gap;
+    } waiting[64];
+    waiting[0] = {0, 0};
     for (std::size_t count = 1; count > 0;) {
         const auto [index, gap] = waiting[--count];
         if (gap >= reach) continue;
         const Node& node = nodes_[index];
         if (node.count == 0) {
-            std::pair near = {node.first, squared_gap(nodes_[node.first].box, rough)};
-            std::pair far = {node.first + 1, squared_gap(nodes_[node.first + 1].box, rough)};
-            if (far.second < near.second) std::swap(near, far);
+            Waiting near = {node.first, squared_gap(nodes_[node.first].box, rough)};
+            Waiting far = {node.first + 1, squared_gap(nodes_[node.first + 1].box, rough)};
+            if (far.gap < near.gap) std::swap(near, far);
             waiting[count++] = far;
             waiting[count++] = near;
         }

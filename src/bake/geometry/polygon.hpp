@@ -9,8 +9,15 @@ struct ConvexPolygon {
     /// A cut adds at most one corner, so keep `count` below this before each.
     static constexpr std::size_t capacity = 16;
 
-    ConvexPolygon() = default;
-    explicit ConvexPolygon(const Corners& triangle) : points{triangle[0], triangle[1], triangle[2]}, count(3) {}
+    // Only the corners in use are ever written or copied.
+    ConvexPolygon() {} // NOLINT(modernize-use-equals-default)
+    explicit ConvexPolygon(const Corners& triangle) {
+        for (const DVec3 corner : triangle) add(corner);
+    }
+    ConvexPolygon(const ConvexPolygon& other) {
+        for (const DVec3 corner : other.corners()) add(corner);
+    }
+    ConvexPolygon& operator=(const ConvexPolygon&) = delete;
 
     std::span<const DVec3> corners() const { return {points, count}; }
 
@@ -19,9 +26,10 @@ struct ConvexPolygon {
         double heights[capacity];
         std::size_t below = 0;
         for (std::size_t i = 0; i < count; ++i) below += (heights[i] = dot(normal, points[i] - through)) < 0 ? 1U : 0U;
-        if (below == 0) return {};
-        ConvexPolygon whole = std::exchange(*this, {}), rest;
-        if (below == whole.count) return whole;
+        ConvexPolygon rest;
+        if (below == 0) return rest;
+        const ConvexPolygon whole = *this;
+        count = 0;
         for (std::size_t i = 0, next = 1; i < whole.count; ++i, next = next + 1 == whole.count ? 0 : next + 1) {
             (heights[i] < 0 ? rest : *this).add(whole.points[i]);
             if ((heights[i] < 0) == (heights[next] < 0)) continue;
@@ -37,7 +45,9 @@ struct ConvexPolygon {
         if (count < capacity) points[count++] = point;
     }
 
-    DVec3 points[capacity];
+    union {
+        DVec3 points[capacity];
+    };
     std::size_t count = 0;
 };
 

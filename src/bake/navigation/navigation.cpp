@@ -48,10 +48,11 @@ public:
         : voxels_(voxels), seams_(seam_count) {
         for (const NavigationTile& tile : tiles) {
             if (tile.polygons.empty()) continue;
-            const Vec3 middle = position_of({tile.x * Voxels::tile_side + Voxels::tile_side / 2,
-                                             tile.z * Voxels::tile_side + Voxels::tile_side / 2});
-            patches[baking.regions != nullptr ? cell_of({middle, middle}, baking.options.region_size) : Cell()]
-                .push_back(&tile);
+            Aabb bounds;
+            for (const NavigationTile::Polygon& polygon : tile.polygons)
+                for (const NavigationCorner& corner : polygon.corners) bounds = merge(bounds, position_of(corner));
+            const Aabb middle = {centre(bounds), centre(bounds)};
+            patches[baking.regions != nullptr ? cell_of(middle, baking.options.region_size) : Cell()].push_back(&tile);
         }
         for (const auto& [cell, members] : patches) {
             NavigationPatch::Link link = {static_cast<std::uint32_t>(firsts_.size()), 0};

@@ -103,16 +103,20 @@ DAabb largest_box(std::span<const Corners> triangles, const DAabb& bounds) {
     return best;
 }
 
-/// Adds the occluder of the triangles at those places, and returns false if they close nothing.
-bool add_if_closed(const Surface& surface, std::span<const std::uint32_t> triangles, double least_side,
-                   std::vector<Occluder>& found) {
+struct Finding {
+    std::optional<Occluder> occluder;
+    bool is_final; ///< The triangles hold no better.
+};
+
+/// Of the triangles at those places, taken as one solid.
+Finding search_solid(const Surface& surface, std::span<const std::uint32_t> triangles, double least_side) {
     const auto index = [&](std::uint32_t triangle, std::size_t k) {
         return surface.indices[3 * std::size_t{triangle} + k % 3];
     };
     DAabb bounds;
     for (const std::uint32_t triangle : triangles)
         for (std::size_t k = 0; k < 3; ++k) bounds = merge(bounds, to_double(surface.positions[index(triangle, k)]));
-    if (!is_large(bounds, least_side) || volume_of(bounds) == 0) return true;
+    if (!is_large(bounds, least_side) || volume_of(bounds) == 0) return {{}, true};
 
     // Where every edge is run both ways alike, these hashes cancel.
     std::uint64_t open_above = 0, open_floor = 0;
@@ -123,14 +127,15 @@ bool add_if_closed(const Surface& surface, std::span<const std::uint32_t> triang
             const bool on_floor = surface.positions[a].y <= floor && surface.positions[b].y <= floor;
             (on_floor ? open_floor : open_above) += mix_bits(a << 32 | b) - mix_bits(b << 32 | a);
         }
-    if (open_above != 0) return false;
+    if (open_above != 0) return {{}, false};
 
     std::vector<Corners> corners(triangles.size());
     for (std::size_t i = 0; i < 3 * triangles.size(); ++i)
         corners[i / 3][i % 3] = to_double(surface.positions[index(triangles[i / 3], i)]);
     const DAabb box = largest_box(corners, bounds);
-    if (is_large(box, least_side)) found.push_back({box, open_floor != 0 ? std::optional(bounds.min.y) : std::nullopt});
-    return true;
+    if (!is_large(box, least_side)) return {{}, false};
+    return {Occluder{box, open_floor != 0 ? std::optional(bounds.min.y) : std::nullopt},
+            volume_of(box) > volume_of(bounds) / 3};
 }
 
 /// Calls `visit` with the members of each set, ascending.
@@ -145,7 +150,8 @@ void for_each_set(std::size_t count, FunctionRef<std::uint32_t(std::uint32_t)> r
             visit(std::span(members).subspan(starts[root], starts[root + 1] - starts[root]));
 }
 
-/// A building that shares corners with the ground parts from it at the edges which more than two triangles use.
+/// A building that shares corners with the ground, or with another, parts from it at the edges which more than two
+/// triangles use.
 void search_shells(const Surface& surface, std::span<const std::uint32_t> triangles, double least_side,
                    std::vector<Occluder>& found) {
     const auto index = [&](std::size_t corner, std::size_t later) {
@@ -177,7 +183,8 @@ void search_shells(const Surface& surface, std::span<const std::uint32_t> triang
         [&](std::span<const std::uint32_t> members) {
             std::vector<std::uint32_t> shell(members.size());
             std::ranges::transform(members, shell.begin(), [&](std::uint32_t i) { return triangles[i]; });
-            if (shell.size() != triangles.size()) add_if_closed(surface, shell, least_side, found);
+            if (shell.size() == triangles.size()) return;
+            if (const auto occluder = search_solid(surface, shell, least_side).occluder) found.push_back(*occluder);
         });
 }
 
@@ -193,8 +200,10 @@ std::vector<Occluder> find_occluders(const Surface& surface, double least_side) 
         [&](std::uint32_t triangle) { return joined.find(surface.indices[3 * std::size_t{triangle}]); },
         surface.positions.size(),
         [&](std::span<const std::uint32_t> triangles) {
-            if (!add_if_closed(surface, triangles, least_side, found))
-                search_shells(surface, triangles, least_side, found);
+            const Finding whole = search_solid(surface, triangles, least_side);
+            const std::size_t before = found.size();
+            if (!whole.is_final) search_shells(surface, triangles, least_side, found);
+            if (whole.occluder && found.size() == before) found.push_back(*whole.occluder);
         });
     return found;
 }

@@ -78,7 +78,8 @@ void Steward::record_failure(const Item& item, Holding& holding) {
     const bool is_final = error.code() == ErrorCode::unsupported || error.code() == ErrorCode::limit_exceeded;
     ++holding.failures;
     holding.retry_at = is_final ? INFINITY : steady_seconds() + retry_delay(depot.options, holding.failures);
-    suspects_ = true;
+    suspects_ = depot.catalogue->checksums && !opening_.mapped;
+    if (suspects_ && holding.failures <= depot.options.retries + 1) probes_awaited_ = probing_ ? 2 : 1;
     if (failures.size() == most_failures) return;
     const Error placed = item.region != whole_file ? error.within("region %u", item.region) : error;
     static_cast<void>(failures.push_back({item.region, holding.failures, named(placed)}));
@@ -130,9 +131,10 @@ void Steward::check_identity() {
     const Catalogue& catalogue = *depot.catalogue;
     if (probing_ && probe_.pending == 0) {
         probing_ = false;
+        probes_awaited_ -= probes_awaited_ != 0 ? 1 : 0;
         if (probe_.status && !std::ranges::equal(probed_, catalogue.checksums->identity())) outcome = named(replaced());
     }
-    if (probing_ || !std::exchange(suspects_, false) || !catalogue.checksums || opening_.mapped) return;
+    if (probing_ || !std::exchange(suspects_, false)) return;
     probing_ = true;
     probe_ = {.status = {}, .may_be_short = true};
     std::ranges::fill(probed_, std::byte{});
@@ -308,16 +310,19 @@ void Steward::run() {
     fetcher_.send();
 
     progress.requests = fetcher_.sent_requests;
-    progress.settled = !probing_ && !suspects_;
+    const auto is_settled = [&](const Holding& holding) {
+        return holding.stage == Stage::resident || holding.failures > depot.options.retries ||
+               std::isinf(holding.retry_at);
+    };
+    progress.settled = probes_awaited_ == 0;
     for (const std::uint32_t item : active) {
         if (holdings[item].stage == Stage::leaving) leaving.push_back_reserved(item);
-        progress.settled &= is_resident(item);
+        progress.settled &= is_settled(holdings[item]);
     }
     for (const std::uint32_t item : plan_->wishes) {
         const Holding& holding = holdings[item];
         if (holding.stage == Stage::prepared) prepared.push_back_reserved(item);
-        progress.settled &=
-            is_resident(item) || holding.failures > depot.options.retries || std::isinf(holding.retry_at);
+        progress.settled &= is_settled(holding);
     }
 }
 

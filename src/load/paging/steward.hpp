@@ -72,6 +72,7 @@ private:
     Delivery probe_;
     std::byte probed_[format_detail::Checksums::identity_bytes] = {};
     bool probing_ = false, suspects_ = false;
+    unsigned probes_awaited_ = 0; ///< Before it counts as settled. One that began before the failure says nothing.
 };
 
 } // namespace drft::load_detail

@@ -1,0 +1,1 @@
+drft_test(paging USES world)
