@@ -1,20 +1,14 @@
 # How every target of the project is declared. A folder's sources are all the .cpp files under it.
 
-# Adds those of the folders that hold a CMakeLists.txt.
-function(drft_add_folders)
-    foreach(folder IN LISTS ARGN)
-        file(GLOB list_file CONFIGURE_DEPENDS ${folder}/CMakeLists.txt)
-        if(list_file)
-            add_subdirectory(${folder})
-        endif()
-    endforeach()
-endfunction()
-
 # The language level, warnings, arithmetic and instrumentation that all our code shares.
 function(drft_configure target)
     target_compile_features(${target} PUBLIC cxx_std_20)
     set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    if(NOT PROJECT_IS_TOP_LEVEL)
+        # The program that fetched us may build itself so.
+        target_compile_options(${target} PRIVATE -fno-fast-math)
+    endif()
     # No fused multiply-add: it would make results depend on the CPU and the compiler.
     target_compile_options(${target} PRIVATE -ffp-contract=off -fno-math-errno -Wall -Wextra -Wconversion -Wshadow)
     if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
@@ -67,10 +61,10 @@ function(drft_sources target)
     endforeach()
 endfunction()
 
-# drft_module(<name> [RUNTIME] [USES <module>...] [SOURCES <file>...]) declares drft::<name>.
-# RUNTIME builds it without exceptions or RTTI. USES is the design's arrows: see tests/architecture.cmake.
+# drft_module(<name> [RUNTIME] [SOURCES <file>...]) declares drft::<name>, which links what Dependencies.cmake says.
+# RUNTIME builds it without exceptions or RTTI.
 function(drft_module name)
-    cmake_parse_arguments(PARSE_ARGV 1 module RUNTIME "" "USES;SOURCES")
+    cmake_parse_arguments(PARSE_ARGV 1 module RUNTIME "" SOURCES)
     if(NOT module_SOURCES)
         file(GLOB_RECURSE module_SOURCES CONFIGURE_DEPENDS *.cpp)
     endif()
@@ -79,10 +73,16 @@ function(drft_module name)
     drft_configure(drft_${name})
     drft_sources(drft_${name} ${module_SOURCES})
     target_include_directories(drft_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-    list(TRANSFORM module_USES PREPEND drft::)
-    target_link_libraries(drft_${name} PUBLIC ${module_USES})
-    if(DRFT_PORTABLE_TESTS_ONLY)
-        set_target_properties(drft_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+    list(TRANSFORM drft_${name}_uses PREPEND drft:: OUTPUT_VARIABLE used)
+    drft_find_outside(${name})
+    target_link_libraries(drft_${name} PUBLIC ${used} PRIVATE ${drft_outside})
+    set_property(GLOBAL APPEND PROPERTY DRFT_MODULES ${name})
+    # Programs keep compiling in every later release, but must be compiled again.
+    set_target_properties(drft_${name} PROPERTIES DRFT_OUTSIDE_FLAGS "${drft_outside_flags}" VERSION ${PROJECT_VERSION}
+                                                  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    if(BUILD_SHARED_LIBS)
+        target_compile_options(drft_${name} PRIVATE -fno-semantic-interposition)
+        target_link_options(drft_${name} PRIVATE $<$<NOT:$<BOOL:${DRFT_SANITIZE}>>:LINKER:--no-undefined>)
     endif()
     if(module_RUNTIME)
         target_compile_options(drft_${name} PRIVATE -fno-exceptions -fno-rtti)

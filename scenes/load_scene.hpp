@@ -16,8 +16,8 @@ struct TerrainTile {
     std::vector<Vec2> uvs;
     std::vector<std::uint32_t> indices;
     // These two are for other scenes that go to a GLB, whose meshes need no UVs.
-    std::optional<Vec3> color;
-    std::vector<Mat4> placements;
+    std::optional<Vec3> color = {};
+    std::vector<Mat4> placements = {};
 };
 
 /// Workload L: tiles in rows of 20.

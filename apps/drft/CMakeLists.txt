@@ -3,6 +3,7 @@ find_package(fmt REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 drft_program(drft SOURCES ${sources} LINKS drft::base CLI11::CLI11 fmt::fmt)
+add_executable(drft::cli ALIAS drft)
 target_include_directories(drft PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 # Parsing a command line is not worth the minute that optimising CLI11 takes.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS DRFT_VERSION="${PROJECT_VERSION}")

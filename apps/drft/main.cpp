@@ -1,4 +1,5 @@
 #include "command.hpp"
+#include "describe.hpp"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -39,7 +40,11 @@ int fail(int status, const std::string& message) {
 }
 
 int run(int argument_count, char** arguments) {
-    CLI::App app("Bakes 3D models to .drft files, and opens, draws and collides with them.", "drft");
+    CLI::App app(program_summary, "drft");
+    std::string form;
+    app.add_option("--describe", form, "Print the manual page, or a shell's completions")
+        ->type_name("FORM")
+        ->check(CLI::IsMember({"man", "bash", "zsh", "fish"}));
     app.set_version_flag("--version", "drft " DRFT_VERSION);
     app.require_subcommand(0, 1);
 
@@ -62,6 +67,10 @@ int run(int argument_count, char** arguments) {
         return fail(wrong_usage, error.what() + ("; see drft " + command + "--help"));
     }
 
+    if (!form.empty()) {
+        std::fputs(describe(form, DRFT_VERSION).c_str(), stdout);
+        return std::fflush(stdout) == 0 ? 0 : fail(refused, "cannot write standard output");
+    }
     for (std::size_t i = 0; i < table.size(); ++i) {
         if (!app.got_subcommand(table[i].name)) continue;
         if (const Status usage = commands[i]->check_usage(); !usage) return fail(wrong_usage, usage.error().message());

@@ -187,10 +187,6 @@ private:
                                 [&](std::uint32_t slot) { near.push_back(light_index_->info(slot).position); });
             if (near.empty()) continue;
             Vec4& sample = light_[row * dims_.x + x];
-            if (is_solid(point)) {
-                sample = {};
-                continue;
-            }
             std::ranges::sort(near);
             DVec3 sum, direction;
             for (const std::uint32_t number : near) {
@@ -201,6 +197,11 @@ private:
                 sum += color;
                 direction += normalize(toward) * dot(color, DVec3{0.2126, 0.7152, 0.0722});
                 reaches_something_[number].store(true, std::memory_order_relaxed);
+            }
+            // A room of thin walls shows their backs too, but a lamp reaches into it.
+            if (sum == DVec3{}) {
+                if (is_solid(point)) sample = {};
+                continue;
             }
             const double scale = std::min(1.0, largest_half / max_component(sum));
             const Vec3 color = to_float(sum * scale), toward = to_float(direction * scale);

@@ -1,1 +1,1 @@
-drft_module(collide RUNTIME USES base)
+drft_module(collide RUNTIME)

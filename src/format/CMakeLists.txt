@@ -1,1 +1,1 @@
-drft_module(format RUNTIME USES base)
+drft_module(format RUNTIME)

@@ -1,1 +1,1 @@
-drft_module(physics RUNTIME USES collide)
+drft_module(physics RUNTIME)

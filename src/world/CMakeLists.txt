@@ -1,1 +1,1 @@
-drft_module(world RUNTIME USES load physics)
+drft_module(world RUNTIME)

@@ -13,15 +13,17 @@ namespace {
 
 /// Metres round what a body could sweep, for its turning and for being pushed.
 constexpr double body_margin = 0.5;
+constexpr double least_lockstep_lookahead = 1.5;
+constexpr std::size_t most_causes = 256;
 
 } // namespace
 
 struct StreamedWorld::State {
     State(Ground its_ground, PhysicsWorld its_physics, const StreamedWorldOptions& chosen)
         : options(chosen), ground(std::move(its_ground)), physics(std::move(its_physics)),
-          paged_foci(chosen.paging.allocator), needed(chosen.paging.allocator) {}
+          causes(chosen.paging.allocator), needed(chosen.paging.allocator) {}
 
-    Result<std::span<const Focus>> foci_for_paging(std::span<const Focus> foci);
+    void keep_causes();
     Result<bool> take_needed(std::span<const Focus> foci);
     Status find_obstacle() const;
     Status wait(std::span<const Focus> foci, bool for_view);
@@ -29,21 +31,23 @@ struct StreamedWorld::State {
     StreamedWorldOptions options;
     Ground ground;
     PhysicsWorld physics;
-    std::optional<Pager> pager; ///< It is destroyed first, since it gives the ground back.
-    Array<Focus> paged_foci;
+    std::optional<Pager> pager;  ///< It is destroyed first, since it gives the ground back.
+    Array<RegionFailure> causes; ///< Each region's latest, which may be long before a wait needs it.
+    std::size_t replaced_causes = 0;
     Array<std::uint32_t> needed; ///< The regions within the last foci's radii, in lockstep or after a wait.
     bool ready = false;
 };
 
-Result<std::span<const Focus>> StreamedWorld::State::foci_for_paging(std::span<const Focus> foci) {
-    if (!options.lockstep) return foci;
-    paged_foci.clear();
-    if (!paged_foci.reserve_more(foci.size())) return out_of_memory("a world's foci");
-    for (Focus focus : foci) {
-        focus.ground_radius *= options.lockstep_lookahead;
-        paged_foci.push_back_reserved(focus);
+void StreamedWorld::State::keep_causes() {
+    for (const RegionFailure& failure : pager->failures()) {
+        RegionFailure* known = std::ranges::find(causes, failure.region, &RegionFailure::region);
+        if (known != causes.end())
+            *known = failure;
+        else if (causes.size() == most_causes)
+            causes[replaced_causes++ % most_causes] = failure;
+        else
+            static_cast<void>(causes.push_back(failure));
     }
-    return std::span<const Focus>(paged_foci);
 }
 
 /// True if all the foci's ground has arrived. In lockstep that is then made all that the world holds.
@@ -68,28 +72,25 @@ Status StreamedWorld::State::find_obstacle() const {
 }
 
 Status StreamedWorld::State::wait(std::span<const Focus> foci, bool for_view) {
-    DRFT_TRY_ASSIGN(const std::span<const Focus> paged, foci_for_paging(foci));
     Result<bool> all_in = false;
     const auto enough = [&] {
         all_in = take_needed(foci);
         return !all_in || *all_in;
     };
-    DRFT_TRY(for_view ? pager->finish(paged) : pager->finish(paged, enough));
+    DRFT_TRY(for_view ? pager->finish(foci) : pager->finish(foci, enough));
+    keep_causes();
     DRFT_TRY_ASSIGN(const bool arrived, take_needed(foci));
     if (arrived) return {};
     DRFT_TRY(find_obstacle());
-    const std::span<const RegionFailure> failures = pager->failures();
-    for (std::size_t i = failures.size(); i-- > 0;)
-        if (const std::uint32_t region = failures[i].region;
-            ground.is_open() ? std::ranges::binary_search(needed, region) && !ground.has_arrived(region)
+    for (const auto& [region, attempts, error] : causes)
+        if (ground.is_open() ? std::ranges::binary_search(needed, region) && !ground.has_arrived(region)
                              : region == whole_file)
-            return failures[i].error;
+            return error;
     return Error(ErrorCode::io, "some of the ground round the foci keeps failing to load");
 }
 
 Result<StreamedWorld> StreamedWorld::create(RangeSource& source, const StreamedWorldOptions& options) {
-    if (options.paging.keeper != nullptr || !(options.lockstep_lookahead >= 1 && options.lockstep_lookahead <= 1e6))
-        return Error(ErrorCode::invalid_argument, "a world is its pager's keeper, and looks ahead by at least 1");
+    if (options.paging.keeper != nullptr) return Error(ErrorCode::invalid_argument, "a world is its pager's keeper");
     Allocator* allocator = options.paging.allocator;
     DRFT_TRY_ASSIGN(ColliderSet set, ColliderSet::create(ColliderSetOptions{.allocator = allocator}));
     DRFT_TRY_ASSIGN(Navigation navigation, Patches::make(allocator));
@@ -102,6 +103,8 @@ Result<StreamedWorld> StreamedWorld::create(RangeSource& source, const StreamedW
     State& state = *world.state_;
     DRFT_TRY(state.physics.attach(&state.ground.set, options.ground));
     state.options.paging.keeper = &state.ground;
+    if (double& lookahead = state.options.paging.ground_lookahead; options.lockstep && lookahead >= 1)
+        lookahead = std::max(lookahead, least_lockstep_lookahead);
     DRFT_TRY_ASSIGN(state.pager, Pager::create(source, state.options.paging));
     return world;
 }
@@ -109,8 +112,8 @@ Result<StreamedWorld> StreamedWorld::create(RangeSource& source, const StreamedW
 Result<bool> StreamedWorld::update(std::span<const Focus> foci) {
     State& state = *state_;
     state.ready = state.ready && !state.options.lockstep;
-    DRFT_TRY_ASSIGN(const std::span<const Focus> paged, state.foci_for_paging(foci));
-    DRFT_TRY_ASSIGN(const bool changed, state.pager->update(paged));
+    DRFT_TRY_ASSIGN(const bool changed, state.pager->update(foci));
+    state.keep_causes();
     state.ready = state.ground.is_open();
     if (!state.options.lockstep) return changed;
     DRFT_TRY_ASSIGN(const bool arrived, state.take_needed(foci));

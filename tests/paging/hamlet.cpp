@@ -43,8 +43,9 @@ bool ScriptedSource::was_asked_for(const ChunkEntry& entry) const {
 
 std::uint64_t play_in_lockstep(RangeSource& source, const PagerOptions& paging) {
     constexpr double tick = 1.0 / 30;
-    StreamedWorld world =
-        must(StreamedWorld::create(source, {.paging = paging, .lockstep = true, .lockstep_lookahead = 3}));
+    StreamedWorldOptions options = {.paging = paging, .lockstep = true};
+    options.paging.ground_lookahead = 3;
+    StreamedWorld world = must(StreamedWorld::create(source, options));
     std::vector<BodyId> balls(6);
     for (double z = 4; BodyId & ball : balls)
         ball = must(world.physics().add_body(must(ConvexShape::sphere(0.4)),

@@ -202,6 +202,32 @@ TEST_F(Paging, DamageFailsOneRegionUntilItIsMended) {
     EXPECT_EQ(region(9).level, 0U);
 }
 
+TEST_F(Paging, AWaitNamesACauseFromBeforeIt) {
+    source.file[entry_of(source.file, "xCOL", 0).offset + 900] ^= 1;
+    EXPECT_TRUE(fails(settle({8, 0, 8}), ErrorCode::malformed, "region 0"));
+    EXPECT_TRUE(fails(settle({8, 0, 8}), ErrorCode::malformed, "region 0"));
+}
+
+TEST_F(Paging, GroundAheadOfOneFocusNeverTakesTheRoomOfAnothersOwn) {
+    const Focus foci[] = {{{2, 0, 2}, 1}, {{72, 0, 72}, 30}};
+    const auto fits = [&](std::uint64_t budget, double lookahead) {
+        options = {.paging = {.memory_budget = budget, .ground_lookahead = lookahead}};
+        open();
+        return world->wait_for_ground(foci).ok();
+    };
+    std::uint64_t least = 60'000;
+    while (!fits(least, 1)) least += 4'000;
+    EXPECT_TRUE(fits(least, 100));
+}
+
+TEST_F(Paging, AMappedFileThatIsWrittenOverStops) {
+    MemorySource mapped(bytes_of(source.file));
+    Pager pager = must(Pager::create(mapped));
+    must(pager.finish({}));
+    source.file[entry_of(source.file, "xSUM").offset + 8] ^= 1;
+    EXPECT_TRUE(fails(pager.finish({}), ErrorCode::io, "replaced"));
+}
+
 TEST_F(Paging, FailedRequestsAreTriedAgain) {
     source.failures_to_come = 3;
     must(settle({8, 0, 8}));
@@ -292,8 +318,8 @@ TEST_F(Paging, APathEndsWhereTheResidentNavigationDoes) {
 TEST_F(Paging, BadArgumentsAreRefused) {
     EXPECT_TRUE(fails(settle({NAN, 0, 0}), ErrorCode::invalid_argument, "focus 0"));
     EXPECT_TRUE(fails(Pager::create(source, {.max_requests = 0}), ErrorCode::invalid_argument, "request"));
-    EXPECT_TRUE(
-        fails(StreamedWorld::create(source, {.lockstep_lookahead = 0.5}), ErrorCode::invalid_argument, "at least 1"));
+    EXPECT_TRUE(fails(StreamedWorld::create(source, {.paging = {.ground_lookahead = 0.5}}), ErrorCode::invalid_argument,
+                      "lookahead"));
 }
 
 TEST_F(Paging, EachFailedAllocationIsSurvivedAndLeaksNothing) {

@@ -180,6 +180,11 @@ TEST_F(ServedWorld, CommandsNameWhatIsWrong) {
     refuses({"bake", "any.obj", "--agent-radius", "1"}, 2, "--navmesh");
     refuses({"bake", "any.obj", "--navmesh", "--agent-slope", "90"}, 2, "90 degrees");
 
+    const std::string floor = folder.write("floor.obj", "v 0 0 0\nv 0 0 9\nv 9 0 0\nf 1 2 3\n"),
+                      bare = folder / "bare.drft";
+    output_of({"bake", floor, "-o", bare, "--regions", "8", "--collider", "none", "--navmesh"});
+    refuses({"walk", bare, "--from", "2,1,2"}, 1, "no collision");
+
     std::string damaged = file;
     damaged[must(ChunkTable::read(bytes_of(file))).find("xCOL", 3)->offset + 56] ^= 1;
     const std::string broken = folder.write("damaged.drft", damaged);

@@ -33,6 +33,14 @@ TEST(LightVolume, ALampFallsOffWithDistanceAndStopsAtWalls) {
     EXPECT_EQ(sample_at(baked, {4.5F, -0.5F, 8.5F}).first, Vec4()) << "under the ground";
 }
 
+TEST(LightVolume, ARoomOfThinWallsIsLitByItsLamp) {
+    Scene scene = yard({.intensity = 18});
+    scene.meshes[1].primitives[0] = boxes({{{2, -1, 6}, {7, 5, 11}}});
+    const Vec4 below = sample_at(Baked(std::move(scene), {.light_spacing = 1}), {4.5F, 0.5F, 8.5F}).first;
+    EXPECT_NEAR(below.x, 2, 0.01);
+    EXPECT_EQ(below.w, 1);
+}
+
 TEST(LightVolume, SpotsAndSunsAreSummedAndLightsThatMoveAreNot) {
     const DQuat downward = to_double(axis_angle({1, 0, 0}, -1.5707964F));
     const Baked spot(

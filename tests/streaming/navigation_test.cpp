@@ -109,6 +109,10 @@ TEST(NavigationMesh, TheAgentsSizesDecideWhatIsOpen) {
         .positions = {{4, 0, 0}, {6, 1.7F, 0}, {8, 0, 0}, {4, 0, 12}, {6, 1.7F, 12}, {8, 0, 12}}};
     EXPECT_TRUE(passes(ridge, {}));
     EXPECT_FALSE(passes(ridge, {.slope = 0.6}));
+    for (const BakeAgent agent : {BakeAgent{.step = 0.1}, {.radius = 1}, {.radius = 1, .step = 0}})
+        EXPECT_TRUE(passes(ridge, agent)) << agent.radius << " " << agent.step;
+    EXPECT_TRUE(Navigable(scene_of({lawn(6)}), {.radius = 1, .step = 0.1, .slope = 1.4})
+                    .baked.has_note(SceneNoteKind::warning, "steeper"));
 }
 
 TEST(NavigationMesh, NoFloorIsAWarningAndAVastOneAnError) {

@@ -1,6 +1,7 @@
 #include <drft/collide/surface_queries.hpp>
 #include <drft/collide/triangle_mesh.hpp>
 
+#include "format/world/directory.hpp"
 #include "scenes/random.hpp"
 #include "streaming/worlds.hpp"
 
@@ -174,6 +175,27 @@ TEST(Regions, ALargeTriangleDoesNotStretchTheRegionsOnIt) {
     const Baked cut(scene_of({plain, boxes({{{500, 0, 500}, {504, 4, 504}}})}), regions_of_32);
     ASSERT_EQ(cut.asset.regions.size(), 2U);
     EXPECT_LT(extent(cut.asset.regions[0].bounds).x, 5);
+}
+
+TEST(Regions, TheFarViewCountsALostPictureAsError) {
+    const auto far_error = [](float metres_a_repeat) {
+        Scene scene = scene_of({lawn(1)});
+        ScenePrimitive& plain = scene.meshes[0].primitives[0];
+        std::vector<Vec2>& uvs = plain.uv_sets.emplace_back();
+        for (Vec3& point : plain.positions) {
+            point *= 1000;
+            uvs.push_back({point.x / metres_a_repeat, point.z / metres_a_repeat});
+        }
+        plain.material = 0;
+        scene.materials.push_back({.base_color_map = {.image = 0}});
+        scene.images.push_back({"dot.tga", {bytes_of({"\0\0\2\0\0\0\0\0\0\0\0\0\1\0\1\0\30\0abc", 21})}});
+        const Baked cut(std::move(scene), regions_of_32);
+        const LazyFile& file = cut.file.file();
+        return must(format_detail::read_directory(*file.find("xDIR"), file.table())).regions[0].far_error;
+    };
+    EXPECT_NEAR(far_error(1), 2, 0.01);
+    EXPECT_NEAR(far_error(100), 25, 0.01);
+    EXPECT_NEAR(far_error(1e6F), 250, 0.01);
 }
 
 TEST(Regions, TheBytesDependOnNeitherThreadsNorMemoryAndNativeOnlyDropsTheCopy) {

@@ -54,10 +54,11 @@ public:
         HttpSource url(location_.c_str());
         RangeSource& source = is_http_url(location_) ? static_cast<RangeSource&>(url) : file;
         // The radius bounds the memory, and a file without regions needs all that it needs.
-        DRFT_TRY_ASSIGN(StreamedWorld world,
-                        StreamedWorld::create(source, {.paging = {.memory_budget = UINT64_MAX, .navigation = false},
-                                                       .lockstep = true,
-                                                       .lockstep_lookahead = 4}));
+        DRFT_TRY_ASSIGN(
+            StreamedWorld world,
+            StreamedWorld::create(source,
+                                  {.paging = {.memory_budget = UINT64_MAX, .navigation = false, .ground_lookahead = 4},
+                                   .lockstep = true}));
         Focus focus = {.position = character_->position(), .ground_radius = ground_radius};
         DRFT_TRY(world.wait_for_ground({&focus, 1}));
         if (world.colliders().count() == 0 &&

@@ -83,6 +83,8 @@ struct PagerOptions {
     /// Without one, no ground is fetched.
     GroundKeeper* keeper = nullptr;
     bool navigation = true; ///< Whether it is fetched with the ground.
+    /// Ground is fetched this many times as far out as a focus asks, with what room the rest of it leaves; at least 1.
+    double ground_lookahead = 1;
 
     float pixel_error = 1.5F; ///< The most that a level may be seen to differ from the source.
     /// The share by which a distance must pass a threshold before a choice is undone; from 0 to 0.9.

@@ -90,7 +90,8 @@ private:
     Bytes whole_, left_;
 };
 
-/// Maps a file when it is first used, and unmaps it at `close`.
+/// Maps a file when it is first used, and unmaps it at `close`. Until then replace the file only by renaming another
+/// over it, as the baker does: see `MappedFile`.
 class FileSource final : public RangeSource {
 public:
     explicit FileSource(const char* path, Allocator* allocator = nullptr);

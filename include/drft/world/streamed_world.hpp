@@ -16,10 +16,9 @@ struct StreamedWorldOptions {
     PhysicsOptions physics = {};
     AttachedSetOptions ground = {};
     /// Makes the simulation the same bits however fast, and in whatever order, regions arrive. The world then holds
-    /// exactly the ground within the foci's radii, and no tick runs until all of that is resident.
+    /// exactly the ground within the foci's radii, and no tick runs until all of that is resident. So that ticks seldom
+    /// wait, it raises `ground_lookahead` to at least 1.5.
     bool lockstep = false;
-    /// In lockstep, ground is fetched this many times as far out as it is used, so that ticks seldom wait; at least 1.
-    double lockstep_lookahead = 1.5;
 };
 
 /// A physics world and a navigation mesh, kept in step with the regions that a pager has resident. Stored trees are

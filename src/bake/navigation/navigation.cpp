@@ -4,10 +4,12 @@
 #include "bake/payload.hpp"
 #include "bake/regions/regions.hpp"
 #include "bake/soup.hpp"
+#include "base/elementary.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numbers>
 #include <set>
 #include <unordered_map>
 
@@ -173,6 +175,11 @@ Status bake_navigation(Baking& baking) {
     if (!baking.options.navigation) return {};
     baking.begin("navigation");
     const Voxels voxels(*baking.options.navigation);
+    if (const double steepest = arc_tangent(voxels.steepest, 1); steepest < baking.options.navigation->slope - 1e-3)
+        baking.note(SceneNoteKind::warning,
+                    "navigation may break off on slopes steeper than %.0f degrees; a smaller radius or a higher step "
+                    "allows more",
+                    std::floor(steepest * 180 / std::numbers::pi));
     const double tile_side = Voxels::tile_side * double{voxels.cell};
     const bool has_collision = std::ranges::any_of(
         baking.occurrences, [&](const Occurrence& occurrence) { return collides_as_triangles(baking, occurrence); });

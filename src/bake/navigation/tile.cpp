@@ -78,9 +78,9 @@ private:
     }
 
     bool find_polygons() {
-        const auto& [cell, layer, radius, height, climb, least_up] = voxels_;
+        const auto& [cell, layer, radius, height, climb, ledge, least_up, steepest] = voxels_;
         rcFilterLowHangingWalkableObstacles(&context_, climb, *field_);
-        rcFilterLedgeSpans(&context_, height, climb, *field_);
+        rcFilterLedgeSpans(&context_, height, ledge, *field_);
         rcFilterWalkableLowHeightSpans(&context_, height, *field_);
         const int least_area = 4 * radius * radius;
         return rcBuildCompactHeightfield(&context_, height, climb, *field_, *compact_) &&
@@ -180,13 +180,16 @@ private:
 
 Voxels::Voxels(const BakeAgent& agent) {
     const auto [sine, cosine] = sine_cosine(agent.slope);
-    // Recast takes ground for a ledge where it rises by more than a step over two cells.
-    const double wanted = agent.step > 0 ? 2.3 * agent.radius * sine / (cosine * agent.step) : 4;
-    radius = static_cast<int>(std::clamp(std::ceil(wanted), 2.0, 4.0));
+    // Recast joins neighbouring cells only if they differ by at most a step, so steep ground needs small ones.
+    const double slope = sine / cosine, needed = agent.step > 0 ? 1.15 * agent.radius * slope / agent.step : 8;
+    radius = static_cast<int>(std::ceil(std::clamp(std::max(needed, std::min(2 * needed, 4.0)), 2.0, 8.0)));
     cell = static_cast<float>(agent.radius / radius);
     layer = static_cast<float>(std::max({agent.step / 7, cell / 8.0, agent.height / 200}));
     height = std::max(static_cast<int>(std::ceil(agent.height / layer - 1e-3)), 3);
-    climb = static_cast<int>(std::floor(agent.step / layer + 1e-3));
+    const auto layers_over = [&](double rise) { return static_cast<int>(std::ceil(rise / layer)); };
+    climb = std::max(static_cast<int>(std::floor(agent.step / layer + 1e-3)), layers_over(cell * std::min(slope, 1.0)));
+    steepest = std::min(slope, climb * double{layer} / cell);
+    ledge = std::max(climb, layers_over(2 * cell * steepest));
     least_up = cosine - 1e-6;
 }
 

@@ -16,7 +16,9 @@ struct Voxels {
 
     float cell, layer; ///< Across and up.
     int radius, height, climb;
+    int ledge;       ///< The layers by which the ground may differ over two cells.
     double least_up; ///< Of a walkable normal.
+    double steepest; ///< The rise over run that is sure to stay joined: the agent's slope, if the cells allow.
     /// Columns round a tile that are looked at too, so that it ends as its neighbour begins.
     int border() const { return radius + 3; }
 };

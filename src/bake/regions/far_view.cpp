@@ -6,6 +6,7 @@
 #include "codecs/codecs.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace drft::bake_detail {
 namespace {
@@ -110,6 +111,24 @@ private:
     PartMesh mesh_;
 };
 
+/// The size of the largest markings that a mesh loses with its colour picture: a quarter of one repeat of that, or
+/// of the mesh if it is smaller.
+double marking_size(const PartMesh& mesh, const Look& look) {
+    if (look.material.albedo < 0 || mesh.uvs.empty()) return 0;
+    double area = 0, uv_area = 0;
+    Aabb bounds;
+    for (std::size_t i = 0; i < mesh.indices.size(); i += 3) {
+        const std::uint32_t a = mesh.indices[i], b = mesh.indices[i + 1], c = mesh.indices[i + 2];
+        const Vec2 u = mesh.uvs[a], v = mesh.uvs[b], w = mesh.uvs[c];
+        area += length(
+            cross(to_double(mesh.positions[b] - mesh.positions[a]), to_double(mesh.positions[c] - mesh.positions[a])));
+        uv_area += std::fabs(double{v.x - u.x} * (w.y - u.y) - double{w.x - u.x} * (v.y - u.y));
+        for (const std::uint32_t corner : {a, b, c}) bounds = merge(bounds, mesh.positions[corner]);
+    }
+    if (!(area > 0)) return 0;
+    return std::min(double{max_component(extent(bounds))}, square_root(area / uv_area)) / 4;
+}
+
 /// A piece, or a placement of a prop.
 struct Feature {
     double radius;
@@ -139,16 +158,19 @@ Status find_far_tints(Baking& baking) {
 Status make_far_view(Baking& baking, const RegionSource& source, Reducer& reducer, RegionDraft& region) {
     const double aim = baking.options.region_size * std::end(level_errors)[-1];
     double error = reducer.reduce(aim, true);
+    for (std::size_t i = 0; i < source.meshes.size(); ++i)
+        error = std::max(error, marking_size(source.meshes[i], baking.looks[source.kinds[i].look]));
     std::vector<Feature> features;
     for (Reducer::Piece& piece : reducer.pieces)
         if (!piece.is_absorbed) features.push_back({piece.radius(), &piece});
     for (const auto& [number, placements] : region.props) {
         const Prop& prop = baking.regions->props[number];
+        const double markings = marking_size(prop.forms[prop.form_at.back()].mesh, baking.looks[prop.part.look]);
         for (const Mat4& placement : placements) {
             if (absorbs_placement(reducer, prop, placement, aim)) continue;
             const double stretch = largest_stretch(to_double(placement));
             features.push_back({length(extent(prop.part.bounds)) / 2 * stretch, nullptr, &prop, &placement});
-            error = std::max(error, prop.forms[prop.form_at.back()].error * stretch);
+            error = std::max({error, prop.forms[prop.form_at.back()].error * stretch, markings * stretch});
         }
     }
 

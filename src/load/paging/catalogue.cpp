@@ -175,7 +175,7 @@ std::uint32_t Catalogue::shared(std::uint32_t mesh) const {
 
 RegionState Catalogue::first_state(std::uint32_t region) const {
     const Directory::Entry& entry = directory.regions[region];
-    return {entry.drawn, entry.ground, entry.levels.count};
+    return {entry.drawn, items[ground(region)].file_bytes != 0 ? entry.ground : Aabb(), entry.levels.count};
 }
 
 } // namespace drft::load_detail

@@ -6,6 +6,12 @@
 #include <cmath>
 
 namespace drft::load_detail {
+namespace {
+
+/// Added to the distance of ground that no focus needs yet, so that it never takes the room of some that one does.
+constexpr double after_all_radii = 1e13;
+
+} // namespace
 
 Plan::Plan(const Depot& depot)
     : wishes(depot.options.allocator), choices(depot.options.allocator), in_view(depot.options.allocator),
@@ -67,9 +73,11 @@ void Plan::choose_ground(std::span<const Focus> foci) {
         const Aabb& bounds = catalogue_.directory.regions[region].ground;
         const double slack = choice.ground_fits ? 1.0 + depot_.options.hysteresis : 1.0;
         double nearest = INFINITY;
-        for (const Focus& focus : foci)
-            if (const double distance = level_distance(bounds, focus.position); distance <= focus.ground_radius * slack)
-                nearest = std::min(nearest, distance / slack);
+        for (const Focus& focus : foci) {
+            const double distance = level_distance(bounds, focus.position);
+            if (distance <= focus.ground_radius * depot_.options.ground_lookahead * slack)
+                nearest = std::min(nearest, distance / slack + (distance <= focus.ground_radius ? 0 : after_all_radii));
+        }
         choice.wants_ground = nearest < INFINITY;
         choice.ground_fits = false;
         choice.underfoot = nearest == 0;

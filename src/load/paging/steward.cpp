@@ -66,6 +66,7 @@ Status Steward::open() {
     for (std::uint32_t region = 0; region < catalogue.region_count(); ++region)
         regions.push_back_reserved(catalogue.first_state(region));
     if (depot.options.keeper != nullptr) DRFT_TRY(depot.options.keeper->open(regions));
+    if (catalogue.checksums) std::ranges::copy(catalogue.checksums->identity(), probed_);
     progress.open = true;
     progress.total_bytes = catalogue.table.manifest().total_bytes;
     progress.held_bytes = catalogue.fixed_bytes;
@@ -129,6 +130,9 @@ void Steward::take_stock() {
 
 void Steward::check_identity() {
     const Catalogue& catalogue = *depot.catalogue;
+    // Mapped hashes change with the file, if it is written over.
+    if (opening_.mapped && catalogue.checksums && !std::ranges::equal(probed_, catalogue.checksums->identity()))
+        outcome = named(replaced());
     if (probing_ && probe_.pending == 0) {
         probing_ = false;
         probes_awaited_ -= probes_awaited_ != 0 ? 1 : 0;
