@@ -86,7 +86,7 @@ DRFT_INLINE L sqrt(L a) {
     DRFT_RETURN_EACH_PART(L, one_register::sqrt(a.part[i]));
 }
 
-/// a * b + c, rounded once or twice as the CPU likes. For conservative culling only, never for a result.
+/// a * b + c, rounded once or twice as the CPU likes. Only for conservative culling, or where a * b is exact.
 template <LaneSet L>
 DRFT_INLINE L loose_multiply_add(L a, L b, L c) {
     DRFT_RETURN_EACH_PART(L, one_register::loose_multiply_add(a.part[i], b.part[i], c.part[i]));
@@ -106,6 +106,12 @@ DRFT_INLINE Lanes<To, L::count> convert(L a) {
 #ifdef DRFT_LANES_SCALAR
     DRFT_RETURN_EACH_PART(Out, static_cast<To>(a.part[i]));
 #else
+#ifdef DRFT_LANES_AVX2
+    // GCC 12 makes four instructions of each of these.
+    if constexpr (std::is_same_v<Out, F64x4> && std::is_same_v<L, F32x4>) return {{_mm256_cvtps_pd(a.part[0])}};
+    if constexpr (std::is_same_v<Out, F64x4> && std::is_same_v<L, I32x4>)
+        return {{_mm256_cvtepi32_pd(__builtin_bit_cast(__m128i, a.part[0]))}};
+#endif
     if constexpr (Out::parts == L::parts) {
         DRFT_RETURN_EACH_PART(Out, __builtin_convertvector(a.part[i], typename Out::Part));
     } else {

@@ -94,13 +94,14 @@ DRFT_INLINE Part widen(const char* from) {
                            : bytes == 8 ? _mm_loadl_epi64(reinterpret_cast<const __m128i*>(from))
                                         : _mm_loadu_si128(reinterpret_cast<const __m128i*>(from));
 #ifdef DRFT_LANES_AVX2
-    const __m256i wide = std::is_same_v<Narrow, std::uint8_t>    ? _mm256_cvtepu8_epi32(packed)
-                         : std::is_same_v<Narrow, std::uint16_t> ? _mm256_cvtepu16_epi32(packed)
-                                                                 : _mm256_cvtepi16_epi32(packed);
     if constexpr (sizeof(Part) == 32)
-        return __builtin_bit_cast(Part, wide);
+        return __builtin_bit_cast(Part, std::is_same_v<Narrow, std::uint8_t>    ? _mm256_cvtepu8_epi32(packed)
+                                        : std::is_same_v<Narrow, std::uint16_t> ? _mm256_cvtepu16_epi32(packed)
+                                                                                : _mm256_cvtepi16_epi32(packed));
     else
-        return __builtin_bit_cast(Part, _mm256_castsi256_si128(wide));
+        return __builtin_bit_cast(Part, std::is_same_v<Narrow, std::uint8_t>    ? _mm_cvtepu8_epi32(packed)
+                                        : std::is_same_v<Narrow, std::uint16_t> ? _mm_cvtepu16_epi32(packed)
+                                                                                : _mm_cvtepi16_epi32(packed));
 #else
     const __m128i zero = _mm_setzero_si128();
     if constexpr (std::is_same_v<Narrow, std::uint8_t>)
@@ -130,6 +131,9 @@ DRFT_INLINE F32x4::Part loose_multiply_add(F32x4::Part a, F32x4::Part b, F32x4::
 }
 DRFT_INLINE F32x8::Part loose_multiply_add(F32x8::Part a, F32x8::Part b, F32x8::Part c) {
     return _mm256_fmadd_ps(a, b, c);
+}
+DRFT_INLINE F64x4::Part loose_multiply_add(F64x4::Part a, F64x4::Part b, F64x4::Part c) {
+    return _mm256_fmadd_pd(a, b, c);
 }
 DRFT_INLINE unsigned sign_bits(I32x8::Part a) {
     return static_cast<unsigned>(_mm256_movemask_ps(__builtin_bit_cast(__m256, a)));

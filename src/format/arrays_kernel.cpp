@@ -1,6 +1,7 @@
 #include "base/lanes.hpp"
 #include "format/array_kernels.hpp"
 
+#include <iterator>
 #include <limits>
 
 namespace drft::format_detail {
@@ -94,19 +95,6 @@ ColumnRanges column_ranges(const float* values, std::size_t count, std::uint32_t
     return ranges;
 }
 
-/// GCC 12 makes four instructions of AVX2's one.
-template <class T>
-DRFT_INLINE F64x4 as_doubles(Lanes<T, 4> values) {
-#ifdef DRFT_LANES_AVX2
-    if constexpr (std::is_same_v<T, float>)
-        return {{_mm256_cvtps_pd(values.part[0])}};
-    else
-        return {{_mm256_cvtepi32_pd(__builtin_bit_cast(__m128i, values.part[0]))}};
-#else
-    return convert<double>(values);
-#endif
-}
-
 struct WidenIndices {
     DRFT_INLINE void operator()(const std::byte* in, std::byte* out) const {
         load_widened<std::uint16_t, 8>(in).store(out);
@@ -118,12 +106,12 @@ void widen_indices(const std::byte* indices, std::size_t count, std::uint32_t* o
     in_blocks<16, 32, 64>(indices, count, out, WidenIndices());
 }
 
-/// code / (2^Bits - 1), correctly rounded, for a whole code of at most that size. The first product is exact and the
-/// second too small for its rounding to tell; the tests try every code.
+/// code / (2^Bits - 1), correctly rounded, for a whole code of at most that size. The first product is exact, so
+/// fusing changes nothing, and the second too small for its rounding to tell; the tests try every code.
 template <int Bits>
 DRFT_INLINE F64x4 fraction_of(F64x4 code) {
     constexpr double unit = 1.0 / (1 << Bits);
-    return code * (unit + unit * unit) + code * (unit * unit / ((1 << Bits) - 1));
+    return loose_multiply_add(code, F64x4::splat(unit + unit * unit), code * (unit * unit / ((1 << Bits) - 1)));
 }
 
 /// Twelve components hold whole vertices at every width: lane i of part j belongs to component (4j + i) % width.
@@ -141,7 +129,7 @@ struct DecodeRange {
     DRFT_INLINE void operator()(const std::byte* in, std::byte* out) const {
         DRFT_UNROLL
         for (std::size_t j = 0; j < 3; ++j) {
-            const F64x4 code = as_doubles(load_widened<std::uint16_t, 4>(in + 8 * j));
+            const F64x4 code = convert<double>(load_widened<std::uint16_t, 4>(in + 8 * j));
             convert<float>(low.part[j] + fraction_of<16>(code) * span.part[j]).store(out + 16 * j);
         }
     }
@@ -159,7 +147,7 @@ struct EncodeRange {
     DRFT_INLINE void operator()(const std::byte* in, std::byte* out) const {
         DRFT_UNROLL
         for (std::size_t j = 0; j < 3; ++j) {
-            const F64x4 scaled = (as_doubles(F32x4::load(in + 16 * j)) - low.part[j]) / divisor.part[j] * scale;
+            const F64x4 scaled = (convert<double>(F32x4::load(in + 16 * j)) - low.part[j]) / divisor.part[j] * scale;
             // Adding the double just below one half, then truncating, rounds ties up and nothing else wrongly.
             const I32x4 code = convert<std::int32_t>(scaled + 0.49999999999999994);
             const std::uint16_t narrow[4] = {static_cast<std::uint16_t>(code[0]), static_cast<std::uint16_t>(code[1]),
@@ -176,8 +164,9 @@ void encode_range(const float* values, std::size_t count, const RangeCoding& cod
     in_blocks<12, 48, 24>(values, count * coding.width, out, block);
 }
 
+/// Points on the octahedron, and their distances from its centre.
 struct Directions {
-    F64x4 x, y, z;
+    F64x4 x, y, z, length;
 };
 
 /// From octahedral codes within +-32,767.
@@ -192,56 +181,76 @@ DRFT_INLINE Directions directions_of(F64x4 p, F64x4 q) {
         reinterpret<double>(reinterpret<std::int64_t>(rest_of_a) | (reinterpret<std::int64_t>(b) & signs));
     const auto below = z < 0.0;
     const F64x4 x = select(below, folded_x, a), y = select(below, folded_y, b);
-    const F64x4 length = sqrt((x * x + y * y) + z * z);
-    return {x / length, y / length, z / length};
+    return {x, y, z, sqrt((x * x + y * y) + z * z)};
 }
 
-DRFT_INLINE void decode_four_directions(const std::byte* codes, F32x4& x, F32x4& y, F32x4& z) {
-    const U32x4 pairs = U32x4::load(codes);
-    const I32x4 least = I32x4::splat(-32767);
-    const I32x4 p = reinterpret<std::int32_t>(pairs << 16) >> 16, q = reinterpret<std::int32_t>(pairs) >> 16;
-    const Directions unit = directions_of(as_doubles(max(p, least)), as_doubles(max(q, least)));
-    x = convert<float>(unit.x);
-    y = convert<float>(unit.y);
-    z = convert<float>(unit.z);
-}
+constexpr std::size_t direction_block = 32;
 
-struct DecodeNormals {
-    DRFT_INLINE void operator()(const std::byte* in, std::byte* out) const {
-        F32x4 x, y, z;
-        decode_four_directions(in, x, y, z);
-        const F32x4 xy = shuffle<0, 2, 4, 6>(x, y), yz = shuffle<1, 3, 5, 7>(y, z), zx = shuffle<0, 2, 5, 7>(z, x);
-        shuffle<0, 2, 4, 6>(xy, zx).store(out);
-        shuffle<0, 2, 5, 7>(yz, xy).store(out + 16);
-        shuffle<1, 3, 5, 7>(zx, yz).store(out + 32);
+/// Has `store(i, x, y, z)` take each four of a block. In one loop the CPU would spend most of its time waiting on the
+/// long chain from a code to its quotient.
+template <class Store>
+DRFT_INLINE void decode_directions(const std::byte* codes, const Store& store) {
+    Directions ways[direction_block / 4];
+    for (std::size_t i = 0; i < std::size(ways); ++i) {
+        const U32x4 pairs = U32x4::load(codes + 16 * i);
+        const I32x4 least = I32x4::splat(-32767);
+        const I32x4 p = reinterpret<std::int32_t>(pairs << 16) >> 16, q = reinterpret<std::int32_t>(pairs) >> 16;
+        ways[i] = directions_of(convert<double>(max(p, least)), convert<double>(max(q, least)));
     }
+    for (std::size_t i = 0; i < std::size(ways); ++i) {
+        // It rounds to the same floats as the three divisions do; the tests try every code.
+        const F64x4 scale = 1.0 / ways[i].length;
+        store(i, convert<float>(ways[i].x * scale), convert<float>(ways[i].y * scale),
+              convert<float>(ways[i].z * scale));
+    }
+}
+
+struct StoreNormals {
+    DRFT_INLINE void operator()(std::size_t i, F32x4 x, F32x4 y, F32x4 z) const {
+        prefetch(in + 16 * i, out + 48 * i);
+        const F32x4 xy = shuffle<0, 2, 4, 6>(x, y), yz = shuffle<1, 3, 5, 7>(y, z), zx = shuffle<0, 2, 5, 7>(z, x);
+        shuffle<0, 2, 4, 6>(xy, zx).store(out + 48 * i);
+        shuffle<0, 2, 5, 7>(yz, xy).store(out + 48 * i + 16);
+        shuffle<1, 3, 5, 7>(zx, yz).store(out + 48 * i + 32);
+    }
+    const std::byte* in;
+    std::byte* out;
+};
+
+struct StoreTangents {
+    DRFT_INLINE void operator()(std::size_t i, F32x4 x, F32x4 y, F32x4 z) const {
+        prefetch(in + 16 * i, out + 64 * i);
+        F32x4 rows[4] = {x, y, z, {}};
+        transpose(rows[0], rows[1], rows[2], rows[3]);
+        for (std::size_t row = 0; row < 4; ++row) rows[row].store(out + 64 * i + 16 * row);
+    }
+    const std::byte* in;
+    std::byte* out;
+};
+
+template <class Store>
+struct DecodeDirections {
+    DRFT_INLINE void operator()(const std::byte* in, std::byte* out) const { decode_directions(in, Store{in, out}); }
 };
 
 void decode_normals(const std::byte* codes, std::size_t count, float* out) {
-    in_blocks<4, 16, 48>(codes, count, out, DecodeNormals());
+    in_blocks<direction_block, 4 * direction_block, 12 * direction_block>(codes, count, out,
+                                                                          DecodeDirections<StoreNormals>());
 }
-
-struct DecodeTangents {
-    DRFT_INLINE void operator()(const std::byte* in, std::byte* out) const {
-        F32x4 rows[4] = {};
-        decode_four_directions(in, rows[0], rows[1], rows[2]);
-        transpose(rows[0], rows[1], rows[2], rows[3]);
-        for (std::size_t i = 0; i < 4; ++i) rows[i].store(out + 16 * i);
-    }
-};
 
 void decode_tangents(const std::byte* codes, const std::byte* signs, std::size_t count, float* out) {
     constexpr std::size_t cached = 1024;
     constexpr float handedness[2] = {1, -1};
     for (std::size_t first = 0; first < count; first += cached) {
         const std::size_t end = count - first < cached ? count : first + cached;
-        in_blocks<4, 16, 64>(codes + 4 * first, end - first, out + 4 * first, DecodeTangents());
+        in_blocks<direction_block, 4 * direction_block, 16 * direction_block>(
+            codes + 4 * first, end - first, out + 4 * first, DecodeDirections<StoreTangents>());
         for (std::size_t i = first; i < end; ++i) out[4 * i + 3] = handedness[signs[i] == std::byte{1} ? 1 : 0];
     }
 }
 
 DRFT_INLINE F64x4 floor_of(F64x4 value) {
-    const F64x4 truncated = as_doubles(convert<std::int32_t>(value));
+    const F64x4 truncated = convert<double>(convert<std::int32_t>(value));
     return select(truncated > value, truncated - 1.0, truncated);
 }
 
@@ -251,7 +260,7 @@ struct EncodeDirections {
         float values[4];
         DRFT_UNROLL
         for (std::size_t i = 0; i < 4; ++i) std::memcpy(values + i, in + 4 * (i * Width + axis), 4);
-        return as_doubles(F32x4::load(values));
+        return convert<double>(F32x4::load(values));
     }
 
     DRFT_INLINE void operator()(const std::byte* in, std::byte* out) const {
@@ -266,8 +275,8 @@ struct EncodeDirections {
         for (int candidate = 0; candidate < 4; ++candidate) {
             const F64x4 p = min(first_p + ((candidate & 2) != 0 ? 1.0 : 0.0), F64x4::splat(32767));
             const F64x4 q = min(first_q + ((candidate & 1) != 0 ? 1.0 : 0.0), F64x4::splat(32767));
-            const Directions unit = directions_of(p, q);
-            const F64x4 score = (unit.x * x + unit.y * y) + unit.z * z;
+            const Directions way = directions_of(p, q);
+            const F64x4 score = (way.x / way.length * x + way.y / way.length * y) + way.z / way.length * z;
             const auto better = score > best;
             best = select(better, score, best);
             best_p = select(better, p, best_p);
