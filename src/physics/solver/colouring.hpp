@@ -16,7 +16,6 @@ public:
 
     [[nodiscard]] bool reset(std::size_t body_count) {
         bodies_.clear();
-        count_ = 0;
         return bodies_.resize(body_count);
     }
 
@@ -36,12 +35,8 @@ public:
             second.colours |= std::uint64_t{1} << colour;
         }
         bodies_[0] = {};
-        count_ = std::max(count_, colour + 1);
         return colour;
     }
-
-    /// One more than the highest colour given.
-    std::uint32_t count() const { return count_; }
 
 private:
     struct Taken {
@@ -51,7 +46,6 @@ private:
     };
 
     Array<Taken> bodies_;
-    std::uint32_t count_ = 0;
 };
 
 } // namespace drft::physics_detail

@@ -200,7 +200,8 @@ bool get_ready(World& world, double seconds, FunctionRef<bool(const DAabb&)> may
     if (!find_new_pairs(world) || !update_contacts(world)) return false;
     find_waiting(world, seconds, may_move);
     const std::size_t count = world.awake.size();
-    if (!world.solver.begin(count) || !add_contacts(world) || !add_joints(world) || !world.solver.arrange())
+    if (!world.solver.begin(count) || !add_contacts(world) || !add_joints(world) ||
+        !world.solver.arrange(world.tasks().thread_count()))
         return false;
     const std::size_t events = world.pending_events.size() + world.scratch.size();
     return world.pending_events.reserve_more(world.scratch.size()) &&
