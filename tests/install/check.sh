@@ -89,8 +89,8 @@ rebakes() {
     mkdir "my art"
     cd "my art"
     local model picture
-    for picture in brick "wet #1"; do printf '\0\0\2\0\0\0\0\0\0\0\0\0\1\0\1\0\30\0abc' >"$picture.tga"; done
-    for model in "wall:brick" "tower:brick" "quay:wet #1"; do
+    for picture in brick "wet stone"; do printf '\0\0\2\0\0\0\0\0\0\0\0\0\1\0\1\0\30\0abc' >"$picture.tga"; done
+    for model in "wall:brick" "tower:brick" "quay:wet stone"; do
         printf 'newmtl m\nmap_Kd %s.tga\n' "${model#*:}" >"${model%:*}.mtl"
         printf 'mtllib %s.mtl\nv 0 0 0\nv 0 0 1\nv 1 0 0\nvt 0 0\nusemtl m\nf 1/1 2/1 3/1\n' "${model%:*}" >"${model%:*}.obj"
     done
@@ -112,10 +112,13 @@ END
     cp ../out/baked/wall.drft ../first.drft
     expect_bakes ""
     expect_bakes "tower wall" brick.tga
-    expect_bakes "quay" "wet #1.tga"
+    expect_bakes "quay" "wet stone.tga"
     expect_bakes "tower" tower.mtl
     expect_bakes ""
     cmp ../first.drft ../out/baked/wall.drft
+    cp wall.obj 'a #$.obj'
+    ../prefix/bin/drft bake 'a #$.obj' --depfile odd.d
+    grep -F 'a\ \#$$.obj' odd.d
 }
 
 package() {

@@ -230,7 +230,7 @@ void trace_mesh(MeshView mesh, const Ray& ray, RaySearch& search, bool any) {
                      origin[search.along()],
                      {origin[search.across(0)], origin[search.across(1)]},
                      {static_cast<float>(-search.slope(0)), static_cast<float>(-search.slope(1))}};
-    walk_along(mesh, path, tracer);
+    walk_along<true>(mesh, path, tracer);
 }
 
 void sweep_mesh(MeshView mesh, const SweptVolume& volume, SweepVisitor visit) {

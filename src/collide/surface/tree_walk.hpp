@@ -6,6 +6,7 @@
 #include <drft/collide/hits.hpp>
 
 #include <bit>
+#include <utility>
 
 namespace drft::collide_detail {
 DRFT_LANES_BEGIN
@@ -113,7 +114,9 @@ DRFT_INLINE void prefetch_lines(const char* start) {
 
 /// Calls `visitor.visit(packet)` for the packets whose boxes the path meets, near ones first, until it returns false.
 /// It may lower the path's `limit`. A Path is anything with CullingPath's `meets` and `limit`.
-template <class Path, class Visitor>
+/// With `Postpone`, each packet waits until the next is found, by when it has come from memory. That pays where a visit
+/// is cheap and mostly finds nothing.
+template <bool Postpone = false, class Path, class Visitor>
 DRFT_INLINE void walk_along(MeshView mesh, const Path& path, Visitor& visitor) {
     // An entry is the distance's bits above the child, so entries sort as integers.
     std::uint64_t stack[walk_stack_size];
@@ -123,7 +126,7 @@ DRFT_INLINE void walk_along(MeshView mesh, const Path& path, Visitor& visitor) {
     const auto address = [&](std::uint64_t entry) {
         return sections[entry & TreeNode::packet_bit] + static_cast<std::uint32_t>(entry);
     };
-    std::uint32_t child = 0;
+    std::uint32_t child = 0, postponed = 0;
     for (;;) {
         if ((child & TreeNode::packet_bit) == 0) {
             const auto& node = *reinterpret_cast<const TreeNode*>(sections[0] + child);
@@ -156,11 +159,15 @@ DRFT_INLINE void walk_along(MeshView mesh, const Path& path, Visitor& visitor) {
                 child = static_cast<std::uint32_t>(nearest);
                 continue;
             }
-        } else if (!visitor.visit(*reinterpret_cast<const Packet*>(sections[1] + child))) {
-            return;
+        } else {
+            if constexpr (Postpone) std::swap(child, postponed);
+            if (child != 0 && !visitor.visit(*reinterpret_cast<const Packet*>(sections[1] + child))) return;
         }
         do {
-            if (top == stack) return;
+            if (top == stack) {
+                if (postponed != 0) visitor.visit(*reinterpret_cast<const Packet*>(sections[1] + postponed));
+                return;
+            }
             --top;
         } while (std::bit_cast<float>(static_cast<std::uint32_t>(*top >> 32)) > path.limit);
         child = static_cast<std::uint32_t>(*top);
