@@ -114,9 +114,10 @@ Result<double> segment_hit(DVec3 origin, DVec3 delta, const ColliderSet& set, do
                      ConvexShape::max_size, radius);
     const SetState& state = SetState::of(set);
     double first = 1;
-    state.walks.along(state, grown(DAabb{origin, origin}, radius * corner_reach), delta, [&](const Candidate& candidate) {
-        return first = std::min(first, through(state, candidate, {origin, delta}, radius));
-    });
+    state.walks.along(state, grown(DAabb{origin, origin}, radius * corner_reach), delta,
+                      [&](const Candidate& candidate) {
+                          return first = std::min(first, through(state, candidate, {origin, delta}, radius));
+                      });
     return first;
 }
 

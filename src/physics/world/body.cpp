@@ -99,7 +99,8 @@ void find_bounds(Body& body, float margin) {
     }
     const DAabb box = to_double(around);
     const DVec3 rounding = max(abs(box.min), abs(box.max)) * 1e-6;
-    body.bounds = rounded_out(moved(grown(DAabb{box.min - rounding, box.max + rounding}, margin / 2.0 + 1e-4), body.centre));
+    body.bounds =
+        rounded_out(moved(grown(DAabb{box.min - rounding, box.max + rounding}, margin / 2.0 + 1e-4), body.centre));
 }
 
 } // namespace drft::physics_detail
