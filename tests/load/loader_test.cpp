@@ -333,7 +333,7 @@ TEST(Loader, PlaysClipsOfNodesPlacementsAndMorphWeights) {
         EXPECT_EQ(parts[2].instance_matrices[0], Mat4());
         EXPECT_EQ(parts[2].bounds.max.y, 5);
         EXPECT_EQ(std::memcmp(rig.backend.buffers.at(parts[2].instances.value).data.get(),
-                              parts[2].instance_matrices.data(), sizeof matrices),
+                              std::as_bytes(parts[2].instance_matrices).data(), sizeof matrices),
                   0);
         ASSERT_EQ(parts[3].morph_weights.size(), 1U);
         EXPECT_EQ(parts[3].morph_weights[0], 0.5F + 2 * 2 * 0.125F);

@@ -12,8 +12,8 @@ TriangleMesh half_bowl(int first_column) {
     std::vector<Vec3> positions;
     for (int z = -6; z <= 6; ++z) {
         for (int x = first_column; x <= first_column + 12; ++x) {
-            const double bump =
-                scenes::lattice(1, static_cast<std::uint64_t>(x + 20), static_cast<std::uint64_t>(z + 20));
+            const double bump = scenes::lattice(1, static_cast<std::uint64_t>(std::int64_t{x} + 20),
+                                                static_cast<std::uint64_t>(std::int64_t{z} + 20));
             positions.push_back(to_float(DVec3{1.0 * x, 0.03 * (x * x + 4 * z * z) + 0.2 * bump, 2.0 * z}));
         }
     }

@@ -36,6 +36,7 @@ public:
         DRFT_TRY(baking_.for_each("props", regions_.props.size(),
                                   [&](std::size_t i) { return reduce_prop(baking_, regions_.props[i]); }));
         std::vector<std::pair<const Cell, RegionDraft>*> drafts;
+        drafts.reserve(regions_.drafts.size());
         for (auto& entry : regions_.drafts) drafts.push_back(&entry);
         return baking_.for_each("levels", drafts.size(), [&](std::size_t i) {
             return make_levels(baking_, gather(drafts[i]->first), drafts[i]->second);

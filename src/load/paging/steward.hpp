@@ -53,7 +53,7 @@ private:
     void let_go(std::uint32_t item);
     bool drop_farthest_stand_in();
     bool may_start(const Item& item) const;
-    void start(std::uint32_t item);
+    void start(std::uint32_t number);
     void start_wishes();
     Error named(const Error& error) const;
 

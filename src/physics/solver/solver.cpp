@@ -223,7 +223,8 @@ bool Solver::arrange_contacts(Group& group, bool large) {
         if (!add_colour(contact_runs_, group.contact_runs, {std::exchange(batch_count, end), end, large})) return false;
     }
 
-    if (!batches_.resize(group.batches.end += batch_count)) return false;
+    group.batches.end += batch_count;
+    if (!batches_.resize(group.batches.end)) return false;
     for (const std::uint32_t number : items) {
         const ContactItem& item = contacts_[number];
         const std::uint32_t place = places_[item.bucket]++, lane = place % batch_width;
