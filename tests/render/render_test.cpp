@@ -417,7 +417,7 @@ TEST_F(RenderCommand, FramesTheModelAndShowsWhatTheFirstBytesGive) {
     EXPECT_GT(all, 48 * 32 / 4);
 
     EXPECT_EQ(render(model, {"--bytes", std::to_string(bytes.size() - 100)}).status, 0);
-    EXPECT_NEAR(red_pixels(), all / 2, all / 5);
+    EXPECT_NEAR(red_pixels(), all / 2.0, all / 5.0);
     const std::string cut = folder.write("cut.drft", bytes.substr(0, bytes.size() - 100));
     EXPECT_EQ(render(cut, {"--bytes", std::to_string(bytes.size() - 100)}).status, 0);
     EXPECT_EQ(render(model, {"-o", folder / "out.JPG"}).status, 0);
