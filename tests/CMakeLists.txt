@@ -61,4 +61,6 @@ endfunction()
 
 drft_add_subfolders()
 
-add_test(NAME architecture COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/architecture.cmake)
+foreach(check architecture docs)
+    add_test(NAME ${check} COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/${check}.cmake)
+endforeach()
