@@ -1,5 +1,6 @@
-if(CMAKE_CROSSCOMPILING OR DRFT_SANITIZE STREQUAL thread)
-    # The packaged library is built for the host, and without instrumentation; Debian ships its source too.
+# The packaged library is built by the system's compiler, for the host and without instrumentation.
+option(DRFT_BUILD_GOOGLETEST "Compile GoogleTest from the source that Debian ships" ${CMAKE_CROSSCOMPILING})
+if(DRFT_BUILD_GOOGLETEST)
     set(DRFT_GOOGLETEST_SOURCE /usr/src/googletest/googletest CACHE PATH "GoogleTest's source")
     add_library(gtest_main STATIC ${DRFT_GOOGLETEST_SOURCE}/src/gtest-all.cc ${DRFT_GOOGLETEST_SOURCE}/src/gtest_main.cc)
     target_include_directories(gtest_main SYSTEM PUBLIC ${DRFT_GOOGLETEST_SOURCE}/include ${DRFT_GOOGLETEST_SOURCE})

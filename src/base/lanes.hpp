@@ -60,7 +60,8 @@
 #define DRFT_TARGET_POP _Pragma("GCC pop_options")
 #endif
 
-#define DRFT_LANES_BEGIN DRFT_TARGET_PUSH namespace DRFT_LANES { using namespace ::drft::lanes::DRFT_LANES;
+// The pragmas come last: GCC 14 drops whatever follows a target pragma in the same macro.
+#define DRFT_LANES_BEGIN namespace DRFT_LANES { using namespace ::drft::lanes::DRFT_LANES; DRFT_TARGET_PUSH
 #define DRFT_LANES_END } DRFT_TARGET_POP
 
 // Flattening a whole kernel makes it fast in registers. Done to the scalar twin, or under a sanitizer, it only makes

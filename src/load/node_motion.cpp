@@ -124,7 +124,7 @@ void NodeMotion::apply(const NodeTrack& track, float seconds) {
         for (std::size_t c = 0; c < track.width; ++c)
             weights_.push_back_reserved(std::isfinite(value(c)) ? value(c) : 0);
     } else if (track.property != rotation) {
-        (track.property == scale ? node.posed.scale : node.posed.translation) = {value(0), value(1), value(2)};
+        (track.property == scale ? node.posed.scale : node.posed.translation) = Vec3{value(0), value(1), value(2)};
     } else if (track.interpolation == linear) {
         node.posed.rotation = slerp(key(before), key(after), t);
     } else {

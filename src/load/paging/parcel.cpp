@@ -4,6 +4,7 @@
 #include "format/quantised.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace drft::load_detail {
 
