@@ -1,6 +1,7 @@
 #include "harness/children.hpp"
 #include "harness/harness.hpp"
 #include "scenes/load_scene.hpp"
+#include "scenes/scratch_folder.hpp"
 
 #include <cstdio>
 
@@ -12,20 +13,20 @@ namespace {
 constexpr int rounds = 7;
 constexpr std::size_t obj_bytes = 107'513'381;
 
-void write_inputs(const Folder& folder) {
+void write_inputs(const scenes::ScratchFolder& folder) {
     const std::vector<scenes::TerrainTile> tiles = scenes::load_scene();
     const std::string buffer = scenes::tile_buffer(tiles), obj = scenes::tiles_as_obj(tiles);
     require_checksum("workload L", std::as_bytes(std::span(buffer)), scenes::load_scene_checksum);
     if (obj.size() != obj_bytes) fail("the OBJ is not the size that the workload's definition gives");
-    save(folder / "tiles.glb", scenes::tiles_as_glb(tiles));
-    save(folder / "tiles.obj", obj);
+    folder.write("tiles.glb", scenes::tiles_as_glb(tiles));
+    folder.write("tiles.obj", obj);
 }
 
 double megabytes(const std::string& path) {
     return file_bytes(path) / 1e6;
 }
 
-void measure(const Report& report, const Folder& folder, const std::string& format) {
+void measure(const Report& report, const scenes::ScratchFolder& folder, const std::string& format) {
     const std::string input = folder / ("tiles." + format), ours = folder / "out.drft", theirs = folder / "out.glb";
     const auto compare = [&](const char* threads, double Cost::*figure, int times) {
         // Each starts with no earlier output, whose removal the file system would otherwise charge to it.
@@ -53,7 +54,7 @@ void measure(const Report& report, const Folder& folder, const std::string& form
 int main(int argument_count, char** arguments) {
     using namespace drft::bench;
     const Report report("B", argument_count, arguments);
-    const Folder folder;
+    const drft::scenes::ScratchFolder folder;
     in_child("making the inputs", [&] { write_inputs(folder); });
     measure(report, folder, "glb");
     measure(report, folder, "obj");

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 
 namespace drft::bench {
@@ -42,21 +41,6 @@ Cost run_command(std::vector<std::string> command) {
         execvp(arguments[0], arguments.data());
         _exit(1);
     });
-}
-
-Folder::Folder() : path_(std::filesystem::temp_directory_path() / "drft-bench-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) fail("cannot make " + path_);
-}
-
-Folder::~Folder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-}
-
-void save(const std::string& path, const std::string& contents) {
-    OutputFile file = must(OutputFile::create(path.c_str()));
-    must(file.write(std::as_bytes(std::span(contents))));
-    must(file.commit());
 }
 
 double file_bytes(const std::string& path) {

@@ -17,21 +17,6 @@ Cost in_child(const std::string& what, const std::function<void()>& work);
 /// Its standard output is dropped.
 Cost run_command(std::vector<std::string> command);
 
-/// A new folder, removed with this object.
-class Folder {
-public:
-    Folder();
-    Folder(const Folder&) = delete;
-    Folder& operator=(const Folder&) = delete;
-    ~Folder();
-
-    std::string operator/(const std::string& name) const { return path_ + '/' + name; }
-
-private:
-    std::string path_;
-};
-
-void save(const std::string& path, const std::string& contents);
 double file_bytes(const std::string& path);
 
 } // namespace drft::bench

@@ -6,45 +6,24 @@
 #include "harness/harness.hpp"
 #include "loaders.hpp"
 #include "scenes/load_scene.hpp"
+#include "scenes/scratch_folder.hpp"
 
 #include <meshoptimizer.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdlib>
 
 namespace drft::bench {
 namespace {
 
 using scenes::TerrainTile;
 
-/// Files in the temporary folder, removed with this object.
-class Files {
-public:
-    Files() = default;
-    Files(const Files&) = delete;
-    ~Files() {
-        for (const std::string& path : paths_) unlink(path.c_str());
-    }
-
-    std::string add(Bytes bytes, const char* extension) {
-        const char* const folder = std::getenv("TMPDIR");
-        std::string path = folder != nullptr ? folder : "/tmp";
-        path.append("/drft-bench-L-")
-            .append(std::to_string(getpid()))
-            .append("-")
-            .append(std::to_string(paths_.size()));
-        OutputFile file = must(OutputFile::create(paths_.emplace_back(path + extension).c_str()));
-        must(file.write(bytes));
-        must(file.commit());
-        return paths_.back();
-    }
-
-private:
-    std::vector<std::string> paths_;
-};
+std::string_view text_of(Bytes bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 /// A container of `count` meshes, which go round the tiles.
 Array<std::byte> container_of(std::span<const TerrainTile> tiles, std::size_t count, bool quantise) {
@@ -164,31 +143,36 @@ void measure_decoding(const Report& report, std::vector<TerrainTile> tiles) {
         if (std::abs(out.back() - tiles.back().uvs.back().y) > 1e-4F) fail("decoding gave the wrong values");
         return figure;
     };
+    const auto fill = [&] {
+        return rate([](std::size_t i, std::span<float> into) { std::ranges::fill(into, static_cast<float>(i)); });
+    };
     report.add("decode", "GB/s",
                best_of(20, Better::higher,
                        {{"ours", ours},
                         peer("meshoptimizer", quantised),
-                        peer("meshoptimizer_floats", [](const FloatVertex& vertex, std::size_t) { return vertex; })}));
+                        peer("meshoptimizer_floats", [](const FloatVertex& vertex, std::size_t) { return vertex; }),
+                        {"fill", fill}}));
 }
 
 /// Ten times the work beside the work itself: growth is linear if the first figure is ten times the second.
 void measure_growth(const Report& report, const char* metric, std::span<const TerrainTile> tiles, std::size_t count) {
     if (!report.wants(metric)) return;
-    Files files;
+    const scenes::ScratchFolder folder;
     report.add(metric, "ms",
                best_of(5, Better::lower,
-                       {fresh("ours", "verified", files.add(container_of(tiles, count, false), ".drft")),
-                        fresh("a_tenth", "verified", files.add(container_of(tiles, count / 10, false), ".drft"))}));
+                       {fresh("ours", "verified", folder.write("all.drft", text_of(container_of(tiles, count, false)))),
+                        fresh("a_tenth", "verified",
+                              folder.write("tenth.drft", text_of(container_of(tiles, count / 10, false))))}));
 }
 
 void run(const Report& report) {
     const std::vector<TerrainTile> tiles = scenes::load_scene();
     const auto bytes_of = [](const std::string& text) { return std::as_bytes(std::span(text)); };
     require_checksum("L's buffer", bytes_of(scenes::tile_buffer(tiles)), scenes::load_scene_checksum);
-    Files files;
-    const std::string glb = files.add(bytes_of(scenes::tiles_as_glb(tiles)), ".glb");
-    const std::string plain = files.add(container_of(tiles, tiles.size(), false), ".drft");
-    const std::string small = files.add(container_of(tiles, tiles.size(), true), ".drft");
+    const scenes::ScratchFolder folder;
+    const std::string glb = folder.write("tiles.glb", scenes::tiles_as_glb(tiles));
+    const std::string plain = folder.write("plain.drft", text_of(container_of(tiles, tiles.size(), false)));
+    const std::string small = folder.write("small.drft", text_of(container_of(tiles, tiles.size(), true)));
     const Contender floor = fresh("floor", "floor", glb), tiny = fresh("tinygltf", "tinygltf", glb);
     const auto measure = [&](const char* metric, const std::vector<Contender>& contenders) {
         if (report.wants(metric)) report.add(metric, "ms", best_of(21, Better::lower, contenders));

@@ -3,12 +3,10 @@
 #include <drft/collide/triangle_mesh.hpp>
 
 #include "harness/harness.hpp"
+#include "scenes/scratch_folder.hpp"
 
 #include <cmath>
 #include <cstdlib>
-#include <filesystem>
-
-#include <unistd.h>
 
 namespace drft::bench {
 namespace {
@@ -96,7 +94,8 @@ double classify_time(const scenes::Triangles& mesh) {
 
 /// From the path to a verified mesh, through a new mapping each time.
 double open_time(const scenes::Triangles& mesh) {
-    const std::string path = std::filesystem::temp_directory_path() / ("drft-bench-R-" + std::to_string(getpid()));
+    const scenes::ScratchFolder folder;
+    const std::string path = folder / "mesh";
     OutputFile output = must(OutputFile::create(path.c_str()));
     must(output.write(must(TriangleMesh::build(mesh.positions, mesh.indices)).bytes()));
     must(output.commit());
@@ -107,9 +106,7 @@ double open_time(const scenes::Triangles& mesh) {
                    must(TriangleMesh::open(file.bytes()));
                });
     };
-    const double milliseconds = best_of(4 * rounds, Better::lower, {{"ours", open}})[0].value;
-    std::filesystem::remove(path);
-    return milliseconds;
+    return best_of(4 * rounds, Better::lower, {{"ours", open}})[0].value;
 }
 
 void run(const Report& report) {
@@ -131,6 +128,10 @@ void run(const Report& report) {
         const RayWorkload irregular = irregular_workload(regular);
         report.add("rays_irregular", "Mrays/s",
                    rates(build_all(irregular.mesh), &Subject::cast_rays, irregular.rays, 1e-6));
+    }
+    if (report.wants("rays_crowded")) {
+        const RayWorkload crowded = crowded_workload();
+        report.add("rays_crowded", "Mrays/s", rates(build_all(crowded.mesh), &Subject::cast_rays, crowded.rays, 1e-6));
     }
     if (report.wants("build") || report.wants("open")) {
         // The peers store no tree that they can check and use in place, so their way to open a mesh is to build it.

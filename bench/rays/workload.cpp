@@ -4,6 +4,8 @@
 #include "scenes/random.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 namespace drft::bench {
 namespace {
@@ -61,6 +63,29 @@ RayWorkload irregular_workload(const RayWorkload& regular) {
         const std::size_t chosen = random.below(left);
         for (std::size_t i = 0; i < 3; ++i) std::swap(indices[3 * (left - 1) + i], indices[3 * chosen + i]);
     }
+    return workload;
+}
+
+RayWorkload crowded_workload() {
+    constexpr std::uint32_t cells = 32;
+    constexpr double half_side = 18;
+    const std::vector<std::uint32_t> grid = scenes::grid_indices(cells);
+    scenes::Random random(5);
+    RayWorkload workload;
+    for (int ball = 0; ball < 500; ++ball) {
+        const DVec3 centre = random.in_cube(half_side);
+        const double radius = 1 + random.uniform();
+        const auto first = static_cast<std::uint32_t>(workload.mesh.positions.size());
+        for (const std::uint32_t index : grid) workload.mesh.indices.push_back(first + index);
+        for (std::uint32_t row = 0; row <= cells; ++row)
+            for (std::uint32_t column = 0; column <= cells; ++column) {
+                const double down = std::numbers::pi * row / cells, round = 2 * std::numbers::pi * column / cells;
+                const DVec3 way = {std::sin(down) * std::cos(round), std::cos(down), std::sin(down) * std::sin(round)};
+                workload.mesh.positions.push_back(to_float(centre + way * radius));
+            }
+    }
+    workload.rays.resize(1'000'000);
+    for (Cast& ray : workload.rays) ray = {to_float(random.in_cube(half_side)), to_float(random.direction())};
     return workload;
 }
 

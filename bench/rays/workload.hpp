@@ -16,4 +16,7 @@ RayWorkload regular_workload();
 /// everything is turned off the axes, and the triangles are shuffled. It has no sweeps.
 RayWorkload irregular_workload(const RayWorkload& regular);
 
+/// 500 balls of 2,048 triangles that crowd a cube, and rays from all over it: each has many surfaces in its way.
+RayWorkload crowded_workload();
+
 } // namespace drft::bench

@@ -5,6 +5,7 @@
 #include "scenes/countryside.hpp"
 #include "scenes/file_server.hpp"
 #include "scenes/memory_backend.hpp"
+#include "scenes/scratch_folder.hpp"
 
 #include <drft/load/http.hpp>
 #include <drft/world/streamed_world.hpp>
@@ -53,11 +54,11 @@ double peak_mebibytes() {
     return static_cast<double>(usage.ru_maxrss) / 1024;
 }
 
-Cost bake(const Folder& folder, std::uint32_t metres) {
+Cost bake(const scenes::ScratchFolder& folder, std::uint32_t metres) {
     in_child("making the world", [&] {
         const Countryside world(metres);
         if (metres == side && world.distinct_triangles < 10'000'000) fail("the world has under 10M distinct triangles");
-        save(folder / "world.glb", scenes::tiles_as_glb(world.meshes));
+        folder.write("world.glb", scenes::tiles_as_glb(world.meshes));
     });
     return run_command({DRFT_PROGRAM, "bake", folder / "world.glb", "-o", folder / "world.drft", "--regions", "128",
                         "--threads", "2"});
@@ -151,7 +152,7 @@ int main(int argument_count, char** arguments) {
     using namespace drft::bench;
     const Report report("W", argument_count, arguments);
     setenv("no_proxy", "*", 1);
-    const Folder folder;
+    const drft::scenes::ScratchFolder folder;
     const Cost quarter = bake(folder, side / 2), whole = bake(folder, side);
     report.add("bake", "s", {{"ours", whole.milliseconds / 1000}});
     report.add("bake_cores", "cores", {{"ours", whole.cpu_milliseconds / whole.milliseconds}});

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <stdexcept>
 
 namespace drft::test {
@@ -38,11 +37,6 @@ std::string read_file(const std::string& path) {
     return std::string(text_of(file->bytes()));
 }
 
-void write_file(const std::string& path, std::string_view contents) {
-    fs::create_directories(fs::path(path).parent_path());
-    if (!(std::ofstream(path, std::ios::binary) << contents)) throw std::runtime_error("cannot write " + path);
-}
-
 bool exists(const std::string& path) {
     return fs::exists(path);
 }
@@ -52,20 +46,6 @@ std::vector<std::string> list_folder(const std::string& path) {
     for (const fs::directory_entry& entry : fs::directory_iterator(path)) names.push_back(entry.path().filename());
     std::sort(names.begin(), names.end());
     return names;
-}
-
-ScratchFolder::ScratchFolder() : path_(fs::temp_directory_path() / "drft-test-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
-}
-
-ScratchFolder::~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-}
-
-std::string ScratchFolder::write(std::string_view name, std::string_view contents) const {
-    write_file(*this / name, contents);
-    return *this / name;
 }
 
 } // namespace drft::test

@@ -2,11 +2,16 @@
 
 #include <drft/base/file.hpp>
 
+#include "scenes/scratch_folder.hpp"
+
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace drft::test {
+
+using scenes::ScratchFolder;
+using scenes::write_file;
 
 /// A path in the folder of models and conformance files: DRFT_TEST_DATA, or ../shared beside the checkout.
 std::string data_path(std::string_view relative);
@@ -18,8 +23,6 @@ std::string source_path(std::string_view relative);
 std::string program_path(std::string_view name);
 
 std::string read_file(const std::string& path);
-/// Makes the folders that it needs.
-void write_file(const std::string& path, std::string_view contents);
 bool exists(const std::string& path);
 /// The names directly in a folder, sorted.
 std::vector<std::string> list_folder(const std::string& path);
@@ -30,23 +33,6 @@ inline Bytes bytes_of(std::string_view text) {
 inline std::string_view text_of(Bytes bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
-
-/// A new empty folder, removed with this object.
-class ScratchFolder {
-public:
-    ScratchFolder();
-    ScratchFolder(const ScratchFolder&) = delete;
-    ScratchFolder& operator=(const ScratchFolder&) = delete;
-    ~ScratchFolder();
-
-    const std::string& path() const { return path_; }
-    std::string operator/(std::string_view name) const { return path_ + '/' + std::string(name); }
-    /// Returns the file's path.
-    std::string write(std::string_view name, std::string_view contents) const;
-
-private:
-    std::string path_;
-};
 
 } // namespace drft::test
 

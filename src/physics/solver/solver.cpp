@@ -179,16 +179,17 @@ bool Solver::arrange(unsigned thread_count) {
     contact_runs_.clear();
     joint_runs_.clear();
     const auto count = [](const auto& list) { return static_cast<std::uint32_t>(list.size()); };
+    // Motion 0 stands for all that is fixed, and two that move share a group.
+    const auto moving_body = [](const auto& constraint) { return std::max(constraint.a, constraint.b); };
     if (!groups_.resize(islands_.pack()) || !make_room(joints_, joint_items_.size()) ||
         !sort_by_group(
             {1, count(motions_)}, [](std::uint32_t body) { return body; }, body_order_, &Group::bodies) ||
         !sort_by_group(
-            {0, count(contacts_)},
-            [&](std::uint32_t i) { return contacts_[i].a != 0 ? contacts_[i].a : contacts_[i].b; }, contact_order_,
+            {0, count(contacts_)}, [&](std::uint32_t i) { return moving_body(contacts_[i]); }, contact_order_,
             &Group::contacts) ||
         !sort_by_group(
-            {0, count(joint_items_)}, [&](std::uint32_t i) { return std::max(joint_items_[i].a, joint_items_[i].b); },
-            joint_order_, &Group::joints))
+            {0, count(joint_items_)}, [&](std::uint32_t i) { return moving_body(joint_items_[i]); }, joint_order_,
+            &Group::joints))
         return false;
 
     const Group& large = groups_[Islands::large_group];
