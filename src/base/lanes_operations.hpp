@@ -181,6 +181,18 @@ DRFT_INLINE Lanes<typename L::Value, sizeof...(Picks)> shuffle(L a, L b) {
     }
 }
 
+/// Put together in registers: loading numbers that were stored singly would wait for the stores.
+template <class T>
+DRFT_INLINE Lanes<T, 4> four(T a, T b, T c, T d) {
+    using Part = typename Lanes<T, 4>::Part;
+    if constexpr (Lanes<T, 4>::parts == 1)
+        return {{Part{a, b, c, d}}};
+    else if constexpr (Lanes<T, 4>::parts == 2)
+        return {{Part{a, b}, Part{c, d}}};
+    else
+        return {{a, b, c, d}};
+}
+
 /// a's four lanes, then b's.
 template <class T>
 DRFT_INLINE Lanes<T, 8> join(Lanes<T, 4> a, Lanes<T, 4> b) {
@@ -219,6 +231,13 @@ DRFT_INLINE void transpose(L& a, L& b, L& c, L& d) {
     b = shuffle_fours<2, 3, 6, 7>(ab_low, cd_low);
     c = shuffle_fours<0, 1, 4, 5>(ab_high, cd_high);
     d = shuffle_fours<2, 3, 6, 7>(ab_high, cd_high);
+}
+
+/// Asks for the line `ahead` bytes on, which may lie outside the object.
+template <bool ForWriting = false>
+DRFT_INLINE void prefetch(const void* from, std::size_t ahead) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave an array
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(from) + ahead), ForWriting);
 }
 
 #undef DRFT_ARITHMETIC

@@ -8,12 +8,10 @@ namespace drft::format_detail {
 DRFT_LANES_BEGIN
 namespace {
 
-/// The arrays are short and many, so the CPU's own prefetching starts too late. These may lie past them.
-DRFT_INLINE void prefetch(const std::byte* in, const std::byte* out) {
-    // NOLINTBEGIN(performance-no-int-to-ptr): pointer arithmetic may not leave an array
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(in) + 1024), 0);
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(out) + 2048), 1);
-    // NOLINTEND(performance-no-int-to-ptr)
+/// The arrays are short and many, so the CPU's own prefetching starts too late.
+DRFT_INLINE void look_ahead(const std::byte* in, const std::byte* out) {
+    prefetch(in, 1024);
+    prefetch<true>(out, 2048);
 }
 
 /// Runs `block(in, out)`, which turns InBytes into OutBytes, over `count` items of which a block holds Items. The
@@ -23,7 +21,7 @@ DRFT_INLINE void in_blocks(const void* from, std::size_t count, void* to, const 
     const auto* in = static_cast<const std::byte*>(from);
     auto* out = static_cast<std::byte*>(to);
     for (; count >= Items; count -= Items, in += InBytes, out += OutBytes) {
-        prefetch(in, out);
+        look_ahead(in, out);
         block(in, out);
     }
     if (count == 0) return;
@@ -114,6 +112,24 @@ DRFT_INLINE F64x4 fraction_of(F64x4 code) {
     return loose_multiply_add(code, F64x4::splat(unit + unit * unit), code * (unit * unit / ((1 << Bits) - 1)));
 }
 
+/// fraction_of<16> for four stored codes.
+DRFT_INLINE F64x4 fractions_at(const std::byte* codes) {
+#ifdef DRFT_LANES_AVX2
+    // The quotient's binary digits are the code's, over and over. Three repeats go straight into the mantissa of 16,
+    // and one fused step takes the 16 away and adds three more.
+    long long packed = 0;
+    std::memcpy(&packed, codes, sizeof packed);
+    constexpr auto first = static_cast<long long>(0x8080'0100'0100'0100), next = 0x0000'0202'0202'0202LL;
+    const __m256i picks = _mm256_setr_epi64x(first, first + next, first + 2 * next, first + 3 * next);
+    const __m256d digits = _mm256_castsi256_pd(_mm256_shuffle_epi8(_mm256_set1_epi64x(packed), picks));
+    constexpr double twice_over = 1 + 0x1p-48;
+    return {{_mm256_fmsub_pd(_mm256_or_pd(digits, _mm256_set1_pd(16)), _mm256_set1_pd(twice_over),
+                             _mm256_set1_pd(16 * twice_over))}};
+#else
+    return fraction_of<16>(convert<double>(load_widened<std::uint16_t, 4>(codes)));
+#endif
+}
+
 /// Twelve components hold whole vertices at every width: lane i of part j belongs to component (4j + i) % width.
 struct Columns {
     template <class T>
@@ -129,8 +145,7 @@ struct DecodeRange {
     DRFT_INLINE void operator()(const std::byte* in, std::byte* out) const {
         DRFT_UNROLL
         for (std::size_t j = 0; j < 3; ++j) {
-            const F64x4 code = convert<double>(load_widened<std::uint16_t, 4>(in + 8 * j));
-            convert<float>(low.part[j] + fraction_of<16>(code) * span.part[j]).store(out + 16 * j);
+            convert<float>(low.part[j] + fractions_at(in + 8 * j) * span.part[j]).store(out + 16 * j);
         }
     }
     Columns low, span;
@@ -207,7 +222,7 @@ DRFT_INLINE void decode_directions(const std::byte* codes, const Store& store) {
 
 struct StoreNormals {
     DRFT_INLINE void operator()(std::size_t i, F32x4 x, F32x4 y, F32x4 z) const {
-        prefetch(in + 16 * i, out + 48 * i);
+        look_ahead(in + 16 * i, out + 48 * i);
         const F32x4 xy = shuffle<0, 2, 4, 6>(x, y), yz = shuffle<1, 3, 5, 7>(y, z), zx = shuffle<0, 2, 5, 7>(z, x);
         shuffle<0, 2, 4, 6>(xy, zx).store(out + 48 * i);
         shuffle<0, 2, 5, 7>(yz, xy).store(out + 48 * i + 16);
@@ -219,7 +234,7 @@ struct StoreNormals {
 
 struct StoreTangents {
     DRFT_INLINE void operator()(std::size_t i, F32x4 x, F32x4 y, F32x4 z) const {
-        prefetch(in + 16 * i, out + 64 * i);
+        look_ahead(in + 16 * i, out + 64 * i);
         F32x4 rows[4] = {x, y, z, {}};
         transpose(rows[0], rows[1], rows[2], rows[3]);
         for (std::size_t row = 0; row < 4; ++row) rows[row].store(out + 64 * i + 16 * row);

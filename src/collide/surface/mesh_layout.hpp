@@ -63,6 +63,7 @@ struct Packet {
 
     unsigned vertex_count() const { return counts & 31U; }
     unsigned triangle_count() const { return (counts >> 5U) + 1U; }
+    unsigned used_slots() const { return (1U << triangle_count()) - 1; }
     std::size_t words() const { return words_for(triangle_count(), vertex_count()); }
 
     const float* coordinates(unsigned axis) const {

@@ -2,15 +2,16 @@
 
 #include "base/dispatch.hpp"
 #include "collide/surface/mesh_layout.hpp"
-#include "collide/surface/ray_triangle.hpp"
 #include "collide/surface/swept_volume.hpp"
 
-// Walks of a verified mesh's tree, in its own space.
+#include <optional>
+
+// Walks of a verified mesh's tree. Those that take no pose are in its own space.
 
 namespace drft::collide_detail {
 
-/// Offers `search` every triangle that could be the nearest, or with `any` stops at the first that it takes.
-DRFT_DECLARE_KERNEL(void trace_mesh(MeshView mesh, const Ray& ray, RaySearch& search, bool any));
+/// With `any`, it stops at the first triangle that it meets, and the hit says no more than that.
+DRFT_DECLARE_KERNEL(std::optional<Hit> cast_ray_at_mesh(MeshView mesh, const Pose& pose, const Ray& ray, bool any));
 
 DRFT_DECLARE_KERNEL(bool visit_mesh(MeshView mesh, const Aabb& box, FunctionRef<bool(const Triangle&)> visit));
 

@@ -6,51 +6,6 @@ namespace drft::collide_detail {
 DRFT_LANES_BEGIN
 namespace {
 
-DRFT_INLINE unsigned used_slots(const Packet& packet) {
-    return (1U << packet.triangle_count()) - 1;
-}
-
-struct Tracer {
-    /// The triangles that the ray's line may cross: RaySearch's test in single precision, with room for rounding.
-    template <std::size_t Groups>
-    DRFT_INLINE unsigned candidates(const Packet& packet) const {
-        VertexValues sheared[2];
-        DRFT_UNROLL
-        for (std::size_t group = 0; group < Groups; ++group) {
-            const F32x8 depth = F32x8::load(packet.coordinates(search.along()) + 8 * group) - origin_along;
-            DRFT_UNROLL
-            for (int i = 0; i < 2; ++i)
-                sheared[i].groups[group] = loose_multiply_add(
-                    depth, F32x8::splat(negated_slopes[i]),
-                    F32x8::load(packet.coordinates(search.across(i)) + 8 * group) - origin_across[i]);
-        }
-        const I32x8 corners = load_widened<std::uint16_t, 8>(packet.corners);
-        const F32x8 ax = sheared[0].at<Groups>(corners), ay = sheared[1].at<Groups>(corners);
-        const F32x8 bx = sheared[0].at<Groups>(corners >> 5), by = sheared[1].at<Groups>(corners >> 5);
-        const F32x8 cx = sheared[0].at<Groups>(corners >> 10), cy = sheared[1].at<Groups>(corners >> 10);
-        const F32x8 u = bx * cy - by * cx, v = cx * ay - cy * ax, w = ax * by - ay * bx;
-        const F32x8 size = max(max(max(abs(ax), abs(ay)), max(abs(bx), abs(by))), max(abs(cx), abs(cy)));
-        const F32x8 doubt = (size + path.slack) * (4 * path.slack);
-        return bits(min(-min(min(u, v), w), max(max(u, v), w)) <= doubt) & used_slots(packet);
-    }
-
-    DRFT_INLINE bool visit(const Packet& packet) {
-        unsigned slots = packet.vertex_count() <= 16 ? candidates<2>(packet) : candidates<3>(packet);
-        for (; slots != 0; slots &= slots - 1) {
-            const auto slot = static_cast<unsigned>(std::countr_zero(slots));
-            if (!search.offer(packet.source_numbers()[slot], PacketCorners{packet, slot})) continue;
-            if (any) return false;
-            path.stop_at(search.fraction);
-        }
-        return true;
-    }
-
-    CullingPath& path;
-    RaySearch& search;
-    bool any;
-    float origin_along, origin_across[2], negated_slopes[2];
-};
-
 /// The corners of a packet's triangles, one triangle to a lane.
 struct Corners {
     DRFT_INLINE explicit Corners(const Packet& packet) {
@@ -117,7 +72,7 @@ struct Approach {
 
     DRFT_INLINE bool visit(const Packet& packet) {
         F32x8 squares;
-        for (unsigned slots = meets(Corners(packet).planes, squares) & used_slots(packet); slots != 0;) {
+        for (unsigned slots = meets(Corners(packet).planes, squares) & packet.used_slots(); slots != 0;) {
             stop_at(offer(packet.triangle(static_cast<unsigned>(std::countr_zero(slots)))));
             slots &= (slots - 1) & bits(squares <= limit);
         }
@@ -157,7 +112,7 @@ struct Sweeper {
         const F32x8 as_box = dot({abs(axis.x), abs(axis.y), abs(axis.z)}, splat(volume.half_extents));
         const F32x8 reach = min(as_capsule, as_box) + size * (4 * path.slack);
         const F32x8 a = dot(axis, corners[0]), b = dot(axis, corners[1]), c = dot(axis, corners[2]);
-        const F32x8 inverse = 1.0F / dot(axis, splat(path.direction));
+        const F32x8 inverse = 1.0F / dot(axis, splat(direction));
         const F32x8 first = (min(min(a, b), c) - reach) * inverse, second = (max(max(a, b), c) + reach) * inverse;
         // An axis that overflowed, or a product of 0 and infinity, says nothing.
         const I32x8 sound = (size < 1e18F) & equal(first, first) & equal(second, second);
@@ -176,26 +131,26 @@ struct Sweeper {
             return min(max(share, F32x8::splat(least)), F32x8::splat(most));
         };
         const Vec3 axis = volume.half_axis;
-        const F32x8 travel = share_of(less(point, axis, share_of(point, axis, -1, 1)), path.direction, 0, path.limit);
-        const Vec3x8 passed = less(point, path.direction, travel);
+        const F32x8 travel = share_of(less(point, axis, share_of(point, axis, -1, 1)), direction, 0, path.limit);
+        const Vec3x8 passed = less(point, direction, travel);
         return less(passed, axis, share_of(passed, axis, -1, 1));
     }
 
     DRFT_INLINE bool visit(const Packet& packet) {
         const Corners loaded(packet);
         F32x8 entry, exit = F32x8::splat(path.limit);
-        unsigned slots = path.meets(loaded.planes, entry) & used_slots(packet);
+        unsigned slots = path.meets(loaded.planes, entry) & packet.used_slots();
         if (slots == 0) return true;
 
         Vec3x8 corners[3];
         for (int i = 0; i < 3; ++i)
-            corners[i] = Vec3x8{loaded.at[i][0], loaded.at[i][1], loaded.at[i][2]} - splat(path.origin);
+            corners[i] = Vec3x8{loaded.at[i][0], loaded.at[i][1], loaded.at[i][2]} - splat(origin);
         const Vec3x8 normal = cross(corners[1] - corners[0], corners[2] - corners[0]);
         narrow(normal, corners, entry, exit);
         slots &= bits(entry <= exit);
         if (slots == 0) return true;
         for (int i = 0; i < 3; ++i)
-            narrow(cross(corners[(i + 1) % 3] - corners[i], splat(path.direction)), corners, entry, exit);
+            narrow(cross(corners[(i + 1) % 3] - corners[i], splat(direction)), corners, entry, exit);
         narrow(away_from_path(corners[0]), corners, entry, exit);
         slots &= bits(entry <= exit);
 
@@ -216,22 +171,11 @@ struct Sweeper {
     CullingPath& path;
     const SweptVolume& volume;
     SweepVisitor offer;
+    Vec3 origin = {path.origin[0], path.origin[1], path.origin[2]};
+    Vec3 direction = to_float(volume.path.delta / path.metres_per_fraction);
 };
 
 } // namespace
-
-void trace_mesh(MeshView mesh, const Ray& ray, RaySearch& search, bool any) {
-    CullingPath path;
-    if (!path.start(ray, {}, mesh.header().bounds)) return;
-    const float origin[3] = {path.origin.x, path.origin.y, path.origin.z};
-    Tracer tracer = {path,
-                     search,
-                     any,
-                     origin[search.along()],
-                     {origin[search.across(0)], origin[search.across(1)]},
-                     {static_cast<float>(-search.slope(0)), static_cast<float>(-search.slope(1))}};
-    walk_along<true>(mesh, path, tracer);
-}
 
 void sweep_mesh(MeshView mesh, const SweptVolume& volume, SweepVisitor visit) {
     CullingPath path;
@@ -261,7 +205,7 @@ bool visit_mesh(MeshView mesh, const Aabb& box, FunctionRef<bool(const Triangle&
         }
         const Packet& packet = mesh.packet_at(child / 4);
         const Corners corners(packet);
-        for (unsigned slots = touching(corners.planes, box) & used_slots(packet); slots != 0; slots &= slots - 1)
+        for (unsigned slots = touching(corners.planes, box) & packet.used_slots(); slots != 0; slots &= slots - 1)
             if (!visit(packet.triangle(static_cast<unsigned>(std::countr_zero(slots))))) return false;
     }
     return true;

@@ -3,6 +3,8 @@
 #include <drft/collide/hits.hpp>
 #include <drft/collide/surface.hpp>
 
+#include "collide/surface/pose_frame.hpp"
+
 namespace drft::collide_detail {
 
 /// A ray in a surface's own space, and the nearest triangle found on it so far.
@@ -50,13 +52,23 @@ public:
         fraction = at + 0.0;
         index = number;
         for (unsigned corner = 0; corner < 3; ++corner)
-            corners[corner] = {coordinate(corner, 0), coordinate(corner, 1), coordinate(corner, 2)};
+            corners_[corner] = {coordinate(corner, 0), coordinate(corner, 1), coordinate(corner, 2)};
         return true;
+    }
+
+    /// Once one is found. `frame` took `world_ray` to this search's own.
+    DRFT_INLINE Hit hit(const PoseFrame& frame, const Ray& world_ray) const {
+        const DVec3 delta = {delta_[0], delta_[1], delta_[2]}, corner = to_double(corners_[0]);
+        const DVec3 area = cross(to_double(corners_[1]) - corner, to_double(corners_[2]) - corner);
+        // A triangle without area can be hit where it closes a gap between its neighbours.
+        const DVec3 facing = area == DVec3{} ? delta / max_component(abs(delta)) : area;
+        const DVec3 normal = facing * __builtin_copysign(1 / length(facing), -dot(facing, delta));
+        return {fraction, world_ray.origin + world_ray.delta * fraction,
+                to_float(frame.world_direction(normal)) + Vec3{}, index};
     }
 
     double fraction = 1;
     std::uint32_t index = no_triangle;
-    Vec3 corners[3];
 
 private:
     /// ax * by - ay * bx with the true sign: where the products nearly cancel, their rounding errors are added back.
@@ -68,6 +80,7 @@ private:
         return difference + (__builtin_fma(ax, by, -first) - __builtin_fma(ay, bx, -second));
     }
 
+    Vec3 corners_[3];
     double origin_[3], delta_[3], slopes_[2];
     unsigned along_, across_[2];
 };

@@ -5,8 +5,9 @@
 
 #include <drft/collide/hits.hpp>
 
+#include <algorithm>
 #include <bit>
-#include <utility>
+#include <limits>
 
 namespace drft::collide_detail {
 DRFT_LANES_BEGIN
@@ -17,57 +18,87 @@ DRFT_INLINE F32x8 steps_of(const TreeNode& node, std::size_t row) {
     return convert<float>(load_widened<std::uint8_t, 8>(node.planes[row]));
 }
 
-/// TreeNode::step in every lane, without leaving the vector registers.
+/// TreeNode::step in every lane.
 DRFT_INLINE F32x8 step_of(const TreeNode& node, unsigned axis) {
-    std::uint32_t exponents = 0;
+    // Loaded as a float, or the compiler shifts it in a general register, which takes twice as long.
+    float exponents = 0;
     std::memcpy(&exponents, reinterpret_cast<const char*>(&node) + offsetof(TreeNode, step_exponents), 4);
-    return reinterpret<float>((U32x8::splat(exponents) << static_cast<int>(23 - 8 * axis)) & 0x7F800000U);
+    const U32x8 spread = reinterpret<std::uint32_t>(F32x8::splat(exponents));
+    return reinterpret<float>((spread << static_cast<int>(23 - 8 * axis)) & 0x7F800000U);
+}
+
+/// The last lane repeats z.
+template <class T>
+DRFT_INLINE Lanes<T, 4> lanes_of(const Vector3<T>& v) {
+    return four(v.x, v.y, v.z, v.z);
+}
+
+/// In every lane.
+template <class T>
+DRFT_INLINE Lanes<T, 4> greatest(Lanes<T, 4> v) {
+    v = max(v, shuffle<1, 0, 3, 2>(v, v));
+    return max(v, shuffle<2, 3, 0, 1>(v, v));
 }
 
 /// A box moving along a segment, in single precision, for culling only. Every bound is widened by `slack`, which is
 /// more than all the rounding in here adds up to, so it finds whatever the exact segment touches.
 /// Distances are metres along the axis that the segment mostly follows.
 struct CullingPath {
-    /// False if it cannot touch `bounds`. The segment is finite and has a length.
+    /// False if it cannot touch `bounds`, is not finite or has no length.
     DRFT_INLINE bool start(const Ray& ray, Vec3 half_extents, const Aabb& bounds) {
-        metres_per_fraction = max_component(abs(ray.delta));
-        const DVec3 heading = ray.delta / metres_per_fraction;
-        const DVec3 low = to_double(bounds.min - half_extents), high = to_double(bounds.max + half_extents);
-        const double scale = max_component(max(high, -low));
-        // Skipping to the bounds keeps the numbers as small as the mesh's own, however far off the segment starts.
-        const double outside = max_component(max(low - ray.origin, ray.origin - high));
-        slack = static_cast<float>(0x1p-20 * scale + 0x1p-48 * __builtin_fabs(outside)) + 1e-15F;
+        const F64x4 delta = lanes_of(ray.delta), size = abs(delta), longest = greatest(size);
+        if (!all((size < std::numeric_limits<double>::infinity()) & (longest > 0.0))) return false;
+        metres_per_fraction = longest[0];
+
+        // Between them, these two hold each of the six bounds.
+        const F32x4 furthest = max(abs(F32x4::load(&bounds.min)), abs(F32x4::load(&bounds.min.z)));
+        const F32x4 scale = greatest(furthest) + max_component(half_extents);
+        F32x4 slacks = scale * 0x1p-20F + 1e-15F;
+        F64x4 from = lanes_of(ray.origin);
         skipped = 0;
-        DVec3 from = ray.origin;
-        if (outside > scale) [[unlikely]] {
-            const DVec3 size = abs(heading);
-            const std::size_t axis = size.x == 1 ? 0 : size.y == 1 ? 1 : 2;
-            const double entry = ((heading[axis] > 0 ? low : high)[axis] - from[axis]) * heading[axis] - slack;
-            if (entry > 0) from += heading * (skipped = entry);
-            if (!(max_component(abs(from)) <= 4 * (scale + slack) && slack < 1e15F)) return false;
-            slack *= 2;
+        if (!all(abs(from) <= convert<double>(scale + scale))) [[unlikely]] {
+            DVec3 nearer;
+            if (!skip_to_bounds(ray, half_extents, bounds, scale[0], nearer)) return false;
+            from = lanes_of(nearer);
+            slacks = F32x4::splat(slack);
         }
-        origin = to_float(from);
-        direction = to_float(heading);
+        slack = slacks[0];
+
+        const auto signs = reinterpret<std::int64_t>(delta) & reinterpret<std::int64_t>(F64x4::splat(-0.0));
+        const F64x4 steepness = min(longest / size, F64x4::splat(1e20));
+        const F32x4 inverse = convert<float>(reinterpret<double>(reinterpret<std::int64_t>(steepness) | signs));
+        const F32x4 place = convert<float>(from), reach = (lanes_of(half_extents) + slacks) * abs(inverse);
+        const F32x4 near = loose_multiply_add(-place, inverse, -reach),
+                    far = loose_multiply_add(-place, inverse, reach);
+        place.store(origin);
         DRFT_UNROLL
         for (std::size_t axis = 0; axis < 3; ++axis) {
-            // From the delta, not the heading, so that it need not wait for that division.
-            const auto sign = static_cast<float>(__builtin_copysign(1, ray.delta[axis]));
-            const double size = metres_per_fraction / __builtin_fabs(ray.delta[axis]);
-            const float inverse = static_cast<float>(size < 1e20 ? size : 1e20) * sign;
-            const float reach = (half_extents[axis] + slack) * sign;
-            near_row[axis] = 2 * axis + (std::bit_cast<std::uint32_t>(sign) >> 31);
-            inverses[axis] = F32x8::splat(inverse);
-            near_offsets[axis] = F32x8::splat(-(origin[axis] + reach) * inverse);
-            far_offsets[axis] = F32x8::splat(-(origin[axis] - reach) * inverse);
+            near_row[axis] = 2 * axis + ((bits(signs) >> axis) & 1U);
+            inverses[axis] = F32x8::splat(inverse[axis]);
+            near_offsets[axis] = F32x8::splat(near[axis]);
+            far_offsets[axis] = F32x8::splat(far[axis]);
         }
         stop_at(1);
         return true;
     }
 
+    /// Keeps the numbers as small as the mesh's own, however far off the segment starts. Sets `skipped` and `slack`.
+    [[gnu::noinline]] bool skip_to_bounds(Ray ray, Vec3 half_extents, const Aabb& bounds, double scale, DVec3& from) {
+        if (!is_finite(ray.origin)) return false;
+        const DVec3 heading = ray.delta / metres_per_fraction, size = abs(heading);
+        const double margin = 0x1p-20 * scale + 0x1p-48 * max_component(abs(ray.origin)) + 1e-15;
+        const std::size_t axis = size.x == 1 ? 0 : size.y == 1 ? 1 : 2;
+        const Vec3 facing = heading[axis] > 0 ? bounds.min - half_extents : bounds.max + half_extents;
+        skipped = std::max((facing[axis] - ray.origin[axis]) * heading[axis] - margin, 0.0);
+        from = ray.origin + heading * skipped;
+        if (!(max_component(abs(from)) <= 4 * (scale + margin) && margin < 1e15)) return false;
+        slack = static_cast<float>(2 * margin);
+        return true;
+    }
+
     DRFT_INLINE void stop_at(double fraction) {
-        const double metres = fraction * metres_per_fraction - skipped;
-        limit = static_cast<float>(metres < 1e30 ? metres > -1e30 ? metres : -1e30 : 1e30) + slack;
+        const F64x2 metres = F64x2::splat(fraction * metres_per_fraction - skipped);
+        limit = static_cast<float>(max(min(metres, F64x2::splat(1e30)), F64x2::splat(-1e30))[0]) + slack;
     }
 
     /// Which of a node's children it meets before `limit`, and how far along.
@@ -102,40 +133,40 @@ struct CullingPath {
 
     F32x8 inverses[3], near_offsets[3], far_offsets[3];
     std::size_t near_row[3];
-    Vec3 origin, direction;
+    float origin[4];
     float slack, limit;
     double skipped, metres_per_fraction;
 };
 
+template <std::size_t Count>
 DRFT_INLINE void prefetch_lines(const char* start) {
     DRFT_UNROLL
-    for (int line = 0; line < 3; ++line) __builtin_prefetch(start + 64 * line);
+    for (std::size_t line = 0; line < Count; ++line) prefetch(start, 64 * line);
 }
 
 /// Calls `visitor.visit(packet)` for the packets whose boxes the path meets, near ones first, until it returns false.
 /// It may lower the path's `limit`. A Path is anything with CullingPath's `meets` and `limit`.
-/// With `Postpone`, each packet waits until the next is found, by when it has come from memory. That pays where a visit
-/// is cheap and mostly finds nothing.
-template <bool Postpone = false, class Path, class Visitor>
+template <class Path, class Visitor>
 DRFT_INLINE void walk_along(MeshView mesh, const Path& path, Visitor& visitor) {
     // An entry is the distance's bits above the child, so entries sort as integers.
     std::uint64_t stack[walk_stack_size];
     std::uint64_t* top = stack;
-    const char* const sections[2] = {reinterpret_cast<const char*>(&mesh.node(0)),
-                                     reinterpret_cast<const char*>(&mesh.packet_at(0)) - TreeNode::packet_bit};
-    const auto address = [&](std::uint64_t entry) {
-        return sections[entry & TreeNode::packet_bit] + static_cast<std::uint32_t>(entry);
+    const auto* const nodes = reinterpret_cast<const char*>(&mesh.node(0));
+    const std::size_t to_packets = 4 * std::size_t{mesh.header().tree_words} - TreeNode::packet_bit;
+    const auto address = [&](std::uint32_t child) {
+        return nodes + child + (child & TreeNode::packet_bit) * to_packets;
     };
-    std::uint32_t child = 0, postponed = 0;
-    for (;;) {
+    for (std::uint32_t child = 0;;) {
         if ((child & TreeNode::packet_bit) == 0) {
-            const auto& node = *reinterpret_cast<const TreeNode*>(sections[0] + child);
+            const auto& node = *reinterpret_cast<const TreeNode*>(nodes + child);
             F32x8 entries;
             unsigned met = path.meets(node, entries);
+            // Siblings lie together, so they can be on their way before it is known which are met.
+            prefetch_lines<TreeNode::width * sizeof(TreeNode) / 64>(address(node.children[0]));
             if (met != 0) {
                 const int first = std::countr_zero(met);
                 child = node.children[first];
-                prefetch_lines(address(child));
+                prefetch_lines<4>(address(child));
                 met &= met - 1;
                 if (met == 0) continue;
 
@@ -146,7 +177,7 @@ DRFT_INLINE void walk_along(MeshView mesh, const Path& path, Visitor& visitor) {
                 do {
                     const int slot = std::countr_zero(met);
                     std::uint64_t entry = std::uint64_t{distances[slot]} << 32 | node.children[slot];
-                    prefetch_lines(address(entry));
+                    prefetch_lines<4>(address(node.children[slot]));
                     for (std::uint64_t* at = bottom; at != top; ++at) {
                         const std::uint64_t other = *at;
                         *at = other > entry ? other : entry;
@@ -159,15 +190,11 @@ DRFT_INLINE void walk_along(MeshView mesh, const Path& path, Visitor& visitor) {
                 child = static_cast<std::uint32_t>(nearest);
                 continue;
             }
-        } else {
-            if constexpr (Postpone) std::swap(child, postponed);
-            if (child != 0 && !visitor.visit(*reinterpret_cast<const Packet*>(sections[1] + child))) return;
+        } else if (!visitor.visit(*reinterpret_cast<const Packet*>(nodes + to_packets + child))) {
+            return;
         }
         do {
-            if (top == stack) {
-                if (postponed != 0) visitor.visit(*reinterpret_cast<const Packet*>(sections[1] + postponed));
-                return;
-            }
+            if (top == stack) return;
             --top;
         } while (std::bit_cast<float>(static_cast<std::uint32_t>(*top >> 32)) > path.limit);
         child = static_cast<std::uint32_t>(*top);
