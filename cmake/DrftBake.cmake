@@ -2,7 +2,12 @@
 #
 # Adds a target that bakes each model to <folder>/<its name>.drft, and again whenever a file that it read, a flag or
 # the baker changes. The folder is the current binary one by default. Each bake takes one thread by default, since the
-# build system runs several. The target's DRFT_FILES property lists the results.
+# build system runs several. The target's DRFT_FILES property lists the results. Relative paths, in the flags too,
+# start from the current source folder.
+#
+# A function keeps the policies under which it was defined, and under older ones Ninja misreads the depfile.
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.25)
 function(drft_bake target)
     cmake_parse_arguments(PARSE_ARGV 1 bake ALL "OUTPUT_DIRECTORY;THREADS" "MODELS;FLAGS")
     if(NOT bake_MODELS OR bake_UNPARSED_ARGUMENTS)
@@ -37,6 +42,7 @@ function(drft_bake target)
             COMMAND ${baker} bake "${model}" -o "${output}" --depfile "${depfile}" --threads ${bake_THREADS} ${bake_FLAGS}
             DEPENDS "${model}" ${baker}
             DEPFILE "${depfile}"
+            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
             COMMENT "Baking ${name}.drft"
             VERBATIM)
     endforeach()
@@ -48,3 +54,4 @@ function(drft_bake target)
     add_custom_target(${target} ${all} DEPENDS ${outputs})
     set_target_properties(${target} PROPERTIES DRFT_FILES "${outputs}")
 endfunction()
+cmake_policy(POP)

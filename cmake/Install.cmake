@@ -82,6 +82,8 @@ which a program can open in place, stream onto the screen and collide with.")
     # These are opened at run time, so the scan for linked libraries misses them.
     set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 (>= 7.85), libegl1, libopengl0, libgl1")
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libgl1-mesa-dri, libegl-mesa0")
-    set(CPACK_DEBIAN_PACKAGE_SUGGESTS blender)
+    # The development packages are for programs that link load_images, import, bake or render.
+    string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS blender pkg-config libspng-dev libturbojpeg0-dev libwebp-dev libsimdjson-dev
+           libdraco-dev libmeshoptimizer-dev libpugixml-dev zlib1g-dev libzip-dev liblz4-dev libzstd-dev librecast-dev libepoxy-dev)
     include(CPack)
 endif()

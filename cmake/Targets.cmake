@@ -61,10 +61,11 @@ function(drft_sources target)
     endforeach()
 endfunction()
 
-# drft_module(<name> [RUNTIME] [SOURCES <file>...]) declares drft::<name>, which links what Dependencies.cmake says.
-# RUNTIME builds it without exceptions or RTTI.
+# drft_module(<name> [RUNTIME] [SOURCES <file>...] [WITH_RTTI <file>...]) declares drft::<name>, which links what Dependencies.cmake says.
+# RUNTIME builds it without exceptions or RTTI. WITH_RTTI names the files that define the polymorphic objects which a
+# program holds: its dynamic_cast and its sanitizers need their type information.
 function(drft_module name)
-    cmake_parse_arguments(PARSE_ARGV 1 module RUNTIME "" SOURCES)
+    cmake_parse_arguments(PARSE_ARGV 1 module RUNTIME "" "SOURCES;WITH_RTTI")
     if(NOT module_SOURCES)
         file(GLOB_RECURSE module_SOURCES CONFIGURE_DEPENDS *.cpp)
     endif()
@@ -74,18 +75,21 @@ function(drft_module name)
     drft_sources(drft_${name} ${module_SOURCES})
     target_include_directories(drft_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
     list(TRANSFORM drft_${name}_uses PREPEND drft:: OUTPUT_VARIABLE used)
-    drft_find_outside(${name})
+    drft_find_outside(${name} REQUIRED)
     target_link_libraries(drft_${name} PUBLIC ${used} PRIVATE ${drft_outside})
     set_property(GLOBAL APPEND PROPERTY DRFT_MODULES ${name})
     # Programs keep compiling in every later release, but must be compiled again.
     set_target_properties(drft_${name} PROPERTIES DRFT_OUTSIDE_FLAGS "${drft_outside_flags}" VERSION ${PROJECT_VERSION}
                                                   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    # The static libraries can go into a shared one too, such as an engine's plug-in.
+    set_target_properties(drft_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_compile_options(drft_${name} PRIVATE -fno-semantic-interposition)
     if(BUILD_SHARED_LIBS)
-        target_compile_options(drft_${name} PRIVATE -fno-semantic-interposition)
         target_link_options(drft_${name} PRIVATE $<$<NOT:$<BOOL:${DRFT_SANITIZE}>>:LINKER:--no-undefined>)
     endif()
     if(module_RUNTIME)
         target_compile_options(drft_${name} PRIVATE -fno-exceptions -fno-rtti)
+        set_source_files_properties(${module_WITH_RTTI} PROPERTIES COMPILE_OPTIONS -frtti)
     endif()
     if(DRFT_SANITIZE MATCHES undefined)
         # The vptr check needs the RTTI that the run-time classes lack.

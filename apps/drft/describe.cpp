@@ -57,7 +57,10 @@ std::string manual(std::string_view version) {
         }
         page += fmt::format(".SS drft {}\n{}.\n{}", as_roff(usage), as_roff(entry.summary), list);
     }
-    return page + ".SH EXIT STATUS\n0 for success, 1 for a refusal or a fault, and 2 for wrong usage.\n"
+    return page + ".SH OPTIONS\n.TP\n.B \\-\\-help\nList the commands, or after one, its options.\n"
+                  ".TP\n.B \\-\\-version\nPrint the release.\n"
+                  ".TP\n.B \\-\\-describe man|bash|zsh|fish\nPrint this page, or a shell's completions.\n"
+                  ".SH EXIT STATUS\n0 for success, 1 for a refusal or a fault, and 2 for wrong usage.\n"
                   ".SH ENVIRONMENT\n.TP\n.B BLENDER\nThe program that converts a .blend file.\n"
                   ".TP\n.B TMPDIR\nWhere a bake with regions keeps its temporary file.\n"
                   ".TP\n.B DRFT_LANES\nForces a kind of SIMD: scalar, sse2, avx2 or neon. No result depends on it.\n"

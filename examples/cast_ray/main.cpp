@@ -23,4 +23,5 @@ int main(int argument_count, char** arguments) {
     for (const drft::TriangleMesh& mesh : collision->meshes())
         if (const auto hit = drft::cast_ray(mesh, {}, {.origin = {0, 10, 0}, .delta = {0, -20, 0}}))
             std::printf("ground at %g, on triangle %u\n", hit->position.y, hit->triangle);
+    if (collision->meshes().empty()) std::puts("it has no triangles to collide with: bake it with --collider mesh");
 }

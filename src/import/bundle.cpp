@@ -122,16 +122,22 @@ std::optional<std::string> Bundle::locate(std::string_view reference, std::strin
 Result<SourceFile> Bundle::find(std::string_view reference, std::string_view folder) {
     std::string plain(reference);
     std::replace(plain.begin(), plain.end(), '\\', '/');
+    bool linked_outside = false;
     if (plain.size() <= longest_reference && plain.find('\0') == std::string::npos) {
         for (Bundle* bundle = this; bundle != nullptr; bundle = bundle->outer_) {
+            bundle->refused_link_ = false;
             std::optional<std::string> path = bundle->locate(plain, folder);
             if (!path && plain.find('%') != std::string::npos) path = bundle->locate(percent_decode(plain), folder);
             if (path) return bundle->open(*path);
+            linked_outside |= bundle->refused_link_;
             folder = bundle->folder_in_outer_;
         }
     }
     const Quoted name(reference);
     if (is_url(plain)) return Error(ErrorCode::not_found, "%s is a URL, which is never fetched", name.c_str());
+    if (linked_outside)
+        return Error(ErrorCode::not_found, "%s is a link that leads out of the model's folder (--root DIR allows it)",
+                     name.c_str());
     if (is_absolute(plain) || plain.find("../") != std::string::npos)
         return Error(ErrorCode::not_found,
                      "%s is missing, or outside the model's folder (--root DIR widens the search)", name.c_str());

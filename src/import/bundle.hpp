@@ -40,10 +40,15 @@ public:
     virtual Result<SourceFile> open(const std::string& path) = 0;
     /// The folders that paths start from, the input's own first.
     const std::vector<std::string>& roots() const { return roots_; }
+    /// Whether `list` has left out a link for leading outside.
+    bool hid_links() const { return hid_links_; }
 
 protected:
     Bundle(std::vector<std::string> roots, Bundle* outer, std::string folder_in_outer);
     virtual bool holds_file(const std::string& path) = 0;
+
+    bool hid_links_ = false;
+    bool refused_link_ = false; ///< Whether `holds_file` has met such a link during the current `find`.
 
 private:
     std::optional<std::string> resolve(std::string_view folder, std::string_view relative);

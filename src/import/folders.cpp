@@ -31,6 +31,8 @@ public:
                 entries.push_back({name, entry->d_type == DT_DIR});
             else if (const std::string path = join_path(folder, name); confined(path))
                 entries.push_back({name, is_folder_on_disk(path)});
+            else
+                hid_links_ |= real_path(path).has_value();
         }
         std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.name < b.name; });
         return entries;
@@ -47,14 +49,19 @@ public:
 private:
     bool holds_file(const std::string& path) override {
         struct stat status = {};
-        return confined(path) && stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+        if (confined(path)) return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+        refused_link_ |= is_under_a_root(path) && real_path(path);
+        return false;
+    }
+
+    bool is_under_a_root(const std::string& path) const {
+        return std::ranges::any_of(
+            roots(), [&](const std::string& root) { return path == root || path.starts_with(join_path(root, "")); });
     }
 
     bool confined(const std::string& path) const {
         const std::optional<std::string> real = real_path(path);
-        return real && std::any_of(roots().begin(), roots().end(), [&](const std::string& root) {
-                   return *real == root || real->starts_with(join_path(root, ""));
-               });
+        return real && is_under_a_root(*real);
     }
 
     std::vector<std::string>& opened_;

@@ -86,6 +86,9 @@ private:
         const auto found = survey(bundle);
         auto best = from_.empty() ? found.begin() : found.find(format_named(from_));
         if (best == found.end()) best = found.find(format_named("zip"));
+        if (best == found.end() && bundle.hid_links())
+            return Error(ErrorCode::not_found,
+                         "it holds no model to read, but links that lead out of it (--root DIR allows them)");
         if (best == found.end() && !from_.empty())
             return Error(ErrorCode::not_found, "it holds no .%s file", from_.c_str());
         if (best == found.end())

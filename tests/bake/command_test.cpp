@@ -4,6 +4,8 @@
 #include "support/folders.hpp"
 #include "support/process.hpp"
 
+#include <unistd.h>
+
 namespace drft::test {
 namespace {
 
@@ -54,6 +56,34 @@ TEST(BakeCommand, SiblingsBecomeLevels) {
     EXPECT_EQ(must(AssetFile::open(file.asset().levels[0])).asset().head.name, "car_LOD_B");
     ASSERT_EQ(run_in(folder, {"bake", "car.obj", "--no-levels"}).status, 0);
     EXPECT_TRUE(must(AssetFile::open((folder / "car.drft").c_str())).asset().levels.empty());
+}
+
+TEST(BakeCommand, LinksOutOfTheFolderNeedARoot) {
+    const ScratchFolder folder;
+    folder.write("art/car.obj", quad);
+    folder.write("farm/keep", "");
+    for (const char* link : {"art/car_lod_b.obj", "farm/car.obj"})
+        ASSERT_EQ(symlink(folder.write("store/0", quad).c_str(), (folder / link).c_str()), 0);
+    for (const char* input : {"art", "art/car.obj"}) {
+        EXPECT_TRUE(contains(run_in(folder, {"bake", input}).err, "is a link that leads out"));
+        EXPECT_TRUE(must(AssetFile::open((folder / "car.drft").c_str())).asset().levels.empty());
+        EXPECT_TRUE(contains(run_in(folder, {"bake", input, "--root", "store"}).out, "is nested"));
+    }
+    EXPECT_TRUE(contains(run_in(folder, {"bake", "farm"}).err, "links that lead out of it"));
+    EXPECT_EQ(run_in(folder, {"bake", "farm", "--root", "store"}).status, 0);
+}
+
+TEST(BakeCommand, TheRuleNamesFilesAsTheModelWasNamed) {
+    const ScratchFolder folder;
+    folder.write("art/quad.obj", quad);
+    folder.write("art/absent.mtl", "newmtl m\n");
+    ASSERT_EQ(run_in(folder, {"bake", "art/quad.obj", "--depfile", "rule"}).status, 0);
+    EXPECT_EQ(read_file(folder / "rule"),
+              "quad.drft: \\\n  art/absent.mtl \\\n  art/quad.obj\n\nart/absent.mtl:\n\nart/quad.obj:\n");
+    ASSERT_EQ(run_in(folder, {"bake", folder / "art/quad.obj", "--depfile", "rule"}).status, 0);
+    EXPECT_FALSE(contains(read_file(folder / "rule"), " art/"));
+    folder.write("art/a=b.obj", quad);
+    EXPECT_TRUE(contains(run_in(folder, {"bake", "art/a=b.obj", "--depfile", "rule"}).err, "may misread the ="));
 }
 
 TEST(BakeCommand, ALevelSharesTheModelsOrigin) {

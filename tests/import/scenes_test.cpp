@@ -77,6 +77,9 @@ TEST(Bundles, ReferencesStayInsideUnlessTheRootIsWidened) {
         EXPECT_TRUE(contains(found_texture(folder, reference), "left unbound")) << reference;
         EXPECT_EQ(found_texture(folder, reference, {.root = folder.path()}), "private") << reference;
     }
+    for (const char* reference : {"link.png", "linked/private.png"})
+        EXPECT_TRUE(contains(found_texture(folder, reference), "is a link that leads out"));
+    EXPECT_FALSE(contains(found_texture(folder, "absent.png"), "is a link"));
     const std::string archive = zip_of({{"a.obj", std::string("mtllib a.mtl\nusemtl m\n") + triangle},
                                         {"a.mtl", "newmtl m\nmap_Kd ../../model-other/private.png"}});
     EXPECT_TRUE(must(import_scene(folder.write("model/a.zip", archive))).images.empty());

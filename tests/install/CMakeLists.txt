@@ -1,3 +1,8 @@
+# check.sh builds this as a user would; here it meets the linter and our warnings.
+if(NOT DRFT_PORTABLE_TESTS_ONLY)
+    drft_program(install_typed SOURCES typed.cpp LINKS drft::load)
+endif()
+
 if(NOT DRFT_INSTALL OR DRFT_SANITIZE OR CMAKE_CROSSCOMPILING OR (NOT DRFT_TOOLS AND NOT BUILD_SHARED_LIBS))
     return()
 endif()

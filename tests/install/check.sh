@@ -48,9 +48,16 @@ consumers() {
     read -ra flags < <(pkg-config --cflags --libs drft-world)
     apart "$CXX" -std=c++20 consumer/world.cpp "${flags[@]}" -o by-pkg-config
     LD_LIBRARY_PATH=$(pkg-config --variable=libdir drft-world) apart ./by-pkg-config world-1.drft
+    cp "$root/tests/install/typed.cpp" .
+    apart "$CXX" -std=c++20 -fsanitize=undefined -fno-sanitize-recover=all typed.cpp "${flags[@]}" -o typed
+    LD_LIBRARY_PATH=$(pkg-config --variable=libdir drft-world) apart ./typed
     [[ -e prefix/bin/drft ]] || return 0
     read -ra flags < <(pkg-config --libs drft-bake drft-render drft-load_http)
     apart "$CXX" out/CMakeFiles/tools.dir/tools.cpp.o "${flags[@]}" -o by-pkg-config
+
+    PKG_CONFIG_LIBDIR=$scratch/nothing cmake -S consumer -B lean -G Ninja -DCMAKE_PREFIX_PATH="$scratch/prefix"
+    [[ -e $(pkg-config --variable=libdir drft-world)/libdrft_bake.so || ! -d lean/CMakeFiles/tools.dir ]] ||
+        fail "An optional component was found without its libraries."
 }
 
 headers() {
@@ -86,7 +93,7 @@ main_job() {
 
 rebakes() {
     install_drft
-    mkdir "my art"
+    mkdir -p "my art/common"
     cd "my art"
     local model picture
     for picture in brick "wet stone"; do printf '\0\0\2\0\0\0\0\0\0\0\0\0\1\0\1\0\30\0abc' >"$picture.tga"; done
@@ -95,10 +102,10 @@ rebakes() {
         printf 'mtllib %s.mtl\nv 0 0 0\nv 0 0 1\nv 1 0 0\nvt 0 0\nusemtl m\nf 1/1 2/1 3/1\n' "${model%:*}" >"${model%:*}.obj"
     done
     cat >CMakeLists.txt <<'END'
-cmake_minimum_required(VERSION 3.25)
-project(art LANGUAGES CXX)
+cmake_minimum_required(VERSION 3.10)
+project(art LANGUAGES NONE)
 find_package(drft REQUIRED COMPONENTS cli)
-drft_bake(art ALL MODELS wall.obj tower.obj quay.obj OUTPUT_DIRECTORY baked FLAGS --collider mesh)
+drft_bake(art ALL MODELS wall.obj tower.obj quay.obj OUTPUT_DIRECTORY baked FLAGS --collider mesh --root common)
 END
     cmake -S . -B ../out -G Ninja -DCMAKE_PREFIX_PATH="$scratch/prefix"
     # expect_bakes "MODEL..." [FILE]: after that file is touched.
@@ -114,6 +121,10 @@ END
     expect_bakes "tower wall" brick.tga
     expect_bakes "quay" "wet stone.tga"
     expect_bakes "tower" tower.mtl
+    expect_bakes ""
+    mv "wet stone.tga" stone.tga
+    sed -i 's/wet //' quay.mtl
+    expect_bakes "quay" quay.mtl
     expect_bakes ""
     cmp ../first.drft ../out/baked/wall.drft
     cp wall.obj 'a #$.obj'

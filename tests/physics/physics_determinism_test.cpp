@@ -4,11 +4,14 @@ namespace drft::test {
 namespace {
 
 TEST(PhysicsDeterminism, AChaoticSceneIsPinnedInEitherOrderOfLoading) {
-    for (const bool reversed : {false, true}) {
-        Chaos chaos(64, nullptr, reversed);
-        chaos.run(100);
-        EXPECT_EQ(chaos.hash(), 0xE6E45E1545958651U) << std::hex << chaos.hash();
+    Chaos forward(64), backward(64, nullptr, true);
+    for (Chaos* chaos : {&forward, &backward}) {
+        chaos->run(100);
+        EXPECT_EQ(chaos->hash(), 0xE6E45E1545958651U) << std::hex << chaos->hash();
     }
+    EXPECT_EQ(forward.stage.world.content_fingerprint(), backward.stage.world.content_fingerprint());
+    forward.run(1);
+    EXPECT_NE(forward.stage.world.content_fingerprint(), backward.stage.world.content_fingerprint());
 }
 
 TEST(PhysicsDeterminism, AHeapSleepsAtAPinnedStep) {

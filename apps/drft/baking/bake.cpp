@@ -4,17 +4,28 @@
 #include "baking/same_file.hpp"
 #include "base/try.hpp"
 
-#include <sys/stat.h>
-
 #include <cinttypes>
 #include <cstdio>
+#include <filesystem>
 
 namespace drft::cli {
 namespace {
 
+namespace fs = std::filesystem;
+
 bool is_file(const std::string& path) {
-    struct stat status = {};
-    return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+    std::error_code failure;
+    return fs::is_regular_file(path, failure);
+}
+
+/// Whether a file, with its links followed, is under `folder` or, if that is a file, beside either end of it.
+bool lies_in(const std::string& file, const fs::path& folder) {
+    std::error_code failure;
+    if (is_file(folder))
+        return lies_in(file, fs::path(".") / folder.parent_path()) ||
+               lies_in(file, fs::canonical(folder, failure).parent_path());
+    const fs::path relative = fs::canonical(file, failure).lexically_relative(fs::canonical(folder, failure));
+    return !relative.empty() && *relative.begin() != "..";
 }
 
 /// Whether writing to both would leave one file, even if it does not exist yet.
@@ -98,7 +109,7 @@ private:
 
         std::string rule;
         if (rule_file) {
-            DRFT_TRY_ASSIGN(rule, make_rule(flags_.output, scene.files));
+            DRFT_TRY_ASSIGN(rule, make_rule(flags_.output, scene.files, fs::path(flags_.input).is_relative()));
         }
         Result<BakeReport> report = bake(std::move(scene), output, flags_.bake);
         if (!report) return report.error().within("%s", Quoted(flags_.input).c_str());
@@ -147,6 +158,13 @@ private:
             std::string path = model.substr(0, dot) + "_lod_" + letter + model.substr(dot);
             if (!is_file(path)) path.replace(dot, 6, std::string("_LOD_") + static_cast<char>(letter - 'a' + 'A'));
             if (!is_file(path)) continue;
+            if (!lies_in(path, flags_.input) && !lies_in(path, flags_.import.root)) {
+                scene.notes.push_back(
+                    {SceneNoteKind::warning,
+                     std::string(Quoted(fs::path(path).filename().native()).c_str()) +
+                         " is a link that leads out of the model's folder, and is not nested (--root DIR allows it)"});
+                continue;
+            }
             DRFT_TRY_ASSIGN(Scene level, import_scene(path, flags_.import));
             DRFT_TRY(refuse_overwriting(level));
             scene.files.insert(scene.files.end(), level.files.begin(), level.files.end());

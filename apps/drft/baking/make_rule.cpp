@@ -1,7 +1,9 @@
 #include "baking/make_rule.hpp"
 
 #include "base/try.hpp"
+#include "command.hpp"
 
+#include <filesystem>
 #include <set>
 
 namespace drft::cli {
@@ -25,14 +27,26 @@ Result<std::string> escaped(const std::string& path) {
 
 } // namespace
 
-Result<std::string> make_rule(const std::string& target, std::span<const std::string> sources) {
+Result<std::string> make_rule(const std::string& target, std::span<const std::string> sources, bool relative) {
+    std::error_code failure;
+    const std::filesystem::path here = relative ? std::filesystem::current_path(failure) : "";
+    std::set<std::string> paths;
+    for (const std::string& source : sources)
+        paths.insert(source.starts_with('/') ? std::filesystem::path(source).lexically_proximate(here).native()
+                                             : source);
+
     DRFT_TRY_ASSIGN(std::string rule, escaped(target));
     rule += ':';
-    for (const std::string& source : std::set(sources.begin(), sources.end())) {
-        DRFT_TRY_ASSIGN(const std::string name, escaped(source));
+    std::string empty_rules;
+    for (const std::string& path : paths) {
+        DRFT_TRY_ASSIGN(const std::string name, escaped(path));
         rule += " \\\n  " + name;
+        empty_rules += '\n' + name + ":\n";
+        if (const std::size_t at = path.find_first_of("\"#$%&'*;=?^|"); at != path.npos)
+            warn(std::string("Make, Ninja or CMake may misread the ") + path[at] + " in " + Quoted(path).c_str() +
+                 ", and then bake too often or too seldom");
     }
-    return rule + '\n';
+    return rule + '\n' + empty_rules;
 }
 
 } // namespace drft::cli

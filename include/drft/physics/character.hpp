@@ -48,7 +48,7 @@ struct CharacterInput {
     /// Flattens the wanted velocity against up. Without it the character steers along up too, to swim or fly.
     bool project_move = true;
     /// Ground that is not in the world, under the character's centre. It is asked only while up is +Y and no body is
-    /// underfoot; an answer that is not finite counts as none.
+    /// underfoot; an answer that is not finite counts as none. Borrowed.
     FunctionRef<std::optional<GroundSample>(DVec3 position)> ground = {};
 };
 

@@ -89,7 +89,7 @@ struct PhysicsCounts {
 
 struct RestoreOptions {
     /// Saved bytes hold no meshes or heightfields. This gives the one for a body with that key and user data; without
-    /// it, each is taken from the body in this world that has the same two.
+    /// it, each is taken from the body in this world that has the same two. Borrowed.
     FunctionRef<std::optional<Surface>(std::uint64_t key, std::uint64_t user_data)> find_surface = {};
 };
 
@@ -186,6 +186,9 @@ public:
     PhysicsCounts counts() const;
     /// DriftEngine's `fingerprintBodies`, when printed as 16 hex digits: poses and velocities as f32, by id's index.
     std::uint64_t fingerprint() const;
+    /// Covers each body's key, pose and velocities in full, and ignores ids and the order of adding. Compare peers by
+    /// it.
+    std::uint64_t content_fingerprint() const;
 
 private:
     PhysicsWorld() = default;

@@ -26,7 +26,7 @@ struct PictureOptions {
     std::optional<std::uint64_t> first_bytes = {};
     std::string_view clip = {}; ///< The default is the stored pose, or with a skin the file's first clip.
     float seconds = 0;
-    FunctionRef<void(const Error&)> on_warning = {};
+    FunctionRef<void(const Error&)> on_warning = {}; ///< Borrowed.
     Tasks* tasks = nullptr;
     Limits limits = {};
 };

@@ -1,1 +1,1 @@
-drft_module(load_images RUNTIME)
+drft_module(load_images RUNTIME WITH_RTTI standard_decoder.cpp)

@@ -2,6 +2,7 @@
 
 #include "physics/world/world.hpp"
 
+#include "base/hash.hpp"
 #include "base/try.hpp"
 #include "collide/set/obstacles.hpp"
 
@@ -353,6 +354,21 @@ std::uint64_t PhysicsWorld::fingerprint() const {
         }
     }
     return std::uint64_t{forward} << 32 | backward;
+}
+
+std::uint64_t PhysicsWorld::content_fingerprint() const {
+    std::uint64_t sum = 0;
+    for (std::uint32_t slot = set_slot + 1; slot < world_->bodies.size(); ++slot) {
+        if (!world_->bodies.is_live(slot)) continue;
+        const Body& body = world_->bodies[slot];
+        Fnv1a hash;
+        hash.add_value(body.order.key);
+        hash.add_value(body.pose);
+        hash.add_value(body.velocity);
+        hash.add_value(body.spin);
+        sum += mix_bits(hash.value());
+    }
+    return sum;
 }
 
 } // namespace drft
