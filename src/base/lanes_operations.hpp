@@ -151,6 +151,14 @@ DRFT_INLINE L abs(L a) {
     return reinterpret<typename L::Value>(reinterpret<Bits>(a) & ~reinterpret<Bits>(L::splat(-0.0F)));
 }
 
+/// For floating-point lanes: gives `size`, whose own sign is clear, that of `model`.
+template <LaneSet L>
+DRFT_INLINE L with_sign_of(L model, L size) {
+    using Bits = typename L::Mask::Value;
+    return reinterpret<typename L::Value>(reinterpret<Bits>(size) |
+                                          (reinterpret<Bits>(model) & reinterpret<Bits>(L::splat(-0.0F))));
+}
+
 /// Bit i is lane i's sign, so for a mask whether it is set.
 template <LaneSet Mask>
 DRFT_INLINE unsigned bits(Mask mask) {

@@ -1,7 +1,6 @@
 #include "base/lanes.hpp"
 #include "format/array_kernels.hpp"
 
-#include <iterator>
 #include <limits>
 
 namespace drft::format_detail {
@@ -9,7 +8,7 @@ DRFT_LANES_BEGIN
 namespace {
 
 /// The arrays are short and many, so the CPU's own prefetching starts too late.
-DRFT_INLINE void look_ahead(const std::byte* in, const std::byte* out) {
+DRFT_INLINE void look_ahead(const void* in, const void* out) {
     prefetch(in, 1024);
     prefetch<true>(out, 2048);
 }
@@ -179,9 +178,9 @@ void encode_range(const float* values, std::size_t count, const RangeCoding& cod
     in_blocks<12, 48, 24>(values, count * coding.width, out, block);
 }
 
-/// Points on the octahedron, and their distances from its centre.
+/// Points on the octahedron, and their squared distances from its centre.
 struct Directions {
-    F64x4 x, y, z, length;
+    F64x4 x, y, z, length_squared;
 };
 
 /// From octahedral codes within +-32,767.
@@ -189,68 +188,64 @@ DRFT_INLINE Directions directions_of(F64x4 p, F64x4 q) {
     const F64x4 a = fraction_of<15>(p), b = fraction_of<15>(q);
     const F64x4 rest_of_a = 1.0 - abs(a), rest_of_b = 1.0 - abs(b);
     const F64x4 z = rest_of_a - abs(b);
-    const auto signs = reinterpret<std::int64_t>(F64x4::splat(-0.0));
-    const F64x4 folded_x =
-        reinterpret<double>(reinterpret<std::int64_t>(rest_of_b) | (reinterpret<std::int64_t>(a) & signs));
-    const F64x4 folded_y =
-        reinterpret<double>(reinterpret<std::int64_t>(rest_of_a) | (reinterpret<std::int64_t>(b) & signs));
     const auto below = z < 0.0;
-    const F64x4 x = select(below, folded_x, a), y = select(below, folded_y, b);
-    return {x, y, z, sqrt((x * x + y * y) + z * z)};
+    const F64x4 x = select(below, with_sign_of(a, rest_of_b), a), y = select(below, with_sign_of(b, rest_of_a), b);
+    return {x, y, z, (x * x + y * y) + z * z};
 }
 
-constexpr std::size_t direction_block = 32;
-
-/// Has `store(i, x, y, z)` take each four of a block. In one loop the CPU would spend most of its time waiting on the
-/// long chain from a code to its quotient.
-template <class Store>
-DRFT_INLINE void decode_directions(const std::byte* codes, const Store& store) {
-    Directions ways[direction_block / 4];
-    for (std::size_t i = 0; i < std::size(ways); ++i) {
-        const U32x4 pairs = U32x4::load(codes + 16 * i);
-        const I32x4 least = I32x4::splat(-32767);
-        const I32x4 p = reinterpret<std::int32_t>(pairs << 16) >> 16, q = reinterpret<std::int32_t>(pairs) >> 16;
-        ways[i] = directions_of(convert<double>(max(p, least)), convert<double>(max(q, least)));
-    }
-    for (std::size_t i = 0; i < std::size(ways); ++i) {
-        // It rounds to the same floats as the three divisions do; the tests try every code.
-        const F64x4 scale = 1.0 / ways[i].length;
-        store(i, convert<float>(ways[i].x * scale), convert<float>(ways[i].y * scale),
-              convert<float>(ways[i].z * scale));
-    }
+/// Likewise from four stored codes, in fewer steps. The last bit of a double may differ, but no float that is decoded.
+DRFT_INLINE Directions directions_at(const std::byte* codes) {
+    const U32x4 pairs = U32x4::load(codes);
+    const I32x4 least = I32x4::splat(-32767);
+    const F64x4 p = convert<double>(max(reinterpret<std::int32_t>(pairs << 16) >> 16, least));
+    const F64x4 q = convert<double>(max(reinterpret<std::int32_t>(pairs) >> 16, least));
+    const F64x4 a = abs(fraction_of<15>(p)), b = abs(fraction_of<15>(q)), rest_of_a = 1.0 - a;
+    const F64x4 x = min(a, 1.0 - b), y = min(b, rest_of_a), z = rest_of_a - b;
+    return {with_sign_of(p, x), with_sign_of(q, y), z, (x * x + y * y) + z * z};
 }
 
-struct StoreNormals {
-    DRFT_INLINE void operator()(std::size_t i, F32x4 x, F32x4 y, F32x4 z) const {
-        look_ahead(in + 16 * i, out + 48 * i);
+/// Writes four directions of three floats, or of four whose last is 0.
+template <std::size_t Width>
+DRFT_INLINE void store_directions(const Directions& ways, F64x4 scale, float* out) {
+    F32x4 x = convert<float>(ways.x * scale), y = convert<float>(ways.y * scale), z = convert<float>(ways.z * scale);
+    if constexpr (Width == 3) {
         const F32x4 xy = shuffle<0, 2, 4, 6>(x, y), yz = shuffle<1, 3, 5, 7>(y, z), zx = shuffle<0, 2, 5, 7>(z, x);
-        shuffle<0, 2, 4, 6>(xy, zx).store(out + 48 * i);
-        shuffle<0, 2, 5, 7>(yz, xy).store(out + 48 * i + 16);
-        shuffle<1, 3, 5, 7>(zx, yz).store(out + 48 * i + 32);
+        shuffle<0, 2, 4, 6>(xy, zx).store(out);
+        shuffle<0, 2, 5, 7>(yz, xy).store(out + 4);
+        shuffle<1, 3, 5, 7>(zx, yz).store(out + 8);
+    } else {
+        F32x4 w = {};
+        transpose(x, y, z, w);
+        x.store(out);
+        y.store(out + 4);
+        z.store(out + 8);
+        w.store(out + 12);
     }
-    const std::byte* in;
-    std::byte* out;
-};
+}
 
-struct StoreTangents {
-    DRFT_INLINE void operator()(std::size_t i, F32x4 x, F32x4 y, F32x4 z) const {
-        look_ahead(in + 16 * i, out + 64 * i);
-        F32x4 rows[4] = {x, y, z, {}};
-        transpose(rows[0], rows[1], rows[2], rows[3]);
-        for (std::size_t row = 0; row < 4; ++row) rows[row].store(out + 64 * i + 16 * row);
+/// It multiplies where the format divides. The tests try every code, and the floats are the same.
+template <std::size_t Width>
+void decode_directions(const std::byte* codes, std::size_t count, float* out) {
+    // Each of three steps works some fours behind the last. Done in turn, they would leave the CPU waiting on the long
+    // chain from a code to its quotient.
+    constexpr std::size_t lag = 3, ring = 8;
+    Directions ways[ring];
+    F64x4 scales[ring];
+    const std::size_t fours = count / 4;
+    for (std::size_t i = 0; i < fours + 2 * lag; ++i) {
+        if (i < fours) ways[i % ring] = directions_at(codes + 16 * i);
+        if (const std::size_t at = i - lag; at < fours) scales[at % ring] = 1.0 / sqrt(ways[at % ring].length_squared);
+        if (const std::size_t at = i - 2 * lag; at < fours) {
+            look_ahead(codes + 16 * at, out + 4 * Width * at);
+            store_directions<Width>(ways[at % ring], scales[at % ring], out + 4 * Width * at);
+        }
     }
-    const std::byte* in;
-    std::byte* out;
-};
-
-template <class Store>
-struct DecodeDirections {
-    DRFT_INLINE void operator()(const std::byte* in, std::byte* out) const { decode_directions(in, Store{in, out}); }
-};
-
-void decode_normals(const std::byte* codes, std::size_t count, float* out) {
-    in_blocks<direction_block, 4 * direction_block, 12 * direction_block>(codes, count, out,
-                                                                          DecodeDirections<StoreNormals>());
+    if (count % 4 == 0) return;
+    std::byte last_codes[16] = {};
+    float last[4 * Width];
+    std::memcpy(last_codes, codes + 16 * fours, count % 4 * 4);
+    decode_directions<Width>(last_codes, 4, last);
+    std::memcpy(out + 4 * Width * fours, last, count % 4 * sizeof(float[Width]));
 }
 
 void decode_tangents(const std::byte* codes, const std::byte* signs, std::size_t count, float* out) {
@@ -258,8 +253,7 @@ void decode_tangents(const std::byte* codes, const std::byte* signs, std::size_t
     constexpr float handedness[2] = {1, -1};
     for (std::size_t first = 0; first < count; first += cached) {
         const std::size_t end = count - first < cached ? count : first + cached;
-        in_blocks<direction_block, 4 * direction_block, 16 * direction_block>(
-            codes + 4 * first, end - first, out + 4 * first, DecodeDirections<StoreTangents>());
+        decode_directions<4>(codes + 4 * first, end - first, out + 4 * first);
         for (std::size_t i = first; i < end; ++i) out[4 * i + 3] = handedness[signs[i] == std::byte{1} ? 1 : 0];
     }
 }
@@ -291,7 +285,8 @@ struct EncodeDirections {
             const F64x4 p = min(first_p + ((candidate & 2) != 0 ? 1.0 : 0.0), F64x4::splat(32767));
             const F64x4 q = min(first_q + ((candidate & 1) != 0 ? 1.0 : 0.0), F64x4::splat(32767));
             const Directions way = directions_of(p, q);
-            const F64x4 score = (way.x / way.length * x + way.y / way.length * y) + way.z / way.length * z;
+            const F64x4 length = sqrt(way.length_squared);
+            const F64x4 score = (way.x / length * x + way.y / length * y) + way.z / length * z;
             const auto better = score > best;
             best = select(better, score, best);
             best_p = select(better, p, best_p);
@@ -312,7 +307,7 @@ void encode_directions(const float* values, std::size_t count, std::uint32_t wid
 } // namespace
 
 const ArrayKernels kernels = {largest<std::uint32_t>, largest<std::uint16_t>, column_ranges,
-                              widen_indices,          decode_range,           decode_normals,
+                              widen_indices,          decode_range,           decode_directions<3>,
                               decode_tangents,        encode_range,           encode_directions};
 
 DRFT_LANES_END

@@ -64,16 +64,14 @@ struct CullingPath {
         }
         slack = slacks[0];
 
-        const auto signs = reinterpret<std::int64_t>(delta) & reinterpret<std::int64_t>(F64x4::splat(-0.0));
-        const F64x4 steepness = min(longest / size, F64x4::splat(1e20));
-        const F32x4 inverse = convert<float>(reinterpret<double>(reinterpret<std::int64_t>(steepness) | signs));
+        const F32x4 inverse = convert<float>(with_sign_of(delta, min(longest / size, F64x4::splat(1e20))));
         const F32x4 place = convert<float>(from), reach = (lanes_of(half_extents) + slacks) * abs(inverse);
         const F32x4 near = loose_multiply_add(-place, inverse, -reach),
                     far = loose_multiply_add(-place, inverse, reach);
         place.store(origin);
         DRFT_UNROLL
         for (std::size_t axis = 0; axis < 3; ++axis) {
-            near_row[axis] = 2 * axis + ((bits(signs) >> axis) & 1U);
+            near_row[axis] = 2 * axis + ((bits(reinterpret<std::int64_t>(delta)) >> axis) & 1U);
             inverses[axis] = F32x8::splat(inverse[axis]);
             near_offsets[axis] = F32x8::splat(near[axis]);
             far_offsets[axis] = F32x8::splat(far[axis]);
