@@ -17,6 +17,15 @@ Parameter text_option(std::string names, std::string value_name, std::string& ta
     return {.names = std::move(names), .value_name = std::move(value_name), .help = std::move(help), .read = read};
 }
 
+Parameter output_option(std::string names, std::string value_name, std::string& target, std::string help) {
+    Parameter parameter = text_option(std::move(names), std::move(value_name), target, std::move(help));
+    parameter.read = [store = std::move(parameter.read)](std::string_view text) -> Status {
+        if (text == "-") return Error(ErrorCode::invalid_argument, "this needs a file's name, not \"-\"");
+        return store(text);
+    };
+    return parameter;
+}
+
 Parameter positional(std::string name, std::string& target, std::string help) {
     Parameter parameter = text_option(std::move(name), "", target, std::move(help));
     parameter.required = true;

@@ -28,6 +28,8 @@ struct Parameter {
 Parameter positional(std::string name, std::string& target, std::string help);
 Parameter flag(std::string names, bool& target, std::string help);
 Parameter text_option(std::string names, std::string value_name, std::string& target, std::string help);
+/// Names a file to write. It refuses "-", which people mean as standard output.
+Parameter output_option(std::string names, std::string value_name, std::string& target, std::string help);
 
 /// Exactly as many finite numbers as `out` holds, between `separator`s; a space stands for any run of blanks.
 Status read_numbers(std::string_view text, char separator, std::span<double> out);

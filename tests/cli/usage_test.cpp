@@ -20,5 +20,18 @@ TEST(CommandLine, WrongUsageIsStatusTwo) {
     EXPECT_TRUE(contains(unknown.err, "fry"));
 }
 
+TEST(CommandLine, ADashIsNoOutputFile) {
+    for (const auto& [command, option] : {std::pair("bake", "-o"),
+                                          {"bake", "--report"},
+                                          {"bake", "--depfile"},
+                                          {"export", "-o"},
+                                          {"pack", "-o"},
+                                          {"render", "-o"}}) {
+        const Finished refused = run_drft({command, "input", option, "-"});
+        EXPECT_EQ(refused.status, 2) << command << ' ' << option;
+        EXPECT_TRUE(contains(refused.err, "a file's name, not \"-\"")) << refused.err;
+    }
+}
+
 } // namespace
 } // namespace drft::test

@@ -106,9 +106,9 @@ std::vector<Parameter> BakeFlags::parameters() {
     };
     return {
         positional("MODEL", input, "A model, or a folder or zip archive that holds one"),
-        text_option("-o,--output", "FILE", output, "Where to write (default: the model's name with .drft, here)"),
-        text_option("--report", "FILE", report, "Also write the report as JSON"),
-        text_option("--depfile", "FILE", depfile, "Also write a Make rule that lists every file that was read"),
+        output_option("-o,--output", "FILE", output, "Where to write (default: the model's name with .drft, here)"),
+        output_option("--report", "FILE", report, "Also write the report as JSON"),
+        output_option("--depfile", "FILE", depfile, "Also write a Make rule that lists every file that was read"),
         text_option("--from", "EXT", import.from,
                     "The format to take from a folder or archive (default: the best there)"),
         text_option("--root", "DIR", import.root, "A folder that the model's references may reach into"),

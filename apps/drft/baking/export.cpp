@@ -14,7 +14,7 @@ namespace {
 class Export final : public Command {
 public:
     std::vector<Parameter> parameters() override {
-        Parameter output = text_option("-o,--output", "FILE", output_, "The GLB to write");
+        Parameter output = output_option("-o,--output", "FILE", output_, "The GLB to write");
         output.required = true;
         return {positional("FILE", input_, "A .drft file"), output};
     }

@@ -85,7 +85,7 @@ class Dump final : public FileCommand {
 
 class Pack final : public FileCommand {
     std::vector<Parameter> parameters() override {
-        Parameter output = text_option("-o,--output", "FILE", output_, "The container to write");
+        Parameter output = output_option("-o,--output", "FILE", output_, "The container to write");
         output.required = true;
         return with_limits({positional("JSON", path(), "An asset in the JSON form, or - for standard input"), output});
     }

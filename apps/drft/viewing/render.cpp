@@ -27,7 +27,7 @@ class Render final : public Command {
 public:
     std::vector<Parameter> parameters() override {
         Parameter output =
-            text_option("-o,--output", "OUT.png", output_, "The picture; a name ending .jpg gives a JPEG");
+            output_option("-o,--output", "OUT.png", output_, "The picture; a name ending .jpg gives a JPEG");
         output.required = true;
         return {positional("FILE", input_, "A .drft file, or its http(s) URL"),
                 output,
