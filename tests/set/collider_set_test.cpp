@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 
 namespace drft::test {
@@ -98,6 +99,32 @@ void churn_against_a_list(std::uint64_t seed, int steps, std::uint32_t largest_g
 
 TEST(ColliderSet, LargeGroupsMatchAPlainList) {
     churn_against_a_list(1, 120, 1500);
+}
+
+TEST(ColliderSet, GroupsAboutAsLargeAsOneNodeMatchAPlainList) {
+    churn_against_a_list(3, 600, 80);
+}
+
+TEST(ColliderSet, AQueryThatStopsOneDoubleShortFindsNothing) {
+    constexpr float most = std::numeric_limits<float>::max(), least = std::numeric_limits<float>::denorm_min();
+    for (const double origin : {0.0, 0.1, -1e5})
+        for (const float face : {0.0F, -0.0F, least, -least, 0.1F, -0.1F, 1.0F, -4096.0F, most, -most})
+            for (std::size_t axis = 0; axis < 3; ++axis) {
+                Aabb sheet = unit_box;
+                sheet.min[axis] = sheet.max[axis] = face;
+                ColliderSet set = must(ColliderSet::create());
+                must(set.add(std::vector(5, sheet), {.origin = {origin, origin, origin}}));
+                const double at = origin + face;
+                const auto found_between = [&](double low, double high) {
+                    DAabb box = everywhere;
+                    box.min[axis] = low, box.max[axis] = high;
+                    return overlapping(set, box).size();
+                };
+                SCOPED_TRACE(testing::Message() << face << " from " << origin << " on axis " << axis);
+                EXPECT_EQ(found_between(at, at), 5U);
+                EXPECT_EQ(found_between(-HUGE_VAL, std::nextafter(at, -HUGE_VAL)), 0U);
+                EXPECT_EQ(found_between(std::nextafter(at, HUGE_VAL), HUGE_VAL), 0U);
+            }
 }
 
 TEST(ColliderSet, ThousandsOfTinyGroupsMatchAPlainList) {

@@ -134,6 +134,7 @@ public:
 
     /// Finds the colliders whose bounds overlap or touch `box`, in an order that means nothing. Returns how many
     /// there are, which is more than `slots` holds if some did not fit. An empty box, or one with a NaN, finds none.
+    /// The rest of `slots` may be overwritten.
     std::size_t query(const DAabb& box, std::span<std::uint32_t> slots) const;
     void query(const DAabb& box, FunctionRef<void(std::uint32_t slot)> visit) const;
 

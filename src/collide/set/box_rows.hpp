@@ -6,12 +6,11 @@
 #include <cstddef>
 #include <cstdint>
 
-// The node of both of a set's trees: up to 16 boxes as seven rows of 32-bit words, so that one comparison covers a
-// whole row. Rows 0 to 2 are the minima, 3 to 5 the maxima, and 6 says what each box stands for.
+// The node of both of a set's trees: boxes as seven rows of 32-bit words, so that one comparison covers many boxes.
+// Rows 0 to 2 are the minima, 3 to 5 the maxima, and 6 says what each box stands for.
 
 namespace drft::collide_detail {
 
-inline constexpr std::uint32_t node_width = 16;
 inline constexpr std::uint32_t node_rows = 7;
 inline constexpr std::uint32_t payload_row = 6;
 

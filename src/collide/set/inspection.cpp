@@ -81,13 +81,12 @@ std::size_t distinct_shape_bytes(const SetState& set, std::span<const ConvexShap
     }
 }
 
-std::size_t count_faults(const SetState& set, const Part& part, PackedNode node) {
-    const std::uint32_t* rows = part.tree.words() + node.first_word();
+std::size_t count_faults(const SetState& set, const Part& part, PackedRows node) {
     std::size_t faults = 0;
-    for (std::uint32_t lane = 0; lane < node.count(); ++lane) {
-        const std::uint32_t payload = rows[payload_row * node.count() + lane];
-        if (!node.is_leaf()) {
-            faults += count_faults(set, part, PackedNode(payload));
+    for (std::uint32_t lane = 0; lane < node.count; ++lane) {
+        const std::uint32_t payload = node.payload(lane);
+        if (!node.is_leaf) {
+            faults += count_faults(set, part, part.tree.node(PackedNode(payload)));
             continue;
         }
         const std::uint32_t position = payload_index(payload), slot = part.slot(position);
@@ -97,7 +96,7 @@ std::size_t count_faults(const SetState& set, const Part& part, PackedNode node)
     return faults;
 }
 
-std::size_t count_faults(const SetState& set, const PartTree::Node& node) {
+std::size_t count_faults(const SetState& set, const SetTree::Node& node) {
     std::size_t faults = 0;
     for (std::uint32_t lane = 0; lane < node.count; ++lane) {
         if (node.height != 0) {
@@ -153,7 +152,7 @@ ColliderSetBytes ColliderSet::bytes() const {
 }
 
 std::size_t ColliderSet::audit() const {
-    const PartTree& tree = state_->part_tree;
+    const SetTree& tree = state_->part_tree;
     return tree.root() == no_index ? 0 : count_faults(*state_, tree.node(tree.root()));
 }
 

@@ -174,9 +174,27 @@ DRFT_INLINE Aabb write_node(std::uint32_t* rows, std::uint32_t size, const std::
 
 } // namespace
 
+template <class BoxAt>
+void PackedTree::write_root(std::size_t first_word, std::span<const std::uint32_t> payloads, BoxAt box_at) {
+    root_word_ = static_cast<std::uint32_t>(first_word);
+    root_count_ = static_cast<std::uint32_t>(payloads.size());
+    std::uint32_t* rows = words_.data() + first_word;
+    bounds_ = {};
+    for (std::uint32_t lane = 0; lane < root_count_; ++lane) {
+        write_box(rows, root_count_, lane, box_at(lane));
+        bounds_ = merge(bounds_, box_at(lane));
+    }
+    std::fill(std::ranges::copy(payloads, rows + payload_row * payloads.size()).out, words_.end(), 0);
+}
+
 bool PackedTree::build(std::span<const Aabb> boxes, std::span<std::uint32_t> payloads) {
     DRFT_ASSERT(!payloads.empty() && boxes.size() <= max_boxes);
     const auto count = static_cast<std::uint32_t>(payloads.size());
+    if (count <= root_width) {
+        if (!words_.resize_for_overwrite(std::size_t{count} * node_rows + node_width)) return false;
+        write_root(0, payloads, [&](std::uint32_t lane) { return boxes[payload_index(payloads[lane])]; });
+        return true;
+    }
     Array<std::uint32_t> work(words_.allocator());
     if (!work.resize_for_overwrite(3 * (std::size_t{count} + max_depth))) return false;
     std::uint32_t* divisions = work.data();
@@ -185,20 +203,19 @@ bool PackedTree::build(std::span<const Aabb> boxes, std::span<std::uint32_t> pay
     CurveSorter(boxes, payloads.data(), divisions, sizes).sort(0, count, 0);
 
     const std::uint32_t leaves = cut_level(divisions, count, sizes);
-    std::uint32_t nodes = leaves;
-    for (std::uint32_t level = leaves; level > 1; nodes += level) level = cut_level(divisions, level, sizes + nodes);
+    std::uint32_t nodes = leaves, level = leaves;
+    for (; level > root_width; nodes += level) level = cut_level(divisions, level, sizes + nodes);
 
-    const std::size_t used = (std::size_t{count} + nodes - 1) * node_rows;
+    const std::size_t used = (std::size_t{count} + nodes) * node_rows;
     Array<Aabb> node_bounds(words_.allocator());
     if (!node_bounds.resize_for_overwrite(nodes) || !words_.resize_for_overwrite(used + node_width)) return false;
-    std::fill(words_.begin() + used, words_.end(), 0);
 
     // Nodes are written level by level, and take their children in the same order.
     std::uint32_t* written = divisions;
     for (std::uint32_t node = 0, first_box = 0; node < nodes; first_box += sizes[node++]) {
-        root_ = PackedNode(first_box, sizes[node], node < leaves);
-        written[node] = root_.bits();
-        std::uint32_t* rows = words_.data() + root_.first_word();
+        const PackedNode place(first_box, sizes[node], node < leaves);
+        written[node] = place.bits();
+        std::uint32_t* rows = words_.data() + place.first_word();
         if (node < leaves) {
             const std::uint32_t* own = &payloads[first_box];
             node_bounds[node] = write_node(rows, sizes[node], own, [&](std::uint32_t lane) -> const Aabb& {
@@ -211,7 +228,8 @@ bool PackedTree::build(std::span<const Aabb> boxes, std::span<std::uint32_t> pay
             });
         }
     }
-    bounds_ = node_bounds.back();
+    write_root(used - std::size_t{level} * node_rows, {written + nodes - level, level},
+               [&](std::uint32_t lane) { return node_bounds[nodes - level + lane]; });
     return true;
 }
 

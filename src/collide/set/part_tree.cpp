@@ -6,9 +6,6 @@
 namespace drft::collide_detail {
 namespace {
 
-/// Neither half of a split gets fewer, and a node that falls below it joins a sibling that has room.
-constexpr std::uint32_t min_fill = 5;
-
 /// How likely a query is to meet the box: the area of its surface, grown so that flat and thin ones count.
 double cost(const Aabb& box) {
     const DVec3 size = extent(to_double(box)) + DVec3{1, 1, 1};
@@ -17,25 +14,28 @@ double cost(const Aabb& box) {
 
 } // namespace
 
-Aabb PartTree::Node::bounds() const {
+template <std::uint32_t Width>
+Aabb PartTree<Width>::Node::bounds() const {
     Aabb all;
     for (std::uint32_t lane = 0; lane < count; ++lane) all = merge(all, box(lane));
     return all;
 }
 
-std::uint32_t PartTree::lane_of(std::uint32_t node, std::uint32_t child) const {
+template <std::uint32_t Width>
+std::uint32_t PartTree<Width>::lane_of(std::uint32_t node, std::uint32_t child) const {
     std::uint32_t lane = 0;
     while (nodes_[node].child(lane) != child) ++lane;
     return lane;
 }
 
 /// The child of an inner node that grows least by taking in `box`, among those with room; or `no_index`.
-std::uint32_t PartTree::cheapest_lane(std::uint32_t node, const Aabb& box, std::uint32_t room_needed) const {
+template <std::uint32_t Width>
+std::uint32_t PartTree<Width>::cheapest_lane(std::uint32_t node, const Aabb& box, std::uint32_t room_needed) const {
     const Node& parent = nodes_[node];
     std::uint32_t best = no_index;
     std::pair<double, double> least;
     for (std::uint32_t lane = 0; lane < parent.count; ++lane) {
-        if (room_needed != 0 && nodes_[parent.child(lane)].count + room_needed > node_width) continue;
+        if (room_needed != 0 && nodes_[parent.child(lane)].count + room_needed > width) continue;
         const double before = cost(parent.box(lane));
         const std::pair price(cost(merge(parent.box(lane), box)) - before, before);
         if (best == no_index || price < least) best = lane, least = price;
@@ -43,57 +43,62 @@ std::uint32_t PartTree::cheapest_lane(std::uint32_t node, const Aabb& box, std::
     return best;
 }
 
-void PartTree::append(std::uint32_t node, std::uint32_t child, const Aabb& box) {
+template <std::uint32_t Width>
+void PartTree<Width>::append(std::uint32_t node, std::uint32_t child, const Aabb& box) {
     Node& into = nodes_[node];
-    write_box(into.rows, node_width, into.count, box);
-    into.rows[payload_row * node_width + into.count++] = child;
+    write_box(into.rows, width, into.count, box);
+    into.rows[payload_row * width + into.count++] = child;
     (into.height == 0 ? leaf_of_[child] : nodes_[child].parent) = node;
 }
 
-void PartTree::erase(std::uint32_t node, std::uint32_t child) {
+template <std::uint32_t Width>
+void PartTree<Width>::erase(std::uint32_t node, std::uint32_t child) {
     const std::uint32_t lane = lane_of(node, child);
     Node& from = nodes_[node];
     --from.count;
     for (std::uint32_t row = 0; row < node_rows; ++row)
-        from.rows[row * node_width + lane] = from.rows[row * node_width + from.count];
+        from.rows[row * width + lane] = from.rows[row * width + from.count];
 }
 
 /// Moves part of a full node into a new one, which it returns with no parent.
-std::uint32_t PartTree::split(std::uint32_t node) {
+template <std::uint32_t Width>
+std::uint32_t PartTree<Width>::split(std::uint32_t node) {
     const Node full = nodes_[node];
-    std::uint32_t best_order[node_width] = {}, best_cut = 0;
+    std::uint32_t best_order[width] = {}, best_cut = 0;
     double least = 0;
     for (std::size_t axis = 0; axis < 3; ++axis) {
-        std::uint32_t order[node_width];
-        std::iota(order, order + node_width, 0U);
+        std::uint32_t order[width];
+        std::iota(order, order + width, 0U);
         const auto place = [&](std::uint32_t lane) { return std::pair(centre(to_double(full.box(lane)))[axis], lane); };
-        std::sort(order, order + node_width, [&](std::uint32_t a, std::uint32_t b) { return place(a) < place(b); });
-        for (std::uint32_t cut = min_fill; cut <= node_width - min_fill; ++cut) {
+        std::sort(order, order + width, [&](std::uint32_t a, std::uint32_t b) { return place(a) < place(b); });
+        for (std::uint32_t cut = min_fill; cut <= width - min_fill; ++cut) {
             Aabb sides[2];
-            for (std::uint32_t i = 0; i < node_width; ++i) sides[i < cut] = merge(sides[i < cut], full.box(order[i]));
+            for (std::uint32_t i = 0; i < width; ++i) sides[i < cut] = merge(sides[i < cut], full.box(order[i]));
             const double price = cost(sides[0]) + cost(sides[1]);
             if (best_cut != 0 && !(price < least)) continue;
-            std::copy_n(order, node_width, best_order);
+            std::copy_n(order, width, best_order);
             best_cut = cut, least = price;
         }
     }
     const std::uint32_t sibling = nodes_.add({.height = full.height});
     nodes_[node].count = 0;
-    for (std::uint32_t i = 0; i < node_width; ++i)
+    for (std::uint32_t i = 0; i < width; ++i)
         append(i < best_cut ? node : sibling, full.child(best_order[i]), full.box(best_order[i]));
     return sibling;
 }
 
-void PartTree::refit(std::uint32_t node) {
+template <std::uint32_t Width>
+void PartTree<Width>::refit(std::uint32_t node) {
     for (std::uint32_t parent = nodes_[node].parent; parent != no_index; node = parent, parent = nodes_[node].parent)
-        write_box(nodes_[parent].rows, node_width, lane_of(parent, node), nodes_[node].bounds());
+        write_box(nodes_[parent].rows, width, lane_of(parent, node), nodes_[node].bounds());
 }
 
-bool PartTree::insert(std::uint32_t part, const Aabb& box) {
+template <std::uint32_t Width>
+bool PartTree<Width>::insert(std::uint32_t part, const Aabb& box) {
     if (!nodes_.reserve_more(root_ == no_index ? 1 : nodes_[root_].height + 2)) return false;
     if (part >= leaf_of_.size() && !leaf_of_.resize(std::size_t{part} + 1)) return false;
     if (root_ == no_index) root_ = nodes_.add({});
-    if (nodes_[root_].count == node_width) {
+    if (nodes_[root_].count == width) {
         const std::uint32_t old_root = std::exchange(root_, nodes_.add({.height = nodes_[root_].height + 1}));
         append(root_, old_root, nodes_[old_root].bounds());
     }
@@ -101,10 +106,10 @@ bool PartTree::insert(std::uint32_t part, const Aabb& box) {
     std::uint32_t node = root_;
     while (nodes_[node].height > 0) {
         std::uint32_t child = nodes_[node].child(cheapest_lane(node, box, 0));
-        if (nodes_[child].count == node_width) {
+        if (nodes_[child].count == width) {
             const std::uint32_t sibling = split(child);
             const Aabb kept = nodes_[child].bounds(), parted = nodes_[sibling].bounds();
-            write_box(nodes_[node].rows, node_width, lane_of(node, child), kept);
+            write_box(nodes_[node].rows, width, lane_of(node, child), kept);
             append(node, sibling, parted);
             if (cost(merge(parted, box)) - cost(parted) < cost(merge(kept, box)) - cost(kept)) child = sibling;
         }
@@ -115,7 +120,8 @@ bool PartTree::insert(std::uint32_t part, const Aabb& box) {
     return true;
 }
 
-void PartTree::move(std::uint32_t part, const Aabb& box) {
+template <std::uint32_t Width>
+void PartTree<Width>::move(std::uint32_t part, const Aabb& box) {
     const std::uint32_t node = leaf_of_[part], parent = nodes_[node].parent;
     const Aabb home = parent == no_index ? box : nodes_[parent].box(lane_of(parent, node));
     const bool stays = merge(home, box) == home;
@@ -124,11 +130,12 @@ void PartTree::move(std::uint32_t part, const Aabb& box) {
         static_cast<void>(insert(part, box));
         return;
     }
-    write_box(nodes_[node].rows, node_width, lane_of(node, part), box);
+    write_box(nodes_[node].rows, width, lane_of(node, part), box);
     if (!stays) refit(node);
 }
 
-void PartTree::remove(std::uint32_t part) {
+template <std::uint32_t Width>
+void PartTree<Width>::remove(std::uint32_t part) {
     std::uint32_t node = leaf_of_[part];
     erase(node, part);
     while (node != root_ && nodes_[node].count < min_fill) {
@@ -143,7 +150,7 @@ void PartTree::remove(std::uint32_t part) {
             }
             const std::uint32_t sibling = nodes_[small.parent].child(lane);
             for (std::uint32_t i = 0; i < small.count; ++i) append(sibling, small.child(i), small.box(i));
-            write_box(nodes_[small.parent].rows, node_width, lane, nodes_[sibling].bounds());
+            write_box(nodes_[small.parent].rows, width, lane, nodes_[sibling].bounds());
         }
         nodes_.remove(node);
         node = small.parent;
@@ -155,5 +162,8 @@ void PartTree::remove(std::uint32_t part) {
         if (root_ != no_index) nodes_[root_].parent = no_index;
     }
 }
+
+template class PartTree<16>;
+template class PartTree<32>;
 
 } // namespace drft::collide_detail

@@ -5,21 +5,24 @@
 
 namespace drft::collide_detail {
 
-/// An R-tree over the parts of a set's groups: a part comes and goes in logarithmic time, and the tree stays balanced.
+/// An R-tree over parts, such as those of a set's groups: one comes and goes in logarithmic time, and the tree stays
+/// balanced. Wider nodes make fewer steps for a query, and more work for a change.
+template <std::uint32_t Width>
 class PartTree {
 public:
+    static constexpr std::uint32_t width = Width;
     /// A level is added only after several times as many insertions as the one before it took.
     static constexpr std::uint32_t max_depth = 32;
 
     struct alignas(64) Node {
-        std::uint32_t rows[node_rows * node_width] = {};
+        std::uint32_t rows[node_rows * width] = {};
         std::uint32_t count = 0;
         /// At 0 the children are parts.
         std::uint32_t height = 0;
         std::uint32_t parent = no_index;
 
-        Aabb box(std::uint32_t lane) const { return read_box(rows, node_width, lane); }
-        std::uint32_t child(std::uint32_t lane) const { return rows[payload_row * node_width + lane]; }
+        Aabb box(std::uint32_t lane) const { return read_box(rows, width, lane); }
+        std::uint32_t child(std::uint32_t lane) const { return rows[payload_row * width + lane]; }
         Aabb bounds() const;
     };
 
@@ -37,6 +40,9 @@ public:
     std::size_t bytes() const { return nodes_.bytes() + bytes_held(leaf_of_); }
 
 private:
+    /// Neither half of a split gets fewer, and a node that falls below it joins a sibling that has room.
+    static constexpr std::uint32_t min_fill = width / 3;
+
     std::uint32_t lane_of(std::uint32_t node, std::uint32_t child) const;
     std::uint32_t cheapest_lane(std::uint32_t node, const Aabb& box, std::uint32_t room_needed) const;
     void append(std::uint32_t node, std::uint32_t child, const Aabb& box);

@@ -45,7 +45,7 @@ bool list_payloads(const Group& group, Array<std::uint32_t>& payloads) {
     return true;
 }
 
-/// Wide enough for the shapes too, whose stored bounds were rounded to nearest.
+/// Rounded to nearest. It leaves room for the shapes too, whose stored bounds were rounded likewise.
 Aabb outer_bounds(const Part& part) {
     const DAabb local = to_double(part.tree.bounds()), world = to_world(part.tree.bounds(), part.origin);
     const DVec3 slack = max(abs(local.min), abs(local.max)) * 0x1p-23;

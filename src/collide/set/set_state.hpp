@@ -74,6 +74,7 @@ struct Candidate {
     DAabb bounds() const { return to_world(box, part->origin); }
 };
 
+using SetTree = PartTree<32>;
 struct SetState;
 
 /// The walks of the index, for one lane type.
@@ -111,7 +112,7 @@ struct SetState {
     }
 
     SetWalks walks;
-    PartTree part_tree;
+    SetTree part_tree;
     Pool<Part> parts;
     Pool<Group> groups;
     SlotTable slots;

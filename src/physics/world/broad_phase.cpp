@@ -9,26 +9,25 @@ namespace drft::physics_detail {
 
 using namespace lanes::DRFT_LANES;
 using collide_detail::no_index;
-using collide_detail::node_width;
 
 namespace {
 
-constexpr std::size_t stack_size = PartTree::max_depth * node_width;
+constexpr std::size_t stack_size = BodyTree::max_depth * BodyTree::width;
 
-F32x4 row_of(const PartTree::Node& node, std::size_t row, std::size_t first) {
-    return F32x4::load(node.rows + row * node_width + first);
+F32x4 row_of(const BodyTree::Node& node, std::size_t row, std::size_t first) {
+    return F32x4::load(node.rows + row * BodyTree::width + first);
 }
 
 } // namespace
 
-void visit_around(const PartTree& tree, const Aabb& box, FunctionRef<void(std::uint32_t)> visit) {
+void visit_around(const BodyTree& tree, const Aabb& box, FunctionRef<void(std::uint32_t)> visit) {
     std::uint32_t stack[stack_size];
     std::size_t depth = 0;
     if (tree.root() != no_index) stack[depth++] = tree.root();
     while (depth > 0) {
-        const PartTree::Node& node = tree.node(stack[--depth]);
+        const BodyTree::Node& node = tree.node(stack[--depth]);
         unsigned touching = 0;
-        for (unsigned first = 0; first < node_width; first += 4) {
+        for (unsigned first = 0; first < BodyTree::width; first += 4) {
             const auto meets = [&](std::size_t axis) {
                 return (row_of(node, axis, first) <= box.max[axis]) & (row_of(node, axis + 3, first) >= box.min[axis]);
             };
@@ -44,7 +43,7 @@ void visit_around(const PartTree& tree, const Aabb& box, FunctionRef<void(std::u
     }
 }
 
-void visit_along(const PartTree& tree, const DAabb& box, DVec3 delta, double limit,
+void visit_along(const BodyTree& tree, const DAabb& box, DVec3 delta, double limit,
                  FunctionRef<double(std::uint32_t)> visit) {
     // Bodies' boxes are padded, so a move that runs exactly along a side of one can miss it.
     DVec3 rate;
@@ -64,7 +63,7 @@ void visit_along(const PartTree& tree, const DAabb& box, DVec3 delta, double lim
             limit = visit(entry.index);
             continue;
         }
-        const PartTree::Node& node = tree.node(entry.index);
+        const BodyTree::Node& node = tree.node(entry.index);
         const std::size_t floor = depth;
         for (std::uint32_t first = 0; first < node.count; first += 4) {
             F64x4 enter = F64x4::splat(0), leave = F64x4::splat(limit);

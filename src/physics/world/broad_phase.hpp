@@ -6,7 +6,7 @@
 
 namespace drft::physics_detail {
 
-using collide_detail::PartTree;
+using BodyTree = collide_detail::PartTree<16>;
 
 /// The least float box that surely holds this one.
 inline Aabb rounded_out(const DAabb& box) {
@@ -17,10 +17,10 @@ inline Aabb rounded_out(const DAabb& box) {
 
 /// Visits the bodies whose boxes in the tree touch `box`. Which these are, beyond those whose own bounds do, and
 /// their order depend on history, so a result must not.
-void visit_around(const PartTree& tree, const Aabb& box, FunctionRef<void(std::uint32_t body)> visit);
+void visit_around(const BodyTree& tree, const Aabb& box, FunctionRef<void(std::uint32_t body)> visit);
 
 /// Likewise as the box moves by up to `limit` of `delta`, near ones first. `visit` returns the new limit.
-void visit_along(const PartTree& tree, const DAabb& box, DVec3 delta, double limit,
+void visit_along(const BodyTree& tree, const DAabb& box, DVec3 delta, double limit,
                  FunctionRef<double(std::uint32_t body)> visit);
 
 } // namespace drft::physics_detail

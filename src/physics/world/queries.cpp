@@ -50,7 +50,7 @@ std::optional<BodyHit> first_in_world(const World& world, const DAabb& box, DVec
         return first ? first->fraction : 1;
     };
     if (world.set != nullptr) meet(set_slot);
-    for (const PartTree* tree : {&world.fixed_tree, &world.moving_tree})
+    for (const BodyTree* tree : {&world.fixed_tree, &world.moving_tree})
         visit_along(*tree, box, delta, first ? first->fraction : 1, meet);
     return first;
 }

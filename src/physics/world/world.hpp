@@ -91,7 +91,7 @@ struct World {
     Slots<Joint> joints;
     Pool<Pair> pairs;
     ContactPool contacts;
-    PartTree fixed_tree, moving_tree;
+    BodyTree fixed_tree, moving_tree;
 
     /// By rank. Between steps they are in no order, and `no_index` marks a removal. This and the next two always have
     /// room for every body, so that waking and moving cannot fail.
@@ -129,7 +129,7 @@ struct World {
 
     Tasks& tasks() const { return tasks_or_serial(options.tasks); }
     BodyId id_of(std::uint32_t slot) const { return {slot, bodies.generation(slot)}; }
-    PartTree& tree_of(const Body& body) { return body.is_fixed() ? fixed_tree : moving_tree; }
+    BodyTree& tree_of(const Body& body) { return body.is_fixed() ? fixed_tree : moving_tree; }
     RankedEvent event_of(const Pair& pair, ContactPhase phase) const {
         const auto [a, b] = pair.link.bodies;
         return {bodies[a].order, bodies[b].order, {phase, id_of(a), id_of(b)}};
