@@ -1,4 +1,4 @@
-# How every target of the project is declared. A folder's sources are all the .cpp files under it.
+# How every target of the project is declared.
 
 # The language level, warnings, arithmetic and instrumentation that all our code shares.
 function(drft_configure target)
@@ -14,6 +14,8 @@ function(drft_configure target)
     if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
         # Clang's -Wconversion includes the first; the second is a note about ABIs older than we support.
         target_compile_options(${target} PRIVATE -Wsign-conversion -Wno-psabi)
+        # It takes each file of a unity unit for a header.
+        target_compile_options(${target} PRIVATE -Wno-subobject-linkage)
         # GCC 12's straight-line vectoriser drops the rounding in a conversion from double to float and back.
         target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
     endif()
@@ -32,8 +34,25 @@ function(drft_configure target)
     endif()
 endfunction()
 
-# Gives `target` the sources. One named *_kernel.cpp is compiled once for each lane type (src/base/lanes.hpp).
+# Lists the .cpp files under this folder, but for those of folders with a CMakeLists.txt of their own.
+function(drft_glob_sources out)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+    file(GLOB_RECURSE list_files */CMakeLists.txt)
+    list(REMOVE_ITEM list_files ${CMAKE_CURRENT_LIST_FILE})
+    foreach(list_file IN LISTS list_files)
+        cmake_path(GET list_file PARENT_PATH folder)
+        file(GLOB_RECURSE theirs ${folder}/*.cpp)
+        list(REMOVE_ITEM sources ${theirs})
+    endforeach()
+    set(${out} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Gives `target` the sources. Those of one folder are compiled as one unit, so that their headers are parsed and their
+# templates instantiated once; a file with options of its own stays apart. One named *_kernel.cpp is compiled once for
+# each lane type (src/base/internal/lanes.hpp).
 function(drft_sources target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${DRFT_UNITY} UNITY_BUILD_MODE GROUP
+                          UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
     set(lane_types scalar)
     if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
         list(APPEND lane_types sse2 avx2)
@@ -42,7 +61,12 @@ function(drft_sources target)
     endif()
     foreach(source IN LISTS ARGN)
         if(NOT source MATCHES "_kernel\\.cpp$")
+            cmake_path(ABSOLUTE_PATH source NORMALIZE)
+            cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)
+            cmake_path(GET folder PARENT_PATH folder)
+            string(MAKE_C_IDENTIFIER ${folder} group)
             target_sources(${target} PRIVATE ${source})
+            set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
             continue()
         endif()
         file(RELATIVE_PATH included ${CMAKE_CURRENT_BINARY_DIR} ${source})
@@ -67,7 +91,7 @@ endfunction()
 function(drft_module name)
     cmake_parse_arguments(PARSE_ARGV 1 module RUNTIME "" "SOURCES;WITH_RTTI")
     if(NOT module_SOURCES)
-        file(GLOB_RECURSE module_SOURCES CONFIGURE_DEPENDS *.cpp)
+        drft_glob_sources(module_SOURCES)
     endif()
     add_library(drft_${name})
     add_library(drft::${name} ALIAS drft_${name})
@@ -101,7 +125,7 @@ endfunction()
 function(drft_program name)
     cmake_parse_arguments(PARSE_ARGV 1 program "" "" "LINKS;SOURCES")
     if(NOT program_SOURCES)
-        file(GLOB_RECURSE program_SOURCES CONFIGURE_DEPENDS *.cpp)
+        drft_glob_sources(program_SOURCES)
     endif()
     add_executable(${name})
     drft_configure(${name})

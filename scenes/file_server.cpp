@@ -1,6 +1,6 @@
 #include "scenes/file_server.hpp"
 
-#include "base/steady_clock.hpp"
+#include "base/internal/steady_clock.hpp"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>

@@ -2,7 +2,7 @@
 
 #include <drft/base/math.hpp>
 
-#include "base/hash.hpp"
+#include "base/internal/hash.hpp"
 
 #include <array>
 #include <cstdint>

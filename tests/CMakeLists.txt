@@ -12,26 +12,29 @@ endif()
 include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
-add_library(drft_test_support STATIC ${sources})
+add_library(drft_test_support STATIC)
 drft_configure(drft_test_support)
+drft_sources(drft_test_support ${sources})
 target_include_directories(drft_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(drft_test_support PUBLIC drft_scenes GTest::gtest_main)
-set_source_files_properties(support/folders.cpp PROPERTIES COMPILE_DEFINITIONS
-    "DRFT_SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\";DRFT_PROGRAM_FOLDER=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}\"")
+target_compile_definitions(drft_test_support PRIVATE DRFT_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
+                                                     DRFT_PROGRAM_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
-# drft_test(<name> USES <module>... [LINKS <target>...] [RUNS <program>...]) makes test_<name> from this folder, if
-# those modules and programs are being built. Suites named *Determinism run once more with each lane type.
+# drft_test(<name> USES <module>... [LINKS <target>...] [RUNS <program>...] [BORROWS <file>...]) makes test_<name> from
+# the files under this folder and the borrowed ones, if those modules and programs are being built.
+# Suites named *Determinism run once more with each lane type.
 # The portable builds take only *_determinism_test.cpp, *_threads_test.cpp and the files that are not *_test.cpp.
 function(drft_test name)
-    cmake_parse_arguments(PARSE_ARGV 1 test "" "" "USES;LINKS;RUNS")
+    cmake_parse_arguments(PARSE_ARGV 1 test "" "" "USES;LINKS;RUNS;BORROWS")
     list(TRANSFORM test_USES PREPEND drft::)
     foreach(needed IN LISTS test_USES test_RUNS)
         if(NOT TARGET ${needed})
             return()
         endif()
     endforeach()
-    file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-    file(GLOB portable *_determinism_test.cpp *_threads_test.cpp)
+    drft_glob_sources(sources)
+    set(portable ${sources})
+    list(FILTER portable INCLUDE REGEX "_(determinism|threads)_test\\.cpp$")
     if(DRFT_PORTABLE_TESTS_ONLY)
         if(NOT portable)
             return()
@@ -39,7 +42,7 @@ function(drft_test name)
         list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
         list(APPEND sources ${portable})
     endif()
-    drft_program(test_${name} SOURCES ${sources} LINKS drft_test_support ${test_USES} ${test_LINKS})
+    drft_program(test_${name} SOURCES ${sources} ${test_BORROWS} LINKS drft_test_support ${test_USES} ${test_LINKS})
     # Optimising the assertions takes far longer than running them.
     if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -O0)
         target_compile_options(test_${name} PRIVATE $<$<CONFIG:Release>:$<IF:$<CXX_COMPILER_ID:GNU>,-Og,-O0>>)

@@ -1,6 +1,6 @@
 #include "level.hpp"
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 #include "level_site.hpp"
 
 #include <drft/bake/export.hpp>

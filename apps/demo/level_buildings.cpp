@@ -11,7 +11,7 @@ namespace {
 
 constexpr Vec3 ochre = {0.85F, 0.52F, 0.2F}, cream = {0.88F, 0.78F, 0.6F}, rose = {0.76F, 0.36F, 0.24F};
 constexpr Vec3 teal = {0.04F, 0.22F, 0.22F}, oak = {0.16F, 0.075F, 0.035F}, iron = {0.025F, 0.025F, 0.03F};
-constexpr Vec3 dark_glass = {0.02F, 0.03F, 0.045F}, up = {0, 1, 0};
+constexpr Vec3 dark_glass = {0.02F, 0.03F, 0.045F};
 
 float counted(int number) {
     return static_cast<float>(number);

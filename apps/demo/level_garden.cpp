@@ -5,7 +5,7 @@
 namespace drft::demo {
 namespace {
 
-constexpr Vec3 up = {0, 1, 0}, bark = {0.13F, 0.085F, 0.05F};
+constexpr Vec3 bark = {0.13F, 0.085F, 0.05F};
 
 struct Leaves {
     Vec3 dark, light;

@@ -1,5 +1,5 @@
-#include "base/try.hpp"
-#include "codecs/codecs.hpp"
+#include "base/internal/try.hpp"
+#include "image/internal/codecs.hpp"
 #include "level_site.hpp"
 
 #include <algorithm>
@@ -8,7 +8,7 @@
 namespace drft::demo {
 namespace {
 
-constexpr std::uint32_t side = 512;
+constexpr std::uint32_t texture_side = 512;
 
 /// From -0.5 to 0.5, with detail from `cells` across the picture down.
 float mottle(float u, float v, int cells, int layer) {
@@ -23,26 +23,26 @@ float mottle(float u, float v, int cells, int layer) {
 /// `texel_at` gives each texel's three coded values, from 0 to 1.
 template <class TexelAt>
 Result<Array<std::byte>> paint(TexelAt texel_at) {
-    DRFT_TRY_ASSIGN(codecs::Pixels pixels, codecs::allocate_pixels(side, side));
+    DRFT_TRY_ASSIGN(image::Pixels pixels, image::allocate_pixels(texture_side, texture_side));
     std::uint8_t* out = pixels.rgba.data();
-    for (std::uint32_t y = 0; y < side; ++y) {
-        for (std::uint32_t x = 0; x < side; ++x) {
+    for (std::uint32_t y = 0; y < texture_side; ++y) {
+        for (std::uint32_t x = 0; x < texture_side; ++x) {
             const Vec3 texel = texel_at(x, y);
             for (const float value : {texel.x, texel.y, texel.z, 1.0F})
                 *out++ = static_cast<std::uint8_t>(std::lround(std::clamp(value, 0.0F, 1.0F) * 255));
         }
     }
-    return codecs::encode_jpeg(pixels, {.quality = 92, .full_chroma = true});
+    return image::encode_jpeg(pixels, {.quality = 92, .full_chroma = true});
 }
 
 float share_of_side(std::uint32_t texel) {
-    return (static_cast<float>(texel) + 0.5F) / side;
+    return (static_cast<float>(texel) + 0.5F) / texture_side;
 }
 
 } // namespace
 
 Result<StonePictures> paint_stones(int courses, int stones_a_course, int layer) {
-    std::vector<float> heights(side * side);
+    std::vector<float> heights(texture_side * texture_side);
     const auto stone_at = [&](std::uint32_t x, std::uint32_t y) {
         const float u = share_of_side(x), v = share_of_side(y), rough = mottle(u, v, 7, layer);
         const float down = v * static_cast<float>(courses);
@@ -57,17 +57,18 @@ Result<StonePictures> paint_stones(int courses, int stones_a_course, int layer) 
         const float from_end =
             std::min(along - joint(stone), joint(stone + 1) - along) / static_cast<float>(stones_a_course);
         const float from_side = std::min(down - std::floor(down), std::ceil(down) - down) / static_cast<float>(courses);
-        const float face = std::clamp((std::min(from_end, from_side) * side + 3 * rough - 0.5F) / 2.5F, 0.0F, 1.0F);
+        const float face =
+            std::clamp((std::min(from_end, from_side) * texture_side + 3 * rough - 0.5F) / 2.5F, 0.0F, 1.0F);
 
         const auto trait = [&](int which) { return lattice_value(course, stone % stones_a_course, layer + which); };
-        heights[y * side + x] = face * (2 - face) * (1 + 0.5F * trait(3)) + 2.2F * rough;
+        heights[y * texture_side + x] = face * (2 - face) * (1 + 0.5F * trait(3)) + 2.2F * rough;
         const Vec3 tone =
             mix({0.95F, 0.89F, 0.8F}, {0.9F, 0.89F, 0.87F}, trait(4)) * (0.86F + 0.15F * trait(5) + 0.22F * rough);
         return mix({0.56F, 0.53F, 0.47F}, tone, face);
     };
     const auto normal_at = [&](std::uint32_t x, std::uint32_t y) {
         const auto at = [&](std::uint32_t column, std::uint32_t row) {
-            return heights[row % side * side + column % side];
+            return heights[row % texture_side * texture_side + column % texture_side];
         };
         // Green points up the picture.
         return normalize(Vec3{at(x - 1, y) - at(x + 1, y), at(x, y + 1) - at(x, y - 1), 2}) * 0.5F +

@@ -1,7 +1,7 @@
 #include "level_site.hpp"
 
-#include "base/elementary.hpp"
-#include "base/hash.hpp"
+#include "base/internal/elementary.hpp"
+#include "base/internal/hash.hpp"
 
 #include <cmath>
 

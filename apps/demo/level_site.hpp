@@ -10,6 +10,8 @@
 
 namespace drft::demo {
 
+inline constexpr Vec3 up = {0, 1, 0};
+
 enum class Stuff : std::uint8_t { paving, masonry, plaster, ground, matte, foliage, water, lamp };
 inline constexpr std::size_t stuff_count = 8;
 

@@ -10,7 +10,7 @@
 #include <drft/world/file_collision.hpp>
 #include <drft/world/streamed_world.hpp>
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 #include <fmt/core.h>
 
@@ -78,12 +78,13 @@ Status draw(const std::string& baked, PictureOptions options, const std::string&
 template <class Cast>
 int count_hits(const DAabb& bounds, int side, Cast cast) {
     const double size = length(extent(bounds));
-    const DVec3 forward = normalize(DVec3{-1, -1, -1}), right = normalize(DVec3{1, 0, -1}), up = cross(right, forward);
+    const DVec3 forward = normalize(DVec3{-1, -1, -1}), right = normalize(DVec3{1, 0, -1}),
+                above = cross(right, forward);
     const DVec3 eye = centre(bounds) - forward * size;
     int hits = 0;
     for (int row = 0; row < side; ++row) {
         for (int column = 0; column < side; ++column) {
-            const DVec3 aside = right * ((column + 0.5) / side - 0.5) + up * ((row + 0.5) / side - 0.5);
+            const DVec3 aside = right * ((column + 0.5) / side - 0.5) + above * ((row + 0.5) / side - 0.5);
             hits += cast(eye, (forward + aside * 0.7) * (2 * size)) ? 1 : 0;
         }
     }

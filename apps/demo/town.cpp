@@ -1,4 +1,4 @@
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 #include "level.hpp"
 #include "level_site.hpp"
 
@@ -10,7 +10,7 @@ namespace {
 
 /// Blocks of houses lie `pitch` apart, with a street along each multiple of it.
 constexpr float pitch = 44, street = 5, town_radius = 112, land_half_side = 192;
-constexpr Vec3 up = {0, 1, 0}, pavement = {0.74F, 0.66F, 0.56F};
+constexpr Vec3 pavement = {0.74F, 0.66F, 0.56F};
 constexpr Vec3 wall_colors[] = {{0.85F, 0.55F, 0.2F}, {0.78F, 0.4F, 0.3F}, {0.86F, 0.78F, 0.6F}, {0.5F, 0.58F, 0.6F}};
 constexpr Vec3 shutter_colors[] = {
     {0.04F, 0.22F, 0.24F}, {0.1F, 0.17F, 0.08F}, {0.3F, 0.07F, 0.04F}, {0.75F, 0.72F, 0.62F}};

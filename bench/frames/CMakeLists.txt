@@ -1,1 +1,1 @@
-drft_benchmark(F LINKS drft::render drft::load_images drft::codecs drft::bake)
+drft_benchmark(F LINKS drft::render drft::load_images drft::image drft::bake)

@@ -1,7 +1,7 @@
 // Workload F: what a frame pays while a file streams in, and how soon the picture is whole.
 
-#include "codecs/codecs.hpp"
 #include "harness/harness.hpp"
+#include "image/internal/codecs.hpp"
 #include "scenes/load_scene.hpp"
 #include "scenes/memory_backend.hpp"
 #include "scenes/random.hpp"
@@ -50,11 +50,11 @@ File heavy_file() {
                              .uvs = uvs,
                              .indices = indices}};
 
-    codecs::Pixels pixels = must(codecs::allocate_pixels(side, side));
+    image::Pixels pixels = must(image::allocate_pixels(side, side));
     for (std::size_t i = 0; i < pixels.rgba.size(); ++i)
         pixels.rgba[i] =
             i % 4 == 3 ? 255 : static_cast<std::uint8_t>(mix_bits(i / 32 % 512 + i / (32 * side) * 512) >> 8 * (i % 4));
-    const File png = must(codecs::encode_png(pixels)), jpeg = must(codecs::encode_jpeg(pixels));
+    const File png = must(image::encode_png(pixels)), jpeg = must(image::encode_jpeg(pixels));
     const Texture textures[] = {{"albedo", TextureCodec::jpeg, side, side, jpeg},
                                 {"normals", TextureCodec::png, side, side, png},
                                 {"orm", TextureCodec::jpeg, side, side, jpeg}};

@@ -1,7 +1,7 @@
 #include "harness/harness.hpp"
 
-#include "base/dispatch.hpp"
-#include "base/hash.hpp"
+#include "base/internal/dispatch.hpp"
+#include "base/internal/hash.hpp"
 
 #include <algorithm>
 #include <cstdio>

@@ -2,8 +2,8 @@
 
 #include <drft/format/reader.hpp>
 
-#include "format/array_kernels.hpp"
-#include "format/attributes.hpp"
+#include "format/internal/attributes.hpp"
+#include "format/mesh/array_kernels.hpp"
 #include "harness/harness.hpp"
 
 #include <assimp/cimport.h>

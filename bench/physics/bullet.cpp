@@ -1,6 +1,6 @@
 #include "subject.hpp"
 
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 
 #include <btBulletDynamicsCommon.h>
 

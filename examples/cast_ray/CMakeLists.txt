@@ -1,2 +1,2 @@
-# tests/world runs it.
+# tests/apps/cli runs it.
 drft_program(example_cast_ray LINKS drft::world)

@@ -4,7 +4,7 @@
 #include <drft/collide/surface_queries.hpp>
 #include <drft/collide/triangle_mesh.hpp>
 
-#include "collide/surface/mesh_verify.hpp"
+#include "collide/mesh/mesh_verify.hpp"
 #include "scenes/random.hpp"
 #include "scenes/terrain.hpp"
 

@@ -1,7 +1,7 @@
 // Every reader of our own but glTF's. A part that lives inside an archive is packed into one, so that the checksums
 // hold.
 
-#include "import/reader.hpp"
+#include "import/internal/reader.hpp"
 #include "measure.hpp"
 #include "packing.hpp"
 

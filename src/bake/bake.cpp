@@ -1,9 +1,9 @@
 #include <drft/bake/bake.hpp>
 
 #include "bake/regions/regions.hpp"
-#include "base/elementary.hpp"
-#include "base/try.hpp"
-#include "format/write_plan.hpp"
+#include "base/internal/elementary.hpp"
+#include "base/internal/try.hpp"
+#include "format/internal/write_plan.hpp"
 
 #include <cmath>
 

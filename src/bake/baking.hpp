@@ -4,7 +4,7 @@
 #include <drft/format/asset.hpp>
 
 #include "bake/part.hpp"
-#include "import/reader.hpp"
+#include "import/internal/reader.hpp"
 
 #include <map>
 #include <memory>

@@ -1,7 +1,7 @@
 #include "bake/bins.hpp"
 
 #include "bake/soup.hpp"
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <cmath>

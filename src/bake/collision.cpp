@@ -3,7 +3,7 @@
 #include "bake/geometry/decompose.hpp"
 #include "bake/regions/regions.hpp"
 #include "bake/soup.hpp"
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "bake/json_writer.hpp"
 
-#include "base/utf8.hpp"
+#include "base/internal/utf8.hpp"
 
 namespace drft::bake_detail {
 

@@ -1,6 +1,6 @@
 #include "bake/baking.hpp"
-#include "base/hash.hpp"
-#include "base/try.hpp"
+#include "base/internal/hash.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "bake/baking.hpp"
 #include "bake/similarity.hpp"
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <array>

@@ -5,8 +5,8 @@
 
 #include "bake/bins.hpp"
 #include "bake/payload.hpp"
-#include "base/elementary.hpp"
-#include "format/world/directory.hpp"
+#include "base/internal/elementary.hpp"
+#include "format/internal/directory.hpp"
 
 #include <algorithm>
 #include <atomic>

@@ -1,6 +1,6 @@
 #include "bake/pictures/recipe.hpp"
-#include "base/elementary.hpp"
-#include "base/try.hpp"
+#include "base/internal/elementary.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 #include "bake/extensions.hpp"
 #include "bake/linear_keys.hpp"
 #include "bake/similarity.hpp"
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "bake/part.hpp"
-#include "base/try.hpp"
-#include "import/reader.hpp"
+#include "base/internal/try.hpp"
+#include "import/internal/reader.hpp"
 
 #include <meshoptimizer.h>
 

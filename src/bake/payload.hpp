@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/try.hpp"
-#include "format/output.hpp"
+#include "base/internal/try.hpp"
+#include "format/internal/output.hpp"
 
 namespace drft::bake_detail {
 

@@ -1,6 +1,6 @@
 #include "bake/soup.hpp"
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 namespace drft::bake_detail {
 

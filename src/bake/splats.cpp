@@ -1,7 +1,7 @@
 #include "bake/baking.hpp"
 #include "bake/similarity.hpp"
-#include "base/half.hpp"
-#include "base/try.hpp"
+#include "base/internal/half.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 #include "bake/geometry/distance_field.hpp"
 #include "bake/geometry/outline.hpp"
 #include "bake/soup.hpp"
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 #include "bake/part.hpp"
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 
 #include <array>
 #include <cmath>

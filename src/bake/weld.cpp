@@ -1,5 +1,5 @@
 #include "bake/part.hpp"
-#include "base/hash.hpp"
+#include "base/internal/hash.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include <drft/base/allocator.hpp>
 
-#include "base/platform.hpp"
+#include "base/internal/platform.hpp"
 
 namespace drft {
 namespace {

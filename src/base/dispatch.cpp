@@ -1,4 +1,4 @@
-#include "base/dispatch.hpp"
+#include "base/internal/dispatch.hpp"
 
 #include <cstdlib>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 
 #include <cmath>
 #include <cstdint>

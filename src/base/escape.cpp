@@ -1,6 +1,6 @@
-#include "base/escape.hpp"
+#include "base/internal/escape.hpp"
 
-#include "base/utf8.hpp"
+#include "base/internal/utf8.hpp"
 
 #include <cstdio>
 

@@ -1,4 +1,4 @@
-#include "base/half.hpp"
+#include "base/internal/half.hpp"
 
 #include <bit>
 

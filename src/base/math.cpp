@@ -1,6 +1,6 @@
 #include <drft/base/math.hpp>
 
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 
 namespace drft {
 namespace {

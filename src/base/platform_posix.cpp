@@ -1,4 +1,4 @@
-#include "base/platform.hpp"
+#include "base/internal/platform.hpp"
 
 #include <algorithm>
 #include <cerrno>

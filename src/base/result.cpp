@@ -1,6 +1,6 @@
 #include <drft/base/result.hpp>
 
-#include "base/escape.hpp"
+#include "base/internal/escape.hpp"
 
 #include <cstdarg>
 #include <cstdio>

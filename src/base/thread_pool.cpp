@@ -1,7 +1,7 @@
 #include <drft/base/array.hpp>
 #include <drft/base/tasks.hpp>
 
-#include "base/platform.hpp"
+#include "base/internal/platform.hpp"
 
 #include <condition_variable>
 #include <mutex>

@@ -1,4 +1,4 @@
-#include "base/xxh64.hpp"
+#include "base/internal/xxh64.hpp"
 
 #include <algorithm>
 #include <bit>

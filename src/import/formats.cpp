@@ -1,9 +1,9 @@
 #include "import/formats.hpp"
 
 #include "import/bundle.hpp"
-#include "import/bytes.hpp"
 #include "import/gltf/gltf.hpp"
 #include "import/gzip.hpp"
+#include "import/internal/bytes.hpp"
 #include "import/text.hpp"
 
 namespace drft::import_detail {

@@ -1,6 +1,6 @@
 #include "import/gzip.hpp"
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 #define ZLIB_CONST
 #include <zlib.h>

@@ -1,6 +1,6 @@
 #include <drft/import/import.hpp>
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 #include "import/bundle.hpp"
 #include "import/finish.hpp"
 #include "import/formats.hpp"

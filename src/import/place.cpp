@@ -1,4 +1,4 @@
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 #include "import/axes.hpp"
 #include "import/finish.hpp"
 #include "import/formats.hpp"

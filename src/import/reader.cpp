@@ -1,6 +1,6 @@
-#include "import/reader.hpp"
+#include "import/internal/reader.hpp"
 
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 #include "import/bundle.hpp"
 
 #include <algorithm>

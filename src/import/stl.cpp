@@ -1,6 +1,6 @@
-#include "base/try.hpp"
-#include "import/bytes.hpp"
+#include "base/internal/try.hpp"
 #include "import/formats.hpp"
+#include "import/internal/bytes.hpp"
 #include "import/polygon.hpp"
 #include "import/text.hpp"
 

@@ -1,6 +1,6 @@
 #include "import/text.hpp"
 
-#include "base/utf8.hpp"
+#include "base/internal/utf8.hpp"
 
 #include <algorithm>
 #include <charconv>

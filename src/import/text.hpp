@@ -1,6 +1,6 @@
 #pragma once
 
-#include "import/reader.hpp"
+#include "import/internal/reader.hpp"
 
 #include <bit>
 #include <cstdint>

@@ -1,6 +1,6 @@
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 #include "import/bundle.hpp"
-#include "import/bytes.hpp"
+#include "import/internal/bytes.hpp"
 
 #include <zip.h>
 

@@ -1,5 +1,5 @@
-#include "base/try.hpp"
-#include "format/world/directory.hpp"
+#include "base/internal/try.hpp"
+#include "format/internal/directory.hpp"
 #include "load/load.hpp"
 
 #include <algorithm>

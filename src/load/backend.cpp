@@ -1,6 +1,6 @@
 #include <drft/load/backend.hpp>
 
-#include "format/attributes.hpp"
+#include "format/internal/attributes.hpp"
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 #include "load/geometry.hpp"
 
-#include "base/try.hpp"
-#include "format/attributes.hpp"
+#include "base/internal/try.hpp"
+#include "format/internal/attributes.hpp"
 
 namespace drft::load_detail {
 

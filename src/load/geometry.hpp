@@ -1,6 +1,6 @@
 #pragma once
 
-#include "load/transfers.hpp"
+#include "load/internal/transfers.hpp"
 #include "load/work.hpp"
 
 // From decoded meshes and pictures to a back end's objects, and from those to parts.

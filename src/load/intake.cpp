@@ -1,6 +1,6 @@
 #include "load/intake.hpp"
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <cinttypes>

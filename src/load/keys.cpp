@@ -1,6 +1,6 @@
 #include "load/keys.hpp"
 
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "load/load.hpp"
 
-#include "base/steady_clock.hpp"
+#include "base/internal/steady_clock.hpp"
 
 #include <algorithm>
 #include <cmath>

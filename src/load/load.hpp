@@ -1,9 +1,9 @@
 #pragma once
 
 #include "load/intake.hpp"
+#include "load/internal/transfers.hpp"
 #include "load/merge.hpp"
 #include "load/model.hpp"
-#include "load/transfers.hpp"
 #include "load/work.hpp"
 
 namespace drft::load_detail {

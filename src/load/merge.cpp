@@ -1,8 +1,8 @@
 #include "load/merge.hpp"
 
-#include "base/hash.hpp"
-#include "base/try.hpp"
-#include "format/attributes.hpp"
+#include "base/internal/hash.hpp"
+#include "base/internal/try.hpp"
+#include "format/internal/attributes.hpp"
 
 #include <array>
 #include <bit>

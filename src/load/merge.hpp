@@ -1,7 +1,7 @@
 #pragma once
 
+#include "load/internal/transfers.hpp"
 #include "load/model.hpp"
-#include "load/transfers.hpp"
 
 namespace drft::load_detail {
 

@@ -1,7 +1,7 @@
-#include "load/mips.hpp"
+#include "load/internal/mips.hpp"
 
-#include "base/elementary.hpp"
-#include "base/try.hpp"
+#include "base/internal/elementary.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <bit>

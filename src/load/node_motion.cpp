@@ -1,7 +1,7 @@
 #include "load/node_motion.hpp"
 
-#include "base/try.hpp"
-#include "format/input.hpp"
+#include "base/internal/try.hpp"
+#include "format/internal/input.hpp"
 #include "load/keys.hpp"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include <drft/load/source.hpp>
 
-#include "base/platform.hpp"
-#include "base/try.hpp"
+#include "base/internal/platform.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <chrono>

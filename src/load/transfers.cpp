@@ -1,6 +1,6 @@
-#include "load/transfers.hpp"
+#include "load/internal/transfers.hpp"
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <array>

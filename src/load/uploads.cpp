@@ -1,4 +1,4 @@
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 #include "load/load.hpp"
 
 #include <algorithm>

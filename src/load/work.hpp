@@ -4,8 +4,8 @@
 #include <drft/load/loader.hpp>
 
 #include "load/intake.hpp"
+#include "load/internal/mips.hpp"
 #include "load/materials.hpp"
-#include "load/mips.hpp"
 
 #include <variant>
 

@@ -1,6 +1,6 @@
 #include "render/frame_setup.hpp"
 
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 
 #include <algorithm>
 #include <cmath>

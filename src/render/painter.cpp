@@ -1,8 +1,8 @@
 #include "render/painter.hpp"
 
-#include "base/try.hpp"
-#include "format/attributes.hpp"
-#include "load/transfers.hpp"
+#include "base/internal/try.hpp"
+#include "format/internal/attributes.hpp"
+#include "load/internal/transfers.hpp"
 #include "render/frame_setup.hpp"
 #include "render/shaders.hpp"
 

@@ -3,8 +3,8 @@
 #include <drft/load/pager.hpp>
 #include <drft/render/renderer.hpp>
 
-#include "base/try.hpp"
-#include "codecs/codecs.hpp"
+#include "base/internal/try.hpp"
+#include "image/internal/codecs.hpp"
 
 #include <algorithm>
 #include <string>
@@ -126,7 +126,7 @@ Result<Image> render_image(ByteSource& file, const PictureOptions& options) {
 
 Result<Array<std::byte>> render_png(ByteSource& file, const PictureOptions& options) {
     DRFT_TRY_ASSIGN(const Image image, render_image(file, options));
-    return codecs::encode_png({image.width, image.height, image.rgba});
+    return image::encode_png({image.width, image.height, image.rgba});
 }
 
 } // namespace drft

@@ -1,6 +1,6 @@
 #include "render/programs.hpp"
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 #include "render/shaders.hpp"
 
 #include <string>

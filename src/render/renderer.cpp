@@ -1,7 +1,7 @@
 #include <drft/render/renderer.hpp>
 
-#include "base/elementary.hpp"
-#include "base/try.hpp"
+#include "base/internal/elementary.hpp"
+#include "base/internal/try.hpp"
 #include "render/frame_setup.hpp"
 #include "render/painter.hpp"
 #include "render/targets.hpp"

@@ -1,8 +1,8 @@
 #include "render/resources.hpp"
 
-#include "base/try.hpp"
-#include "codecs/codecs.hpp"
-#include "load/mips.hpp"
+#include "base/internal/try.hpp"
+#include "image/internal/codecs.hpp"
+#include "load/internal/mips.hpp"
 
 #include <algorithm>
 #include <cinttypes>
@@ -96,7 +96,7 @@ Result<TextureHandle> Resources::create_texture(const TextureLayout& layout) {
         glTexImage2D(GL_TEXTURE_2D, static_cast<GLint>(level), static_cast<GLint>(internal_format(layout)),
                      static_cast<GLsizei>(width), static_cast<GLsizei>(height), 0, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
         picture.bytes += layout.blocks
-                             ? codecs::block_level_bytes(static_cast<std::uint32_t>(*layout.blocks), width, height)
+                             ? image::block_level_bytes(static_cast<std::uint32_t>(*layout.blocks), width, height)
                              : std::uint64_t{4} * width * height;
     }
     DRFT_TRY(take_error("a texture"));

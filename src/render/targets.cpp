@@ -1,6 +1,6 @@
 #include "render/targets.hpp"
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 namespace drft::render_detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "render/volume_textures.hpp"
 
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 
 namespace drft::render_detail {
 

@@ -1,6 +1,6 @@
 #include <drft/world/file_collision.hpp>
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 namespace drft {
 namespace {

@@ -1,7 +1,7 @@
 #include "world/ground.hpp"
 
-#include "base/try.hpp"
-#include "load/paging/distance.hpp"
+#include "base/internal/try.hpp"
+#include "load/internal/distance.hpp"
 
 #include <algorithm>
 

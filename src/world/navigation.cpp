@@ -1,7 +1,7 @@
 #include "world/patches.hpp"
 
-#include "base/try.hpp"
-#include "format/codecs.hpp"
+#include "base/internal/try.hpp"
+#include "format/internal/codecs.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -12,7 +12,7 @@ using namespace world_detail;
 
 namespace {
 
-constexpr DVec3 level = {1, 0, 1};
+constexpr DVec3 horizontal = {1, 0, 1};
 
 bool is_within(const Aabb& box, DVec3 point, double reach) {
     return overlaps(grown(to_double(box), reach), DAabb{point, point});
@@ -24,7 +24,9 @@ std::optional<double> ground_height(const NavigationPatch& patch, const Navigati
     std::optional<double> height;
     double deepest = -INFINITY;
     for (const NavigationPatch::Triangle& triangle : polygon.triangles.of(patch.triangles)) {
-        const auto corner = [&](std::size_t i) { return to_double(patch.points[triangle[i % 3]]) - point * level; };
+        const auto corner = [&](std::size_t i) {
+            return to_double(patch.points[triangle[i % 3]]) - point * horizontal;
+        };
         const double area = turn(corner(1) - corner(0), corner(2) - corner(0));
         if (std::fabs(area) < 1e-9) continue;
         DVec3 weights;
@@ -84,9 +86,9 @@ DVec3 Patches::nearest_on(Link polygon, DVec3 point) const {
     for (std::size_t i = 0; i < loop.size(); ++i) {
         const DVec3 from = to_double(loop[i].position), edge = to_double(loop[(i + 1) % loop.size()].position) - from;
         inside = inside && turn(edge, point - from) >= 0;
-        const double along = dot(point - from, edge * level) / dot(edge, edge * level);
+        const double along = dot(point - from, edge * horizontal) / dot(edge, edge * horizontal);
         const DVec3 on_edge = from + edge * (along > 0 ? std::min(along, 1.0) : 0);
-        const double distance = length((on_edge - point) * level);
+        const double distance = length((on_edge - point) * horizontal);
         if (distance < least) nearest = on_edge;
         least = std::min(least, distance);
     }

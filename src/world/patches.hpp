@@ -2,7 +2,7 @@
 
 #include <drft/world/navigation.hpp>
 
-#include "format/world/navigation_patch.hpp"
+#include "format/internal/navigation_patch.hpp"
 
 namespace drft::world_detail {
 

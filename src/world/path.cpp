@@ -2,8 +2,8 @@
 
 #include "world/patches.hpp"
 
-#include "base/hash.hpp"
-#include "base/try.hpp"
+#include "base/internal/hash.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include <drft/world/streamed_world.hpp>
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 #include "world/ground.hpp"
 
 #include <algorithm>

@@ -4,7 +4,7 @@ if(DRFT_PORTABLE_TESTS_ONLY)
     return()
 endif()
 
-set(world_file ${PROJECT_SOURCE_DIR}/tests/paging/samples/world-1.drft)
+set(world_file ${PROJECT_SOURCE_DIR}/tests/fixtures/world-1.drft)
 
 function(drft_pin name argument)
     drft_program(api_${name} SOURCES ${name}.cpp LINKS ${ARGN})

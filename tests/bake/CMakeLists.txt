@@ -1,1 +1,1 @@
-drft_test(bake USES bake codecs RUNS drft)
+drft_test(bake USES bake world render RUNS drft)

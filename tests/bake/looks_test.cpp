@@ -1,6 +1,6 @@
 #include "bake/baked.hpp"
-#include "codecs/codecs.hpp"
-#include "import/reader.hpp"
+#include "image/internal/codecs.hpp"
+#include "import/internal/reader.hpp"
 #include "support/folders.hpp"
 #include "support/process.hpp"
 
@@ -17,7 +17,7 @@ using import_detail::share;
 SceneImage png(std::string name, std::uint32_t width, std::uint32_t height, const Levels& pattern) {
     Levels texels(std::size_t{4} * width * height);
     for (std::size_t i = 0; i < texels.size(); ++i) texels[i] = pattern[i % pattern.size()];
-    return {std::move(name), share(must(codecs::encode_png({width, height, texels})))};
+    return {std::move(name), share(must(image::encode_png({width, height, texels})))};
 }
 
 Scene scene_with(const SceneMaterial& material, std::vector<SceneImage> images = {},
@@ -36,7 +36,7 @@ const Texture& texture_of(const Baked& baked, std::int32_t Material::*map) {
 }
 
 Levels texels_of(const Baked& baked, std::int32_t Material::*map) {
-    const codecs::Pixels pixels = must(codecs::decode(texture_of(baked, map).image));
+    const image::Pixels pixels = must(image::decode(texture_of(baked, map).image));
     return {pixels.rgba.begin(), pixels.rgba.end()};
 }
 
@@ -170,7 +170,7 @@ int rendered_level(std::optional<std::uint8_t> green, Vec3 normal = {0, 0, 1}) {
     const Finished run = run_drft({"render", folder.write("sheet.drft", text_of(baked.sink.bytes())), "-o",
                                    folder / "out.png", "--size", "32x32"});
     EXPECT_EQ(run.status, 0) << run.err;
-    return must(codecs::decode(bytes_of(read_file(folder / "out.png")))).rgba[4 * (16 * 32 + 16) + 1];
+    return must(image::decode(bytes_of(read_file(folder / "out.png")))).rgba[4 * (16 * 32 + 16) + 1];
 }
 
 TEST(BakeLooks, MoreGreenRendersAsASurfaceThatLeansUp) {
@@ -203,10 +203,10 @@ TEST(BakePictures, TheCapHalvesInLinearLightAndKeepsTheCodec) {
 
     const Levels grey(4 * 8 * 8, 255);
     const Baked webp(
-        scene_with({.base_color_map = {.image = 0}}, {{"w", share(must(codecs::encode_webp({8, 8, grey})))}}),
+        scene_with({.base_color_map = {.image = 0}}, {{"w", share(must(image::encode_webp({8, 8, grey})))}}),
         {.max_texture = 4});
     EXPECT_EQ(texture_of(webp, &Material::albedo).codec, TextureCodec::webp);
-    EXPECT_EQ(must(codecs::read_info(texture_of(webp, &Material::albedo).image)).width, 4U);
+    EXPECT_EQ(must(image::read_info(texture_of(webp, &Material::albedo).image)).width, 4U);
 }
 
 TEST(BakePictures, JpegSparesAlphaAndNormalMaps) {

@@ -228,7 +228,8 @@ TEST(BakeExtensions, AllThatTheyHoldComesBackInAnExport) {
 }
 
 TEST(BakeExtensions, VersionOneIsReadForEver) {
-    expect_furnished(exported(must(AssetFile::open(source_path("tests/bake/extensions-v1.drft").c_str())).asset()));
+    expect_furnished(
+        exported(must(AssetFile::open(source_path("tests/fixtures/xANM-xMOR-xPLC-1.drft").c_str())).asset()));
 }
 
 TEST(BakeExtensions, ADamagedOneIsLeftOutOfAnExport) {

@@ -1,4 +1,4 @@
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 #include "base/lanes_samples.hpp"
 #include "base/rounding.hpp"
 #include "scenes/random.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/dispatch.hpp"
+#include "base/internal/dispatch.hpp"
 
 #include <cstdint>
 #include <vector>

@@ -1,6 +1,6 @@
 #include "base/lanes_samples.hpp"
 
-#include "base/lanes.hpp"
+#include "base/internal/lanes.hpp"
 
 namespace drft::test {
 DRFT_LANES_BEGIN

@@ -2,8 +2,8 @@
 #include <drft/base/file.hpp>
 #include <drft/base/math.hpp>
 
-#include "base/elementary.hpp"
-#include "base/xxh64.hpp"
+#include "base/internal/elementary.hpp"
+#include "base/internal/xxh64.hpp"
 #include "support/check.hpp"
 #include "support/counting_allocator.hpp"
 #include "support/folders.hpp"

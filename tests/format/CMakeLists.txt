@@ -1,1 +1,2 @@
 drft_test(format USES format)
+drft_add_subfolders()

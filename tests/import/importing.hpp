@@ -1,6 +1,6 @@
 #pragma once
 
-#include "import/reader.hpp"
+#include "import/internal/reader.hpp"
 #include "measure.hpp"
 #include "packing.hpp"
 #include "support/check.hpp"

@@ -1,6 +1,6 @@
 #include "measure.hpp"
 
-#include "base/hash.hpp"
+#include "base/internal/hash.hpp"
 
 namespace drft::test {
 namespace {

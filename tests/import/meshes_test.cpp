@@ -3,7 +3,7 @@
 #include "importing.hpp"
 #include "scenes/random.hpp"
 
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 
 #include <algorithm>
 #include <charconv>

@@ -1,4 +1,4 @@
-#include "codecs/codecs.hpp"
+#include "image/internal/codecs.hpp"
 #include "importing.hpp"
 
 #include <sys/stat.h>
@@ -12,7 +12,7 @@
 namespace drft::test {
 namespace {
 
-constexpr const char* triangle = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
+constexpr const char* obj_triangle = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
 
 TEST(Corpus, MatchesTheIndependentMeasures) {
     DRFT_NEEDS_TEST_DATA();
@@ -47,8 +47,8 @@ TEST(Corpus, MatchesTheIndependentMeasures) {
 std::string found_texture(const ScratchFolder& folder, const std::string& reference,
                           const ImportOptions& options = {}) {
     folder.write("model/a.mtl", "newmtl m\nmap_Kd " + reference + '\n');
-    const Scene scene =
-        must(import_scene(folder.write("model/a.obj", std::string("mtllib A.MTL\nusemtl m\n") + triangle), options));
+    const Scene scene = must(
+        import_scene(folder.write("model/a.obj", std::string("mtllib A.MTL\nusemtl m\n") + obj_triangle), options));
     EXPECT_EQ(scene.files.size(), 2 + scene.images.size());
     return scene.images.empty() ? notes_of(scene) : std::string(text_of(scene.images[0].data.bytes));
 }
@@ -109,7 +109,7 @@ TEST(Bundles, ArchivesAreChargedAndChecked) {
     EXPECT_EQ(must(import_bytes("a.zip", outer)).images.size(), 1U);
     EXPECT_TRUE(
         fails(import_bytes("a.zip", outer, {.limits = {.max_nesting = 1}}), ErrorCode::limit_exceeded, "max_nesting"));
-    const std::string large = zip_of({{"a.obj", triangle + std::string(100'000, '\n')}});
+    const std::string large = zip_of({{"a.obj", obj_triangle + std::string(100'000, '\n')}});
     EXPECT_TRUE(fails(import_bytes("a.zip", large, {.limits = {.max_decoded_bytes = 50'000}}),
                       ErrorCode::limit_exceeded, "max_decoded_bytes"));
     std::string damaged = large;
@@ -215,7 +215,7 @@ TEST(Converters, FbxKeepsTakesMorphsAndEmbeddedPictures) {
     EXPECT_FLOAT_EQ(sausage.materials.at(0).base_color.x, 0.4F);
     EXPECT_EQ(read("maya_blend_shape_cube_7700_binary.fbx").meshes.at(0).primitives.at(0).morph_targets.size(), 2U);
     const Scene cube = read("blender_293_embedded_textures_7400_binary.fbx");
-    EXPECT_EQ(codecs::identify(cube.images.at(0).data.bytes), codecs::FileKind::png);
+    EXPECT_EQ(image::identify(cube.images.at(0).data.bytes), image::FileKind::png);
     EXPECT_GE(cube.materials.at(0).roughness_map.image, 0);
 }
 
@@ -312,7 +312,7 @@ TEST(Splats, EachLayoutDecodesToTheSameSplat) {
 
     const auto picture = [](const std::vector<std::uint8_t>& rgba) {
         return std::string(text_of(
-            must(codecs::encode_webp({static_cast<std::uint32_t>(rgba.size() / 4), 1, rgba}, {.lossless = true}))));
+            must(image::encode_webp({static_cast<std::uint32_t>(rgba.size() / 4), 1, rgba}, {.lossless = true}))));
     };
     const std::string meta =
         R"({"version":2,"count":1,"means":{"mins":[0,-1.0986123,0],"maxs":[0.6931472,0,0.4054651],"files":["m","m"]},

@@ -31,7 +31,7 @@ apart() {
 copy_consumer() {
     mkdir consumer
     cp "$root"/tests/install/consumer/CMakeLists.txt "$root"/tests/api/{expect.hpp,world.cpp,tools.cpp} consumer
-    cp "$root/tests/paging/samples/world-1.drft" .
+    cp "$root/tests/fixtures/world-1.drft" .
 }
 
 consumers() {

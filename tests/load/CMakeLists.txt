@@ -1,1 +1,2 @@
-drft_test(load USES load)
+drft_test(load USES world)
+drft_add_subfolders()

@@ -4,7 +4,7 @@
 #include <drft/collide/heightfield.hpp>
 #include <drft/collide/mass.hpp>
 
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 #include "physics/stage.hpp"
 #include "scenes/terrain.hpp"
 

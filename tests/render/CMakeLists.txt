@@ -1,1 +1,1 @@
-drft_test(render USES render codecs load_images RUNS drft)
+drft_test(render USES render load_images RUNS drft)

@@ -1,4 +1,4 @@
-#include "codecs/codecs.hpp"
+#include "image/internal/codecs.hpp"
 #include "scenes/random.hpp"
 #include "support/folders.hpp"
 #include "support/model_file.hpp"
@@ -155,11 +155,11 @@ TEST_F(Render, GrainAndReliefVaryASurfaceALittle) {
 
 TEST_F(Render, EveryCodecLooksAsItsDecoderSays) {
     scenes::Random random(6);
-    codecs::Pixels plain = must(codecs::allocate_pixels(side, side));
+    image::Pixels plain = must(image::allocate_pixels(side, side));
     for (std::size_t i = 0; i < plain.rgba.size(); ++i) plain.rgba[i] = i % 4 == 1 ? 188 : i % 4 == 3 ? 255 : 0;
-    for (const auto& [codec, picture] : {std::pair(TextureCodec::png, must(codecs::encode_png(plain))),
-                                         std::pair(TextureCodec::jpeg, must(codecs::encode_jpeg(plain))),
-                                         std::pair(TextureCodec::webp, must(codecs::encode_webp(plain)))}) {
+    for (const auto& [codec, picture] : {std::pair(TextureCodec::png, must(image::encode_png(plain))),
+                                         std::pair(TextureCodec::jpeg, must(image::encode_jpeg(plain))),
+                                         std::pair(TextureCodec::webp, must(image::encode_webp(plain)))}) {
         file = {};
         file.add_square({}, 2, {}, {.albedo = file.add_picture({.codec = codec}, picture)});
         show();
@@ -170,14 +170,14 @@ TEST_F(Render, EveryCodecLooksAsItsDecoderSays) {
     constexpr std::uint32_t texels = 256;
     frame.width = frame.height = texels;
     for (const std::uint32_t format : {1U, 2U, 3U, 4U, 5U, 7U}) {
-        std::vector<std::byte> blocks(codecs::block_level_bytes(format, texels, texels));
+        std::vector<std::byte> blocks(image::block_level_bytes(format, texels, texels));
         for (std::byte& byte : blocks) byte = static_cast<std::byte>(random.next());
         for (std::size_t block = 0; format == 7 && block < blocks.size() / 16; ++block) {
             const auto start =
                 static_cast<std::uint16_t>((random.next() << 7 | (block / 8 % 64) << 1 | 1) << block % 8);
             std::memcpy(&blocks[16 * block], &start, 2);
         }
-        const codecs::Pixels decoded = must(codecs::decode_blocks(format, texels, texels, blocks));
+        const image::Pixels decoded = must(image::decode_blocks(format, texels, texels, blocks));
         file = {};
         file.add_square({}, 2, {}, {.blend = true});
         show();
@@ -390,7 +390,7 @@ protected:
     }
     /// Pixels that are redder than the backdrop.
     int red_pixels() const {
-        const codecs::Pixels pixels = must(codecs::decode(bytes_of(read_file(output))));
+        const image::Pixels pixels = must(image::decode(bytes_of(read_file(output))));
         EXPECT_EQ(pixels.width * 100 + pixels.height, 4832U);
         int count = 0;
         for (std::size_t i = 0; i < pixels.rgba.size(); i += 4)
@@ -421,7 +421,7 @@ TEST_F(RenderCommand, FramesTheModelAndShowsWhatTheFirstBytesGive) {
     const std::string cut = folder.write("cut.drft", bytes.substr(0, bytes.size() - 100));
     EXPECT_EQ(render(cut, {"--bytes", std::to_string(bytes.size() - 100)}).status, 0);
     EXPECT_EQ(render(model, {"-o", folder / "out.JPG"}).status, 0);
-    EXPECT_EQ(codecs::identify(bytes_of(read_file(folder / "out.JPG"))), codecs::FileKind::jpeg);
+    EXPECT_EQ(image::identify(bytes_of(read_file(folder / "out.JPG"))), image::FileKind::jpeg);
     EXPECT_EQ(render(model, {"--bytes", "0"}).status, 0);
     EXPECT_EQ(red_pixels(), 0);
     EXPECT_EQ(render(model, {"--from", "1000,0,1", "--to", "1000,0,0"}).status, 0);

@@ -1,4 +1,1 @@
-drft_test(world USES world RUNS drft)
-if(TARGET test_world)
-    add_dependencies(test_world example_cast_ray)
-endif()
+drft_test(world USES world BORROWS ../load/pager/hamlet.cpp)

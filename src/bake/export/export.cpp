@@ -1,5 +1,5 @@
 #include "bake/export/restoring.hpp"
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <cmath>

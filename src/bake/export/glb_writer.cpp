@@ -1,9 +1,9 @@
 #include "bake/export/restoring.hpp"
 #include "bake/json_writer.hpp"
 #include "bake/part.hpp"
-#include "base/try.hpp"
-#include "codecs/codecs.hpp"
-#include "import/gltf/accessor.hpp"
+#include "base/internal/try.hpp"
+#include "image/internal/codecs.hpp"
+#include "import/internal/gltf_accessor.hpp"
 
 #include <algorithm>
 #include <array>
@@ -157,13 +157,13 @@ private:
         if (place < 0) {
             place = static_cast<std::int32_t>(images_.size());
             const SceneImage& image = scene_.images[static_cast<std::size_t>(map.image)];
-            const std::optional<codecs::FileKind> kind = codecs::identify(image.data.bytes);
-            const bool webp = kind == codecs::FileKind::webp;
+            const std::optional<image::FileKind> kind = image::identify(image.data.bytes);
+            const bool webp = kind == image::FileKind::webp;
             images_.push_back(Json::object({{"name", text_if_any(image.name)},
                                             {"bufferView", add_view(image.data.bytes, Target::none)},
-                                            {"mimeType", webp                            ? "image/webp"
-                                                         : kind == codecs::FileKind::png ? "image/png"
-                                                                                         : "image/jpeg"}}));
+                                            {"mimeType", webp                           ? "image/webp"
+                                                         : kind == image::FileKind::png ? "image/png"
+                                                                                        : "image/jpeg"}}));
             const Json source = Json::object({{"source", place}});
             textures_.push_back(
                 webp ? Json::object(

@@ -1,6 +1,6 @@
 #include "bake/export/restoring.hpp"
 #include "bake/pictures/source.hpp"
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,11 +11,11 @@ namespace {
 /// As a PNG, JPEG or WebP file.
 Result<SharedBytes> picture_file(Restoring& restoring, const Texture& texture) {
     if (texture.codec != TextureCodec::raw && texture.codec != TextureCodec::blocks) {
-        DRFT_TRY(codecs::read_info(texture.image));
+        DRFT_TRY(image::read_info(texture.image));
         return SharedBytes{texture.image};
     }
-    codecs::Pixels decoded;
-    codecs::PixelView pixels;
+    image::Pixels decoded;
+    image::PixelView pixels;
     if (texture.codec == TextureCodec::raw) {
         DRFT_TRY_ASSIGN(const Bytes texels, raw_texels(texture));
         pixels = {texture.width, texture.height, {reinterpret_cast<const std::uint8_t*>(texels.data()), texels.size()}};
@@ -26,7 +26,7 @@ Result<SharedBytes> picture_file(Restoring& restoring, const Texture& texture) {
         if (blocks.format == BlockFormat::bc5) complete_normals(decoded);
         pixels = decoded;
     }
-    DRFT_TRY_ASSIGN(Array<std::byte> file, codecs::encode_png(pixels));
+    DRFT_TRY_ASSIGN(Array<std::byte> file, image::encode_png(pixels));
     return import_detail::share(std::move(file));
 }
 

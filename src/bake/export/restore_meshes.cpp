@@ -1,7 +1,7 @@
 #include "bake/export/restoring.hpp"
 #include "bake/part.hpp"
 #include "bake/similarity.hpp"
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <array>

@@ -4,7 +4,7 @@
 #include <drft/import/scene.hpp>
 
 #include "bake/extensions.hpp"
-#include "import/reader.hpp"
+#include "import/internal/reader.hpp"
 
 #include <set>
 

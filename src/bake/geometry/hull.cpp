@@ -1,6 +1,6 @@
 #include "bake/geometry/hull.hpp"
 
-#include "collide/convex/quickhull.hpp"
+#include "collide/internal/quickhull.hpp"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #include "bake/payload.hpp"
 #include "bake/regions/regions.hpp"
 #include "bake/soup.hpp"
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 
 #include <algorithm>
 #include <bit>

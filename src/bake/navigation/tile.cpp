@@ -1,7 +1,7 @@
 #include "bake/navigation/tile.hpp"
 
 #include "bake/geometry/polygon.hpp"
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 
 #include <Recast.h>
 
@@ -14,7 +14,7 @@ namespace {
 template <class T>
 using Held = std::unique_ptr<T, void (*)(T*)>;
 
-constexpr int most_corners = 6;
+constexpr int polygon_corners = 6;
 constexpr unsigned short on_side = 0x8000;
 
 class TileBuilder {
@@ -87,7 +87,7 @@ private:
                rcErodeWalkableArea(&context_, radius, *compact_) && rcBuildDistanceField(&context_, *compact_) &&
                rcBuildRegions(&context_, *compact_, voxels_.border(), least_area, 16 * least_area) &&
                rcBuildContours(&context_, *compact_, 1.3F, 0, *contours_) &&
-               rcBuildPolyMesh(&context_, *contours_, most_corners, *mesh_) &&
+               rcBuildPolyMesh(&context_, *contours_, polygon_corners, *mesh_) &&
                rcBuildPolyMeshDetail(&context_, *mesh_, *compact_, 12 * cell, 3 * layer, *detail_);
     }
 
@@ -141,8 +141,8 @@ private:
     void take_polygons() {
         std::map<std::pair<unsigned short, unsigned short>, std::uint32_t> seams;
         for (int number = 0; number < mesh_->npolys; ++number) {
-            const unsigned short *vertices = &mesh_->polys[2 * most_corners * number],
-                                 *beyond = vertices + most_corners;
+            const unsigned short *vertices = &mesh_->polys[2 * polygon_corners * number],
+                                 *beyond = vertices + polygon_corners;
             const auto count = static_cast<std::uint32_t>(std::find(vertices, beyond, RC_MESH_NULL_IDX) - vertices);
             // Recast winds the other way, so edge i here is its edge that ends at that corner.
             const auto edge_at = [&](std::uint32_t corner) { return (2 * count - 2 - corner) % count; };

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bake/bins.hpp"
-#include "format/world/navigation_patch.hpp"
+#include "format/internal/navigation_patch.hpp"
 
 namespace drft::bake_detail {
 

@@ -1,8 +1,8 @@
 #include <drft/format/four_cc.hpp>
 
 #include "bake/pictures/source.hpp"
-#include "import/bytes.hpp"
-#include "import/reader.hpp"
+#include "import/internal/bytes.hpp"
+#include "import/internal/reader.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -94,8 +94,8 @@ Result<SourcePicture> open_dds(Bytes file) {
         const auto full_chain = static_cast<std::uint32_t>(std::bit_width(picture.width | picture.height));
         for (std::uint32_t level = 0; level < std::clamp(word(28), 1U, full_chain); ++level) {
             const std::uint64_t size =
-                codecs::block_level_bytes(static_cast<std::uint32_t>(image.format), std::max(image.width >> level, 1U),
-                                          std::max(image.height >> level, 1U));
+                image::block_level_bytes(static_cast<std::uint32_t>(image.format), std::max(image.width >> level, 1U),
+                                         std::max(image.height >> level, 1U));
             if (size > data.size()) break;
             image.levels[image.level_count++] = data.first(size);
             data = data.subspan(size);

@@ -1,5 +1,5 @@
 #include "bake/pictures/recipe.hpp"
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -57,8 +57,8 @@ void for_each_covered(std::uint64_t part, std::uint64_t count, std::uint64_t siz
 
 } // namespace
 
-Result<codecs::Pixels> shrink(codecs::PixelView source, std::uint32_t width, std::uint32_t height, PictureRole role) {
-    DRFT_TRY_ASSIGN(codecs::Pixels out, codecs::allocate_pixels(width, height));
+Result<image::Pixels> shrink(image::PixelView source, std::uint32_t width, std::uint32_t height, PictureRole role) {
+    DRFT_TRY_ASSIGN(image::Pixels out, image::allocate_pixels(width, height));
     const SrgbTable srgb;
     std::uint8_t* written = out.rgba.data();
     for (std::size_t y = 0; y < height; ++y)
@@ -92,12 +92,12 @@ Result<codecs::Pixels> shrink(codecs::PixelView source, std::uint32_t width, std
     return out;
 }
 
-void complete_normals(codecs::Pixels& pixels) {
+void complete_normals(image::Pixels& pixels) {
     for (std::uint8_t* texel = pixels.rgba.begin(); texel != pixels.rgba.end(); texel += 4)
         texel[2] = to_level(decode_normal(texel).z * 0.5F + 0.5F);
 }
 
-void adjust_normals(codecs::Pixels& pixels, float scale, bool flip_green) {
+void adjust_normals(image::Pixels& pixels, float scale, bool flip_green) {
     scale = std::clamp(scale, -1e6F, 1e6F);
     for (std::uint8_t* texel = pixels.rgba.begin(); texel != pixels.rgba.end(); texel += 4) {
         if (flip_green) texel[1] = static_cast<std::uint8_t>(255 - texel[1]);
@@ -105,7 +105,7 @@ void adjust_normals(codecs::Pixels& pixels, float scale, bool flip_green) {
     }
 }
 
-void resample_channel(codecs::PixelView source, const Recipe::Channel& from, codecs::Pixels& out, std::size_t to) {
+void resample_channel(image::PixelView source, const Recipe::Channel& from, image::Pixels& out, std::size_t to) {
     if (from.uv_map == UvMap() && source.width == out.width && source.height == out.height) {
         for (std::size_t i = 0; i < out.rgba.size(); i += 4) out.rgba[i + to] = source.rgba[i + from.channel];
         return;

@@ -1,6 +1,6 @@
 #include "bake/pictures/recipe.hpp"
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -27,7 +27,7 @@ const SourcePicture* whole_source(const Recipe& recipe, Sources sources) {
     return &*sources[place_of(image)];
 }
 
-Result<codecs::Pixels> compose_channels(const Recipe& recipe, Sources sources, const Limits& limits) {
+Result<image::Pixels> compose_channels(const Recipe& recipe, Sources sources, const Limits& limits) {
     std::uint32_t width = 1, height = 1;
     for (const Recipe::Channel& channel : recipe.channels) {
         if (channel.image < 0) continue;
@@ -40,9 +40,9 @@ Result<codecs::Pixels> compose_channels(const Recipe& recipe, Sources sources, c
         width = std::max(width, side(channel.uv_map.uu, channel.uv_map.vu));
         height = std::max(height, side(channel.uv_map.uv, channel.uv_map.vv));
     }
-    DRFT_TRY_ASSIGN(codecs::Pixels out, codecs::allocate_pixels(width, height, limits));
+    DRFT_TRY_ASSIGN(image::Pixels out, image::allocate_pixels(width, height, limits));
     std::ranges::fill(out.rgba, 255);
-    codecs::Pixels decoded;
+    image::Pixels decoded;
     std::int32_t decoded_image = -1;
     for (std::size_t i = 0; i < 4; ++i) {
         const Recipe::Channel& channel = recipe.channels[i];
@@ -107,9 +107,9 @@ Result<CookedTexture> cook(const Recipe& recipe, Sources sources, const BakeOpti
         if (file_would_do && !(wants_jpeg && whole->kind == PictureKind::png)) return keep_file(*whole);
     }
 
-    DRFT_TRY_ASSIGN(codecs::Pixels pixels, whole != nullptr ? decode_picture(*whole, options.limits)
-                                                            : compose_channels(recipe, sources, options.limits));
-    const bool opaque = codecs::is_opaque(pixels);
+    DRFT_TRY_ASSIGN(image::Pixels pixels, whole != nullptr ? decode_picture(*whole, options.limits)
+                                                           : compose_channels(recipe, sources, options.limits));
+    const bool opaque = image::is_opaque(pixels);
     if (file_would_do && !opaque) return keep_file(*whole);
     if (adjusted) adjust_normals(pixels, recipe.normal_scale, options.normals_directx);
     if (const std::uint32_t halvings = halvings_to_fit(pixels.width, pixels.height, options.max_texture);
@@ -121,12 +121,12 @@ Result<CookedTexture> cook(const Recipe& recipe, Sources sources, const BakeOpti
     // The channels of a map that is not a colour are unrelated, so its chroma is never subsampled.
     const std::uint32_t width = pixels.width, height = pixels.height;
     if (all_sources_are(PictureKind::webp, recipe, sources))
-        return own(TextureCodec::webp, width, height, codecs::encode_webp(pixels, {.lossless = !is_color}));
+        return own(TextureCodec::webp, width, height, image::encode_webp(pixels, {.lossless = !is_color}));
     const bool is_blank =
         std::ranges::all_of(recipe.channels, [](const Recipe::Channel& channel) { return channel.image < 0; });
     if (opaque && !is_blank && (wants_jpeg || all_sources_are(PictureKind::jpeg, recipe, sources)))
-        return own(TextureCodec::jpeg, width, height, codecs::encode_jpeg(pixels, {.full_chroma = !is_color}));
-    return own(TextureCodec::png, width, height, codecs::encode_png(pixels));
+        return own(TextureCodec::jpeg, width, height, image::encode_jpeg(pixels, {.full_chroma = !is_color}));
+    return own(TextureCodec::png, width, height, image::encode_png(pixels));
 }
 
 } // namespace drft::bake_detail

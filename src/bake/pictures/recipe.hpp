@@ -34,10 +34,10 @@ Result<CookedTexture> cook(const Recipe& recipe, std::span<const Result<SourcePi
                            const BakeOptions& options);
 
 /// A box filter. Colours are averaged in linear light and by their coverage; normals stay of unit length.
-Result<codecs::Pixels> shrink(codecs::PixelView source, std::uint32_t width, std::uint32_t height, PictureRole role);
+Result<image::Pixels> shrink(image::PixelView source, std::uint32_t width, std::uint32_t height, PictureRole role);
 /// Scales the slopes of a tangent-space normal map, and with `flip_green` mirrors them.
-void adjust_normals(codecs::Pixels& pixels, float scale, bool flip_green);
+void adjust_normals(image::Pixels& pixels, float scale, bool flip_green);
 /// Fills one channel of `out`, with bilinear filtering and repeating edges.
-void resample_channel(codecs::PixelView source, const Recipe::Channel& from, codecs::Pixels& out, std::size_t to);
+void resample_channel(image::PixelView source, const Recipe::Channel& from, image::Pixels& out, std::size_t to);
 
 } // namespace drft::bake_detail

@@ -1,6 +1,6 @@
 #include "bake/pictures/source.hpp"
-#include "base/try.hpp"
-#include "import/bytes.hpp"
+#include "base/internal/try.hpp"
+#include "import/internal/bytes.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -115,12 +115,12 @@ std::optional<SourcePicture> open_tga(Bytes file) {
     return picture;
 }
 
-Result<codecs::Pixels> decode_rows(const SourcePicture& picture, const Limits& limits) {
+Result<image::Pixels> decode_rows(const SourcePicture& picture, const Limits& limits) {
     const RowLayout& rows = picture.rows;
     const Error cut_short(ErrorCode::malformed, "its texels are cut short");
     const std::size_t most_texels = rows.texels.size() / rows.texel_bytes * (rows.run_length ? 128 : 1);
     if (std::uint64_t{picture.width} * picture.height > most_texels) return cut_short;
-    DRFT_TRY_ASSIGN(codecs::Pixels pixels, codecs::allocate_pixels(picture.width, picture.height, limits));
+    DRFT_TRY_ASSIGN(image::Pixels pixels, image::allocate_pixels(picture.width, picture.height, limits));
     TexelReader reader(rows);
     for (std::size_t y = 0; y < picture.height; ++y) {
         if (y > 0) reader.cursor().take(rows.row_bytes - picture.width * rows.texel_bytes);

@@ -1,17 +1,17 @@
 #include "bake/pictures/source.hpp"
 
-#include "base/try.hpp"
-#include "import/reader.hpp"
+#include "base/internal/try.hpp"
+#include "import/internal/reader.hpp"
 
 namespace drft::bake_detail {
 
 Result<SourcePicture> open_picture(Bytes file) {
     using namespace std::string_view_literals;
-    if (codecs::identify(file)) {
-        DRFT_TRY_ASSIGN(const codecs::PictureInfo info, codecs::read_info(file));
-        const PictureKind kind = info.kind == codecs::FileKind::png    ? PictureKind::png
-                                 : info.kind == codecs::FileKind::jpeg ? PictureKind::jpeg
-                                                                       : PictureKind::webp;
+    if (image::identify(file)) {
+        DRFT_TRY_ASSIGN(const image::PictureInfo info, image::read_info(file));
+        const PictureKind kind = info.kind == image::FileKind::png    ? PictureKind::png
+                                 : info.kind == image::FileKind::jpeg ? PictureKind::jpeg
+                                                                      : PictureKind::webp;
         return SourcePicture{kind, info.width, info.height, file};
     }
     const std::string_view start = import_detail::as_text(file);
@@ -31,13 +31,12 @@ Result<SourcePicture> open_picture(Bytes file) {
     return Error(ErrorCode::unsupported, "it is not a PNG, JPEG, WebP, DDS, BMP or TGA picture");
 }
 
-Result<codecs::Pixels> decode_picture(const SourcePicture& picture, const Limits& limits) {
+Result<image::Pixels> decode_picture(const SourcePicture& picture, const Limits& limits) {
     if (picture.kind == PictureKind::rows) return decode_rows(picture, limits);
-    if (picture.kind != PictureKind::blocks) return codecs::decode(picture.file, limits);
+    if (picture.kind != PictureKind::blocks) return image::decode(picture.file, limits);
     const BlockImage& blocks = picture.blocks;
-    DRFT_TRY_ASSIGN(codecs::Pixels pixels,
-                    codecs::decode_blocks(static_cast<std::uint32_t>(blocks.format), blocks.width, blocks.height,
-                                          blocks.levels[0], limits));
+    DRFT_TRY_ASSIGN(image::Pixels pixels, image::decode_blocks(static_cast<std::uint32_t>(blocks.format), blocks.width,
+                                                               blocks.height, blocks.levels[0], limits));
     if (blocks.format == BlockFormat::bc4)
         for (std::size_t i = 0; i < pixels.rgba.size(); i += 4)
             pixels.rgba[i + 1] = pixels.rgba[i + 2] = pixels.rgba[i];

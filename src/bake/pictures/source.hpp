@@ -2,7 +2,7 @@
 
 #include <drft/format/surface.hpp>
 
-#include "codecs/codecs.hpp"
+#include "image/internal/codecs.hpp"
 
 namespace drft::bake_detail {
 
@@ -30,10 +30,10 @@ struct SourcePicture {
 
 /// The kind is told from the content.
 Result<SourcePicture> open_picture(Bytes file);
-Result<codecs::Pixels> decode_picture(const SourcePicture& picture, const Limits& limits);
+Result<image::Pixels> decode_picture(const SourcePicture& picture, const Limits& limits);
 
 /// Fills in the z of a normal map that stores only x and y.
-void complete_normals(codecs::Pixels& pixels);
+void complete_normals(image::Pixels& pixels);
 
 /// Of the white ORM texel that a metal with no map of its own is given.
 inline constexpr std::string_view plain_metal_name = "plain-metal";
@@ -42,6 +42,6 @@ Result<SourcePicture> open_dds(Bytes file);
 Result<SourcePicture> open_bmp(Bytes file);
 /// TGA has no signature, so this is nothing unless the whole header is plausible.
 std::optional<SourcePicture> open_tga(Bytes file);
-Result<codecs::Pixels> decode_rows(const SourcePicture& picture, const Limits& limits);
+Result<image::Pixels> decode_rows(const SourcePicture& picture, const Limits& limits);
 
 } // namespace drft::bake_detail

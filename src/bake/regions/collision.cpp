@@ -2,8 +2,8 @@
 
 #include "bake/regions/regions.hpp"
 #include "bake/soup.hpp"
-#include "base/try.hpp"
-#include "format/world/directory.hpp"
+#include "base/internal/try.hpp"
+#include "format/internal/directory.hpp"
 
 #include <algorithm>
 #include <cmath>

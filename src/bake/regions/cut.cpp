@@ -3,8 +3,8 @@
 #include "bake/regions/levels.hpp"
 #include "bake/regions/occluders.hpp"
 #include "bake/soup.hpp"
-#include "base/try.hpp"
-#include "format/world/directory.hpp"
+#include "base/internal/try.hpp"
+#include "format/internal/directory.hpp"
 
 #include <algorithm>
 

@@ -2,9 +2,9 @@
 
 #include "bake/payload.hpp"
 #include "bake/regions/regions.hpp"
-#include "format/world/checksums.hpp"
-#include "format/world/directory.hpp"
-#include "format/world/navigation_patch.hpp"
+#include "format/internal/checksums.hpp"
+#include "format/internal/directory.hpp"
+#include "format/internal/navigation_patch.hpp"
 
 #include <algorithm>
 

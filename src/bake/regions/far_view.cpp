@@ -2,8 +2,8 @@
 
 #include "bake/regions/levels.hpp"
 #include "bake/similarity.hpp"
-#include "base/try.hpp"
-#include "codecs/codecs.hpp"
+#include "base/internal/try.hpp"
+#include "image/internal/codecs.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -14,16 +14,16 @@ namespace {
 /// Of the whole view, and the least that any region may have.
 constexpr std::size_t most_triangles = 1 << 17, least_share = 96;
 
-Result<codecs::Pixels> pixels_of(const Texture& texture, const Limits& limits) {
-    if (texture.codec != TextureCodec::blocks) return codecs::decode(texture.image, limits);
+Result<image::Pixels> pixels_of(const Texture& texture, const Limits& limits) {
+    if (texture.codec != TextureCodec::blocks) return image::decode(texture.image, limits);
     DRFT_TRY_ASSIGN(const BlockImage image, read_block_image(texture));
-    return codecs::decode_blocks(static_cast<std::uint32_t>(image.format), image.width, image.height, image.levels[0],
-                                 limits);
+    return image::decode_blocks(static_cast<std::uint32_t>(image.format), image.width, image.height, image.levels[0],
+                                limits);
 }
 
 /// White for a picture that cannot be read.
 Vec3 mean_color(const Texture& texture, const Limits& limits) {
-    const Result<codecs::Pixels> pixels = pixels_of(texture, limits);
+    const Result<image::Pixels> pixels = pixels_of(texture, limits);
     if (!pixels) return {1, 1, 1};
     DVec3 sum;
     double weight = 0;

@@ -2,8 +2,8 @@
 
 #include "bake/payload.hpp"
 #include "bake/similarity.hpp"
-#include "format/codecs.hpp"
-#include "format/quantised.hpp"
+#include "format/internal/codecs.hpp"
+#include "format/internal/quantised.hpp"
 
 #include <algorithm>
 #include <cmath>

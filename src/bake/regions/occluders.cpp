@@ -2,7 +2,7 @@
 
 #include "bake/geometry/polygon.hpp"
 #include "bake/part.hpp"
-#include "base/hash.hpp"
+#include "base/internal/hash.hpp"
 
 #include <algorithm>
 #include <cmath>

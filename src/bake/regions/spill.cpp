@@ -1,6 +1,6 @@
 #include "bake/regions/spill.hpp"
 
-#include "base/platform.hpp"
+#include "base/internal/platform.hpp"
 
 #include <cerrno>
 #include <cstdlib>

@@ -1,4 +1,4 @@
-#include "collide/convex/narrow_phase.hpp"
+#include "collide/internal/narrow_phase.hpp"
 
 #include "collide/convex/gjk.hpp"
 #include "collide/convex/polytope_of.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collide/convex/narrow_phase.hpp"
+#include "collide/internal/narrow_phase.hpp"
 
 namespace drft::collide_detail {
 

@@ -1,8 +1,8 @@
 #include <drft/collide/convex_queries.hpp>
 
-#include "collide/convex/narrow_phase.hpp"
 #include "collide/convex/polytope_of.hpp"
 #include "collide/convex/shape_data.hpp"
+#include "collide/internal/narrow_phase.hpp"
 
 #include <algorithm>
 #include <cmath>

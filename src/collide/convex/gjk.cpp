@@ -1,7 +1,7 @@
 #include "collide/convex/gjk.hpp"
 
-#include "collide/convex/narrow_phase.hpp"
 #include "collide/convex/polytope_of.hpp"
+#include "collide/internal/narrow_phase.hpp"
 
 #include <algorithm>
 

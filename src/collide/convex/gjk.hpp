@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collide/convex/view.hpp"
+#include "collide/internal/view.hpp"
 
 #include <limits>
 

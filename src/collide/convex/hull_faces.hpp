@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collide/convex/quickhull.hpp"
+#include "collide/internal/quickhull.hpp"
 
 namespace drft::collide_detail {
 

@@ -1,6 +1,6 @@
 #include <drft/collide/mass.hpp>
 
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 #include "collide/convex/polytope_of.hpp"
 #include "collide/convex/shape_data.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "collide/convex/gjk.hpp"
-#include "collide/convex/narrow_phase.hpp"
+#include "collide/internal/narrow_phase.hpp"
 
 namespace drft::collide_detail {
 

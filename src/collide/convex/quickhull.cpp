@@ -1,4 +1,4 @@
-#include "collide/convex/quickhull.hpp"
+#include "collide/internal/quickhull.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,11 +1,11 @@
 #include <drft/base/array.hpp>
 #include <drft/collide/convex_shape.hpp>
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 #include "collide/convex/gjk.hpp"
-#include "collide/convex/narrow_phase.hpp"
-#include "collide/convex/quickhull.hpp"
 #include "collide/convex/shape_data.hpp"
+#include "collide/internal/narrow_phase.hpp"
+#include "collide/internal/quickhull.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "collide/convex/separating_axis.hpp"
 
-#include "base/lanes.hpp"
+#include "base/internal/lanes.hpp"
 #include "collide/convex/polytope_of.hpp"
 
 #include <algorithm>

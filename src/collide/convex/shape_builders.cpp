@@ -1,6 +1,6 @@
 #include <drft/collide/convex_shape.hpp>
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 #include "collide/convex/hull_faces.hpp"
 #include "collide/convex/polytope_of.hpp"
 #include "collide/convex/shape_data.hpp"

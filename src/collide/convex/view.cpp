@@ -1,4 +1,4 @@
-#include "collide/convex/view.hpp"
+#include "collide/internal/view.hpp"
 
 #include "collide/convex/gjk.hpp"
 #include "collide/convex/polytope_of.hpp"

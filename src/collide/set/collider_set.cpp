@@ -1,7 +1,7 @@
-#include "base/lanes.hpp"
-#include "base/try.hpp"
+#include "base/internal/lanes.hpp"
+#include "base/internal/try.hpp"
+#include "collide/internal/surface_access.hpp"
 #include "collide/set/set_state.hpp"
-#include "collide/surface/surface_access.hpp"
 
 #include <algorithm>
 #include <cinttypes>

@@ -1,6 +1,6 @@
 // What reads a whole set: its fingerprints, its memory and its audit.
 
-#include "base/hash.hpp"
+#include "base/internal/hash.hpp"
 #include "collide/set/set_state.hpp"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
-#include "collide/set/obstacles.hpp"
+#include "collide/internal/obstacles.hpp"
 
-#include "collide/surface/edges.hpp"
-#include "collide/surface/surface_access.hpp"
+#include "collide/internal/surface_access.hpp"
+#include "collide/mesh/edges.hpp"
 
 #include <algorithm>
 #include <tuple>

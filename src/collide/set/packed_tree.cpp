@@ -1,6 +1,6 @@
 #include "collide/set/packed_tree.hpp"
 
-#include "base/lanes.hpp"
+#include "base/internal/lanes.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "collide/set/part_tree.hpp"
+#include "collide/internal/part_tree.hpp"
 
 #include <algorithm>
 #include <numeric>

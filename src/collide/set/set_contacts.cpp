@@ -1,6 +1,6 @@
-#include "collide/set/set_contacts.hpp"
+#include "collide/internal/set_contacts.hpp"
 
-#include "collide/set/obstacles.hpp"
+#include "collide/internal/obstacles.hpp"
 
 #include <algorithm>
 

@@ -6,7 +6,7 @@
 #include <drft/collide/surface_queries.hpp>
 #include <drft/collide/sweep.hpp>
 
-#include "collide/surface/surface_access.hpp"
+#include "collide/internal/surface_access.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include <drft/collide/collider_set_queries.hpp>
 
-#include "collide/set/obstacles.hpp"
+#include "collide/internal/obstacles.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "collide/set/set_state.hpp"
 
-#include "base/dispatch.hpp"
-#include "base/hash.hpp"
+#include "base/internal/dispatch.hpp"
+#include "base/internal/hash.hpp"
 
 #include <algorithm>
 #include <tuple>

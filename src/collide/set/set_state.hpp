@@ -2,8 +2,8 @@
 
 #include <drft/collide/collider_set.hpp>
 
+#include "collide/internal/part_tree.hpp"
 #include "collide/set/packed_tree.hpp"
-#include "collide/set/part_tree.hpp"
 #include "collide/set/slot_table.hpp"
 
 // A set is a dynamic tree of parts, each of which is a packed tree of those colliders of one group that share an

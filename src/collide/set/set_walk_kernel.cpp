@@ -1,4 +1,4 @@
-#include "base/lanes.hpp"
+#include "base/internal/lanes.hpp"
 #include "collide/set/set_state.hpp"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collide/set/pool.hpp"
+#include "collide/internal/pool.hpp"
 
 namespace drft::collide_detail {
 

@@ -2,7 +2,7 @@
 
 #include <drft/collide/sweep.hpp>
 
-#include "collide/set/obstacles.hpp"
+#include "collide/internal/obstacles.hpp"
 
 // What the sweep, its footing and ejection share.
 

@@ -1,4 +1,4 @@
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 #include "import/bundle.hpp"
 #include "import/converters/process.hpp"
 #include "import/converters/wire.hpp"

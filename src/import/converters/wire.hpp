@@ -2,8 +2,8 @@
 
 #include <drft/import/scene.hpp>
 
-#include "import/bytes.hpp"
-#include "import/reader.hpp"
+#include "import/internal/bytes.hpp"
+#include "import/internal/reader.hpp"
 
 #include <type_traits>
 

@@ -1,6 +1,6 @@
-#include "import/gltf/accessor.hpp"
+#include "import/internal/gltf_accessor.hpp"
 
-#include "import/bytes.hpp"
+#include "import/internal/bytes.hpp"
 
 #include <algorithm>
 #include <limits>

@@ -1,5 +1,5 @@
-#include "import/gltf/accessor.hpp"
 #include "import/gltf/sections.hpp"
+#include "import/internal/gltf_accessor.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "import/gltf/accessor.hpp"
+#include "import/internal/gltf_accessor.hpp"
 
 #include <map>
 

@@ -1,7 +1,7 @@
 #include "import/gltf/gltf.hpp"
 
-#include "import/bytes.hpp"
 #include "import/gltf/sections.hpp"
+#include "import/internal/bytes.hpp"
 #include "import/text.hpp"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include "import/gltf/json.hpp"
+#include "import/internal/gltf_json.hpp"
 
 #include "import/text.hpp"
 

@@ -1,6 +1,6 @@
-#include "import/gltf/accessor.hpp"
 #include "import/gltf/draco.hpp"
 #include "import/gltf/sections.hpp"
+#include "import/internal/gltf_accessor.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -2,7 +2,7 @@
 
 #include <drft/base/file.hpp>
 
-#include "import/gltf/json.hpp"
+#include "import/internal/gltf_json.hpp"
 
 #include <vector>
 

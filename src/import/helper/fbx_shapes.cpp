@@ -1,5 +1,5 @@
-#include "import/bytes.hpp"
 #include "import/helper/convert.hpp"
+#include "import/internal/bytes.hpp"
 
 namespace drft::import_detail::helper {
 namespace {

@@ -1,5 +1,5 @@
-#include "base/hash.hpp"
-#include "base/try.hpp"
+#include "base/internal/hash.hpp"
+#include "base/internal/try.hpp"
 #include "import/formats.hpp"
 #include "import/obj/block.hpp"
 #include "import/obj/mtl.hpp"

@@ -1,4 +1,4 @@
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 #include "import/formats.hpp"
 #include "import/ply/records.hpp"
 #include "import/polygon.hpp"

@@ -1,6 +1,6 @@
 #include "import/ply/records.hpp"
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 

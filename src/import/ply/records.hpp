@@ -1,6 +1,6 @@
 #pragma once
 
-#include "import/bytes.hpp"
+#include "import/internal/bytes.hpp"
 #include "import/text.hpp"
 
 #include <initializer_list>

@@ -1,5 +1,5 @@
-#include "base/elementary.hpp"
-#include "base/try.hpp"
+#include "base/internal/elementary.hpp"
+#include "base/internal/try.hpp"
 #include "import/ply/records.hpp"
 #include "import/splats/splats.hpp"
 

@@ -1,7 +1,7 @@
-#include "base/elementary.hpp"
-#include "codecs/codecs.hpp"
+#include "base/internal/elementary.hpp"
+#include "image/internal/codecs.hpp"
 #include "import/formats.hpp"
-#include "import/gltf/json.hpp"
+#include "import/internal/gltf_json.hpp"
 #include "import/splats/splats.hpp"
 #include "import/text.hpp"
 
@@ -22,9 +22,9 @@ public:
         const std::string_view name = files[file].text();
         const SourceFile source = or_throw(reading.open_reference(name));
         try {
-            const codecs::PictureInfo info = or_throw(codecs::read_info(source.data.bytes));
+            const image::PictureInfo info = or_throw(image::read_info(source.data.bytes));
             or_throw(reading.charge(std::uint64_t{info.width} * info.height, 4, "decoding it"));
-            pixels_ = or_throw(codecs::decode(source.data.bytes, reading.options.limits));
+            pixels_ = or_throw(image::decode(source.data.bytes, reading.options.limits));
             if (texels() < least_texels) throw Error(ErrorCode::malformed, "it has fewer texels than there are splats");
         } catch (const Error& error) {
             throw error.within("%s", Quoted(name).c_str());
@@ -40,7 +40,7 @@ public:
     }
 
 private:
-    codecs::Pixels pixels_;
+    image::Pixels pixels_;
 };
 
 class Codebook {

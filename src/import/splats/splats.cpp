@@ -1,9 +1,9 @@
 #include "import/splats/splats.hpp"
 
-#include "base/elementary.hpp"
-#include "base/try.hpp"
-#include "import/bytes.hpp"
+#include "base/internal/elementary.hpp"
+#include "base/internal/try.hpp"
 #include "import/formats.hpp"
+#include "import/internal/bytes.hpp"
 
 #include <algorithm>
 

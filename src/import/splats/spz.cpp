@@ -1,8 +1,8 @@
-#include "base/half.hpp"
-#include "base/try.hpp"
-#include "import/bytes.hpp"
+#include "base/internal/half.hpp"
+#include "base/internal/try.hpp"
 #include "import/formats.hpp"
 #include "import/gzip.hpp"
+#include "import/internal/bytes.hpp"
 #include "import/splats/splats.hpp"
 
 #include <zstd.h>

@@ -1,5 +1,5 @@
-#include "base/half.hpp"
-#include "import/bytes.hpp"
+#include "base/internal/half.hpp"
+#include "import/internal/bytes.hpp"
 #include "import/usd/layer.hpp"
 
 #include <lz4.h>

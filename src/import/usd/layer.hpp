@@ -1,7 +1,7 @@
 #pragma once
 
-#include "import/gltf/json.hpp"
-#include "import/reader.hpp"
+#include "import/internal/gltf_json.hpp"
+#include "import/internal/reader.hpp"
 
 #include <map>
 #include <memory>

@@ -1,6 +1,6 @@
 #include "import/usd/materials.hpp"
 
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 #include "import/bundle.hpp"
 #include "import/formats.hpp"
 #include "import/motion.hpp"

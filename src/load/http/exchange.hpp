@@ -2,7 +2,7 @@
 
 #include <drft/load/http.hpp>
 
-#include "base/steady_clock.hpp"
+#include "base/internal/steady_clock.hpp"
 #include "load/http/curl.hpp"
 
 namespace drft::load_detail {

@@ -1,7 +1,7 @@
 #include "load/http/ranges.hpp"
 
-#include "base/hash.hpp"
-#include "base/try.hpp"
+#include "base/internal/hash.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <cinttypes>

@@ -1,7 +1,7 @@
 #include "load/paging/catalogue.hpp"
 
-#include "base/try.hpp"
-#include "format/world/navigation_patch.hpp"
+#include "base/internal/try.hpp"
+#include "format/internal/navigation_patch.hpp"
 
 #include <algorithm>
 

@@ -2,8 +2,8 @@
 
 #include <drft/load/pager.hpp>
 
-#include "format/world/checksums.hpp"
-#include "format/world/directory.hpp"
+#include "format/internal/checksums.hpp"
+#include "format/internal/directory.hpp"
 
 namespace drft::load_detail {
 

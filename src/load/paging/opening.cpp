@@ -1,7 +1,7 @@
 #include "load/paging/opening.hpp"
 
-#include "base/steady_clock.hpp"
-#include "base/try.hpp"
+#include "base/internal/steady_clock.hpp"
+#include "base/internal/try.hpp"
 
 #include <algorithm>
 #include <cmath>

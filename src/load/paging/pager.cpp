@@ -2,8 +2,8 @@
 
 #include <drft/load/pager.hpp>
 
-#include "base/steady_clock.hpp"
-#include "base/try.hpp"
+#include "base/internal/steady_clock.hpp"
+#include "base/internal/try.hpp"
 #include "load/paging/scenery.hpp"
 #include "load/paging/steward.hpp"
 

@@ -1,7 +1,7 @@
 #include "load/paging/parcel.hpp"
 
-#include "base/try.hpp"
-#include "format/quantised.hpp"
+#include "base/internal/try.hpp"
+#include "format/internal/quantised.hpp"
 
 #include <algorithm>
 #include <functional>

@@ -1,6 +1,6 @@
 #include "load/paging/plan.hpp"
 
-#include "load/paging/distance.hpp"
+#include "load/internal/distance.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "load/paging/scenery.hpp"
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 namespace drft::load_detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 #include "physics/character/character_data.hpp"
 
 namespace drft {

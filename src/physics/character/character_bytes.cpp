@@ -1,7 +1,7 @@
 // A saved character: a tag, a version, its fields in little-endian order without padding, and their FNV-1a hash.
 
-#include "base/hash.hpp"
-#include "base/try.hpp"
+#include "base/internal/hash.hpp"
+#include "base/internal/try.hpp"
 #include "physics/character/character_data.hpp"
 
 #include <bit>

@@ -1,7 +1,7 @@
 // Soft contacts, eight manifolds at a time. Each has up to four normal rows, and at the centre of its points two
 // friction rows and one that resists twisting.
 
-#include "base/lanes.hpp"
+#include "base/internal/lanes.hpp"
 #include "physics/solver/contact_solver.hpp"
 
 #include <cstddef>

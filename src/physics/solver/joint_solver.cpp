@@ -1,6 +1,6 @@
 #include "physics/solver/joint_solver.hpp"
 
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "physics/solver/solver.hpp"
 
-#include "base/platform.hpp"
+#include "base/internal/platform.hpp"
 
 #include <atomic>
 

@@ -2,7 +2,7 @@
 
 #include <drft/collide/hits.hpp>
 
-#include "collide/convex/placement.hpp"
+#include "collide/internal/placement.hpp"
 
 #include <cstdint>
 

@@ -2,9 +2,9 @@
 
 #include "physics/world/world.hpp"
 
-#include "base/hash.hpp"
-#include "base/try.hpp"
-#include "collide/set/obstacles.hpp"
+#include "base/internal/hash.hpp"
+#include "base/internal/try.hpp"
+#include "collide/internal/obstacles.hpp"
 
 namespace drft {
 

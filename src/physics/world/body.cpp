@@ -2,9 +2,9 @@
 
 #include <drft/collide/mass.hpp>
 
-#include "collide/convex/narrow_phase.hpp"
-#include "collide/set/obstacles.hpp"
-#include "collide/surface/surface_access.hpp"
+#include "collide/internal/narrow_phase.hpp"
+#include "collide/internal/obstacles.hpp"
+#include "collide/internal/surface_access.hpp"
 #include "physics/world/broad_phase.hpp"
 
 #include <cmath>

@@ -3,7 +3,7 @@
 #include <drft/collide/surface.hpp>
 #include <drft/physics/body.hpp>
 
-#include "collide/convex/view.hpp"
+#include "collide/internal/view.hpp"
 #include "physics/solver/solver_types.hpp"
 #include "physics/world/containers.hpp"
 

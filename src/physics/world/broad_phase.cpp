@@ -1,6 +1,6 @@
 #include "physics/world/broad_phase.hpp"
 
-#include "base/lanes.hpp"
+#include "base/internal/lanes.hpp"
 
 #include <bit>
 #include <cmath>

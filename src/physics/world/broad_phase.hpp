@@ -2,7 +2,7 @@
 
 #include <drft/base/function_ref.hpp>
 
-#include "collide/set/part_tree.hpp"
+#include "collide/internal/part_tree.hpp"
 
 namespace drft::physics_detail {
 

@@ -1,7 +1,7 @@
 #include "physics/world/world.hpp"
 
-#include "base/elementary.hpp"
-#include "base/try.hpp"
+#include "base/internal/elementary.hpp"
+#include "base/internal/try.hpp"
 
 #include <cmath>
 

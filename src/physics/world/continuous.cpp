@@ -3,8 +3,8 @@
 
 #include "physics/world/world.hpp"
 
-#include "collide/set/obstacles.hpp"
-#include "collide/surface/facet.hpp"
+#include "collide/internal/facet.hpp"
+#include "collide/internal/obstacles.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "physics/world/world.hpp"
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 namespace drft {
 

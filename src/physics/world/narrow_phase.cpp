@@ -2,10 +2,10 @@
 
 #include "physics/world/world.hpp"
 
-#include "base/hash.hpp"
-#include "collide/set/obstacles.hpp"
-#include "collide/set/set_contacts.hpp"
-#include "collide/surface/surface_access.hpp"
+#include "base/internal/hash.hpp"
+#include "collide/internal/obstacles.hpp"
+#include "collide/internal/set_contacts.hpp"
+#include "collide/internal/surface_access.hpp"
 
 namespace drft::physics_detail {
 

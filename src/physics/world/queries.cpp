@@ -1,8 +1,8 @@
 #include <drft/collide/convex_queries.hpp>
 #include <drft/collide/surface_queries.hpp>
 
-#include "collide/set/obstacles.hpp"
-#include "collide/set/set_contacts.hpp"
+#include "collide/internal/obstacles.hpp"
+#include "collide/internal/set_contacts.hpp"
 #include "physics/world/world.hpp"
 
 namespace drft {

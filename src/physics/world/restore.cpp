@@ -2,7 +2,7 @@
 
 #include "physics/world/saved_state.hpp"
 
-#include "base/try.hpp"
+#include "base/internal/try.hpp"
 
 #include <cmath>
 #include <tuple>

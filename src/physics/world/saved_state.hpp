@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/hash.hpp"
+#include "base/internal/hash.hpp"
 #include "physics/world/world.hpp"
 
 #include <bit>

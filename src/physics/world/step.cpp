@@ -2,7 +2,7 @@
 
 #include "physics/world/world.hpp"
 
-#include "base/elementary.hpp"
+#include "base/internal/elementary.hpp"
 
 #include <tuple>
 

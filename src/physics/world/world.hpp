@@ -2,7 +2,7 @@
 
 #include <drft/physics/physics_world.hpp>
 
-#include "collide/convex/narrow_phase.hpp"
+#include "collide/internal/narrow_phase.hpp"
 #include "physics/solver/solver.hpp"
 #include "physics/world/body.hpp"
 #include "physics/world/broad_phase.hpp"

@@ -1,0 +1,148 @@
+// dump, pack and validate.
+
+#include <drft/collide/triangle_mesh.hpp>
+
+#include "base/internal/try.hpp"
+#include "base/internal/utf8.hpp"
+#include "commands/container/file_command.hpp"
+#include "commands/container/json_form.hpp"
+#include "same_file.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <cstring>
+
+namespace drft::cli {
+namespace {
+
+template <class Integer>
+Parameter limit_option(const char* name, Integer& target, const std::string& help) {
+    const auto read = [&target](std::string_view text) -> Status {
+        const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), target);
+        if (failure == std::errc() && end == text.data() + text.size()) return {};
+        return Error(ErrorCode::invalid_argument, "%s is not a whole number that fits", Quoted(text).c_str());
+    };
+    return {.names = name, .value_name = "N", .help = help + " (default " + std::to_string(target) + ")", .read = read};
+}
+
+/// From a file, a pipe, or standard input for "-".
+Result<std::string> read_all(const std::string& path) {
+    std::FILE* const file = path == "-" ? stdin : std::fopen(path.c_str(), "rb");
+    std::string text;
+    char block[1 << 16];
+    while (file != nullptr && text.size() <= UINT32_MAX && std::feof(file) == 0 && std::ferror(file) == 0)
+        text.append(block, std::fread(block, 1, sizeof block, file));
+    const int failure = file == nullptr || std::ferror(file) != 0 ? errno : 0;
+    if (file != nullptr && file != stdin) std::fclose(file);
+    if (failure != 0) return Error(ErrorCode::io, "cannot read it: %s", std::strerror(failure));
+    return text;
+}
+
+/// JSON starts with an ASCII character, so UTF-16 shows by its mark or by a zero byte. Since all but ASCII lies in
+/// strings, it can be spelt with escapes.
+std::string json_from_utf16(std::string text) {
+    const bool little = text.starts_with("\xFF\xFE") || (text.size() > 1 && text[0] != 0 && text[1] == 0);
+    if (!little && !text.starts_with("\xFE\xFF") && !text.starts_with('\0')) return text;
+    std::string narrow;
+    for (std::size_t at = 0; at + 1 < text.size(); at += 2) {
+        const auto byte = [&](bool second) -> unsigned {
+            return static_cast<unsigned char>(text[at + (second ? 1 : 0)]);
+        };
+        const unsigned unit = byte(little) << 8 | byte(!little);
+        char escape[8] = {static_cast<char>(unit)};
+        if (at != 0 || unit != 0xFEFF)
+            narrow.append(
+                escape,
+                unit < 0x80 ? 1 : static_cast<std::size_t>(std::snprintf(escape, sizeof escape, "\\u%04x", unit)));
+    }
+    return narrow;
+}
+
+/// The reader of a container's own text forgives malformed UTF-8; in a source it would be a silent loss.
+Status check_source_text(std::string_view text) {
+    if (text.empty()) return Error(ErrorCode::malformed, "the file is empty");
+    if (text.starts_with("DRFT"))
+        return Error(ErrorCode::malformed, "this is a container already; `drft dump` gives its JSON");
+    for (std::size_t at = 0; at < text.size();) {
+        const Utf8Step step = (text[at] & 0x80) == 0 ? Utf8Step{0, 1, true} : decode_utf8(text.substr(at));
+        if (!step.valid)
+            return Error(ErrorCode::malformed, "line %td is not UTF-8; save the file as UTF-8",
+                         std::ranges::count(text.substr(0, at), '\n') + 1);
+        at += step.length;
+    }
+    return {};
+}
+
+class Dump final : public FileCommand {
+    std::vector<Parameter> parameters() override { return with_limits({positional("FILE", path(), "A container")}); }
+
+    Status run() override {
+        DRFT_TRY_ASSIGN(const AssetFile file, AssetFile::open(path().c_str(), {limits()}));
+        return dump_json(file, limits(), stdout);
+    }
+};
+
+class Pack final : public FileCommand {
+    std::vector<Parameter> parameters() override {
+        Parameter output = output_option("-o,--output", "FILE", output_, "The container to write");
+        output.required = true;
+        return with_limits({positional("JSON", path(), "An asset in the JSON form, or - for standard input"), output});
+    }
+
+    Status run() override {
+        const Status packed = pack();
+        return packed ? packed : packed.error().within("%s", Quoted(path()).c_str());
+    }
+
+    Status pack() {
+        if (same_file(path(), output_))
+            return Error(ErrorCode::invalid_argument, "it is the output too; write somewhere else");
+        DRFT_TRY_ASSIGN(std::string source, read_all(path()));
+        source = json_from_utf16(std::move(source));
+        DRFT_TRY(check_source_text(source));
+        return pack_json(source, limits(), output_.c_str());
+    }
+
+    std::string output_;
+};
+
+class Validate final : public FileCommand {
+    std::vector<Parameter> parameters() override { return with_limits({positional("FILE", path(), "A container")}); }
+
+    Status run() override {
+        const Quoted name(path());
+        DRFT_TRY_ASSIGN(const AssetFile file, AssetFile::open(path().c_str(), {limits()}, {.meshes = false}));
+        std::size_t count = 0;
+        const auto print = [&](const char* fault) {
+            ++count;
+            std::puts(fault);
+        };
+        const Status searched = find_faults(file, print, {limits()});
+        if (!searched) return searched.error().within("%s", name.c_str());
+        for (std::uint32_t i = 0; const auto stored = file.file().find("xCOL", i); ++i)
+            if (const auto mesh = TriangleMesh::open(*stored); !mesh)
+                print(mesh.error().within("xCOL %u", i).message());
+        if (count != 0)
+            return Error(ErrorCode::malformed, "%s opens, but has %zu %s", name.c_str(), count,
+                         count == 1 ? "fault" : "faults");
+        std::printf("%s has no faults\n", name.c_str());
+        return {};
+    }
+};
+
+const Registered<Dump> dump("dump", "Print a container as JSON");
+const Registered<Pack> pack("pack", "Write a container from JSON");
+const Registered<Validate> validate("validate", "List a container's faults, those that a reader tolerates too");
+
+} // namespace
+
+std::vector<Parameter> FileCommand::with_limits(std::vector<Parameter> own) {
+    own.push_back(
+        limit_option("--max-decoded-bytes", limits_.max_decoded_bytes, "The most that the file may expand to"));
+    own.push_back(limit_option("--max-nesting", limits_.max_nesting, "How deep files may lie inside files"));
+    own.push_back(limit_option("--max-json-depth", limits_.max_json_depth, "How deep embedded JSON may nest"));
+    return own;
+}
+
+} // namespace drft::cli

@@ -1,1 +1,0 @@
-drft_commands(LINKS drft::bake)

@@ -1,1 +1,0 @@
-drft_commands(LINKS drft::render drft::load_http drft::codecs)

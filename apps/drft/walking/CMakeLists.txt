@@ -1,1 +1,0 @@
-drft_commands(LINKS drft::world drft::physics drft::load_http)

@@ -1,0 +1,273 @@
+#include "viewer.hpp"
+
+#include "base/internal/try.hpp"
+#include "drawn_triangles.hpp"
+#include "image/internal/codecs.hpp"
+#include "read_whole.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <unistd.h>
+
+namespace drft::viewer {
+namespace {
+
+/// How the model shows round its outline.
+constexpr Material ghost = {.opacity = 0.2F};
+
+} // namespace
+
+Status Viewer::open(std::string location) {
+    playground_.reset();
+    surroundings_.reset();
+    // No limit on parts a frame: the time budget alone paces it, on a slow driver too.
+    DRFT_TRY_ASSIGN(loader_, Loader::create(renderer_, {.uploads_per_frame = UINT32_MAX,
+                                                        .keep_reveal = true,
+                                                        .anisotropy = 8,
+                                                        .texture_preview = 128,
+                                                        .decoder = &standard_image_decoder(),
+                                                        .hooks = &collider_lines_,
+                                                        .tasks = &pool_}));
+    feed_.emplace(std::move(location));
+    settings.clip = 0;
+    settings.morph_weights.clear();
+    frame();
+    reload();
+    return {};
+}
+
+void Viewer::reload() {
+    loader_->dispose();
+    collider_lines_.clear();
+    playground_.reset();
+    walk_error_.reset();
+    paged_regions_ = 0;
+    settings.steps_back = 0;
+    surroundings_.reset();
+    paging_error_.reset();
+    static_cast<void>(renderer_.set_light_volume(light_volume_ = nullptr));
+    mode_ = Mode::probing;
+    stale_ = true;
+}
+
+Status Viewer::open_surroundings() {
+    DRFT_TRY_ASSIGN(surroundings_,
+                    Surroundings::open(feed_->location(), feed_->baked(), mode_ != Mode::loaded, renderer_, pool_));
+    return {};
+}
+
+/// Finds out whether the file has regions, and then keeps the surroundings round the camera. True if they have changed.
+Result<bool> Viewer::page() {
+    const Camera camera = navigator_.camera();
+    const bool is_wanted = mode_ == Mode::loaded ? (settings.navigation || navigator_.travel == Travel::walk) &&
+                                                       loader_->progress().phase == LoadPhase::ready
+                                                 : !feed_->bakes();
+    if (!surroundings_ && is_wanted) DRFT_TRY(open_surroundings());
+    Result<bool> changed = false;
+    if (surroundings_) {
+        const bool shows_ground = settings.navigation || settings.colliders || settings.residency;
+        const double radius = shows_ground || navigator_.travel == Travel::walk ? 64 : -1;
+        const Focus foci[] = {{camera.position, radius, INFINITY, pixels_per_radian(camera, shown_frame_.height)},
+                              {camera.target, radius, -1}};
+        surroundings_->source.set_throttle(mode_ == Mode::paged ? settings.throttle * 1000 : 0);
+        changed = surroundings_->update(std::span(foci).first(mode_ == Mode::probing ? 0 : playground_ ? 1 : 2));
+    }
+    if (mode_ != Mode::probing || (surroundings_ && changed && !surroundings_->world->pager().progress().open))
+        return changed;
+    mode_ = surroundings_ && !surroundings_->world->pager().regions().empty() ? Mode::paged : Mode::loaded;
+    if (mode_ == Mode::paged) return true;
+    // Whatever kept the pager from opening it, the loader will meet too, and says better.
+    surroundings_.reset();
+    feed_->rewind();
+    loader_->load(*feed_);
+    return true;
+}
+
+LoadProgress Viewer::progress() const {
+    if (mode_ == Mode::loaded) return loader_->progress();
+    LoadProgress progress = {.phase = paging_error_ ? LoadPhase::failed : LoadPhase::connecting,
+                             .error = paging_error_};
+    if (mode_ != Mode::paged || paging_error_) return progress;
+    for (const RegionState& region : pager()->regions()) {
+        progress.parts_total += region.view != Residency::absent ? 1 : 0;
+        progress.parts_done += region.view == Residency::resident || region.view == Residency::no_room ? 1 : 0;
+    }
+    progress.phase = pager()->progress().settled ? LoadPhase::ready : LoadPhase::geometry;
+    progress.fraction = (progress.parts_done + 1.0) / (progress.parts_total + 1.0);
+    progress.received_bytes = pager()->progress().fetched_bytes;
+    progress.total_bytes = pager()->progress().total_bytes;
+    return progress;
+}
+
+std::span<const Error> Viewer::warnings() const {
+    return mode_ == Mode::paged ? surroundings_->warnings : loader_->warnings();
+}
+
+void Viewer::frame() {
+    framing_ = stale_ = true;
+    if (navigator_.travel == Travel::walk) navigator_.travel = Travel::orbit;
+}
+
+Navigator& Viewer::steer() {
+    framing_ = false;
+    stale_ = true;
+    return navigator_;
+}
+
+std::uint32_t Viewer::morph_target_count() const {
+    std::uint32_t count = 0;
+    for (const Part& part : loader_->parts()) count = std::max(count, part.morph_target_count);
+    return count;
+}
+
+/// False while it waits for the model, or for the ground near the camera.
+Result<bool> Viewer::start_walking() {
+    if (const std::optional<Error> error = paging_error_ ? paging_error_ : loader_->progress().error) return *error;
+    const Camera camera = navigator_.camera();
+    if (!surroundings_ || framing_ || mode_ == Mode::probing || !surroundings_->world->has_ground(camera.position, 8) ||
+        !surroundings_->world->has_ground(camera.target, 8))
+        return false;
+    walk_error_.reset();
+    std::optional<TriangleMesh> drawn;
+    if (is_empty(surroundings_->ground_bounds())) {
+        feed_->set_throttle(0);
+        feed_->rewind();
+        DRFT_TRY_ASSIGN(const Array<std::byte> file, read_whole(*feed_));
+        DRFT_TRY_ASSIGN(drawn, drawn_triangles(file));
+    }
+    DRFT_TRY_ASSIGN(playground_, Playground::open(*surroundings_, std::move(drawn), renderer_, camera));
+    return true;
+}
+
+/// True if anything has moved.
+Result<bool> Viewer::walk(float seconds) {
+    if (navigator_.travel != Travel::walk) return std::exchange(playground_, nullptr) != nullptr;
+    const bool starts = !playground_;
+    if (starts) {
+        DRFT_TRY_ASSIGN(const bool started, start_walking());
+        if (!started) return false;
+    }
+    const Camera camera = navigator_.camera();
+    DVec3 ahead = camera.target - camera.position;
+    if (starts) ahead = normalize(ahead * DVec3{1, 0, 1}, {0, 0, -1}) * length(ahead);
+    DRFT_TRY_ASSIGN(const bool moved, playground_->advance(seconds, ahead));
+    navigator_.look({playground_->eye(), playground_->eye() + ahead});
+    return starts || moved;
+}
+
+/// True if the picture is out of date.
+bool Viewer::advance(float seconds) {
+    Loader& loader = *loader_;
+    feed_->set_throttle(settings.throttle * 1000);
+    const LoadPhase phase = progress().phase;
+    const Result<bool> paged = paging_error_ ? false : page();
+    if (!paged) paging_error_ = paged.error();
+    bool changed = loader.update(seconds) || !paged || *paged || (phase != progress().phase && progress().ended());
+    for (; paged_regions_ < loader.regions().size(); ++paged_regions_)
+        loader.page_region(loader.regions()[paged_regions_].id, 0, true);
+
+    const bool has_clip = settings.clip >= 0 && static_cast<std::size_t>(settings.clip) < loader.clips().size();
+    if (has_clip && settings.playing) {
+        const float duration = loader.clips()[static_cast<std::size_t>(settings.clip)].duration;
+        settings.clip_seconds = duration > 0 ? std::fmod(settings.clip_seconds + seconds, duration) : 0;
+    }
+    const Result<bool> walked = walk(seconds);
+    if (!walked) {
+        walk_error_ = walked.error();
+        navigator_.travel = Travel::fly;
+    }
+    changed |= !walked || *walked;
+    changed |= std::exchange(shown_settings_, settings) != settings;
+    changed |= std::exchange(stale_, false);
+    const auto is_paging = [&](const Region& region) { return !loader.region_level(region.id, 0)->resident; };
+    busy_ = changed || !progress().ended() || (navigator_.travel == Travel::walk && !playground_) ||
+            (surroundings_ && !paging_error_ && !surroundings_->world->pager().progress().settled) ||
+            (!loader.progress().error && std::ranges::any_of(loader.regions(), is_paging));
+    return changed;
+}
+
+void Viewer::queue_parts() {
+    Loader& loader = *loader_;
+    if (playground_) playground_->draw();
+    if (settings.navigation && surroundings_) surroundings_->draw_navigation();
+    if (mode_ == Mode::paged) {
+        if (settings.residency) surroundings_->draw_residency();
+        if (settings.colliders)
+            surroundings_->draw_colliders(playground_ ? playground_->eye() : navigator_.camera().target);
+        pager()->draw();
+        return;
+    }
+    if (settings.colliders) renderer_.draw_lines(collider_lines_.ends(loader), {0.1F, 0.9F, 0.25F});
+    if (settings.outline) loader.replay(1);
+    const std::optional<Part> outline =
+        settings.outline && loader.has_outline() ? std::optional(loader.parts()[0]) : std::nullopt;
+    loader.replay(loader.reveal_steps() - 1 - static_cast<std::uint32_t>(settings.steps_back));
+    if (!outline) {
+        loader.draw();
+        return;
+    }
+    renderer_.draw(*outline);
+    for (Part part : loader.parts()) {
+        part.material = &ghost;
+        if (part.kind == PartKind::mesh) renderer_.draw(part);
+    }
+}
+
+void Viewer::light(FrameOptions& frame) {
+    const Pager* paging = pager();
+    const PackedLightVolume* volume = !settings.lights    ? nullptr
+                                      : paging != nullptr ? paging->light_volume()
+                                                          : loader_->light_volume();
+    if (std::exchange(light_volume_, volume) != volume) volume_lights_ = renderer_.set_light_volume(volume).ok();
+    if (!settings.lights) return;
+    const std::span<const Light> all = paging != nullptr ? paging->lights() : loader_->lights();
+    frame.lights = !volume_lights_ ? all : paging != nullptr ? paging->unbaked_lights() : loader_->unbaked_lights();
+    frame.light_gain = tame_lights(all, bounds());
+}
+
+Status Viewer::show(float seconds, std::uint32_t width, std::uint32_t height) {
+    Loader& loader = *loader_;
+    const bool changed = advance(seconds);
+    if (width == 0 || height == 0) return {};
+    if (changed || width != shown_frame_.width || height != shown_frame_.height) {
+        const bool posed = settings.clip >= 0 && !loader.clips().empty();
+        loader.pose(posed ? std::optional(static_cast<std::uint32_t>(settings.clip)) : std::nullopt,
+                    settings.clip_seconds);
+        DRFT_TRY(loader.set_morph_weights(settings.morph_weights));
+        queue_parts();
+
+        // A skinned model's stated bounds are those of its bind pose, which may lie anywhere.
+        const Aabb drawn = loader.drawn_bounds();
+        const Aabb framed = posed && !is_empty(drawn) ? drawn : merge(bounds(), drawn);
+        if (framing_) navigator_.look(frame_bounds(framed, static_cast<float>(width) / static_cast<float>(height)));
+        framing_ = framing_ && mode_ != Mode::paged && !progress().ended();
+
+        shown_frame_ = {.width = width,
+                        .height = height,
+                        .camera = navigator_.camera(),
+                        .environment = {.exposure = settings.exposure},
+                        .quality = {.samples = settings.smooth_edges ? 4U : 1U,
+                                    .shadow_side = settings.shadows ? 2048U : 0U,
+                                    .ambient_occlusion = settings.ambient_occlusion},
+                        .wireframe = settings.wireframe};
+        light(shown_frame_);
+        DRFT_TRY_ASSIGN(statistics_, renderer_.render(shown_frame_));
+    }
+    renderer_.present(width, height);
+    return {};
+}
+
+Result<std::string> Viewer::save_picture() {
+    std::string name;
+    for (int number = 1; name.empty() || access(name.c_str(), F_OK) == 0; ++number)
+        name = "drft-view-" + std::to_string(number) + ".png";
+    DRFT_TRY_ASSIGN(const Image image, renderer_.read_image());
+    DRFT_TRY_ASSIGN(const Array<std::byte> png, image::encode_png({image.width, image.height, image.rgba}));
+    DRFT_TRY_ASSIGN(OutputFile file, OutputFile::create(name.c_str()));
+    DRFT_TRY(file.write(png));
+    DRFT_TRY(file.commit());
+    return name;
+}
+
+} // namespace drft::viewer

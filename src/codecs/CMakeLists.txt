@@ -1,1 +1,0 @@
-drft_module(codecs RUNTIME)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "collide/mesh/height_grid.hpp"
+#include "collide/mesh/mesh_queries.hpp"
+#include "collide/mesh/pose_frame.hpp"
+
+namespace drft {
+
+struct SurfaceAccess {
+    /// Null for a mesh.
+    static const collide_detail::HeightGrid* grid(Surface surface) {
+        return surface.kind_ == Surface::Kind::heightfield
+                   ? static_cast<const collide_detail::HeightGrid*>(surface.data_)
+                   : nullptr;
+    }
+    static collide_detail::MeshView mesh(Surface surface) { return collide_detail::MeshView(surface.data_); }
+};
+
+namespace collide_detail {
+
+/// `volume.path` is finite and has a length.
+void sweep_surface(Surface surface, const SweptVolume& volume, SweepVisitor visit);
+
+/// Offers the triangles that may be within `reach` metres of the box, some more than once; `visit` returns the reach
+/// that it wants from then on.
+void approach_surface(Surface surface, const Aabb& box, float reach, FunctionRef<float(const Triangle&)> visit);
+
+/// Finite, and with a length.
+inline bool is_castable(const Ray& ray) {
+    return is_finite(ray.origin) && is_finite(ray.delta) && ray.delta != DVec3{};
+}
+
+} // namespace collide_detail
+} // namespace drft

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <drft/base/array.hpp>
+
+#include "collide/mesh/swept_volume.hpp"
+
+namespace drft::collide_detail {
+
+/// A Heightfield's data, and its walks, in its own space.
+struct HeightGrid {
+    Vec3 sample(std::uint32_t x, std::uint32_t z) const;
+    /// `half` is 0 or 1.
+    Triangle triangle(std::uint32_t x, std::uint32_t z, std::uint32_t half) const;
+
+    bool visit(const Aabb& box, FunctionRef<bool(const Triangle&)> visitor) const;
+    /// Costs in proportion to the cells that the volume passes over. Without `edges`, all are reported convex.
+    void sweep(const SweptVolume& volume, bool edges, SweepVisitor visitor) const;
+
+    Array<float> heights;
+    std::uint32_t width = 0, depth = 0;
+    float spacing = 1;
+    Vec3 origin;
+    Aabb bounds;
+};
+
+} // namespace drft::collide_detail

@@ -1,0 +1,82 @@
+#include "base/internal/try.hpp"
+#include "format/container/frame.hpp"
+
+namespace drft {
+
+using namespace format_detail;
+
+struct Chunk::Storage {
+    explicit Storage(Array<CacheLine> bytes) : arena(bytes.allocator()), payload(std::move(bytes)) {}
+
+    Arena arena;
+    Array<CacheLine> payload;
+};
+
+Result<Chunk> Chunk::read(FourCc code, Bytes payload, const ReadOptions& options) {
+    if (payload.size() > UINT32_MAX) return Error(ErrorCode::invalid_argument, "no chunk is as long as 4 GiB");
+    const ChunkEntry entry = {.code = code, .size = static_cast<std::uint32_t>(payload.size())};
+    return ChunkMaker::make(entry, payload, Array<CacheLine>(options.allocator), options.limits, {});
+}
+
+namespace format_detail {
+
+Result<Chunk> ChunkMaker::make(const ChunkEntry& entry, Bytes payload, Array<CacheLine> owned, const Limits& limits,
+                               const Counts& counts) {
+    Chunk chunk;
+    chunk.entry_ = entry;
+    Allocator* const allocator = owned.allocator();
+    chunk.storage_ = Owned<Chunk::Storage>::make(allocator, std::move(owned));
+    if (!chunk.storage_) return out_of_memory("a chunk");
+    Arena& arena = chunk.storage_->arena;
+    DRFT_TRY_ASSIGN(chunk.payload_, word_aligned(payload, arena));
+    if (const Status read = read_contents(entry.code, chunk.payload_, {arena, limits, counts}, chunk.contents_); !read)
+        return in_chunk(read.error(), entry);
+    return chunk;
+}
+
+Error in_chunk(const Error& error, const ChunkEntry& entry) {
+    const Quoted quoted(entry.code.text());
+    const bool standard = is_standard_code(entry.code);
+    const int length = standard ? 4 : 100;
+    const char* const code = standard ? entry.code.letters : quoted.c_str();
+    if (entry.offset == 0) return error.within("%.*s", length, code);
+    return error.within("%.*s %u at byte %u", length, code, entry.ordinal, entry.offset);
+}
+
+Status read_contents(FourCc code, Bytes payload, const ReadContext& context, ChunkContents& out) {
+    const Input in(payload, &context.arena);
+    const auto keep = [&]<class T>(const Result<T>& result) -> Status {
+        if (!result) return result.error();
+        out.emplace<T>(*result);
+        return {};
+    };
+    if (code == "MESH" || code == "LODM") return keep(read_mesh(in));
+    if (code == "MSHQ") return keep(QuantisedMesh::open(payload));
+    if (code == "MSHC") return keep(read_assembly(in, context));
+    if (code == "HEAD") return keep(read_head(in));
+    if (code == "KITS") return keep(read_kit(in, context));
+    if (code == "INST") return keep(read_instances(in, context));
+    if (code == "REGN") return keep(read_region(in, context));
+    if (code == "MATL") return keep(read_materials(payload, context));
+    if (code == "TEXS") return keep(read_texture(in));
+    if (code == "SPLT") return keep(read_splat_block(in));
+    if (code == "NODE") return keep(read_nodes(in));
+    if (code == "SKIN") return keep(read_skin(in));
+    if (code == "ANIM") return keep(read_clip(in));
+    if (code == "MORP") return keep(read_morph(in, context));
+    if (code == "LITE") return keep(read_lights(in));
+    if (code == "LVOL") return keep(PackedLightVolume::open(payload));
+    if (code == "COLL") return keep(read_hulls(in));
+    if (code == "NAVM") return keep(read_navigation(in));
+    if (code == "ENTS") return keep(read_entities(in, context));
+    if (code == "SUBS") return keep(read_substances(in));
+    if (code == "SDFV") return keep(read_fields(in));
+    if (code == "NNET") return keep(read_networks(in, context));
+    if (code == "NGRF") return keep(read_graphs(in, context));
+    if (code == "DTEX") return keep(read_decode_program(in));
+    out = std::monostate();
+    return {};
+}
+
+} // namespace format_detail
+} // namespace drft

@@ -1,0 +1,116 @@
+#include "format/container/lazy_file.hpp"
+
+#include "base/internal/try.hpp"
+#include "format/container/frame.hpp"
+
+#include <algorithm>
+
+namespace drft {
+
+using namespace format_detail;
+
+namespace {
+
+/// Of a MESH or MSHQ, charging what decoding takes.
+Result<OwnedMesh> arrays_of(const Chunk& chunk, Budget& budget, Allocator* allocator) {
+    if (const auto* plain = chunk.get<Mesh>()) return OwnedMesh{*plain};
+    const QuantisedMesh& quantised = *chunk.get<QuantisedMesh>();
+    if (const Status charged = budget.charge(quantised.size().decoded_bytes()); !charged)
+        return in_chunk(charged.error(), chunk.entry());
+    return quantised.decode(allocator);
+}
+
+} // namespace
+
+Result<LazyFile> LazyFile::open(const char* path, const ReadOptions& options) {
+    DRFT_TRY_ASSIGN(MappedFile mapping, MappedFile::open(path));
+    auto file = open(mapping.bytes(), options);
+    if (!file) return file.error().within("%s", Quoted(path).c_str());
+    file->state_->mapping = std::move(mapping);
+    file->state_->path.emplace(path);
+    return file;
+}
+
+Result<LazyFile> LazyFile::open(Bytes bytes, const ReadOptions& options) {
+    DRFT_TRY_ASSIGN(const FileHeader header, read_header(bytes));
+    if (header.total_bytes > bytes.size()) return truncation(bytes.size(), header.total_bytes);
+    LazyFile file;
+    file.state_ = Owned<State>::make(options.allocator, options);
+    if (!file.state_) return out_of_memory("an open file");
+    DRFT_TRY_ASSIGN(file.state_->table, ChunkTable::read(bytes, options));
+    DRFT_TRY_ASSIGN(file.state_->bytes, word_aligned(bytes.first(header.total_bytes), file.state_->arena));
+    return file;
+}
+
+Bytes LazyFile::bytes() const {
+    return state_->bytes;
+}
+
+const ChunkTable& LazyFile::table() const {
+    return *state_->table;
+}
+
+Bytes LazyFile::payload(const ChunkEntry& entry) const {
+    DRFT_ASSERT(std::uint64_t{entry.offset} + entry.size <= state_->bytes.size());
+    return state_->bytes.subspan(entry.offset, entry.size);
+}
+
+std::optional<Bytes> LazyFile::find(FourCc code, std::uint32_t ordinal) const {
+    const ChunkEntry* entry = table().find(code, ordinal);
+    return entry != nullptr ? std::optional(payload(*entry)) : std::nullopt;
+}
+
+Result<Chunk> LazyFile::read(const ChunkEntry& entry) const {
+    auto chunk = table().read_chunk(entry, payload(entry));
+    if (!chunk) return state_->named(chunk.error());
+    return chunk;
+}
+
+Result<OwnedMesh> LazyFile::State::read_assembled(const LazyFile& file, const Chunk& chunk) const {
+    Allocator* const allocator = arena.allocator();
+    const Assembly& assembly = *chunk.get<Assembly>();
+    Kit kit;
+    if (const ChunkEntry* entry = table->find("KITS")) {
+        DRFT_TRY_ASSIGN(const Chunk listed, table->read_chunk(*entry, file.payload(*entry)));
+        kit = *listed.get<Kit>();
+    }
+    Array<std::uint32_t> ordinals(allocator);
+    Array<OwnedMesh> pieces(allocator);
+    for (const AssemblyCopy& copy : assembly.copies) {
+        const bool allowed = copy.piece < chunk.entry().ordinal && std::ranges::binary_search(kit.pieces, copy.piece) &&
+                             table->find("MESH", copy.piece)->code != "MSHC";
+        if (allowed && !ordinals.push_back(copy.piece)) return out_of_memory("an assembly's pieces");
+    }
+    std::sort(ordinals.begin(), ordinals.end());
+    ordinals.truncate(static_cast<std::size_t>(std::unique(ordinals.begin(), ordinals.end()) - ordinals.begin()));
+    if (!pieces.reserve(ordinals.size())) return out_of_memory("an assembly's pieces");
+
+    Budget budget(limits);
+    for (const std::uint32_t ordinal : ordinals) {
+        const ChunkEntry& entry = *table->find("MESH", ordinal);
+        DRFT_TRY_ASSIGN(const Chunk stored, table->read_chunk(entry, file.payload(entry)));
+        DRFT_TRY_ASSIGN(OwnedMesh piece, arrays_of(stored, budget, allocator));
+        pieces.push_back_reserved(std::move(piece));
+    }
+    const auto lookup = [&](std::uint32_t ordinal) -> const Mesh* {
+        const auto place = static_cast<std::size_t>(std::ranges::lower_bound(ordinals, ordinal) - ordinals.begin());
+        return place < ordinals.size() && ordinals[place] == ordinal ? &pieces[place].mesh : nullptr;
+    };
+    const auto size = expanded_size(assembly, lookup);
+    if (const Status allowed = size ? budget.charge(size->decoded_bytes()) : size.error(); !allowed)
+        return in_chunk(allowed.error(), chunk.entry());
+    return expand(assembly, lookup, allocator);
+}
+
+Result<OwnedMesh> LazyFile::read_mesh(std::uint32_t ordinal) const {
+    const ChunkEntry* entry = table().find("MESH", ordinal);
+    if (entry == nullptr) return state_->named(Error(ErrorCode::not_found, "there is no mesh %u", ordinal));
+    DRFT_TRY_ASSIGN(const Chunk chunk, read(*entry));
+    Budget budget(state_->limits);
+    auto mesh = entry->code == "MSHC" ? state_->read_assembled(*this, chunk)
+                                      : arrays_of(chunk, budget, state_->arena.allocator());
+    if (!mesh) return state_->named(mesh.error());
+    return mesh;
+}
+
+} // namespace drft

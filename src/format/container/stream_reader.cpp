@@ -1,0 +1,141 @@
+#include <drft/format/stream_reader.hpp>
+
+#include "base/internal/try.hpp"
+#include "format/container/frame.hpp"
+#include "format/mesh/mesh_links.hpp"
+
+#include <algorithm>
+
+namespace drft {
+
+using namespace format_detail;
+
+struct StreamReader::State {
+    State(StreamHandler& receiver, const ReadOptions& options)
+        : handler(receiver), limits(options.limits), allocator(options.allocator), known_codes(allocator),
+          start(allocator), by_offset(allocator), payload(allocator), checks(limits, allocator) {}
+
+    Status push(Bytes bytes) {
+        if (total == 0) {
+            DRFT_TRY(gather_start(bytes, ChunkTable::header_bytes));
+            if (start.size() < ChunkTable::header_bytes) return {};
+            DRFT_TRY_ASSIGN(table_end, ChunkTable::needed_bytes(start));
+            total = Input(start).read<FileHeader>().total_bytes;
+        }
+        if (bytes.size() > total - received) return malformed("the stream goes on past the file's %u bytes", total);
+        if (!table) {
+            DRFT_TRY(gather_start(bytes, table_end));
+            if (start.size() < table_end) return {};
+            DRFT_TRY(read_table());
+        }
+        for (; next < by_offset.size(); ++next) {
+            const ChunkEntry& entry = table->entries()[by_offset[next] & UINT32_MAX];
+            if (received < entry.offset) take(bytes, entry.offset - received);
+            if (received < entry.offset) return {};
+            DRFT_TRY(gather_payload(entry, take(bytes, entry.size - gathered)));
+            if (gathered < entry.size) return {};
+            DRFT_TRY(deliver(entry));
+        }
+        take(bytes, bytes.size());
+        return {};
+    }
+
+    Status end() const {
+        if (total == 0) return read_header(start).error();
+        return received < total ? truncation(received, total) : checks.finish();
+    }
+
+    Bytes take(Bytes& bytes, std::size_t most) {
+        const Bytes taken = bytes.first(std::min(most, bytes.size()));
+        bytes = bytes.subspan(taken.size());
+        received += taken.size();
+        return taken;
+    }
+
+    Status gather_start(Bytes& bytes, std::size_t until) {
+        return start.append(take(bytes, until - start.size())) ? Status() : out_of_memory("the chunk table");
+    }
+
+    Status read_table() {
+        DRFT_TRY_ASSIGN(table, ChunkTable::read(start, {limits, allocator, known_codes}));
+        start = Array<std::byte>(allocator);
+        DRFT_TRY(checks.start(*table));
+        const auto entries = table->entries();
+        if (!by_offset.reserve(entries.size())) return out_of_memory("the chunk table");
+        for (std::size_t i = 0; i < entries.size(); ++i)
+            by_offset.push_back_reserved(std::uint64_t{entries[i].offset} << 32 | i);
+        std::sort(by_offset.begin(), by_offset.end());
+        return handler.on_table(*table);
+    }
+
+    /// The room grows with what has really come, so a table's word alone takes little memory.
+    Status gather_payload(const ChunkEntry& entry, Bytes bytes) {
+        if (const Status allowed = Budget(limits).charge(entry.size); !allowed) return in_chunk(allowed.error(), entry);
+        if (bytes.empty()) return {};
+        const auto lines = [](std::uint64_t size) { return align_up(size, sizeof(CacheLine)) / sizeof(CacheLine); };
+        const std::size_t needed = gathered + bytes.size();
+        if (lines(needed) > payload.size()) {
+            const std::size_t room =
+                lines(std::min<std::size_t>(entry.size, std::max<std::size_t>(8 * needed, 1 << 20)));
+            if (!payload.reserve(room) || !payload.resize_for_overwrite(room)) return out_of_memory("a chunk's bytes");
+        }
+        std::memcpy(reinterpret_cast<std::byte*>(payload.data()) + gathered, bytes.data(), bytes.size());
+        gathered = needed;
+        return {};
+    }
+
+    Status deliver(const ChunkEntry& entry) {
+        const Bytes bytes = std::as_bytes(std::span(payload)).first(std::exchange(gathered, 0));
+        DRFT_TRY_ASSIGN(Chunk chunk, ChunkMaker::make(entry, bytes, std::exchange(payload, Array<CacheLine>(allocator)),
+                                                      limits, counts_of(*table)));
+        if (const Status linked = checks.add(entry, chunk.contents()); !linked) return in_chunk(linked.error(), entry);
+        return handler.on_chunk(std::move(chunk));
+    }
+
+    StreamHandler& handler;
+    Limits limits;
+    Allocator* allocator;
+    Array<FourCc> known_codes;
+    Array<std::byte> start; ///< The header and the table, until they are complete.
+    std::optional<ChunkTable> table;
+    Array<std::uint64_t> by_offset; ///< Each is an offset above a place in the table.
+    Array<CacheLine> payload;
+    FileChecks checks;
+    std::size_t next = 0, gathered = 0;
+    std::uint64_t received = 0;
+    std::uint32_t total = 0, table_end = 0;
+    bool ended = false;
+    Status status;
+};
+
+Result<StreamReader> StreamReader::create(StreamHandler& handler, const ReadOptions& options) {
+    StreamReader reader;
+    reader.state_ = Owned<State>::make(options.allocator, handler, options);
+    if (!reader.state_ || !reader.state_->known_codes.append(options.known_codes))
+        return out_of_memory("a stream reader");
+    return reader;
+}
+
+Status StreamReader::push(Bytes bytes) {
+    State& state = *state_;
+    if (state.status && state.ended) return Error(ErrorCode::invalid_argument, "bytes were pushed after the end");
+    if (state.status) state.status = state.push(bytes);
+    return state.status;
+}
+
+Status StreamReader::end() {
+    State& state = *state_;
+    if (state.status) state.status = state.end();
+    state.ended = true;
+    return state.status;
+}
+
+std::uint64_t StreamReader::received_bytes() const {
+    return state_->total != 0 ? state_->received : 0;
+}
+
+std::uint64_t StreamReader::total_bytes() const {
+    return state_->total;
+}
+
+} // namespace drft

@@ -1,0 +1,1 @@
+drft_add_subfolders()

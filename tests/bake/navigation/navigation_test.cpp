@@ -1,0 +1,130 @@
+#include <drft/world/navigation.hpp>
+
+#include "scenes/random.hpp"
+#include "tests/bake/regions/worlds.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace drft::test {
+
+void expect_sound_floor_plan(const NavigationMesh& plan) {
+    const auto slots_of = [&](std::span<const std::int32_t> list, std::int32_t polygon) {
+        return list.subspan(static_cast<std::size_t>(polygon) * plan.slots, plan.slots);
+    };
+    const auto corners_of = [&](std::int32_t polygon) {
+        const std::span<const std::int32_t> slots = slots_of(plan.polygons, polygon);
+        return std::span(slots.begin(), std::ranges::find(slots, -1));
+    };
+    std::set<std::pair<std::int32_t, std::int32_t>> places;
+    for (const auto [x, z] : plan.vertices) ASSERT_TRUE(places.emplace(x, z).second);
+    for (std::int32_t polygon = 0; polygon < std::ssize(plan.regions); ++polygon) {
+        const std::span<const std::int32_t> loop = corners_of(polygon);
+        const auto at = [&](std::size_t i) { return plan.vertices[static_cast<std::size_t>(loop[i % loop.size()])]; };
+        std::int64_t area = 0;
+        for (std::size_t i = 0; i < loop.size(); ++i) {
+            area += std::int64_t{at(i).x} * at(i + 1).y - std::int64_t{at(i + 1).x} * at(i).y;
+            ASSERT_GE((at(i + 1).x - at(i).x) * (at(i + 2).y - at(i).y),
+                      (at(i + 2).x - at(i).x) * (at(i + 1).y - at(i).y))
+                << polygon;
+            const std::int32_t other = slots_of(plan.neighbours, polygon)[i];
+            if (other < 0) continue;
+            const std::span<const std::int32_t> beyond = corners_of(other);
+            const auto back =
+                static_cast<std::size_t>(std::ranges::find(beyond, loop[(i + 1) % loop.size()]) - beyond.begin());
+            ASSERT_TRUE(back < beyond.size() && beyond[(back + 1) % beyond.size()] == loop[i]) << polygon;
+            ASSERT_EQ(slots_of(plan.neighbours, other)[back], polygon);
+        }
+        ASSERT_GT(area, 0) << polygon;
+    }
+}
+
+namespace {
+
+struct Navigable {
+    Navigable(Scene scene, const BakeAgent& agent = {}, double region_size = 0)
+        : baked(std::move(scene), {.outline_cells = 0, .region_size = region_size, .navigation = agent}),
+          navigation(must(Navigation::open(baked.file.file()))) {
+        expect_sound_floor_plan(*baked.asset.navigation);
+    }
+    PathEnd find(DVec3 from, DVec3 to) { return must(navigation.find_path(from, to, path, {.reach = 1})); }
+
+    Baked baked;
+    Navigation navigation;
+    Array<DVec3> path;
+};
+
+TEST(NavigationMesh, RollingGroundHasNoHoleWhereTilesMeet) {
+    ScenePrimitive ground = lawn(48);
+    const auto height = [](double x, double z) { return scenes::terrain_height(x * 0.8, z * 0.8) / 2.2; };
+    for (Vec3& point : ground.positions) point.y = static_cast<float>(height(point.x, point.z));
+    Navigable world(scene_of({ground}), {}, 20);
+    const NavigationMesh& plan = *world.baked.asset.navigation;
+    for (std::size_t slot = 0; slot < plan.polygons.size(); ++slot) {
+        if (plan.polygons[slot] < 0 || plan.neighbours[slot] >= 0) continue;
+        const auto [x, z] = plan.vertices[static_cast<std::size_t>(plan.polygons[slot])];
+        const float from_middle = std::max(std::abs(static_cast<float>(x) * plan.cell_size - 24),
+                                           std::abs(static_cast<float>(z) * plan.cell_size - 24));
+        EXPECT_GT(from_middle, 23) << "only the rim is a wall";
+    }
+    scenes::Random random(2);
+    for (int i = 0; i < 50; ++i) {
+        DVec3 ends[] = {random.in_cube(22) + DVec3{24, 0, 24}, random.in_cube(22) + DVec3{24, 0, 24}};
+        for (DVec3& end : ends) end.y = height(end.x, end.z);
+        ASSERT_EQ(world.find(ends[0], ends[1]), PathEnd::reached);
+        EXPECT_TRUE(is_near(world.path.back(), ends[1], 0.3));
+        double walked = 0;
+        for (std::size_t k = 1; k < world.path.size(); ++k) walked += length(world.path[k] - world.path[k - 1]);
+        EXPECT_LT(walked, 1.1 * length(ends[1] - ends[0]) + 0.3);
+    }
+}
+
+TEST(NavigationMesh, AFloorOverAnotherIsReachedByItsRamp) {
+    const ScenePrimitive ramp = {.indices = {0, 2, 1, 1, 2, 3},
+                                 .positions = {{10, 3, 2}, {18, 0, 2}, {10, 3, 5}, {18, 0, 5}}};
+    Navigable world(scene_of({lawn(20), boxes({{{2, 2.8F, 2}, {10, 3, 18}}}), ramp}));
+    EXPECT_NEAR(world.navigation.nearest_point({5, 0.9, 15})->y, 0, 0.05);
+    EXPECT_NEAR(world.navigation.nearest_point({5, 3.9, 15})->y, 3, 0.05);
+    EXPECT_FALSE(world.navigation.nearest_point({5, 9, 15}));
+    ASSERT_EQ(world.find({5, 0, 15}, {5, 3, 15}), PathEnd::reached);
+    EXPECT_TRUE(std::ranges::any_of(world.path, [](DVec3 corner) { return corner.x > 16 && corner.z < 6; }));
+    ASSERT_EQ(world.find({5, 0, 15}, {5, 0, 4}), PathEnd::reached);
+    EXPECT_EQ(world.path.size(), 2U);
+}
+
+TEST(NavigationMesh, TheAgentsSizesDecideWhatIsOpen) {
+    const auto passes = [](const ScenePrimitive& obstacle, const BakeAgent& agent) {
+        return Navigable(scene_of({lawn(12), obstacle}), agent).find({2, 0, 6}, {10, 0, 6}) == PathEnd::reached;
+    };
+    const ScenePrimitive doorway =
+        boxes({{{5.8F, 0, 0}, {6.2F, 4, 5.3F}}, {{5.8F, 0, 6.7F}, {6.2F, 4, 12}}, {{5.8F, 2.1F, 5}, {6.2F, 4, 7}}});
+    EXPECT_TRUE(passes(doorway, {}));
+    EXPECT_FALSE(passes(doorway, {.radius = 0.8}));
+    EXPECT_FALSE(passes(doorway, {.height = 2.3}));
+    const ScenePrimitive kerb = boxes({{{5, 0, 0}, {7, 0.3F, 12}}});
+    EXPECT_TRUE(passes(kerb, {}));
+    EXPECT_FALSE(passes(kerb, {.step = 0.2}));
+    const ScenePrimitive ridge = {
+        .indices = {0, 3, 1, 1, 3, 4, 1, 4, 2, 2, 4, 5},
+        .positions = {{4, 0, 0}, {6, 1.7F, 0}, {8, 0, 0}, {4, 0, 12}, {6, 1.7F, 12}, {8, 0, 12}}};
+    EXPECT_TRUE(passes(ridge, {}));
+    EXPECT_FALSE(passes(ridge, {.slope = 0.6}));
+    for (const BakeAgent agent : {BakeAgent{.step = 0.1}, {.radius = 1}, {.radius = 1, .step = 0}})
+        EXPECT_TRUE(passes(ridge, agent)) << agent.radius << " " << agent.step;
+    EXPECT_TRUE(Navigable(scene_of({lawn(6)}), {.radius = 1, .step = 0.1, .slope = 1.4})
+                    .baked.has_note(SceneNoteKind::warning, "steeper"));
+}
+
+TEST(NavigationMesh, NoFloorIsAWarningAndAVastOneAnError) {
+    EXPECT_TRUE(
+        Baked(scene_of({sheet()}), {.navigation = BakeAgent()}).has_note(SceneNoteKind::warning, "nowhere to stand"));
+    ScenePrimitive vast = lawn(1);
+    for (Vec3& point : vast.positions) point *= 1e5F;
+    MemorySink sink;
+    EXPECT_TRUE(fails(bake(scene_of({vast}), sink, {.navigation = BakeAgent()}), ErrorCode::limit_exceeded, "units"));
+    EXPECT_TRUE(
+        fails(bake(scene_of({vast}), sink, {.navigation = BakeAgent{.step = 3}}), ErrorCode::invalid_argument, "step"));
+}
+
+} // namespace
+} // namespace drft::test

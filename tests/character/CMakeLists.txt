@@ -1,1 +1,0 @@
-drft_test(character USES physics)

@@ -1,1 +1,0 @@
-drft_test(character_levels USES physics import RUNS drft)

@@ -1,1 +1,0 @@
-drft_test(cli USES base RUNS drft)

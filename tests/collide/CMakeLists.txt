@@ -1,0 +1,5 @@
+if(NOT DRFT_PORTABLE_TESTS_ONLY)
+    find_package(nlohmann_json REQUIRED)
+    set(json nlohmann_json::nlohmann_json)
+endif()
+drft_test(collide USES collide LINKS ${json})

@@ -1,1 +1,0 @@
-drft_test(geometry USES bake)

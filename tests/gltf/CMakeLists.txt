@@ -1,5 +1,0 @@
-if(NOT TARGET drft::import)
-    return()
-endif()
-find_package(meshoptimizer REQUIRED)
-drft_test(gltf USES import LINKS meshoptimizer::meshoptimizer)

@@ -1,1 +1,0 @@
-drft_test(paging USES world)

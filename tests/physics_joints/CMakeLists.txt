@@ -1,1 +1,0 @@
-drft_test(physics_joints USES physics)

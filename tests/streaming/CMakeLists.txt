@@ -1,5 +1,0 @@
-drft_test(streaming USES bake world load_http render RUNS drft)
-if(TARGET test_streaming)
-    target_sources(test_streaming PRIVATE ../bake/baked.cpp)
-    add_dependencies(test_streaming example_server)
-endif()
