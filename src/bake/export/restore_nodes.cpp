@@ -76,7 +76,7 @@ void restore_extras(Restoring& restoring, std::string_view entities) {
     using namespace import_detail::gltf;
     try {
         const JsonText json(entities, restoring.limits.max_json_depth);
-        for (const auto& entity : json.root()["entities"].items()) {
+        for (const Json& entity : json.root()["entities"].items()) {
             const Json components = entity["components"];
             const std::uint32_t node =
                 restoring.node_places[components["node"]["index"].index(restoring.node_places.size())];
