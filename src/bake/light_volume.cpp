@@ -6,7 +6,7 @@
 #include "bake/bins.hpp"
 #include "bake/payload.hpp"
 #include "base/internal/elementary.hpp"
-#include "format/internal/directory.hpp"
+#include "format/internal/moving_lights.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -235,8 +235,8 @@ Status bake_light_volume(Baking& baking) {
     }
     DRFT_TRY(Summer(baking, std::span(lights).subspan(moving)).run());
     if (moving == 0 || !baking.asset.light_volume) return {};
-    const auto& words = baking.keep(std::array{format_detail::world_chunk_version, moving});
-    baking.add_extension(format_detail::moving_lights_code, std::as_bytes(std::span(words)), ChunkPlace::before_meshes);
+    DRFT_TRY_ASSIGN(Array<std::byte> payload, format_detail::encode_payload(format_detail::MovingLights{moving}));
+    baking.add_extension(format_detail::MovingLights::code, baking.keep(std::move(payload)), ChunkPlace::before_meshes);
     return {};
 }
 

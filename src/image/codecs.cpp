@@ -41,7 +41,7 @@ std::optional<FileKind> identify(Bytes file) {
     return std::nullopt;
 }
 
-Result<PictureInfo> read_info(Bytes file) {
+Result<ImageInfo> read_info(Bytes file) {
     const std::optional<FileKind> kind = identify(file);
     if (!kind) return Error(ErrorCode::unsupported, "the picture is not PNG, JPEG or WebP");
     return kind == FileKind::png    ? read_png_info(file)
@@ -50,7 +50,7 @@ Result<PictureInfo> read_info(Bytes file) {
 }
 
 Result<Pixels> decode(Bytes file, const Limits& limits, Allocator* allocator) {
-    DRFT_TRY_ASSIGN(const PictureInfo info, read_info(file));
+    DRFT_TRY_ASSIGN(const ImageInfo info, read_info(file));
     DRFT_TRY_ASSIGN(Pixels pixels, allocate_pixels(info.width, info.height, limits, allocator));
     DRFT_TRY(info.kind == FileKind::png    ? decode_png(file, pixels)
              : info.kind == FileKind::jpeg ? decode_jpeg(file, pixels)

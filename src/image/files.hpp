@@ -8,9 +8,9 @@ inline const std::uint8_t* data_of(Bytes file) {
     return reinterpret_cast<const std::uint8_t*>(file.data());
 }
 
-Result<PictureInfo> read_png_info(Bytes file);
-Result<PictureInfo> read_jpeg_info(Bytes file);
-Result<PictureInfo> read_webp_info(Bytes file);
+Result<ImageInfo> read_png_info(Bytes file);
+Result<ImageInfo> read_jpeg_info(Bytes file);
+Result<ImageInfo> read_webp_info(Bytes file);
 
 // Each fills pixels that have the size which the header gave.
 Status decode_png(Bytes file, Pixels& pixels);

@@ -40,9 +40,9 @@ void inks_to_rgba(std::span<std::uint8_t> texels) {
 
 } // namespace
 
-Result<PictureInfo> read_jpeg_info(Bytes file) {
+Result<ImageInfo> read_jpeg_info(Bytes file) {
     DRFT_TRY_ASSIGN(const OpenJpeg jpeg, open_jpeg(file));
-    return PictureInfo{FileKind::jpeg, static_cast<std::uint32_t>(jpeg.width), static_cast<std::uint32_t>(jpeg.height)};
+    return ImageInfo{FileKind::jpeg, static_cast<std::uint32_t>(jpeg.width), static_cast<std::uint32_t>(jpeg.height)};
 }
 
 Status decode_jpeg(Bytes file, Pixels& pixels) {

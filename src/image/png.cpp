@@ -32,14 +32,14 @@ int append_bytes(spng_ctx*, void* target, void* data, std::size_t size) {
 
 } // namespace
 
-Result<PictureInfo> read_png_info(Bytes file) {
+Result<ImageInfo> read_png_info(Bytes file) {
     DRFT_TRY_ASSIGN(const Context context, open_png(file));
     spng_ihdr header;
     if (const int code = spng_get_ihdr(context.get(), &header)) return png_error(code);
     // Deflate expands 1,032 times at most, and a texel takes at least a bit.
     if (std::uint64_t{header.width} * header.height / (1032 * 8) > file.size())
         return Error(ErrorCode::malformed, "the PNG is too short for %u x %u texels", header.width, header.height);
-    return PictureInfo{FileKind::png, header.width, header.height};
+    return ImageInfo{FileKind::png, header.width, header.height};
 }
 
 Status decode_png(Bytes file, Pixels& pixels) {

@@ -13,13 +13,13 @@ int append_bytes(const std::uint8_t* data, std::size_t size, const WebPPicture* 
 
 } // namespace
 
-Result<PictureInfo> read_webp_info(Bytes file) {
+Result<ImageInfo> read_webp_info(Bytes file) {
     WebPBitstreamFeatures features;
     if (WebPGetFeatures(data_of(file), file.size(), &features) != VP8_STATUS_OK)
         return Error(ErrorCode::malformed, "the WebP's header is damaged");
     if (features.has_animation != 0) return Error(ErrorCode::unsupported, "the WebP is an animation");
-    return PictureInfo{FileKind::webp, static_cast<std::uint32_t>(features.width),
-                       static_cast<std::uint32_t>(features.height)};
+    return ImageInfo{FileKind::webp, static_cast<std::uint32_t>(features.width),
+                     static_cast<std::uint32_t>(features.height)};
 }
 
 Status decode_webp(Bytes file, Pixels& pixels) {

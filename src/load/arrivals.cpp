@@ -1,5 +1,5 @@
 #include "base/internal/try.hpp"
-#include "format/internal/directory.hpp"
+#include "format/internal/moving_lights.hpp"
 #include "load/load.hpp"
 
 #include <algorithm>
@@ -68,7 +68,7 @@ Status Load::take(Chunk& chunk) {
         return enqueue(parts_, SplatWork{std::move(chunk)}, entry.size);
     }
     const bool is_motion = entry.code == "xANM" || entry.code == "xMOR" || entry.code == "xPLC";
-    const bool lists_lights = entry.code == format_detail::moving_lights_code;
+    const bool lists_lights = entry.code == format_detail::MovingLights::code;
     if (entry.code != "LODF" && !is_motion && !lists_lights &&
         (chunk.get<std::monostate>() || entry.code == "NNET" || entry.code == "NGRF")) {
         if (workshop_.options.hooks != nullptr) workshop_.options.hooks->on_other_chunk(chunk);

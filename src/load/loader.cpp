@@ -1,6 +1,6 @@
 #include <drft/load/loader.hpp>
 
-#include "format/internal/directory.hpp"
+#include "format/internal/moving_lights.hpp"
 #include "load/load.hpp"
 
 #include <algorithm>

@@ -53,7 +53,7 @@ TEST(Codecs, LossyFilesComeBackClose) {
 TEST(Codecs, HeadersGiveKindAndSizeAndLimitsHold) {
     int kind = 0;
     for (const Array<std::byte>& file : one_of_each_kind()) {
-        const PictureInfo info = must(read_info(file));
+        const ImageInfo info = must(read_info(file));
         EXPECT_EQ(static_cast<int>(info.kind), kind++);
         EXPECT_EQ(info.width, 37u);
         EXPECT_EQ(info.height, 21u);

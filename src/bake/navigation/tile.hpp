@@ -5,8 +5,8 @@
 
 namespace drft::bake_detail {
 
+using format_detail::IndexRange;
 using format_detail::no_ordinal;
-using format_detail::Stretch;
 
 /// The voxels that suit an agent. Column (x, z) reaches from x and z times `cell` to one more.
 struct Voxels {
@@ -38,7 +38,7 @@ std::int64_t twice_area(std::span<const NavigationCorner> corners);
 struct NavigationTile {
     struct Polygon {
         std::vector<NavigationCorner> corners; ///< Clockwise from above.
-        Stretch triangles;
+        IndexRange triangles;
         std::uint32_t area = 0; ///< Recast's region.
     };
     /// A polygon's edge that lies on the tile's side.

@@ -8,7 +8,7 @@ namespace drft::bake_detail {
 Result<SourcePicture> open_picture(Bytes file) {
     using namespace std::string_view_literals;
     if (image::identify(file)) {
-        DRFT_TRY_ASSIGN(const image::PictureInfo info, image::read_info(file));
+        DRFT_TRY_ASSIGN(const image::ImageInfo info, image::read_info(file));
         const PictureKind kind = info.kind == image::FileKind::png    ? PictureKind::png
                                  : info.kind == image::FileKind::jpeg ? PictureKind::jpeg
                                                                       : PictureKind::webp;

@@ -11,8 +11,8 @@
 namespace drft::bake_detail {
 
 using format_detail::Directory;
+using format_detail::IndexRange;
 using format_detail::no_ordinal;
-using format_detail::Stretch;
 
 namespace {
 
@@ -165,7 +165,7 @@ private:
     }
 
     Status add_index() {
-        std::vector<Stretch> stretches;
+        std::vector<IndexRange> stretches;
         std::vector<std::uint32_t> words;
         std::uint32_t far_bytes = 0;
         for (auto& [cell, draft] : baking_.regions->drafts) {

@@ -1,7 +1,7 @@
 #include "format/internal/checksums.hpp"
 
 #include "base/internal/try.hpp"
-#include "format/extensions/records.hpp"
+#include "format/internal/extensions.hpp"
 
 #include <algorithm>
 
@@ -18,7 +18,7 @@ Bytes part_within(Bytes bytes, std::uint64_t position, std::uint64_t begin, std:
 
 Result<Checksums> Checksums::read(Bytes payload, Bytes frame) {
     Input in(payload);
-    DRFT_TRY(read_world_version(in));
+    DRFT_TRY(read_extension_version(in));
     const std::uint32_t count = in.read();
     const auto stated = in.read<std::uint64_t>();
     Xxh64 whole;
@@ -64,7 +64,7 @@ void ChecksumMaker::pass_chunk() {
 
 void ChecksumMaker::finish() {
     whole_.add(payload_.subspan(Checksums::identity_bytes));
-    const std::uint64_t identity[] = {std::uint64_t{table_.size()} << 32 | world_chunk_version, whole_.value()};
+    const std::uint64_t identity[] = {std::uint64_t{table_.size()} << 32 | extension_version, whole_.value()};
     std::memcpy(payload_.data(), identity, sizeof identity);
 }
 

@@ -43,7 +43,7 @@ Status check_levels(const Directory& directory, std::size_t mesh_count) {
 
 Result<Directory> read_directory(Bytes payload, const ChunkTable& table) {
     Input in(payload);
-    DRFT_TRY(read_world_version(in));
+    DRFT_TRY(read_extension_version(in));
     Directory directory;
     in.read(directory.loose_meshes);
     in.read(directory.far_bytes);
@@ -61,7 +61,7 @@ Result<Directory> read_directory(Bytes payload, const ChunkTable& table) {
         return malformed("it names a mesh past the file's %u", mesh_count);
     DRFT_TRY(check_levels(directory, mesh_count));
     for (std::uint32_t i = 0, next_level = 0; i < directory.regions.size(); ++i) {
-        const Stretch levels = directory.regions[i].levels;
+        const IndexRange levels = directory.regions[i].levels;
         if (levels.first != next_level || levels.count == 0 || !levels.lies_within(directory.levels.size()))
             return malformed("regions[%u].levels: they are not the next in the list", i);
         next_level += levels.count;
@@ -71,14 +71,14 @@ Result<Directory> read_directory(Bytes payload, const ChunkTable& table) {
 }
 
 void write(Output& out, const Directory& directory) {
-    out.put(world_chunk_version, directory.loose_meshes, directory.far_bytes);
+    out.put(extension_version, directory.loose_meshes, directory.far_bytes);
     write_lists(out, directory.regions, directory.levels, directory.shared, directory.mesh_bytes,
                 directory.texture_bytes, directory.materials);
 }
 
 Result<FarView> read_far_view(Bytes payload, std::size_t region_count) {
     Input in(payload);
-    DRFT_TRY(read_world_version(in));
+    DRFT_TRY(read_extension_version(in));
     FarView view;
     read_lists(in, view.regions, view.words);
     DRFT_TRY(in.status());
@@ -90,13 +90,8 @@ Result<FarView> read_far_view(Bytes payload, std::size_t region_count) {
 }
 
 void write(Output& out, const FarView& view) {
-    out.put(world_chunk_version);
+    out.put(extension_version);
     write_lists(out, view.regions, view.words);
-}
-
-std::span<const Light> moving_lights(Bytes payload, std::span<const Light> lights) {
-    Input in(payload);
-    return read_world_version(in) ? lights.first(std::min<std::size_t>(in.read(), lights.size())) : lights.first(0);
 }
 
 } // namespace drft::format_detail

@@ -11,14 +11,14 @@ static_assert(sizeof(NavigationPatch::Tile) == 32 && sizeof(NavigationPatch::Pol
 
 Result<NavigationPatch> read_navigation_patch(Bytes payload) {
     Input in(payload);
-    DRFT_TRY(read_world_version(in));
+    DRFT_TRY(read_extension_version(in));
     NavigationPatch patch;
     in.read(patch.agent);
     read_lists(in, patch.tiles, patch.polygons, patch.corners, patch.triangles, patch.points);
     DRFT_TRY(in.status());
 
     for (std::uint32_t i = 0, next = 0; i < patch.tiles.size(); next += patch.tiles[i++].polygons.count)
-        if (const Stretch polygons = patch.tiles[i].polygons;
+        if (const IndexRange polygons = patch.tiles[i].polygons;
             polygons.first != next || !polygons.lies_within(patch.polygons.size()))
             return malformed("tiles[%u]: its polygons are not the next in the list", i);
     for (std::size_t i = 0; i < patch.polygons.size(); ++i) {
@@ -39,7 +39,7 @@ Result<NavigationPatch> read_navigation_patch(Bytes payload) {
 }
 
 void write(Output& out, const NavigationPatch& patch) {
-    out.put(world_chunk_version, patch.agent);
+    out.put(extension_version, patch.agent);
     write_lists(out, patch.tiles, patch.polygons, patch.corners, patch.triangles, patch.points);
 }
 

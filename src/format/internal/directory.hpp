@@ -2,7 +2,7 @@
 
 #include <drft/format/chunk.hpp>
 
-#include "format/extensions/records.hpp"
+#include "format/internal/extensions.hpp"
 
 namespace drft::format_detail {
 
@@ -18,12 +18,12 @@ struct Directory {
         std::uint32_t collision = no_ordinal, navigation = no_ordinal; ///< Its xCOL and xNAV.
         std::uint32_t head_bytes = 0;                                  ///< Of its REGN, before the collision.
         float far_error = 0;                                           ///< Metres, of its piece of the far view.
-        Stretch levels;
+        IndexRange levels;
     };
     struct Level {
         float error = 0;
-        Stretch meshes; ///< Ordinals.
-        Stretch shared; ///< In `Directory::shared`: the props or kit pieces that it draws.
+        IndexRange meshes; ///< Ordinals.
+        IndexRange shared; ///< In `Directory::shared`: the props or kit pieces that it draws.
     };
 
     std::uint32_t loose_meshes = 0; ///< The first so many belong to no region and are no pieces.
@@ -45,7 +45,7 @@ void write(Output& out, const Directory& directory);
 struct FarView {
     static constexpr FourCc code = "xFAR";
 
-    std::span<const Stretch> regions = {}; ///< In `words`. It is empty where nothing is drawn.
+    std::span<const IndexRange> regions = {}; ///< In `words`. It is empty where nothing is drawn.
     std::span<const std::uint32_t> words = {};
 
     Bytes payload_of(std::size_t region) const { return std::as_bytes(regions[region].of(words)); }
@@ -53,9 +53,5 @@ struct FarView {
 
 Result<FarView> read_far_view(Bytes payload, std::size_t region_count);
 void write(Output& out, const FarView& view);
-
-/// xLIT says how many of the first lights of LITE move, and so are not summed into LVOL. With no xLIT, none does.
-inline constexpr FourCc moving_lights_code = "xLIT";
-std::span<const Light> moving_lights(Bytes payload, std::span<const Light> lights);
 
 } // namespace drft::format_detail

@@ -2,7 +2,7 @@
 
 #include <drft/format/four_cc.hpp>
 
-#include "format/extensions/records.hpp"
+#include "format/internal/extensions.hpp"
 
 namespace drft::format_detail {
 
@@ -17,13 +17,13 @@ struct NavigationPatch {
     };
     struct Tile {
         Aabb bounds;
-        Stretch polygons;
+        IndexRange polygons;
     };
     /// Convex, and clockwise seen from above.
     struct Polygon {
         Aabb bounds;
-        Stretch corners;
-        Stretch triangles; ///< They cover it, and follow the ground's height.
+        IndexRange corners;
+        IndexRange triangles; ///< They cover it, and follow the ground's height.
     };
     /// A polygon of any patch.
     struct Link {

@@ -16,7 +16,7 @@ namespace drft::image {
 
 enum class FileKind : std::uint8_t { png, jpeg, webp };
 
-struct PictureInfo {
+struct ImageInfo {
     FileKind kind;
     std::uint32_t width, height;
 };
@@ -42,7 +42,7 @@ bool is_opaque(PixelView pixels);
 /// By the first bytes alone.
 std::optional<FileKind> identify(Bytes file);
 /// Reads only the header.
-Result<PictureInfo> read_info(Bytes file);
+Result<ImageInfo> read_info(Bytes file);
 Result<Pixels> decode(Bytes file, const Limits& limits = {}, Allocator* allocator = nullptr);
 
 /// Bytes in one level of BC`format` (1 to 5, or 7); 0 for any other format, and the largest value on overflow.

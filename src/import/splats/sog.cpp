@@ -22,7 +22,7 @@ public:
         const std::string_view name = files[file].text();
         const SourceFile source = or_throw(reading.open_reference(name));
         try {
-            const image::PictureInfo info = or_throw(image::read_info(source.data.bytes));
+            const image::ImageInfo info = or_throw(image::read_info(source.data.bytes));
             or_throw(reading.charge(std::uint64_t{info.width} * info.height, 4, "decoding it"));
             pixels_ = or_throw(image::decode(source.data.bytes, reading.options.limits));
             if (texels() < least_texels) throw Error(ErrorCode::malformed, "it has fewer texels than there are splats");

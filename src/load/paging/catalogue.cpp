@@ -1,6 +1,7 @@
 #include "load/paging/catalogue.hpp"
 
 #include "base/internal/try.hpp"
+#include "format/internal/moving_lights.hpp"
 #include "format/internal/navigation_patch.hpp"
 
 #include <algorithm>
@@ -9,7 +10,7 @@ namespace drft::load_detail {
 
 using format_detail::Checksums;
 using format_detail::in_chunk;
-using format_detail::Stretch;
+using format_detail::IndexRange;
 
 namespace {
 
@@ -137,7 +138,7 @@ void Catalogue::for_each_chunk(const Item& item, FunctionRef<void(const ChunkEnt
     const auto whole = [&](FourCc code, std::uint32_t ordinal = 0) {
         if (const ChunkEntry* entry = table.find(code, ordinal)) visit(*entry, entry->size);
     };
-    const auto all = [&](FourCc code, Stretch ordinals) {
+    const auto all = [&](FourCc code, IndexRange ordinals) {
         for (std::uint32_t i = 0; i < ordinals.count; ++i) whole(code, ordinals.first + i);
     };
     constexpr FourCc patch = format_detail::NavigationPatch::code;
@@ -155,7 +156,7 @@ void Catalogue::for_each_chunk(const Item& item, FunctionRef<void(const ChunkEnt
         }
         return whole("COLL");
     case Cargo::setting:
-        for (const FourCc code : {FourCc("MATL"), FourCc("LITE"), format_detail::moving_lights_code, FourCc("LVOL")})
+        for (const FourCc code : {FourCc("MATL"), FourCc("LITE"), format_detail::MovingLights::code, FourCc("LVOL")})
             whole(code);
         return;
     case Cargo::far_view: return whole(format_detail::FarView::code);

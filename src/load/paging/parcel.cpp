@@ -1,6 +1,7 @@
 #include "load/paging/parcel.hpp"
 
 #include "base/internal/try.hpp"
+#include "format/internal/moving_lights.hpp"
 #include "format/internal/quantised.hpp"
 
 #include <algorithm>
@@ -157,7 +158,7 @@ Status Parcel::unpack_setting() {
             if (!setting.materials.append(*materials)) return no_room();
         if (const auto* lights = chunk.get<std::span<const Light>>()) setting.lights = *lights;
         if (const auto* volume = chunk.get<PackedLightVolume>()) setting.light_volume = volume;
-        if (chunk.entry().code == format_detail::moving_lights_code) moving = chunk.payload();
+        if (chunk.entry().code == format_detail::MovingLights::code) moving = chunk.payload();
     }
     setting.unbaked_lights =
         setting.light_volume != nullptr ? format_detail::moving_lights(moving, setting.lights) : setting.lights;

@@ -1,0 +1,130 @@
+#include "format/internal/scene_records.hpp"
+
+#include <type_traits>
+
+namespace drft::format_detail {
+namespace {
+
+static_assert(sizeof(RigRecord::Joint) == 44 && sizeof(RigRecord::SkinnedMesh) == 8);
+
+template <class T, class Record>
+concept Is = std::is_same_v<std::remove_const_t<T>, Record>;
+
+// The stored fields of each record in order, once for both directions. A type that is not listed is stored as it lies
+// in memory.
+
+void stored_fields(auto& io, Is<OriginRecord> auto& record) {
+    io(record.origin);
+}
+void stored_fields(auto& io, Is<CameraRecord> auto& camera) {
+    io(camera.node, camera.projection, camera.vertical_fov, camera.aspect, camera.half_size, camera.near_plane,
+       camera.far_plane, camera.name);
+}
+void stored_fields(auto& io, Is<PlacementRecord> auto& placement) {
+    io(placement.mesh, placement.nodes);
+}
+void stored_fields(auto& io, Is<RigRecord> auto& rig) {
+    io(rig.joints, rig.meshes);
+}
+void stored_fields(auto& io, Is<MorphRecord::Target> auto& target) {
+    io(target.applied_weight, target.name);
+}
+void stored_fields(auto& io, Is<MorphRecord> auto& morph) {
+    io(morph.mesh, morph.node, morph.targets, morph.further_deltas);
+}
+void stored_fields(auto& io, Is<NodeTrack> auto& track) {
+    io(track.node, track.property, track.interpolation, track.times, track.values);
+}
+void stored_fields(auto& io, Is<ClipRecord> auto& clip) {
+    io(clip.name, clip.duration, clip.joint_clip, clip.tracks);
+}
+
+struct FieldWriter {
+    Output& out;
+
+    void operator()(const auto&... fields) { (put(fields), ...); }
+
+    void put(const auto& value) { out.put_arrays(std::span(&value, 1)); }
+    void put(std::string_view text) { out.put_string(text); }
+    template <class T>
+    void put(std::span<const T> items) {
+        out.put_counts(items.size());
+        if constexpr (requires { stored_fields(*this, items[0]); })
+            for (const T& item : items) stored_fields(*this, item);
+        else
+            out.put_arrays(items);
+    }
+};
+
+/// Of a record whose lists and names are empty.
+template <class Record>
+std::uint64_t least_stored_bytes() {
+    Output measured;
+    FieldWriter writer = {measured};
+    const Record empty = {};
+    stored_fields(writer, empty);
+    return measured.position();
+}
+
+struct FieldReader {
+    Input& in;
+
+    void operator()(auto&... fields) { (get(fields), ...); }
+
+    void get(auto& value) { in.read(value); }
+    void get(std::string_view& text) { text = in.string(); }
+    template <class T>
+    void get(std::span<const T>& items) {
+        const std::uint32_t count = in.read();
+        if constexpr (requires(T item) { stored_fields(*this, item); }) {
+            const std::span<T> list = in.list<T>(count, least_stored_bytes<T>());
+            for (T& item : list) stored_fields(*this, item);
+            items = list;
+        } else {
+            in.array(items, count);
+        }
+    }
+};
+
+} // namespace
+
+std::size_t NodeTrack::width() const {
+    if (times.empty() || property > NodeProperty::morph_weights || interpolation > Interpolation::cubic) return 0;
+    const std::size_t numbers = values.size() / (times.size() * values_per_key());
+    if (property == NodeProperty::morph_weights) return numbers;
+    return numbers == (property == NodeProperty::rotation ? 4 : 3) ? numbers : 0;
+}
+
+template <SceneRecord Record>
+Result<std::span<const Record>> read_records(Bytes payload, Arena& arena) {
+    DRFT_TRY(check_word_aligned(payload));
+    Input in(payload, &arena);
+    DRFT_TRY(read_extension_version(in));
+    in.part("records");
+    std::span<const Record> records;
+    FieldReader{in}(records);
+    DRFT_TRY(in.status());
+    return records;
+}
+
+template <SceneRecord Record>
+void write(Output& out, std::span<const Record> records) {
+    FieldWriter{out}(extension_version, records);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define DRFT_RECORD_CODEC(Record)                                                                                      \
+    template Result<std::span<const Record>> read_records(Bytes, Arena&);                                              \
+    template void write(Output&, std::span<const Record>)
+// NOLINTEND(bugprone-macro-parentheses)
+
+DRFT_RECORD_CODEC(OriginRecord);
+DRFT_RECORD_CODEC(CameraRecord);
+DRFT_RECORD_CODEC(PlacementRecord);
+DRFT_RECORD_CODEC(RigRecord);
+DRFT_RECORD_CODEC(MorphRecord);
+DRFT_RECORD_CODEC(ClipRecord);
+
+#undef DRFT_RECORD_CODEC
+
+} // namespace drft::format_detail
