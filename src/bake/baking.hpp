@@ -75,7 +75,7 @@ public:
 
     Scene scene;
     const BakeOptions& options;
-    import_detail::Budget budget;
+    DecodeBudget budget;
 
     std::vector<DMat4> world;         ///< For each node.
     std::vector<bool> animated;       ///< For each node: a track changes its own transform.

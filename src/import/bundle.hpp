@@ -65,7 +65,7 @@ private:
 Result<std::unique_ptr<Bundle>> open_folders(const std::vector<std::string>& folders, std::vector<std::string>& opened);
 
 /// A zip archive that is a file of `outer`. Entries are unpacked when opened, and charged to `budget` before that.
-Result<std::unique_ptr<Bundle>> open_zip(const SourceFile& archive, Bundle& outer, Budget& budget);
+Result<std::unique_ptr<Bundle>> open_zip(const SourceFile& archive, Bundle& outer, DecodeBudget& budget);
 /// The name of an archive's first entry, or empty.
 std::string_view first_zip_entry(Bytes archive);
 

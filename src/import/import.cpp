@@ -160,7 +160,7 @@ private:
     }
 
     const ImportOptions& options_;
-    Budget budget_;
+    DecodeBudget budget_;
     std::string from_;
     std::vector<std::string> files_, choices_;
 };

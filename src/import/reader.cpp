@@ -4,7 +4,7 @@
 #include "import/bundle.hpp"
 
 #include <algorithm>
-#include <cinttypes>
+#include <atomic>
 #include <cmath>
 #include <cstdarg>
 #include <cstdio>
@@ -28,17 +28,7 @@ float linear_channel(double srgb) {
 
 } // namespace
 
-Status Budget::charge(std::uint64_t count, std::uint64_t item_bytes, const char* what) {
-    std::uint64_t spent = spent_.load();
-    do {
-        if (item_bytes != 0 && count > (limit_ - spent) / item_bytes)
-            return Error(ErrorCode::limit_exceeded, "%s would pass the limit of %" PRIu64 " bytes (max_decoded_bytes)",
-                         what, limit_);
-    } while (!spent_.compare_exchange_weak(spent, spent + count * item_bytes));
-    return {};
-}
-
-Reading::Reading(Bundle& bundle, Budget& budget, const ImportOptions& chosen, SourceFile model)
+Reading::Reading(Bundle& bundle, DecodeBudget& budget, const ImportOptions& chosen, SourceFile model)
     : options(chosen), file(std::move(model)), bundle_(bundle), budget_(budget) {}
 
 Result<SourceFile> Reading::open_reference(std::string_view reference) {

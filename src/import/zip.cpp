@@ -15,7 +15,7 @@ constexpr std::size_t deepest_entry = 64;
 
 class Zip final : public Bundle {
 public:
-    Zip(Archive archive, const SourceFile& file, Bundle& outer, Budget& budget)
+    Zip(Archive archive, const SourceFile& file, Bundle& outer, DecodeBudget& budget)
         : Bundle({""}, &outer, std::string(folder_of(file.path))), data_(file.data), archive_(std::move(archive)),
           budget_(budget) {
         const zip_int64_t count = zip_get_num_entries(archive_.get(), 0);
@@ -98,14 +98,14 @@ private:
 
     SharedBytes data_;
     Archive archive_;
-    Budget& budget_;
+    DecodeBudget& budget_;
     std::map<std::string, File> files_;
     std::map<std::string, std::map<std::string, bool>> folders_;
 };
 
 } // namespace
 
-Result<std::unique_ptr<Bundle>> open_zip(const SourceFile& archive, Bundle& outer, Budget& budget) {
+Result<std::unique_ptr<Bundle>> open_zip(const SourceFile& archive, Bundle& outer, DecodeBudget& budget) {
     zip_source_t* source = zip_source_buffer_create(archive.data.bytes.data(), archive.data.bytes.size(), 0, nullptr);
     if (source == nullptr) return out_of_memory("a zip archive");
     Archive opened(zip_open_from_source(source, ZIP_RDONLY, nullptr), zip_discard);

@@ -30,7 +30,7 @@ void list_what_gltf_lacks(Restoring& restoring) {
 }
 
 Result<ExportReport> export_asset(const Asset& asset, ByteSink& sink, const Limits& limits) {
-    Restoring restoring = {asset, limits, import_detail::Budget(limits.max_decoded_bytes)};
+    Restoring restoring = {asset, limits, DecodeBudget(limits.max_decoded_bytes)};
     const double unit = asset.head.unit_scale > 0 && std::isfinite(asset.head.unit_scale) ? asset.head.unit_scale : 1;
     const std::vector<OriginRecord> origins = restoring.records<OriginRecord>();
     const DVec3 origin = origins.empty() || !is_finite(origins[0].origin) ? DVec3() : origins[0].origin;

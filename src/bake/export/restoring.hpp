@@ -16,7 +16,7 @@ namespace drft::bake_detail {
 struct Restoring {
     const Asset& asset;
     const Limits& limits;
-    import_detail::Budget budget;
+    DecodeBudget budget;
     Scene scene = {};
     std::set<std::string> dropped = {};
 

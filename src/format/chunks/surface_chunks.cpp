@@ -1,5 +1,6 @@
 // MATL, TEXS with its block-compressed images, and SUBS.
 
+#include "base/internal/decode_budget.hpp"
 #include "base/internal/try.hpp"
 #include "format/container/faults.hpp"
 #include "format/container/tally.hpp"
@@ -87,7 +88,7 @@ Result<std::span<const Material>> read_materials(Bytes payload, const ReadContex
     DRFT_TRY(check_material_count(count, context.counts));
     in.part("entries");
     if (std::uint64_t{count} * stride <= in.remaining())
-        DRFT_TRY(Budget(context.limits).charge(count * sizeof(Material)));
+        DRFT_TRY(DecodeBudget(context.limits.max_decoded_bytes).charge(count * sizeof(Material)));
     const auto materials = in.list<Material>(count, stride);
     for (Material& material : materials) read_material(Input(in.bytes(stride)), material);
     DRFT_TRY(in.status());

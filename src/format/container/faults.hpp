@@ -4,6 +4,7 @@
 #include <drft/base/limits.hpp>
 #include <drft/format/asset.hpp>
 
+#include "base/internal/decode_budget.hpp"
 #include "format/container/refusal.hpp"
 #include "format/internal/attributes.hpp"
 
@@ -15,7 +16,7 @@ class Faults {
 public:
     /// Without `report`, the first fault that the writer refuses becomes the `status`.
     Faults(const Limits& limits, Allocator* allocator, FunctionRef<void(const char*)> report = {})
-        : limits_(limits), budget_(limits), allocator_(allocator), report_(report) {}
+        : limits_(limits), budget_(limits.max_decoded_bytes), allocator_(allocator), report_(report) {}
 
     const Limits& limits() const { return limits_; }
     Allocator* allocator() const { return allocator_; }
@@ -44,7 +45,7 @@ public:
 
 private:
     Limits limits_;
-    Budget budget_;
+    DecodeBudget budget_;
     Allocator* allocator_;
     FunctionRef<void(const char*)> report_;
     Status status_;

@@ -1,5 +1,6 @@
 #include "format/container/lazy_file.hpp"
 
+#include "base/internal/decode_budget.hpp"
 #include "base/internal/try.hpp"
 #include "format/container/frame.hpp"
 
@@ -12,7 +13,7 @@ using namespace format_detail;
 namespace {
 
 /// Of a MESH or MSHQ, charging what decoding takes.
-Result<OwnedMesh> arrays_of(const Chunk& chunk, Budget& budget, Allocator* allocator) {
+Result<OwnedMesh> arrays_of(const Chunk& chunk, DecodeBudget& budget, Allocator* allocator) {
     if (const auto* plain = chunk.get<Mesh>()) return OwnedMesh{*plain};
     const QuantisedMesh& quantised = *chunk.get<QuantisedMesh>();
     if (const Status charged = budget.charge(quantised.size().decoded_bytes()); !charged)
@@ -85,7 +86,7 @@ Result<OwnedMesh> LazyFile::State::read_assembled(const LazyFile& file, const Ch
     ordinals.truncate(static_cast<std::size_t>(std::unique(ordinals.begin(), ordinals.end()) - ordinals.begin()));
     if (!pieces.reserve(ordinals.size())) return out_of_memory("an assembly's pieces");
 
-    Budget budget(limits);
+    DecodeBudget budget(limits.max_decoded_bytes);
     for (const std::uint32_t ordinal : ordinals) {
         const ChunkEntry& entry = *table->find("MESH", ordinal);
         DRFT_TRY_ASSIGN(const Chunk stored, table->read_chunk(entry, file.payload(entry)));
@@ -106,7 +107,7 @@ Result<OwnedMesh> LazyFile::read_mesh(std::uint32_t ordinal) const {
     const ChunkEntry* entry = table().find("MESH", ordinal);
     if (entry == nullptr) return state_->named(Error(ErrorCode::not_found, "there is no mesh %u", ordinal));
     DRFT_TRY_ASSIGN(const Chunk chunk, read(*entry));
-    Budget budget(state_->limits);
+    DecodeBudget budget(state_->limits.max_decoded_bytes);
     auto mesh = entry->code == "MSHC" ? state_->read_assembled(*this, chunk)
                                       : arrays_of(chunk, budget, state_->arena.allocator());
     if (!mesh) return state_->named(mesh.error());

@@ -30,13 +30,4 @@ Status check_length(const char* key, std::uint64_t count, std::uint64_t needed) 
     return malformed("%s: the length is %" PRIu64 " and must be %" PRIu64, key, count, needed);
 }
 
-Status Budget::charge(std::uint64_t bytes) {
-    if (bytes > limit_ - used_)
-        return Error(ErrorCode::limit_exceeded,
-                     "decoding it takes %" PRIu64 " bytes, which puts the file past max_decoded_bytes (%" PRIu64 ")",
-                     bytes, limit_);
-    used_ += bytes;
-    return {};
-}
-
 } // namespace drft::format_detail

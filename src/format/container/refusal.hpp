@@ -35,16 +35,4 @@ inline std::uint64_t saturating_product(std::uint64_t a, std::uint64_t b, std::u
                                                                                                   : product;
 }
 
-/// What a file expands to so far.
-class Budget {
-public:
-    explicit Budget(const Limits& limits) : limit_(limits.max_decoded_bytes) {}
-
-    Status charge(std::uint64_t bytes);
-    std::uint64_t used() const { return used_; }
-
-private:
-    std::uint64_t limit_, used_ = 0;
-};
-
 } // namespace drft::format_detail

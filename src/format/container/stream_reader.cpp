@@ -1,5 +1,6 @@
 #include <drft/format/stream_reader.hpp>
 
+#include "base/internal/decode_budget.hpp"
 #include "base/internal/try.hpp"
 #include "format/container/frame.hpp"
 #include "format/mesh/mesh_links.hpp"
@@ -70,7 +71,8 @@ struct StreamReader::State {
 
     /// The room grows with what has really come, so a table's word alone takes little memory.
     Status gather_payload(const ChunkEntry& entry, Bytes bytes) {
-        if (const Status allowed = Budget(limits).charge(entry.size); !allowed) return in_chunk(allowed.error(), entry);
+        if (const Status allowed = DecodeBudget(limits.max_decoded_bytes).charge(entry.size); !allowed)
+            return in_chunk(allowed.error(), entry);
         if (bytes.empty()) return {};
         const auto lines = [](std::uint64_t size) { return align_up(size, sizeof(CacheLine)) / sizeof(CacheLine); };
         const std::size_t needed = gathered + bytes.size();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/internal/decode_budget.hpp"
 #include "format/container/tally.hpp"
 #include "format/internal/codecs.hpp"
 
@@ -44,7 +45,7 @@ private:
 /// Every rule that joins a file's chunks, and the limit on what they expand to, for both readers.
 class FileChecks {
 public:
-    FileChecks(const Limits& limits, Allocator* allocator) : links_(allocator), budget_(limits) {}
+    FileChecks(const Limits& limits, Allocator* allocator) : links_(allocator), budget_(limits.max_decoded_bytes) {}
 
     Status start(const ChunkTable& table);
     /// In an order that `MeshLinks` allows.
@@ -58,7 +59,7 @@ private:
     Status add_splats(const SplatBlock& block);
 
     MeshLinks links_;
-    Budget budget_;
+    DecodeBudget budget_;
     bool has_content_ = false;
     std::size_t material_count_ = 0;
     std::optional<std::uint32_t> last_program_material_;

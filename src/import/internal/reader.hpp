@@ -2,7 +2,8 @@
 
 #include <drft/import/import.hpp>
 
-#include <atomic>
+#include "base/internal/decode_budget.hpp"
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -36,26 +37,13 @@ void release_pages(const SourceFile& file, Bytes part);
 /// For a file that is read in order: call it after reading from one offset to the next.
 void release_behind(const SourceFile& file, std::size_t from, std::size_t to);
 
-/// What is left of `Limits::max_decoded_bytes`. Safe on any thread.
-class Budget {
-public:
-    explicit Budget(std::uint64_t limit) : limit_(limit) {}
-
-    /// Call it before allocating `count` items of `item_bytes` for `what`, such as "an accessor".
-    Status charge(std::uint64_t count, std::uint64_t item_bytes, const char* what);
-
-private:
-    std::uint64_t limit_;
-    std::atomic<std::uint64_t> spent_ = 0;
-};
-
 /// What a format's reader works with. It fills `scene` with the source's own numbers, sets `source_up` and
 /// `metres_per_unit` if the file declares them, and leaves `root_transform`, `origin`, `name` and `files` alone.
 /// Its caller names the file in any error, and afterwards checks all that scene.hpp promises. Only `charge` may be
 /// called from several threads.
 class Reading {
 public:
-    Reading(Bundle& bundle, Budget& budget, const ImportOptions& chosen, SourceFile model);
+    Reading(Bundle& bundle, DecodeBudget& budget, const ImportOptions& chosen, SourceFile model);
 
     Scene scene;
     const ImportOptions& options;
@@ -87,7 +75,7 @@ public:
 
 private:
     Bundle& bundle_;
-    Budget& budget_;
+    DecodeBudget& budget_;
     std::map<std::string, std::size_t> note_places_;
     std::map<std::string, std::int32_t> images_by_path_, images_by_reference_;
 };
