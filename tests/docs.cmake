@@ -5,7 +5,7 @@ file(GLOB_RECURSE pages ${ROOT}/docs/*.md)
 file(GLOB unquoted LIST_DIRECTORIES true RELATIVE ${ROOT}/examples ${ROOT}/examples/*)
 list(REMOVE_ITEM unquoted CMakeLists.txt)
 
-foreach(page IN LISTS pages ITEMS ${ROOT}/README.md)
+foreach(page IN LISTS pages ITEMS ${ROOT}/README.md ${ROOT}/CHANGELOG.md)
     file(READ ${page} text)
     cmake_path(GET page PARENT_PATH folder)
     string(REPLACE "](" "<link>" linked "${text}")

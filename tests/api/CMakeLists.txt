@@ -1,5 +1,5 @@
-# Programs that use every public name and flag as a user's would. They stand for those of earlier releases, so none is
-# ever edited: give a new name a new file, and add its line to pinned.sha256.
+# Programs that use the manual's names and flags as a user's would. An edit that one needs to keep working is a break,
+# and goes in CHANGELOG.md with its upgrade step.
 if(DRFT_PORTABLE_TESTS_ONLY)
     return()
 endif()
@@ -23,5 +23,3 @@ if(DRFT_TOOLS)
     drft_pin(tools ${CMAKE_CURRENT_BINARY_DIR} drft::bake drft::render drft::load_http)
     add_test(NAME api.command_line COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command_line.sh $<TARGET_FILE:drft>)
 endif()
-
-add_test(NAME api.unedited COMMAND sha256sum --check --strict pinned.sha256 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

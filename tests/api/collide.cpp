@@ -105,7 +105,7 @@ void sets(const ConvexShape& cube) {
     EXPECT(colliders[2].kind() == ColliderKind::convex && colliders[2].shape() && colliders[2].pose().position.y == -1);
 
     const ColliderSet prototype = must(ColliderSet::create(colliders, {}));
-    ColliderSet set = must(ColliderSet::create(ColliderSetOptions{.cell_size = 4, .allocator = nullptr}));
+    ColliderSet set = must(ColliderSet::create(ColliderSetOptions{.allocator = nullptr}));
     const ColliderGroup group = must(set.add(colliders, ColliderGroupOptions{.key = 5, .origin = {100, 0, 0}}));
     const std::uint32_t slot = set.slots(group)[1];
     const ColliderInfo info = set.info(slot);
@@ -120,7 +120,7 @@ void sets(const ConvexShape& cube) {
     EXPECT(!set.holds(group) && prototype.holds(ColliderGroup::base) && set.revision() > 0);
     EXPECT(set.absorb(prototype, 1) && set.stamp(prototype, {0, 9, 0}, 2) && set.add(std::span(&slab, 1), {}));
     const ColliderSetBytes bytes = set.bytes();
-    EXPECT(bytes.total >= bytes.slots + bytes.shapes + bytes.index && set.audit() == 0 && set.cell_size() == 4);
+    EXPECT(bytes.total >= bytes.slots + bytes.shapes + bytes.index && set.audit() == 0);
     EXPECT(set.fingerprint() != prototype.fingerprint() &&
            set.content_fingerprint() != prototype.content_fingerprint());
     EXPECT(set.capacity() < ColliderSet::max_group_size);

@@ -57,8 +57,6 @@ enum class ColliderGroup : std::uint64_t { base = 0 };
 inline constexpr std::uint32_t no_slot = 0xFFFFFFFF;
 
 struct ColliderSetOptions {
-    /// Metres. The index adapts to the colliders, so this changes no result and no cost; `absorb` compares it.
-    double cell_size = 4;
     Allocator* allocator = nullptr;
 };
 
@@ -117,7 +115,6 @@ public:
     std::uint32_t count() const;
     /// Slots ever handed out.
     std::uint32_t capacity() const;
-    double cell_size() const;
     /// Grows with every change.
     std::uint64_t revision() const;
 

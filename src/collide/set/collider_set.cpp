@@ -158,9 +158,6 @@ Result<ColliderSet> ColliderSet::create(const ColliderSetOptions& options) {
 }
 
 Result<ColliderSet> ColliderSet::create(std::span<const Collider> colliders, const ColliderSetOptions& options) {
-    if (!(options.cell_size > 0) || !__builtin_isfinite(options.cell_size))
-        return Error(ErrorCode::invalid_argument, "the cell size must be positive and finite, not %g",
-                     options.cell_size);
     DRFT_TRY_ASSIGN(Group base, make_group(colliders, {}, options.allocator));
     ColliderSet set;
     set.state_ = Owned<SetState>::make(options.allocator, options);
@@ -202,9 +199,6 @@ Status ColliderSet::remove(ColliderGroup group) {
 
 Result<ColliderGroup> ColliderSet::absorb(const ColliderSet& other, std::uint64_t key) {
     if (&other == this) return Error(ErrorCode::invalid_argument, "a collider set cannot absorb itself");
-    if (other.cell_size() != cell_size())
-        return Error(ErrorCode::invalid_argument, "a set with a cell size of %g cannot absorb one with %g", cell_size(),
-                     other.cell_size());
     DRFT_TRY_ASSIGN(Group copy, copy_group(*other.state_, {.key = key}, state_->allocator));
     DRFT_TRY_ASSIGN(const std::uint32_t index, state_->insert(std::move(copy), other.capacity()));
     Group& group = state_->groups[index];
@@ -230,10 +224,6 @@ std::uint32_t ColliderSet::count() const {
 
 std::uint32_t ColliderSet::capacity() const {
     return state_->slots.capacity();
-}
-
-double ColliderSet::cell_size() const {
-    return state_->cell_size;
 }
 
 std::uint64_t ColliderSet::revision() const {

@@ -99,8 +99,7 @@ bool make_room_in_buckets(SetState& set) {
 
 SetState::SetState(const ColliderSetOptions& options)
     : walks(DRFT_KERNEL(active_lane_type(), set_walks)()), part_tree(options.allocator), parts(options.allocator),
-      groups(options.allocator), slots(options.allocator), buckets(options.allocator), allocator(options.allocator),
-      cell_size(options.cell_size) {}
+      groups(options.allocator), slots(options.allocator), buckets(options.allocator), allocator(options.allocator) {}
 
 Result<std::uint32_t> SetState::insert(Group group, std::size_t new_slots) {
     if (new_slots >= no_slot - slots.capacity())

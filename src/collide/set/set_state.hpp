@@ -119,7 +119,6 @@ struct SetState {
     /// Chains of groups, by their handles' hashes.
     Array<std::uint32_t> buckets;
     Allocator* allocator;
-    double cell_size;
     std::uint64_t next_handle = 0;
     std::uint64_t revision = 0;
 };

@@ -297,12 +297,10 @@ TEST(ColliderSet, BadInputIsNamedAndChangesNothing) {
     EXPECT_TRUE(refuses(set.add(std::span(&unit_box, 1), {.origin = {0, NAN, 0}}), "origin"));
     EXPECT_TRUE(refuses(set.stamp(set_of({unit_box}), {0, 0, INFINITY}), "origin"));
     EXPECT_TRUE(refuses(box_collider({}, {1, 0, 1}), "positive half extents"));
-    EXPECT_TRUE(refuses(ColliderSet::create({.cell_size = 0}), "cell size"));
     EXPECT_TRUE(refuses(set.remove(ColliderGroup::base), "base group"));
     EXPECT_TRUE(fails(set.remove(gone), ErrorCode::not_found, "does not hold group 1"));
     EXPECT_TRUE(refuses(set.absorb(set), "itself"));
     EXPECT_TRUE(refuses(set.stamp(set, {}), "itself"));
-    EXPECT_TRUE(refuses(set.absorb(must(ColliderSet::create({.cell_size = 8}))), "cell size"));
     EXPECT_EQ(set.revision(), revision);
     EXPECT_EQ(set.count(), 1U);
     EXPECT_EQ(must(set.add(std::span<const Aabb>())), ColliderGroup{2});

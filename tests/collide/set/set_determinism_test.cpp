@@ -71,7 +71,7 @@ std::uint64_t wander(const ColliderSet& set) {
 
 TEST(SetDeterminism, AnyHistoryAndAnyThreadGivesThePinnedBits) {
     const Level level;
-    ColliderSet in_order = must(ColliderSet::create()), churned = must(ColliderSet::create({.cell_size = 9}));
+    ColliderSet in_order = must(ColliderSet::create()), churned = must(ColliderSet::create());
     for (std::size_t region = 0; region < 4; ++region) level.load(in_order, region);
     const ColliderGroup early = level.load(churned, 0);
     level.load(churned, 3);
