@@ -4,6 +4,7 @@
 #include "physics/snapshot/yard.hpp"
 #include "support/folders.hpp"
 
+#include <algorithm>
 #include <tuple>
 
 namespace drft::test {
