@@ -2,7 +2,7 @@
 
 #include <drft/physics/character.hpp>
 
-#include "physics/world/saved_state.hpp"
+#include "physics/snapshot/saved_state.hpp"
 
 #include <cstdlib>
 #include <vector>

@@ -15,23 +15,23 @@ namespace {
 /// The most that a force, torque or impulse may be.
 constexpr double max_force = 1e24;
 
-/// Metres of room on each side of a moving body.
-float leeway(const Body& body) {
+/// Metres of fat bounds on each side of a moving body.
+float fat_margin(const Body& body) {
     return std::min(0.05F, 0.15F * body.geometry.reach);
 }
 
-Aabb room_for(const Body& body, Vec3 drift) {
-    const Vec3 pad = Vec3{1, 1, 1} * leeway(body);
+Aabb fattened(const Body& body, Vec3 drift) {
+    const Vec3 pad = Vec3{1, 1, 1} * fat_margin(body);
     return {body.bounds.min + (min(drift, Vec3{}) - pad), body.bounds.max + (max(drift, Vec3{}) + pad)};
 }
 
-Pose tidied(const Pose& pose) {
+Pose normalized(const Pose& pose) {
     return {pose.position, to_float(normalize(to_double(pose.rotation)))};
 }
 
 Result<BodyId> add(World& world, const BodyOptions& given, Geometry geometry) {
     BodyOptions options = given;
-    options.pose = tidied(given.pose);
+    options.pose = normalized(given.pose);
     Body body = make_body(options, std::move(geometry), world.next_serial);
     if (!world.bodies.reserve_one()) return out_of_memory("a body");
     DRFT_TRY(admit(world, world.bodies.next_index(), body));
@@ -40,7 +40,7 @@ Result<BodyId> add(World& world, const BodyOptions& given, Geometry geometry) {
     mark_fresh(world, slot);
     const bool at_rest = options.linear_velocity == Vec3{} && options.angular_velocity == Vec3{};
     if (options.kind != BodyKind::fixed && !(options.asleep && at_rest && world.options.allow_sleep))
-        rouse(world, slot);
+        wake_body(world, slot);
     return world.id_of(slot);
 }
 
@@ -50,13 +50,13 @@ Result<BodyId> add_parts(World& world, std::size_t count, PartAt part_at, const 
     if (count == 0 || count > PhysicsWorld::max_parts)
         return Error(count == 0 ? ErrorCode::invalid_argument : ErrorCode::limit_exceeded,
                      "a body has %zu parts; it must have from 1 to %zu", count, PhysicsWorld::max_parts);
-    Array<Piece> parts(world.options.allocator);
+    Array<ChildShape> parts(world.options.allocator);
     if (!parts.reserve(count)) return out_of_memory("a body's parts");
     for (std::size_t i = 0; i < count; ++i) {
         BodyPart part = part_at(i);
         if (!part.shape) return Error(ErrorCode::invalid_argument, "a body's part %zu is an empty shape", i);
         DRFT_TRY(check(part.pose, "a part's"));
-        parts.push_back_reserved({std::move(part.shape), tidied(part.pose), {}});
+        parts.push_back_reserved({std::move(part.shape), normalized(part.pose), {}});
     }
     DRFT_TRY_ASSIGN(Geometry geometry, make_geometry(std::move(parts), options.kind, options.density));
     return add(world, options, std::move(geometry));
@@ -64,7 +64,7 @@ Result<BodyId> add_parts(World& world, std::size_t count, PartAt part_at, const 
 
 /// For a body that is about to jump, change or go: what rests on it wakes, and trusts no contact that it had a say in.
 void disturb(World& world, std::uint32_t slot) {
-    wake_from(world, slot);
+    wake_island(world, slot);
     const Body& body = world.bodies[slot];
     const auto distrust = [&](std::uint32_t pair, std::uint32_t) { world.pairs[pair].stale = world.pairs[pair].near; };
     for_each_linked(world.pairs, body.pairs, [&](std::uint32_t index, std::uint32_t other) {
@@ -90,10 +90,10 @@ Status push_body(World& world, BodyId id, const char* what, Vec3 vector, std::op
     if (point) DRFT_TRY(check_vector(*point, "the point"));
     Body& body = world.bodies[id.index];
     if (!body.is_dynamic()) return {};
-    wake_from(world, id.index);
+    wake_island(world, id.index);
     apply(body, point ? to_float(cross(*point - body.centre, to_double(vector))) : Vec3{});
     body.velocity = limited(body.velocity, max_speed);
-    body.spin = limited(body.spin, max_speed);
+    body.angular_velocity = limited(body.angular_velocity, max_speed);
     body.force = limited(body.force, 1e18F);
     body.torque = limited(body.torque, 1e18F);
     return {};
@@ -106,7 +106,7 @@ namespace physics_detail {
 World::World(const PhysicsOptions& given)
     : options(given), bodies(given.allocator), joints(given.allocator), pairs(given.allocator),
       contacts(given.allocator), fixed_tree(given.allocator), moving_tree(given.allocator), awake(given.allocator),
-      fresh(given.allocator), seeking(given.allocator), pending_events(given.allocator),
+      fresh(given.allocator), move_buffer(given.allocator), pending_events(given.allocator),
       ranked_changes(given.allocator), changes(given.allocator), plan(given.allocator), solver(given.allocator),
       found_pairs(given.allocator), listed_joints(given.allocator), scratch(given.allocator),
       fractions(given.allocator) {}
@@ -114,7 +114,7 @@ World::World(const PhysicsOptions& given)
 Result<Owned<World>> make_world(const PhysicsOptions& options) {
     DRFT_TRY(check(options));
     Owned<World> world = Owned<World>::make(options.allocator, options);
-    if (!world || !world->bodies.reserve_one() || !world->fresh.reserve(1) || !world->seeking.reserve(1))
+    if (!world || !world->bodies.reserve_one() || !world->fresh.reserve(1) || !world->move_buffer.reserve(1))
         return out_of_memory("a physics world");
     world->bodies.add(make_body({.kind = BodyKind::fixed}, {}, 0));
     return world;
@@ -131,7 +131,7 @@ Body make_body(const BodyOptions& options, Geometry geometry, std::uint64_t seri
     body.order = {body.is_fixed(), options.key, serial};
     body.geometry = std::move(geometry);
     body.velocity = options.linear_velocity;
-    body.spin = options.angular_velocity;
+    body.angular_velocity = options.angular_velocity;
     body.density = options.density;
     body.friction = options.friction;
     body.restitution = options.restitution;
@@ -141,7 +141,7 @@ Body make_body(const BodyOptions& options, Geometry geometry, std::uint64_t seri
 }
 
 BodyState state_of(const Body& body) {
-    return {{body.kind, body.pose, body.velocity, body.spin, body.density, body.friction, body.restitution,
+    return {{body.kind, body.pose, body.velocity, body.angular_velocity, body.density, body.friction, body.restitution,
              body.gravity_scale, body.layer, body.mask, body.sensor, !body.is_fixed() && !body.is_awake(),
              body.order.key, body.user_data},
             body.centre,
@@ -150,34 +150,34 @@ BodyState state_of(const Body& body) {
 
 Status admit(World& world, std::uint32_t slot, Body& body) {
     find_bounds(body, world.options.speculative_margin);
-    body.room = room_for(body, {});
+    body.fat_bounds = fattened(body, {});
     const std::size_t all = std::size_t{world.bodies.count()} + 1;
-    if (world.awake.reserve_more(all) && world.fresh.reserve_more(all) && world.seeking.reserve_more(all) &&
-        world.tree_of(body).insert(slot, body.room))
+    if (world.awake.reserve_more(all) && world.fresh.reserve_more(all) && world.move_buffer.reserve_more(all) &&
+        world.tree_of(body).insert(slot, body.fat_bounds))
         return {};
     return out_of_memory("a body");
 }
 
-bool needs_new_room(const Body& body, Vec3 drift) {
-    return merge(body.room, body.bounds) != body.room ||
-           max_component(extent(body.room) - extent(body.bounds) - abs(drift) * 2.0F) > 8 * leeway(body);
+bool needs_fat_bounds(const Body& body, Vec3 drift) {
+    return merge(body.fat_bounds, body.bounds) != body.fat_bounds ||
+           max_component(extent(body.fat_bounds) - extent(body.bounds) - abs(drift) * 2.0F) > 8 * fat_margin(body);
 }
 
-void update_room(World& world, std::uint32_t slot, Vec3 drift) {
+void update_fat_bounds(World& world, std::uint32_t slot, Vec3 drift) {
     Body& body = world.bodies[slot];
-    if (!needs_new_room(body, drift)) return;
-    body.room = room_for(body, drift);
-    world.tree_of(body).move(slot, body.room);
-    mark_seeking(world, slot);
+    if (!needs_fat_bounds(body, drift)) return;
+    body.fat_bounds = fattened(body, drift);
+    world.tree_of(body).move(slot, body.fat_bounds);
+    buffer_move(world, slot);
 }
 
-void mark_seeking(World& world, std::uint32_t slot) {
-    if (!std::exchange(world.bodies[slot].seeking, true)) world.seeking.push_back_reserved(slot);
+void buffer_move(World& world, std::uint32_t slot) {
+    if (!std::exchange(world.bodies[slot].in_move_buffer, true)) world.move_buffer.push_back_reserved(slot);
 }
 
 void mark_fresh(World& world, std::uint32_t slot) {
     if (!std::exchange(world.bodies[slot].fresh, true)) world.fresh.push_back_reserved(slot);
-    mark_seeking(world, slot);
+    buffer_move(world, slot);
 }
 
 } // namespace physics_detail
@@ -245,7 +245,7 @@ Status PhysicsWorld::attach(const ColliderSet* set, const AttachedSetOptions& op
     body.restitution = options.restitution;
     body.layer = options.layer;
     body.mask = options.mask;
-    body.bounds = body.room = set != nullptr ? Aabb{Aabb{}.max, Aabb{}.min} : Aabb{};
+    body.bounds = body.fat_bounds = set != nullptr ? Aabb{Aabb{}.max, Aabb{}.min} : Aabb{};
     mark_fresh(world, set_slot);
     return {};
 }
@@ -263,7 +263,7 @@ Result<Vec3> PhysicsWorld::velocity_at(BodyId body_id, DVec3 point) const {
     DRFT_TRY(check_body(*world_, body_id));
     DRFT_TRY(check_vector(point, "the point"));
     const Body& body = world_->bodies[body_id.index];
-    return body.velocity + cross(body.spin, to_float(point - body.centre));
+    return body.velocity + cross(body.angular_velocity, to_float(point - body.centre));
 }
 
 Status PhysicsWorld::set_pose(BodyId body_id, const Pose& pose) {
@@ -272,10 +272,10 @@ Status PhysicsWorld::set_pose(BodyId body_id, const Pose& pose) {
     DRFT_TRY(check(pose, "a body's"));
     disturb(world, body_id.index);
     Body& body = world.bodies[body_id.index];
-    body.pose = tidied(pose);
+    body.pose = normalized(pose);
     body.centre = body.world_point(body.geometry.centre_of_mass);
     find_bounds(body, world.options.speculative_margin);
-    update_room(world, body_id.index, {});
+    update_fat_bounds(world, body_id.index, {});
     mark_fresh(world, body_id.index);
     return {};
 }
@@ -286,8 +286,8 @@ Status PhysicsWorld::set_velocity(BodyId body_id, Vec3 linear, Vec3 angular) {
     DRFT_TRY(check(BodyOptions{.kind = body.kind, .linear_velocity = linear, .angular_velocity = angular}));
     if (body.is_fixed()) return {};
     body.velocity = linear;
-    body.spin = angular;
-    wake_from(*world_, body_id.index);
+    body.angular_velocity = angular;
+    wake_island(*world_, body_id.index);
     return {};
 }
 
@@ -303,13 +303,13 @@ Status PhysicsWorld::set_layers(BodyId body_id, std::uint32_t layer, std::uint32
 Status PhysicsWorld::apply_impulse(BodyId body_id, Vec3 impulse, std::optional<DVec3> point) {
     return push_body(*world_, body_id, "an impulse", impulse, point, [&](Body& body, Vec3 moment) {
         body.velocity += impulse * body.geometry.inverse_mass;
-        body.spin += body.response().spin_from(moment);
+        body.angular_velocity += body.response().spin_from(moment);
     });
 }
 
 Status PhysicsWorld::apply_angular_impulse(BodyId body_id, Vec3 impulse) {
     return push_body(*world_, body_id, "an angular impulse", impulse, {},
-                     [&](Body& body, Vec3) { body.spin += body.response().spin_from(impulse); });
+                     [&](Body& body, Vec3) { body.angular_velocity += body.response().spin_from(impulse); });
 }
 
 Status PhysicsWorld::apply_force(BodyId body_id, Vec3 force, std::optional<DVec3> point) {
@@ -343,7 +343,7 @@ std::uint64_t PhysicsWorld::fingerprint() const {
     for (std::uint32_t slot = set_slot + 1; slot < world_->bodies.size(); ++slot) {
         if (!world_->bodies.is_live(slot)) continue;
         const Body& body = world_->bodies[slot];
-        const Vec3 p = to_float(body.pose.position), v = body.velocity, w = body.spin;
+        const Vec3 p = to_float(body.pose.position), v = body.velocity, w = body.angular_velocity;
         const Quat q = body.pose.rotation;
         for (const float value : {p.x, p.y, p.z, q.x, q.y, q.z, q.w, v.x, v.y, v.z, w.x, w.y, w.z}) {
             const auto bits = std::bit_cast<std::uint32_t>(value);
@@ -365,7 +365,7 @@ std::uint64_t PhysicsWorld::content_fingerprint() const {
         hash.add_value(body.order.key);
         hash.add_value(body.pose);
         hash.add_value(body.velocity);
-        hash.add_value(body.spin);
+        hash.add_value(body.angular_velocity);
         sum += mix_bits(hash.value());
     }
     return sum;

@@ -5,7 +5,7 @@
 #include "collide/internal/narrow_phase.hpp"
 #include "collide/internal/obstacles.hpp"
 #include "collide/internal/surface_access.hpp"
-#include "physics/world/broad_phase.hpp"
+#include "physics/broadphase/body_tree.hpp"
 
 #include <cmath>
 
@@ -23,7 +23,7 @@ Mat3 matrix_of(const InertiaTensor& t) {
 }
 
 /// `inside` is in the shape's frame.
-void measure(Piece& part, DVec3 inside) {
+void measure(ChildShape& part, DVec3 inside) {
     double farthest = 0;
     for (const Vec3 point : part.shape.points()) farthest = std::max(farthest, length(to_double(point) - inside));
     part.reach = static_cast<float>(farthest + part.shape.radius() + part.shape.side_radius());
@@ -32,11 +32,11 @@ void measure(Piece& part, DVec3 inside) {
 
 } // namespace
 
-Result<Geometry> make_geometry(Array<Piece> parts, BodyKind kind, float density) {
+Result<Geometry> make_geometry(Array<ChildShape> parts, BodyKind kind, float density) {
     Geometry geometry;
     geometry.parts = std::move(parts);
     MassProperties whole;
-    for (Piece& part : geometry.parts) {
+    for (ChildShape& part : geometry.parts) {
         part.at_origin = part.pose.position == DVec3{} && part.pose.rotation == Quat{};
         if (kind == BodyKind::fixed) {
             measure(part, centre(part.shape.bounds()));
@@ -53,7 +53,7 @@ Result<Geometry> make_geometry(Array<Piece> parts, BodyKind kind, float density)
     if (kind == BodyKind::fixed) return geometry;
 
     geometry.centre_of_mass = whole.centre;
-    for (const Piece& part : geometry.parts)
+    for (const ChildShape& part : geometry.parts)
         geometry.reach = std::max(geometry.reach, static_cast<float>(length(part.middle - whole.centre)) + part.reach);
     if (kind == BodyKind::kinematic) return geometry;
 

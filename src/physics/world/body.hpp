@@ -19,7 +19,7 @@ struct Order {
     friend auto operator<=>(const Order&, const Order&) = default;
 };
 
-struct Piece {
+struct ChildShape {
     ConvexShape shape;
     /// In the body's frame, with a rotation of unit length.
     Pose pose;
@@ -33,14 +33,14 @@ struct Piece {
 struct Geometry {
     /// For a body that moves: the farthest reach from the centre, and the least thickness of any part.
     float reach = 0, thickness = std::numeric_limits<float>::infinity();
-    Array<Piece> parts;
+    Array<ChildShape> parts;
     std::optional<Surface> surface;
     /// In the body's frame; zero for a fixed body.
     DVec3 centre_of_mass;
     /// For dynamic bodies. The tensors are in the body's frame.
     float mass = 0, inverse_mass = 0;
     Mat3 inertia = {{}, {}, {}}, inverse_inertia = {{}, {}, {}};
-    /// Whether it spins alike about every axis, and so never wobbles.
+    /// Whether it spins alike about every axis, and so has no gyroscopic term.
     bool isotropic = true;
 };
 
@@ -50,15 +50,15 @@ struct alignas(64) Body {
 
     /// Grown by half the margin, so that bodies within the margin have bounds that touch.
     Aabb bounds;
-    /// Its box in the broad phase, which holds `bounds` and some room to move in. It depends on history.
-    Aabb room;
+    /// Its box in the broad phase, which holds `bounds` and a margin to move in. It depends on history.
+    Aabb fat_bounds;
     /// Its place among the awake bodies; `no_index` if it is fixed or asleep.
     std::uint32_t rank = no_index;
     std::uint32_t layer = 0, mask = 0;
     BodyKind kind = BodyKind::fixed;
     bool sensor = false;
-    /// Its room is new, and may hold bodies that it has no pair with.
-    bool seeking = false;
+    /// Its fat bounds are new, and may hold bodies that it has no pair with.
+    bool in_move_buffer = false;
     /// This step looks at its pairs, though it is asleep.
     bool inspected = false;
     /// It is awake, but sits this step out, as if it were fixed.
@@ -73,10 +73,10 @@ struct alignas(64) Body {
     collide_detail::ConvexView first_view;
     Geometry geometry;
     LinkList joints;
-    /// It was added, moved or changed since the last step, so its pairs are looked at even if all are asleep.
+    /// It was added, moved or changed since the last step, so its pairs are collided even if all are asleep.
     bool fresh = false;
-    Vec3 velocity, spin, force, torque;
-    std::uint32_t quiet_steps = 0;
+    Vec3 velocity, angular_velocity, force, torque;
+    std::uint32_t rest_steps = 0;
     float density = 0, gravity_scale = 0;
     std::uint64_t user_data = 0;
 
@@ -93,10 +93,10 @@ struct alignas(64) Body {
     DVec3 local_point(DVec3 point) const {
         return unrotate(collide_detail::rotation_matrix(to_double(pose.rotation)), point - pose.position);
     }
-    Pose pose_of(const Piece& part) const {
+    Pose pose_of(const ChildShape& part) const {
         return part.at_origin ? pose : Pose{world_point(part.pose.position), pose.rotation * part.pose.rotation};
     }
-    collide_detail::ConvexView view_of(const Piece& part, DVec3 origin) const {
+    collide_detail::ConvexView view_of(const ChildShape& part, DVec3 origin) const {
         return collide_detail::view_of(part.shape, pose_of(part), origin);
     }
     /// The inverse of its inertia along the world's axes, and of its mass.
@@ -104,7 +104,7 @@ struct alignas(64) Body {
 };
 
 /// For a body of that kind and density, from parts whose poses have been checked.
-Result<Geometry> make_geometry(Array<Piece> parts, BodyKind kind, float density);
+Result<Geometry> make_geometry(Array<ChildShape> parts, BodyKind kind, float density);
 
 /// Sets `bounds` and `first_view` from the pose.
 void find_bounds(Body& body, float margin);

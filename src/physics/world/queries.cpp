@@ -112,7 +112,9 @@ std::size_t PhysicsWorld::find_overlaps(const ConvexShape& shape, const Pose& po
     std::size_t count = 0;
     visit_in_order(world, shape.bounds(pose), filter, [&](std::uint32_t slot) {
         const Body& body = world.bodies[slot];
-        const auto touches = [&](const Piece& part) { return overlaps(shape, pose, part.shape, body.pose_of(part)); };
+        const auto touches = [&](const ChildShape& part) {
+            return overlaps(shape, pose, part.shape, body.pose_of(part));
+        };
         const bool touched = slot == set_slot        ? drft::find_overlaps(shape, pose, *world.set, {}) > 0
                              : body.geometry.surface ? overlaps(shape, pose, *body.geometry.surface, body.pose)
                                                      : std::ranges::any_of(body.geometry.parts, touches);

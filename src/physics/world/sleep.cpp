@@ -14,31 +14,31 @@ namespace {
 
 constexpr std::uint32_t steps_before_sleep = 60;
 
-void rouse_neighbours(World& world, std::uint32_t slot) {
-    const auto rouse_sleeper = [&](std::uint32_t other) {
-        if (world.bodies[other].is_dynamic() && !world.bodies[other].is_awake()) rouse(world, other);
+void wake_neighbours(World& world, std::uint32_t slot) {
+    const auto wake_sleeper = [&](std::uint32_t other) {
+        if (world.bodies[other].is_dynamic() && !world.bodies[other].is_awake()) wake_body(world, other);
     };
     for_each_linked(world.pairs, world.bodies[slot].pairs, [&](std::uint32_t index, std::uint32_t other) {
         const Pair& pair = world.pairs[index];
-        if (pair.solid && (pair.contact_count > 0 || pair.reported)) rouse_sleeper(other);
+        if (pair.solid && (pair.contact_count > 0 || pair.reported)) wake_sleeper(other);
     });
     for_each_linked(world.joints, world.bodies[slot].joints, [&](std::uint32_t joint, std::uint32_t other) {
-        if (!world.joints[joint].broken) rouse_sleeper(other);
+        if (!world.joints[joint].broken) wake_sleeper(other);
     });
 }
 
 bool is_ready(const Body& body) {
-    if (body.is_dynamic()) return body.quiet_steps >= steps_before_sleep;
-    return body.velocity == Vec3{} && body.spin == Vec3{};
+    if (body.is_dynamic()) return body.rest_steps >= steps_before_sleep;
+    return body.velocity == Vec3{} && body.angular_velocity == Vec3{};
 }
 
 } // namespace
 
 namespace physics_detail {
 
-void rouse(World& world, std::uint32_t slot) {
+void wake_body(World& world, std::uint32_t slot) {
     Body& body = world.bodies[slot];
-    body.quiet_steps = 0;
+    body.rest_steps = 0;
     if (body.is_awake()) return;
     body.rank = static_cast<std::uint32_t>(world.awake.size());
     world.awake.push_back_reserved(slot);
@@ -46,14 +46,14 @@ void rouse(World& world, std::uint32_t slot) {
     world.awake_sorted = false;
 }
 
-void wake_from(World& world, std::uint32_t slot) {
+void wake_island(World& world, std::uint32_t slot) {
     const Body& body = world.bodies[slot];
     const bool island_is_awake = body.is_dynamic() && body.is_awake();
-    if (!body.is_fixed()) rouse(world, slot);
+    if (!body.is_fixed()) wake_body(world, slot);
     if (island_is_awake) return;
     std::size_t next = world.awake.size();
-    rouse_neighbours(world, slot);
-    while (next < world.awake.size()) rouse_neighbours(world, world.awake[next++]);
+    wake_neighbours(world, slot);
+    while (next < world.awake.size()) wake_neighbours(world, world.awake[next++]);
 }
 
 void send_to_sleep(World& world) {
@@ -91,7 +91,7 @@ void send_to_sleep(World& world) {
             world.awake[kept++] = slot;
         } else {
             body.rank = no_index;
-            body.velocity = body.spin = {};
+            body.velocity = body.angular_velocity = {};
         }
     }
     world.awake.truncate(world.awake_count = kept);
@@ -101,7 +101,7 @@ void send_to_sleep(World& world) {
 
 Status PhysicsWorld::wake(BodyId body) {
     DRFT_TRY(check_body(*world_, body));
-    wake_from(*world_, body.index);
+    wake_island(*world_, body.index);
     return {};
 }
 
@@ -109,7 +109,7 @@ void PhysicsWorld::wake_bodies(const DAabb& box) {
     if (is_empty(box)) return;
     const Aabb reach = rounded_out(box);
     visit_around(world_->moving_tree, reach, [&](std::uint32_t slot) {
-        if (overlaps(world_->bodies[slot].bounds, reach)) wake_from(*world_, slot);
+        if (overlaps(world_->bodies[slot].bounds, reach)) wake_island(*world_, slot);
     });
 }
 
@@ -117,7 +117,7 @@ Status PhysicsWorld::set_gravity(Vec3 gravity) {
     DRFT_TRY(check_vector(to_double(gravity), "gravity"));
     world_->options.gravity = gravity;
     for (std::uint32_t slot = 0; slot < world_->bodies.size(); ++slot)
-        if (world_->bodies[slot].is_dynamic()) rouse(*world_, slot);
+        if (world_->bodies[slot].is_dynamic()) wake_body(*world_, slot);
     return {};
 }
 

@@ -13,10 +13,10 @@ using collide_detail::rotation_matrix;
 
 namespace {
 
-/// Metres and radians a second, below which a body is quiet.
-constexpr float quiet_speed = 0.05F;
+/// Metres and radians a second, below which a body is at rest.
+constexpr float sleep_speed = 0.05F;
 /// The broad phase leaves room for this many steps of a body's travel.
-constexpr float steps_foreseen = 3;
+constexpr float predicted_steps = 3;
 constexpr std::size_t body_grain = 128;
 
 Softness softness(double hertz, double damping, double substep) {
@@ -41,18 +41,18 @@ SolverSettings settings_for(const PhysicsOptions& options, double seconds) {
 }
 
 /// Euler's equations for a free body, by the implicit midpoint rule, which keeps both energy and angular momentum.
-Vec3 wobble(const Body& body, float seconds) {
+Vec3 gyroscopic_step(const Body& body, float seconds) {
     const Geometry& geometry = body.geometry;
-    if (geometry.isotropic) return body.spin;
+    if (geometry.isotropic) return body.angular_velocity;
     const Mat3 turn = rotation_matrix(body.pose.rotation);
-    const Vec3 start = unrotate(turn, body.spin);
+    const Vec3 start = unrotate(turn, body.angular_velocity);
     Vec3 middle = start;
     for (int round = 0; round < 3; ++round)
         middle = start + geometry.inverse_inertia * cross(geometry.inertia * middle, middle) * (seconds / 2);
     const Vec3 change = (middle - start) * 2.0F, end = start + change;
     // Too fast a spin for three rounds must not gain by it.
     const float before = dot(start, geometry.inertia * start), after = dot(end, geometry.inertia * end);
-    const Vec3 spin = body.spin + turn * change;
+    const Vec3 spin = body.angular_velocity + turn * change;
     return after > 1.0001F * before ? spin * square_root(before / after) : spin;
 }
 
@@ -60,7 +60,7 @@ Vec3 wobble(const Body& body, float seconds) {
 Body& fetch_awake(World& world, std::size_t rank) {
     if (rank + 6 < world.awake.size()) {
         fetch_ahead(&world.bodies[world.awake[rank + 6]], sizeof(Body));
-        fetch_ahead(world.bodies[world.awake[rank + 3]].geometry.parts.data(), sizeof(Piece));
+        fetch_ahead(world.bodies[world.awake[rank + 3]].geometry.parts.data(), sizeof(ChildShape));
         fetch_ahead(world.bodies[world.awake[rank + 1]].geometry.parts[0].shape.identity(), 128);
     }
     return world.bodies[world.awake[rank]];
@@ -77,13 +77,13 @@ void load_body(World& world, const Body& body, const SolverSettings& settings, f
     response.angular_acceleration = response.spin_from(body.torque);
     world.solver.response(body.solver_index()) = response;
     world.solver.motion(body.solver_index()) = {.velocity = body.velocity,
-                                                .spin = limited(wobble(body, seconds / 2), settings.max_spin)};
+                                                .spin = limited(gyroscopic_step(body, seconds / 2), settings.max_spin)};
 }
 
 void move_body(Body& body, const Motion& motion, float seconds, float margin) {
     if (body.waiting) [[unlikely]] {
         body.force = body.torque = {};
-        body.quiet_steps = 0;
+        body.rest_steps = 0;
         return;
     }
     if (motion.turn != Vec3{}) body.pose.rotation = normalize(rotation_by(motion.turn) * body.pose.rotation);
@@ -98,19 +98,20 @@ void move_body(Body& body, const Motion& motion, float seconds, float margin) {
     find_bounds(body, margin);
     if (!body.is_dynamic()) return;
     body.velocity = limited(motion.velocity, max_speed);
-    body.spin = motion.spin;
-    body.spin = limited(wobble(body, seconds / 2), max_speed);
+    body.angular_velocity = motion.spin;
+    body.angular_velocity = limited(gyroscopic_step(body, seconds / 2), max_speed);
     body.force = body.torque = {};
     // Being pushed out of an overlap moves a body without giving it speed.
-    const float fastest = std::max({dot(body.velocity, body.velocity), dot(body.spin, body.spin),
-                                    dot(motion.travel, motion.travel) / (seconds * seconds)});
-    body.quiet_steps = fastest < quiet_speed * quiet_speed ? std::min(body.quiet_steps + 1, 0xFFFFU) : 0;
+    const float fastest =
+        std::max({dot(body.velocity, body.velocity), dot(body.angular_velocity, body.angular_velocity),
+                  dot(motion.travel, motion.travel) / (seconds * seconds)});
+    body.rest_steps = fastest < sleep_speed * sleep_speed ? std::min(body.rest_steps + 1, 0xFFFFU) : 0;
 }
 
 /// Also lists it in `scratch` if it has begun or ceased to touch, or has parted.
 bool add_contacts(World& world, std::uint32_t index) {
     const Pair& pair = world.pairs[index];
-    if (pair.has_news() && !world.scratch.push_back(index)) return false;
+    if (pair.has_event() && !world.scratch.push_back(index)) return false;
     const Body &a = world.bodies[pair.link.bodies[0]], &b = world.bodies[pair.link.bodies[1]];
     const bool movable_a = a.is_movable(), movable_b = b.is_movable();
     if (!pair.solid || (!movable_a && !movable_b)) return true;
@@ -168,7 +169,7 @@ bool event_precedes(const RankedEvent& first, const RankedEvent& second) {
 }
 
 /// Of the pairs in `scratch`.
-void report_news(World& world) {
+void report_events(World& world) {
     world.ranked_changes.swap(world.pending_events);
     world.pending_events.clear();
     for (const std::uint32_t index : world.scratch) {
@@ -196,7 +197,7 @@ void find_waiting(World& world, double seconds, FunctionRef<bool(const DAabb&)> 
     }
 }
 
-bool get_ready(World& world, double seconds, FunctionRef<bool(const DAabb&)> may_move) {
+bool prepare_step(World& world, double seconds, FunctionRef<bool(const DAabb&)> may_move) {
     if (!find_new_pairs(world) || !update_contacts(world)) return false;
     find_waiting(world, seconds, may_move);
     const std::size_t count = world.awake.size();
@@ -211,16 +212,17 @@ bool get_ready(World& world, double seconds, FunctionRef<bool(const DAabb&)> may
 }
 
 void move_bodies(World& world, float seconds) {
-    const auto foreseen = [&](const Body& body) { return body.velocity * (steps_foreseen * seconds); };
+    const auto predicted = [&](const Body& body) { return body.velocity * (predicted_steps * seconds); };
     world.tasks().parallel_for(world.awake.size(), body_grain, [&](std::size_t begin, std::size_t end, unsigned) {
         for (std::size_t rank = begin; rank < end; ++rank) {
             Body& body = fetch_awake(world, rank);
             move_body(body, world.solver.motion(rank + 1), seconds, world.options.speculative_margin);
-            world.scratch[rank] = needs_new_room(body, foreseen(body)) ? 1 : 0;
+            world.scratch[rank] = needs_fat_bounds(body, predicted(body)) ? 1 : 0;
         }
     });
     for (std::size_t rank = 0; rank < world.awake.size(); ++rank)
-        if (world.scratch[rank] != 0) update_room(world, world.awake[rank], foreseen(world.bodies[world.awake[rank]]));
+        if (world.scratch[rank] != 0)
+            update_fat_bounds(world, world.awake[rank], predicted(world.bodies[world.awake[rank]]));
 }
 
 } // namespace
@@ -229,8 +231,8 @@ Status PhysicsWorld::step(double seconds, FunctionRef<bool(const DAabb&)> may_mo
     if (!(seconds >= 1e-6 && seconds <= 1))
         return Error(ErrorCode::invalid_argument, "the time step is %g s; it must be from 1e-06 to 1", seconds);
     World& world = *world_;
-    if (!get_ready(world, seconds, may_move)) return out_of_memory("a physics step");
-    report_news(world);
+    if (!prepare_step(world, seconds, may_move)) return out_of_memory("a physics step");
+    report_events(world);
     for (const std::uint32_t slot : world.fresh) world.bodies[slot].fresh = false;
     world.fresh.clear();
     static_cast<void>(world.scratch.resize_for_overwrite(2 * world.awake.size() + 2));
@@ -248,7 +250,7 @@ Status PhysicsWorld::step(double seconds, FunctionRef<bool(const DAabb&)> may_mo
         Joint& joint = world.joints[index];
         joint.broken = length(joint.load.impulse) > joint.rule.break_impulse;
         if (joint.rule.motor.speed != 0 && joint.rule.motor.max_force > 0)
-            for (const std::uint32_t slot : joint.link.bodies) world.bodies[slot].quiet_steps = 0;
+            for (const std::uint32_t slot : joint.link.bodies) world.bodies[slot].rest_steps = 0;
     }
     send_to_sleep(world);
     ++world.steps;

@@ -3,9 +3,9 @@
 #include <drft/physics/physics_world.hpp>
 
 #include "collide/internal/narrow_phase.hpp"
+#include "physics/broadphase/body_tree.hpp"
 #include "physics/solver/solver.hpp"
 #include "physics/world/body.hpp"
-#include "physics/world/broad_phase.hpp"
 
 namespace drft::physics_detail {
 
@@ -14,18 +14,18 @@ inline constexpr std::uint32_t set_slot = 0;
 /// Metres from zero, and the most that any other number may be.
 inline constexpr double max_magnitude = 1e9;
 
-/// Two bodies whose rooms touch, or that ignore each other; the first comes first in order. Whether one exists
+/// Two bodies whose fat bounds touch, or that ignore each other; the first comes first in order. Whether one exists
 /// depends on history, so a pair that is not `near` holds nothing that a new one would not.
 struct alignas(64) Pair {
     static constexpr std::uint8_t max_contacts = 64;
 
     Link link;
-    /// The attempt at a step that last looked at it.
-    std::uint64_t looked_at = 0;
+    /// The attempt at a step that last collided it.
+    std::uint64_t collided_at = 0;
     /// Its contacts, in room for 1 << size_class of them.
     std::uint32_t first_contact = 0;
     std::uint8_t contact_count = 0, size_class = 0;
-    /// It was not looked at, for want of room for this many contacts.
+    /// It was not collided, for want of room for this many contacts.
     std::uint8_t wanted_contacts = 0;
     bool ignored = false;
     /// An enter was reported, and no exit since.
@@ -34,7 +34,7 @@ struct alignas(64) Pair {
     bool near = false;
     /// Its contacts are not to be trusted again, however little the bodies have moved.
     bool stale = false;
-    /// The bodies' rooms no longer touch.
+    /// The bodies' fat bounds no longer touch.
     bool parted = false;
     /// Neither is a sensor, and one is dynamic.
     bool solid = false;
@@ -44,7 +44,7 @@ struct alignas(64) Pair {
         Quat rotations[2];
     } reference;
 
-    bool has_news() const { return parted || reported != (contact_count > 0); }
+    bool has_event() const { return parted || reported != (contact_count > 0); }
 };
 
 struct Joint {
@@ -97,7 +97,7 @@ struct World {
     /// room for every body, so that waking and moving cannot fail.
     Array<std::uint32_t> awake;
     /// The bodies with those flags, among others that had them.
-    Array<std::uint32_t> fresh, seeking;
+    Array<std::uint32_t> fresh, move_buffer;
     std::uint32_t awake_count = 0, waiting_count = 0;
 
     /// Exits that removals have caused since the last step; and that step's enters and exits, in order.
@@ -106,7 +106,7 @@ struct World {
 
     /// The rest is rebuilt from the above, and kept for its memory or to save the work.
     struct Plan {
-        /// A body whose pairs are looked at, and its run of `pairs`.
+        /// A body whose pairs are collided, and its run of `pairs`.
         struct Entry {
             std::uint32_t body, first, count;
         };
@@ -115,7 +115,7 @@ struct World {
 
         /// The awake bodies in order, and then those that are inspected.
         Array<Entry> entries;
-        /// Those that touch, have news or want room, each with one of its bodies and in the order of the other.
+        /// Those that touch, have an event or want room, each with one of its bodies and in the order of the other.
         Array<std::uint32_t> pairs;
     } plan;
     /// Whether `awake` is in order and has no gaps.
@@ -152,17 +152,17 @@ Body make_body(const BodyOptions& options, Geometry geometry, std::uint64_t seri
 /// Finds the bounds of a body that is about to take the slot, and makes room for it in the broad phase and the lists.
 Status admit(World& world, std::uint32_t slot, Body& body);
 /// Keeps the broad phase true of `bounds`, with room for it to go on by `drift`.
-void update_room(World& world, std::uint32_t slot, Vec3 drift);
-bool needs_new_room(const Body& body, Vec3 drift);
+void update_fat_bounds(World& world, std::uint32_t slot, Vec3 drift);
+bool needs_fat_bounds(const Body& body, Vec3 drift);
 void mark_fresh(World& world, std::uint32_t slot);
-void mark_seeking(World& world, std::uint32_t slot);
+void buffer_move(World& world, std::uint32_t slot);
 BodyState state_of(const Body& body);
 
 // sleep.cpp
 /// Lists one body as awake.
-void rouse(World& world, std::uint32_t slot);
+void wake_body(World& world, std::uint32_t slot);
 /// Wakes a body unless it is fixed, and the dynamic bodies that contacts and joints lead to from it.
-void wake_from(World& world, std::uint32_t slot);
+void wake_island(World& world, std::uint32_t slot);
 /// After a step. `scratch` has room for twice the awake bodies, and two more.
 void send_to_sleep(World& world);
 
@@ -175,8 +175,8 @@ std::uint32_t find_pair(const World& world, std::uint32_t a, std::uint32_t b);
 /// Of two bodies that have none; `no_index` without memory.
 std::uint32_t add_pair(World& world, std::uint32_t a, std::uint32_t b);
 void remove_pair(World& world, std::uint32_t pair);
-[[nodiscard]] bool make_room_for_contacts(World& world, Pair& pair, std::size_t count);
-/// Adds those of the seeking bodies.
+[[nodiscard]] bool reserve_contacts(World& world, Pair& pair, std::size_t count);
+/// Adds those of the bodies in the move buffer.
 [[nodiscard]] bool find_new_pairs(World& world);
 
 // contacts.cpp

@@ -31,14 +31,14 @@ TEST_F(SavedState1, HoldsItsOptionsAndEveryPoseAndVelocity) {
                           o.joint_hertz, o.joint_damping, o.linear_damping, o.angular_damping, o.friction_model);
     };
     EXPECT_TRUE(fields(restored.world.options()) == fields(yard.stage.world.options()));
-    EXPECT_EQ(restored.world.fingerprint(), 0x53728B80A0984936U);
+    EXPECT_EQ(restored.world.fingerprint(), 0xE8C6ABB3EA9CB7D3U);
     const PhysicsCounts counts = restored.world.counts();
     EXPECT_EQ(counts.steps, 40U);
     EXPECT_EQ(counts.bodies, yard.bodies.size());
     EXPECT_EQ(counts.joints, 8U);
     EXPECT_TRUE(restored.state(yard.sleeper).asleep);
     EXPECT_FALSE(restored.world.holds(yard.removed));
-    EXPECT_TRUE(restored.world.pair_ignored(yard.pushed, yard.sleeper));
+    EXPECT_TRUE(restored.world.pair_ignored(yard.pushed, yard.platform));
     EXPECT_EQ(restored.state(PhysicsWorld::set_body).friction, 0.7F);
 }
 

@@ -1,5 +1,5 @@
 #include "physics/chaos.hpp"
-#include "physics/world/saved_state.hpp"
+#include "physics/snapshot/saved_state.hpp"
 
 #include <cmath>
 

@@ -53,7 +53,7 @@ Yard::Yard()
     add(ball_shape(0.3), {.pose = {{0, 0.3, 20}}});
     sleeper = add(box_shape(0.5F, 0.5F, 0.5F), {.pose = {{0, 0.5, 6}}, .asleep = true});
     pushed = add(ball_shape(0.5), {.pose = {{0, 30, 0}}, .gravity_scale = 0});
-    must(world.ignore_pair(pushed, sleeper));
+    must(world.ignore_pair(pushed, platform));
 
     for (int i = 0; i < 8; ++i) {
         const DVec3 anchor = {3.0 * i - 10, 8, -6};

@@ -1,4 +1,4 @@
-// Puts a step's pairs in an order that owes nothing to history, and has them looked at.
+// Puts a step's pairs in an order that owes nothing to history, and runs the narrow phase on them.
 
 #include "physics/world/world.hpp"
 
@@ -63,11 +63,11 @@ void list_pairs(World& world, std::span<World::Plan::Entry> entries) {
         }
     }
     for (const World::Plan::Entry entry : entries)
-        fetch_ahead(world.bodies[entry.body].geometry.parts.data(), sizeof(Piece));
+        fetch_ahead(world.bodies[entry.body].geometry.parts.data(), sizeof(ChildShape));
 }
 
-/// False if something must be done before the pairs are looked at again; nothing without memory.
-std::optional<bool> look_at_pairs(World& world) {
+/// False if something must be done before the pairs are collided again; nothing without memory.
+std::optional<bool> collide_pairs(World& world) {
     World::Plan& plan = world.plan;
     sort_awake(world);
     plan.entries.clear();
@@ -98,7 +98,7 @@ bool update_contacts(World& world) {
     ++world.attempts;
     const World::Plan& plan = world.plan;
     for (;;) {
-        const std::optional<bool> settled = look_at_pairs(world);
+        const std::optional<bool> settled = collide_pairs(world);
         if (!settled || *settled) return settled.has_value();
 
         bool all_found = true;
@@ -107,7 +107,7 @@ bool update_contacts(World& world) {
                 Pair& pair = world.pairs[index];
                 if (pair.wanted_contacts == 0) continue;
                 all_found = false;
-                if (!make_room_for_contacts(world, pair, std::exchange(pair.wanted_contacts, 0))) return false;
+                if (!reserve_contacts(world, pair, std::exchange(pair.wanted_contacts, 0))) return false;
             }
         }
         // Waking follows contacts, so it waits until all are known.
@@ -115,7 +115,7 @@ bool update_contacts(World& world) {
         for (const World::Plan::Entry entry : plan.entries)
             for (const std::uint32_t index : plan.pairs_of(entry))
                 if (const std::uint32_t sleeper = disturbed_by(world, world.pairs[index]); sleeper != no_index)
-                    wake_from(world, sleeper);
+                    wake_island(world, sleeper);
     }
 }
 

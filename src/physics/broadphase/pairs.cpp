@@ -1,4 +1,4 @@
-// Which bodies are near enough to need a look.
+// Which bodies are near enough to need the narrow phase.
 
 #include "physics/world/world.hpp"
 
@@ -14,7 +14,7 @@ using namespace physics_detail;
 namespace {
 
 /// Appends the body's missing pairs, as its slot above the other's.
-bool seek(const World& world, std::uint32_t slot, Array<std::uint64_t>& found) {
+bool find_missing_pairs(const World& world, std::uint32_t slot, Array<std::uint64_t>& found) {
     const Body& body = world.bodies[slot];
     std::uint32_t known[64];
     std::size_t known_count = 0;
@@ -27,14 +27,14 @@ bool seek(const World& world, std::uint32_t slot, Array<std::uint64_t>& found) {
     const auto meet = [&](std::uint32_t other) {
         if (other == slot || std::find(known, known + known_count, other) != known + known_count) return;
         const Body& neighbour = world.bodies[other];
-        // Where both seek, one of them speaks.
-        if ((neighbour.seeking && other < slot) || !layers_meet(body, neighbour)) return;
+        // Where both have moved, one of them reports the pair.
+        if ((neighbour.in_move_buffer && other < slot) || !layers_meet(body, neighbour)) return;
         if (all_known || find_pair(world, slot, other) == no_index)
             room &= found.push_back(std::uint64_t{slot} << 32 | other);
     };
-    if (slot != set_slot || world.set != nullptr) visit_around(world.moving_tree, body.room, meet);
+    if (slot != set_slot || world.set != nullptr) visit_around(world.moving_tree, body.fat_bounds, meet);
     if (body.is_fixed()) return room;
-    visit_around(world.fixed_tree, body.room, meet);
+    visit_around(world.fixed_tree, body.fat_bounds, meet);
     if (world.set != nullptr) meet(set_slot);
     return room;
 }
@@ -50,7 +50,7 @@ Status set_ignored(World& world, BodyId a, BodyId b, bool ignored) {
     if (pair == no_index) return out_of_memory("an ignored pair");
     world.pairs[pair].ignored = ignored;
     for (const std::uint32_t slot : {a.index, b.index})
-        if (!world.bodies[slot].is_fixed()) wake_from(world, slot);
+        if (!world.bodies[slot].is_fixed()) wake_island(world, slot);
     if (!ignored && world.bodies[a.index].is_fixed() && world.bodies[b.index].is_fixed()) remove_pair(world, pair);
     return {};
 }
@@ -106,7 +106,7 @@ void remove_pair(World& world, std::uint32_t pair_index) {
     world.pairs.remove(pair_index);
 }
 
-bool make_room_for_contacts(World& world, Pair& pair, std::size_t count) {
+bool reserve_contacts(World& world, Pair& pair, std::size_t count) {
     if (count <= std::size_t{1} << pair.size_class) return true;
     Pair larger = pair;
     larger.size_class = static_cast<std::uint8_t>(std::bit_width(count - 1));
@@ -121,10 +121,10 @@ bool make_room_for_contacts(World& world, Pair& pair, std::size_t count) {
 bool find_new_pairs(World& world) {
     // A slot that was emptied and filled again can be listed twice.
     std::size_t kept = 0;
-    for (const std::uint32_t slot : world.seeking)
-        if (std::exchange(world.bodies[slot].seeking, false)) world.seeking[kept++] = slot;
-    world.seeking.truncate(kept);
-    for (const std::uint32_t slot : world.seeking) world.bodies[slot].seeking = true;
+    for (const std::uint32_t slot : world.move_buffer)
+        if (std::exchange(world.bodies[slot].in_move_buffer, false)) world.move_buffer[kept++] = slot;
+    world.move_buffer.truncate(kept);
+    for (const std::uint32_t slot : world.move_buffer) world.bodies[slot].in_move_buffer = true;
 
     while (world.found_pairs.size() < world.tasks().thread_count())
         if (!world.found_pairs.push_back(Array<std::uint64_t>(world.options.allocator))) return false;
@@ -138,15 +138,16 @@ bool find_new_pairs(World& world) {
     std::atomic<bool> room = true;
     world.tasks().parallel_for(kept, 64, [&](std::size_t begin, std::size_t end, unsigned thread) {
         for (std::size_t i = begin; i < end; ++i)
-            if (!seek(world, world.seeking[i], world.found_pairs[thread])) room.store(false, std::memory_order_relaxed);
+            if (!find_missing_pairs(world, world.move_buffer[i], world.found_pairs[thread]))
+                room.store(false, std::memory_order_relaxed);
     });
     if (!room) return false;
     for (const Array<std::uint64_t>& found : world.found_pairs)
         for (const std::uint64_t both : found)
             if (add_pair(world, static_cast<std::uint32_t>(both >> 32), static_cast<std::uint32_t>(both)) == no_index)
                 return false;
-    for (const std::uint32_t slot : world.seeking) world.bodies[slot].seeking = false;
-    world.seeking.clear();
+    for (const std::uint32_t slot : world.move_buffer) world.bodies[slot].in_move_buffer = false;
+    world.move_buffer.clear();
     return true;
 }
 

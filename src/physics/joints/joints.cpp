@@ -72,7 +72,7 @@ JointRule make_rule(const JointOptions& options, const Body& a, const Body& b, b
 
 void wake_bodies_of(World& world, const Joint& joint) {
     for (const std::uint32_t slot : joint.link.bodies)
-        if (world.bodies[slot].is_dynamic()) wake_from(world, slot);
+        if (world.bodies[slot].is_dynamic()) wake_island(world, slot);
 }
 
 } // namespace

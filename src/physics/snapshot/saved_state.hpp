@@ -39,12 +39,12 @@ inline std::uint64_t saved_checksum(Bytes bytes) {
 }
 
 /// What a saved force may be.
-inline bool is_modest(float value) {
+inline bool is_bounded(float value) {
     return std::abs(value) <= 1e30F;
 }
 
-inline bool is_modest(Vec3 v) {
-    return is_modest(v.x) && is_modest(v.y) && is_modest(v.z);
+inline bool is_bounded(Vec3 v) {
+    return is_bounded(v.x) && is_bounded(v.y) && is_bounded(v.z);
 }
 
 struct SavedBody {
@@ -52,7 +52,7 @@ struct SavedBody {
     std::uint64_t serial = 0;
     DVec3 centre;
     Vec3 force, torque;
-    std::uint32_t quiet_steps = 0;
+    std::uint32_t rest_steps = 0;
     bool fresh = false;
     /// 0 for a mesh or heightfield, and for the set's body.
     std::uint32_t part_count = 0;
@@ -72,7 +72,7 @@ void fields(auto& io, SavedBody& body) {
     BodyOptions& o = body.options;
     io(o.kind, o.pose, o.linear_velocity, o.angular_velocity, o.density, o.friction, o.restitution, o.gravity_scale,
        o.layer, o.mask, o.sensor, o.asleep, o.key, o.user_data);
-    io(body.serial, body.centre, body.force, body.torque, body.quiet_steps, body.fresh, body.part_count);
+    io(body.serial, body.centre, body.force, body.torque, body.rest_steps, body.fresh, body.part_count);
 }
 
 void fields(auto& io, Joint& joint) {

@@ -1,6 +1,6 @@
 // Builds a new world from saved bytes, trusting none of them, and only then puts it in place of the old.
 
-#include "physics/world/saved_state.hpp"
+#include "physics/snapshot/saved_state.hpp"
 
 #include "base/internal/try.hpp"
 
@@ -145,7 +145,7 @@ private:
             return geometry;
         }
         DRFT_TRY(require(saved.part_count <= PhysicsWorld::max_parts, "it has too many parts"));
-        Array<Piece> parts(old_.options.allocator);
+        Array<ChildShape> parts(old_.options.allocator);
         if (!parts.reserve(saved.part_count)) return out_of_memory("a body's parts");
         for (std::size_t i = 0; i < saved.part_count; ++i) {
             const auto pose = in_.next<Pose>();
@@ -168,7 +168,7 @@ private:
         const BodyOptions& options = saved.options;
         DRFT_TRY(check(options));
         DRFT_TRY(require(is_unit(options.pose.rotation), "its rotation is not of unit length"));
-        DRFT_TRY(require(is_modest(saved.force) && is_modest(saved.torque), "a force on it is not finite"));
+        DRFT_TRY(require(is_bounded(saved.force) && is_bounded(saved.torque), "a force on it is not finite"));
 
         Body& body = world.bodies[slot];
         if (slot == set_slot) {
@@ -179,7 +179,7 @@ private:
                               .layer = options.layer,
                               .mask = options.mask},
                              {}, 0);
-            body.bounds = body.room = old_.bodies[set_slot].bounds;
+            body.bounds = body.fat_bounds = old_.bodies[set_slot].bounds;
         } else {
             DRFT_TRY_ASSIGN(Geometry geometry, read_geometry(slot, saved));
             body = make_body(options, std::move(geometry), saved.serial);
@@ -192,11 +192,11 @@ private:
             DRFT_TRY(admit(world, slot, body));
         }
         if (!body.is_fixed()) {
-            mark_seeking(world, slot);
-            if (!options.asleep) rouse(world, slot);
+            buffer_move(world, slot);
+            if (!options.asleep) wake_body(world, slot);
         }
         if (saved.fresh) mark_fresh(world, slot);
-        body.quiet_steps = std::min(saved.quiet_steps, 0xFFFFU);
+        body.rest_steps = std::min(saved.rest_steps, 0xFFFFU);
         return {};
     }
 
@@ -213,7 +213,7 @@ private:
         DRFT_TRY(check_ends(joint.link.bodies));
         DRFT_TRY(check(joint.rule));
         DRFT_TRY(
-            require(is_unit(joint.rule.frames[0]) && is_unit(joint.rule.frames[1]) && is_modest(joint.load.impulse),
+            require(is_unit(joint.rule.frames[0]) && is_unit(joint.rule.frames[1]) && is_bounded(joint.load.impulse),
                     "a frame is not of unit length, or its impulse is not finite"));
         link_joint(*world_, slot);
         return {};
@@ -260,13 +260,13 @@ private:
     Status read_caches() {
         World& world = *world_;
         bool sound = true;
-        const auto all_modest = [](std::span<const float> values) {
-            return std::ranges::all_of(values, [](float value) { return is_modest(value); });
+        const auto all_bounded = [](std::span<const float> values) {
+            return std::ranges::all_of(values, [](float value) { return is_bounded(value); });
         };
         for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot) {
             if (!world.joints.is_live(slot)) continue;
             in_(world.joints[slot].load.forces);
-            sound &= all_modest(world.joints[slot].load.forces);
+            sound &= all_bounded(world.joints[slot].load.forces);
         }
         for (const std::uint32_t index : pairs_) {
             Pair& pair = world.pairs[index];
@@ -277,7 +277,7 @@ private:
             DRFT_TRY(require(count <= Pair::max_contacts, "a pair has too many contacts"));
             DRFT_TRY(check_vector(pair.reference.offset, "a pair's offset", 1e12));
             sound &= is_unit(pair.reference.rotations[0]) && is_unit(pair.reference.rotations[1]);
-            if (!make_room_for_contacts(world, pair, count)) return out_of_memory("restoring contacts");
+            if (!reserve_contacts(world, pair, count)) return out_of_memory("restoring contacts");
             pair.contact_count = count;
             for (Contact& contact : world.contacts.of(pair)) {
                 contact = Contact();
@@ -285,9 +285,9 @@ private:
                 describe_contact(world, pair, contact);
                 sound &= contact.point_count >= 1 && contact.point_count <= Manifold::max_points &&
                          std::abs(dot(contact.normal, contact.normal) - 1) < 1e-2F &&
-                         is_modest(contact.friction_force) && is_modest(contact.twist_torque) &&
-                         all_modest(contact.forces) && all_modest(contact.found_separations);
-                for (const Contact::Point& point : contact.points) sound &= is_modest(point.offset);
+                         is_bounded(contact.friction_force) && is_bounded(contact.twist_torque) &&
+                         all_bounded(contact.forces) && all_bounded(contact.found_separations);
+                for (const Contact::Point& point : contact.points) sound &= is_bounded(point.offset);
             }
         }
         return require(sound || in_.overran(), "a cached contact or force is not a possible one");

@@ -1,4 +1,4 @@
-// Finds the contacts of a body's pairs, or carries the last ones forward where the bodies have hardly moved.
+// Finds the contacts of a body's pairs, or recycles the last ones where the bodies have hardly moved.
 
 #include "physics/world/world.hpp"
 
@@ -14,7 +14,7 @@ using namespace collide_detail;
 namespace {
 
 /// The manifolds of one or more pairs. When it is full, the deepest stay.
-class Findings {
+class ManifoldBuffer {
 public:
     struct Item {
         /// Its offsets are from A's centre.
@@ -24,7 +24,7 @@ public:
         float separation;
     };
 
-    Findings() {} // NOLINT(modernize-use-equals-default): leaves the items unwritten
+    ManifoldBuffer() {} // NOLINT(modernize-use-equals-default): leaves the items unwritten
 
     void add(std::uint32_t pair, std::uint64_t parts, const Manifold& manifold, Vec3 origin) {
         Item item = {manifold, parts, pair, manifold.points[0].separation};
@@ -56,14 +56,14 @@ struct Drift {
     Vec3 shift, turns[2];
 };
 
-Vec3 small_turn(Quat from, Quat to) {
+Vec3 small_rotation(Quat from, Quat to) {
     const Quat turn = to * conjugate(from);
     return Vec3{turn.x, turn.y, turn.z} * (turn.w < 0 ? -2.0F : 2.0F);
 }
 
 /// Starts a new contact from the forces of the old one that it continues. A point goes by its id or, where the
 /// features have changed under it, by its place.
-void inherit_forces(Contact& contact, std::span<Contact> old, float nearby) {
+void match_points(Contact& contact, std::span<Contact> old, float nearby) {
     Contact* source = nullptr;
     float alike = 0.8F;
     for (Contact& candidate : old) {
@@ -105,67 +105,67 @@ ConvexView view_of_part(const Body& body, std::size_t part, DVec3 origin) {
     return part == 0 ? moved(body.first_view, body.centre - origin) : body.view_of(body.geometry.parts[part], origin);
 }
 
-class Looker {
+class NarrowPhase {
 public:
-    explicit Looker(World& world) : world_(world), margin_(world.options.speculative_margin) {}
+    explicit NarrowPhase(World& world) : world_(world), margin_(world.options.speculative_margin) {}
 
     /// Of two bodies that can move.
-    void look_at(std::uint32_t index) {
+    void collide_pair(std::uint32_t index) {
         Pair& pair = world_.pairs[index];
-        if (pair.looked_at == world_.attempts || !stays_in_range(pair)) return;
-        if (const std::optional<Drift> drift = drift_of(pair)) return carry_forward(pair, *drift);
+        if (pair.collided_at == world_.attempts || !stays_in_range(pair)) return;
+        if (const std::optional<Drift> drift = drift_of(pair)) return recycle(pair, *drift);
 
         const Body &a = body_a(pair), &b = body_b(pair);
         const bool simple = a.geometry.parts.size() == 1 && b.geometry.parts.size() == 1;
         const DVec3 origin = a.geometry.reach <= b.geometry.reach ? a.centre : b.centre;
-        Findings findings;
+        ManifoldBuffer manifolds;
         AxisCache axis = pair.axis;
         const auto meet = [&](std::size_t i, std::size_t j) {
             Manifold manifold;
             if (collide(view_of_part(a, i, origin), view_of_part(b, j, origin), margin_, manifold,
                         simple ? &axis : nullptr))
-                findings.add(index, i << 16 | j, manifold, to_float(origin - a.centre));
+                manifolds.add(index, i << 16 | j, manifold, to_float(origin - a.centre));
         };
         if (simple) meet(0, 0);
         for (std::size_t i = 0; i < a.geometry.parts.size() && !simple; ++i) {
-            const Piece& part = a.geometry.parts[i];
+            const ChildShape& part = a.geometry.parts[i];
             const DVec3 middle = a.world_point(part.middle);
             if (length(middle - b.centre) > part.reach + b.geometry.reach + margin_) continue;
             const DVec3 seen_from_b = b.local_point(middle);
             for (std::size_t j = 0; j < b.geometry.parts.size(); ++j)
-                if (const Piece& other = b.geometry.parts[j];
+                if (const ChildShape& other = b.geometry.parts[j];
                     length(seen_from_b - other.middle) <= part.reach + other.reach + margin_)
                     meet(i, j);
         }
-        if (!has_room(index, findings)) return;
+        if (!has_capacity(index, manifolds)) return;
         pair.axis = axis;
-        commit(index, findings);
+        commit(index, manifolds);
     }
 
     /// Of one body with fixed ones, all together, so that the seams between those make no contacts.
-    void look_at_scenery(std::span<const std::uint32_t> indices) {
+    void collide_with_fixed(std::span<const std::uint32_t> indices) {
         bool any = false, all_hold = true;
         for (const std::uint32_t index : indices) {
             Pair& pair = world_.pairs[index];
-            if (pair.looked_at == world_.attempts || !stays_in_range(pair)) continue;
+            if (pair.collided_at == world_.attempts || !stays_in_range(pair)) continue;
             any = true;
             all_hold = all_hold && !can_change(pair) && drift_of(pair).has_value();
         }
         if (!any) return;
-        const auto is_open = [&](std::uint32_t index) { return world_.pairs[index].looked_at != world_.attempts; };
+        const auto is_open = [&](std::uint32_t index) { return world_.pairs[index].collided_at != world_.attempts; };
         if (all_hold) {
             for (const std::uint32_t index : indices)
-                if (is_open(index)) carry_forward(world_.pairs[index], *drift_of(world_.pairs[index]));
+                if (is_open(index)) recycle(world_.pairs[index], *drift_of(world_.pairs[index]));
             return;
         }
 
-        Findings findings;
+        ManifoldBuffer manifolds;
         const Body& body = body_a(world_.pairs[indices[0]]);
-        for (std::size_t part = 0; part < body.geometry.parts.size(); ++part) gather(body, part, indices, findings);
+        for (std::size_t part = 0; part < body.geometry.parts.size(); ++part) gather(body, part, indices, manifolds);
         bool room = true;
-        for (const std::uint32_t index : indices) room = (!is_open(index) || has_room(index, findings)) && room;
+        for (const std::uint32_t index : indices) room = (!is_open(index) || has_capacity(index, manifolds)) && room;
         for (const std::uint32_t index : indices)
-            if (room && is_open(index)) commit(index, findings);
+            if (room && is_open(index)) commit(index, manifolds);
     }
 
 private:
@@ -183,7 +183,7 @@ private:
         return b.is_fixed() || dot(b.centre - a.centre, b.centre - a.centre) <= reach * reach;
     }
 
-    /// If it does not, the pair has been looked at, and is as new.
+    /// If it does not, the pair has been collided, and is as new.
     bool stays_in_range(Pair& pair) const {
         const Body &a = body_a(pair), &b = body_b(pair);
         pair.parted = false;
@@ -191,12 +191,12 @@ private:
         pair.contact_count = 0;
         pair.near = pair.stale = false;
         pair.axis = {};
-        pair.parted = !pair.ignored && !overlaps(a.room, b.room);
-        pair.looked_at = world_.attempts;
+        pair.parted = !pair.ignored && !overlaps(a.fat_bounds, b.fat_bounds);
+        pair.collided_at = world_.attempts;
         return false;
     }
 
-    /// Nothing if it is too much for the contacts to be carried forward.
+    /// Nothing if it is too much for the contacts to be recycled.
     std::optional<Drift> drift_of(const Pair& pair) const {
         if (!pair.near || pair.stale) return {};
         const Body &a = body_a(pair), &b = body_b(pair);
@@ -204,14 +204,14 @@ private:
         const Vec3 shift = to_float((b.centre - a.centre) - pair.reference.offset);
         if (dot(shift, shift) >= allowed * allowed) return {};
         const Drift drift = {shift,
-                             {small_turn(pair.reference.rotations[0], a.pose.rotation),
-                              small_turn(pair.reference.rotations[1], b.pose.rotation)}};
+                             {small_rotation(pair.reference.rotations[0], a.pose.rotation),
+                              small_rotation(pair.reference.rotations[1], b.pose.rotation)}};
         const float swept = length(drift.turns[0]) * a.geometry.reach + length(drift.turns[1]) * b.geometry.reach;
         if (length(shift) + swept >= allowed) return {};
         return drift;
     }
 
-    void carry_forward(Pair& pair, const Drift& drift) const {
+    void recycle(Pair& pair, const Drift& drift) const {
         for (Contact& contact : world_.contacts.of(pair)) {
             const Vec3 lever = cross(contact.normal, drift.turns[1] - drift.turns[0]);
             const float parted = dot(contact.normal, drift.shift - cross(drift.turns[1], contact.centre_b));
@@ -219,12 +219,12 @@ private:
                 contact.points[i].separation =
                     contact.found_separations[i] + (parted + dot(lever, contact.points[i].offset));
         }
-        pair.looked_at = world_.attempts;
+        pair.collided_at = world_.attempts;
     }
 
     void gather(const Body& body, std::size_t part_index, std::span<const std::uint32_t> indices,
-                Findings& findings) const {
-        const Piece& part = body.geometry.parts[part_index];
+                ManifoldBuffer& manifolds) const {
+        const ChildShape& part = body.geometry.parts[part_index];
         const Pose pose = body.pose_of(part);
         const bool simple = body.geometry.parts.size() == 1;
         const DAabb wide =
@@ -234,45 +234,46 @@ private:
         for (std::size_t i = 0; i < indices.size(); ++i) {
             const Pair& pair = world_.pairs[indices[i]];
             const Body& other = body_b(pair);
-            if (pair.looked_at == world_.attempts || !overlaps(wide, to_double(other.bounds))) continue;
+            if (pair.collided_at == world_.attempts || !overlaps(wide, to_double(other.bounds))) continue;
             if (pair.link.bodies[1] == set_slot) {
                 set_pair = indices[i];
                 gather_colliders(*world_.set, wide, pose.position, {}, gatherer);
             }
             if (other.geometry.surface) gatherer.add(i << 16, *other.geometry.surface, other.pose);
-            const std::span<const Piece> pieces = other.geometry.parts;
-            const DVec3 middle = pieces.size() > 1 ? other.local_point(body.world_point(part.middle)) : DVec3{};
-            for (std::size_t j = 0; j < pieces.size(); ++j)
-                if (pieces.size() == 1 || length(middle - pieces[j].middle) <= part.reach + pieces[j].reach + margin_)
-                    gatherer.add(i << 16 | j, other.view_of(pieces[j], pose.position));
+            const std::span<const ChildShape> children = other.geometry.parts;
+            const DVec3 middle = children.size() > 1 ? other.local_point(body.world_point(part.middle)) : DVec3{};
+            for (std::size_t j = 0; j < children.size(); ++j)
+                if (children.size() == 1 ||
+                    length(middle - children[j].middle) <= part.reach + children[j].reach + margin_)
+                    gatherer.add(i << 16 | j, other.view_of(children[j], pose.position));
         }
         const Vec3 origin = to_float(pose.position - body.centre);
         for (std::size_t i = 0, count = gatherer.finish(); i < count; ++i) {
             const auto& [manifold, tag] = gatherer[i];
             if ((tag & collider_tag) == 0) {
-                findings.add(indices[tag >> 16], part_index << 16 | (tag & 0xFFFF), manifold, origin);
+                manifolds.add(indices[tag >> 16], part_index << 16 | (tag & 0xFFFF), manifold, origin);
             } else {
                 const ColliderInfo info = world_.set->info(static_cast<std::uint32_t>(tag));
-                findings.add(set_pair, mix_bits(info.key) + (part_index << 32 | info.position), manifold, origin);
+                manifolds.add(set_pair, mix_bits(info.key) + (part_index << 32 | info.position), manifold, origin);
             }
         }
     }
 
-    bool has_room(std::uint32_t index, const Findings& findings) const {
+    bool has_capacity(std::uint32_t index, const ManifoldBuffer& manifolds) const {
         Pair& pair = world_.pairs[index];
-        const std::size_t count = findings.count_for(index);
+        const std::size_t count = manifolds.count_for(index);
         if (count <= std::size_t{1} << pair.size_class) return true;
         pair.wanted_contacts = static_cast<std::uint8_t>(count);
         return false;
     }
 
-    void commit(std::uint32_t index, const Findings& findings) const {
+    void commit(std::uint32_t index, const ManifoldBuffer& manifolds) const {
         Pair& pair = world_.pairs[index];
         const Body &a = body_a(pair), &b = body_b(pair);
         pair.reference = {b.centre - a.centre, {a.pose.rotation, b.pose.rotation}};
         pair.near = true;
         pair.stale = false;
-        pair.looked_at = world_.attempts;
+        pair.collided_at = world_.attempts;
 
         union Old {
             Old() {} // NOLINT(modernize-use-equals-default): leaves the contacts unwritten
@@ -281,7 +282,7 @@ private:
         const std::span<Contact> before = {old.contacts, pair.contact_count};
         for (std::size_t i = 0; i < before.size(); ++i) before[i] = world_.contacts.of(pair)[i];
         pair.contact_count = 0;
-        for (const Findings::Item& item : findings.items()) {
+        for (const ManifoldBuffer::Item& item : manifolds.items()) {
             if (item.pair != index) continue;
             ++pair.contact_count;
             Contact& contact = world_.contacts.of(pair).back();
@@ -296,7 +297,7 @@ private:
                 contact.ids[i] = point.id;
             }
             describe_contact(world_, pair, contact);
-            inherit_forces(contact, before, 0.25F * std::min(a.geometry.thickness, b.geometry.thickness));
+            match_points(contact, before, 0.25F * std::min(a.geometry.thickness, b.geometry.thickness));
         }
     }
 
@@ -325,14 +326,14 @@ std::uint32_t disturbed_by(const World& world, const Pair& pair) {
 
 bool collide_body(World& world, World::Plan::Entry& entry) {
     const Body& body = world.bodies[entry.body];
-    Looker looker(world);
+    NarrowPhase narrow_phase(world);
     std::uint32_t *const first = world.plan.pairs.data() + entry.first, *const end = first + entry.count;
     // Those that stay listed move to the front of the run, and solid scenery waits at the back.
     std::uint32_t *listed = first, *scenery = end;
     bool settled = true;
     const auto list = [&](std::uint32_t index) {
         const Pair& pair = world.pairs[index];
-        if (pair.contact_count == 0 && !pair.has_news() && pair.wanted_contacts == 0) return;
+        if (pair.contact_count == 0 && !pair.has_event() && pair.wanted_contacts == 0) return;
         *listed++ = index;
         settled = settled && pair.wanted_contacts == 0 && disturbed_by(world, pair) == no_index;
     };
@@ -350,14 +351,14 @@ bool collide_body(World& world, World::Plan::Entry& entry) {
         ++next;
         const int lead = standing(body) - standing(other);
         if (lead < 0 || (lead == 0 && world.pairs[index].link.bodies[0] != entry.body)) continue;
-        other.is_fixed() ? looker.look_at_scenery({&index, 1}) : looker.look_at(index);
+        other.is_fixed() ? narrow_phase.collide_with_fixed({&index, 1}) : narrow_phase.collide_pair(index);
         list(index);
     }
 
     const auto order_of_other = [&](std::uint32_t index) -> const Order& { return other_of(index).order; };
     std::ranges::sort(first, listed, {}, order_of_other);
     std::ranges::sort(scenery, end, {}, order_of_other);
-    looker.look_at_scenery({scenery, end});
+    narrow_phase.collide_with_fixed({scenery, end});
     std::for_each(scenery, end, list);
     entry.count = static_cast<std::uint32_t>(listed - first);
     return settled;

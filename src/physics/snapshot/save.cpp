@@ -1,4 +1,4 @@
-#include "physics/world/saved_state.hpp"
+#include "physics/snapshot/saved_state.hpp"
 
 #include <tuple>
 
@@ -29,20 +29,20 @@ struct Writer {
 
 // Masses and speeds near their limits can overflow a cached force. It is saved as none, so the bytes still restore.
 
-void tame(auto& force) {
-    if (!is_modest(force)) force = {};
+void sanitize(auto& force) {
+    if (!is_bounded(force)) force = {};
 }
 
-Joint tamed(Joint joint) {
-    tame(joint.load.impulse);
-    for (float& force : joint.load.forces) tame(force);
+Joint sanitized(Joint joint) {
+    sanitize(joint.load.impulse);
+    for (float& force : joint.load.forces) sanitize(force);
     return joint;
 }
 
-Contact tamed(Contact contact) {
-    tame(contact.friction_force);
-    tame(contact.twist_torque);
-    for (float& force : contact.forces) tame(force);
+Contact sanitized(Contact contact) {
+    sanitize(contact.friction_force);
+    sanitize(contact.twist_torque);
+    for (float& force : contact.forces) sanitize(force);
     return contact;
 }
 
@@ -77,9 +77,9 @@ void write_bodies(const World& world, ShapeNumbers& shapes, Writer& out) {
         if (!world.bodies.is_live(slot)) continue;
         const Body& body = world.bodies[slot];
         out.record(SavedBody{static_cast<BodyOptions>(state_of(body)), body.order.serial, body.centre, body.force,
-                             body.torque, body.quiet_steps, body.fresh,
+                             body.torque, body.rest_steps, body.fresh,
                              static_cast<std::uint32_t>(body.geometry.parts.size())});
-        for (const Piece& part : body.geometry.parts) {
+        for (const ChildShape& part : body.geometry.parts) {
             const std::uint32_t number = shapes.number_of(part.shape);
             out(part.pose, number);
             if (number < shapes_written) continue;
@@ -99,7 +99,7 @@ void write_world(const World& world, ShapeNumbers& shapes, std::span<const std::
     out(world.joints.size());
     for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot) {
         out(world.joints.generation(slot));
-        if (world.joints.is_live(slot)) out.record(tamed(world.joints[slot]));
+        if (world.joints.is_live(slot)) out.record(sanitized(world.joints[slot]));
     }
     out(static_cast<std::uint32_t>(pairs.size()));
     for (const std::uint32_t index : pairs) {
@@ -110,13 +110,13 @@ void write_world(const World& world, ShapeNumbers& shapes, std::span<const std::
     for (const RankedEvent& exit : exits) out.record(exit);
 
     for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot)
-        if (world.joints.is_live(slot)) out(tamed(world.joints[slot]).load.forces);
+        if (world.joints.is_live(slot)) out(sanitized(world.joints[slot]).load.forces);
     for (const std::uint32_t index : pairs) {
         const Pair& pair = world.pairs[index];
         out(pair.near);
         if (!pair.near) continue;
         out.record(pair);
-        for (const Contact& contact : world.contacts.of(pair)) out.record(tamed(contact));
+        for (const Contact& contact : world.contacts.of(pair)) out.record(sanitized(contact));
     }
 }
 

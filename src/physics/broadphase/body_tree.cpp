@@ -1,4 +1,4 @@
-#include "physics/world/broad_phase.hpp"
+#include "physics/broadphase/body_tree.hpp"
 
 #include "base/internal/lanes.hpp"
 
