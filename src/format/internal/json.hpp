@@ -1,11 +1,13 @@
 #pragma once
 
 #include <drft/base/array.hpp>
+#include <drft/base/function_ref.hpp>
 #include <drft/base/result.hpp>
 
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <type_traits>
 
 // JSON as JavaScript reads and writes it, which is what the container's embedded text must match. Nothing recurses.
 
@@ -103,27 +105,85 @@ private:
 /// Makes a parsed string valid UTF-8, by turning each unpaired surrogate into U+FFFD.
 void replace_surrogates(std::span<char> text);
 
-/// Builds text as JSON.stringify does. The first failure is kept for `status`.
+/// How numbers and strings are spelt.
+enum class JsonStyle : std::uint8_t {
+    /// As JSON.stringify does: -0 loses its sign, and a number too large for a double is an error.
+    javascript,
+    /// Likewise, but those two read back as they are.
+    exact,
+    /// Numbers as std::to_chars spells their own type, and 0 if they are not finite. Every control character is \u00XX,
+    /// and all that is not UTF-8, surrogates included, is U+FFFD.
+    native,
+};
+
+/// Builds text without white space. The first failure is kept for `status`.
 class JsonWriter {
 public:
-    /// With `exact`, -0 and numbers too large for a double read back as they are; without, the first loses its sign and
-    /// the second is an error.
-    explicit JsonWriter(Allocator* allocator, bool exact = false) : text_(allocator), exact_(exact) {}
+    /// Writes a container's members or elements.
+    using Contents = FunctionRef<void()>;
+
+    explicit JsonWriter(Allocator* allocator, JsonStyle style = JsonStyle::javascript)
+        : text_(allocator), style_(style) {}
 
     std::string_view text() const { return {text_.data(), text_.size()}; }
     const Status& status() const { return status_; }
     void clear() { text_.clear(); }
 
+    // Tokens, for a caller that does its own punctuation.
     void put_raw(std::string_view text);
     void put_string(std::string_view text);
     void put_number(double number);
     void put(Json value);
 
+    // Structure. Each of these puts a comma before itself where one is due.
+
+    /// A boolean, a number or a string; or a vector or quaternion, as an array.
+    template <class Value>
+    void value(const Value& given) {
+        separate();
+        if constexpr (std::is_same_v<Value, bool>) {
+            put_raw(given ? "true" : "false");
+        } else if constexpr (std::is_integral_v<Value>) {
+            put_integer(static_cast<std::int64_t>(given));
+        } else if constexpr (std::is_same_v<Value, float>) {
+            put_float(given);
+        } else if constexpr (std::is_same_v<Value, double>) {
+            put_number(given);
+        } else if constexpr (requires { given.z; }) {
+            put_raw("[");
+            for (const auto component : {given.x, given.y, given.z}) value(component);
+            if constexpr (requires { given.w; }) value(given.w);
+            put_raw("]");
+        } else {
+            put_string(given);
+        }
+    }
+    /// All that another writer holds, and its failure.
+    void value(const JsonWriter& other);
+    void key(std::string_view name);
+    template <class Value>
+    void member(std::string_view name, const Value& given) {
+        key(name);
+        value(given);
+    }
+    void object(Contents members) { enclose("{}", members); }
+    void object(std::string_view name, Contents members) { enclose_member(name, "{}", members, true); }
+    void array(std::string_view name, Contents elements) { enclose_member(name, "[]", elements, true); }
+    /// These leave the member out if it would be empty.
+    void object_if_any(std::string_view name, Contents members) { enclose_member(name, "{}", members, false); }
+    void array_if_any(std::string_view name, Contents elements) { enclose_member(name, "[]", elements, false); }
+
 private:
+    void put_integer(std::int64_t number);
+    void put_float(float number);
     void put_scalar(Json value);
+    void separate();
+    /// Returns whether there were any contents.
+    bool enclose(std::string_view brackets, Contents contents);
+    void enclose_member(std::string_view name, std::string_view brackets, Contents contents, bool even_empty);
 
     Array<char> text_;
-    bool exact_;
+    JsonStyle style_;
     Status status_;
 };
 

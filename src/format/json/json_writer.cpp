@@ -15,6 +15,12 @@ unsigned leading_surrogate(std::string_view text) {
     return static_cast<unsigned>(0xD000 | (text[1] & 0x3F) << 6 | (text[2] & 0x3F));
 }
 
+template <class Number>
+void put_shortest(JsonWriter& writer, Number number) {
+    char digits[32];
+    writer.put_raw({digits, std::to_chars(digits, std::end(digits), std::isfinite(number) ? number : 0).ptr});
+}
+
 } // namespace
 
 void replace_surrogates(std::span<char> text) {
@@ -27,11 +33,12 @@ void JsonWriter::put_raw(std::string_view text) {
 }
 
 void JsonWriter::put_string(std::string_view text) {
-    constexpr std::string_view meanings = "\"\\\b\f\n\r\t", letters = "\"\\bfnrt";
+    const bool native = style_ == JsonStyle::native;
+    const std::string_view meanings = native ? "\"\\" : "\"\\\b\f\n\r\t", letters = "\"\\bfnrt";
     put_raw("\"");
     while (!text.empty()) {
         const Utf8Step step = decode_utf8(text);
-        const unsigned surrogate = leading_surrogate(text);
+        const unsigned surrogate = native ? 0 : leading_surrogate(text);
         char escape[8];
         if (const std::size_t which = meanings.find(text[0]); which != meanings.npos) {
             put_raw("\\");
@@ -48,11 +55,13 @@ void JsonWriter::put_string(std::string_view text) {
 }
 
 void JsonWriter::put_number(double number) {
+    if (style_ == JsonStyle::native) return put_shortest(*this, number);
+    const bool exact = style_ == JsonStyle::exact;
     if (!std::isfinite(number)) {
-        if (!exact_ && status_) status_ = malformed("it holds a number too large for a double");
+        if (!exact && status_) status_ = malformed("it holds a number too large for a double");
         return put_raw(number < 0 ? "-1e999" : "1e999");
     }
-    if (number == 0) return put_raw(exact_ && std::signbit(number) ? "-0.0" : "0");
+    if (number == 0) return put_raw(exact && std::signbit(number) ? "-0.0" : "0");
     if (number < 0) put_raw("-");
 
     // The fewest digits, as "d.ddde+XX", then laid out by ECMAScript's Number::toString.
@@ -80,6 +89,46 @@ void JsonWriter::put_number(double number) {
         put_raw(".");
         put_raw(rest.substr(exponent));
     }
+}
+
+void JsonWriter::put_integer(std::int64_t number) {
+    put_shortest(*this, number);
+}
+
+void JsonWriter::put_float(float number) {
+    if (style_ == JsonStyle::native) return put_shortest(*this, number);
+    put_number(number);
+}
+
+void JsonWriter::separate() {
+    if (!text_.empty() && std::string_view("{[:,").find(text_.back()) == std::string_view::npos) put_raw(",");
+}
+
+void JsonWriter::value(const JsonWriter& other) {
+    if (status_) status_ = other.status_;
+    if (!other.text_.empty()) separate();
+    put_raw(other.text());
+}
+
+void JsonWriter::key(std::string_view name) {
+    value(name);
+    put_raw(":");
+}
+
+bool JsonWriter::enclose(std::string_view brackets, Contents contents) {
+    separate();
+    put_raw(brackets.substr(0, 1));
+    const std::size_t opened = text_.size();
+    contents();
+    const bool any = text_.size() != opened;
+    put_raw(brackets.substr(1));
+    return any;
+}
+
+void JsonWriter::enclose_member(std::string_view name, std::string_view brackets, Contents contents, bool even_empty) {
+    const std::size_t before = text_.size();
+    key(name);
+    if (!enclose(brackets, contents) && !even_empty) text_.truncate(before);
 }
 
 void JsonWriter::put_scalar(Json value) {

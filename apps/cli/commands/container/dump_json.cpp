@@ -192,7 +192,7 @@ private:
     Limits limits_;
     std::FILE* out_;
     std::string text_;
-    format_detail::JsonWriter writer_{nullptr, true};
+    format_detail::JsonWriter writer_{nullptr, format_detail::JsonStyle::exact};
     std::size_t depth_ = 0;
     bool first_ = true;
     Status status_;
