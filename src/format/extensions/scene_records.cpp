@@ -45,7 +45,12 @@ struct FieldWriter {
     void operator()(const auto&... fields) { (put(fields), ...); }
 
     void put(const auto& value) { out.put_arrays(std::span(&value, 1)); }
-    void put(std::string_view text) { out.put_string(text); }
+    /// A name is stored as its source spelt it, and the reader makes it valid UTF-8.
+    void put(std::string_view text) {
+        out.put_counts(text.size());
+        out.put_bytes(std::as_bytes(std::span(text)));
+        out.pad();
+    }
     template <class T>
     void put(std::span<const T> items) {
         out.put_counts(items.size());
