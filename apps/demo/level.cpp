@@ -1,7 +1,7 @@
 #include "level.hpp"
 
 #include "base/internal/try.hpp"
-#include "level_site.hpp"
+#include "model_builder.hpp"
 
 #include <drft/bake/export.hpp>
 #include <drft/format/asset.hpp>
@@ -9,15 +9,15 @@
 namespace drft::demo {
 namespace {
 
-struct Finish {
+struct LevelMaterial {
     Material material;
-    float picture_metres = 0; ///< The side of the square that its pictures cover.
+    float texture_metres = 0; ///< The side of the square that its textures cover.
 };
 
 constexpr Vec3 white = {1, 1, 1};
 
-/// In the order of `Stuff`. The vertices carry the colours.
-constexpr Finish finishes[stuff_count] = {
+/// In the order of `MaterialId`. The vertices carry the colours.
+constexpr LevelMaterial level_materials[material_count] = {
     {{.name = "paving", .color = white, .roughness = 0.8F, .albedo = 0, .normal_map = 1}, 4},
     {{.name = "masonry", .color = white, .roughness = 0.9F, .albedo = 2, .normal_map = 3}, 3.2F},
     {{.name = "plaster", .color = white, .roughness = 0.9F, .albedo = 4}, 5},
@@ -32,13 +32,14 @@ Texture jpeg(std::string_view name, Bytes file) {
     return {.name = name, .codec = TextureCodec::jpeg, .image = file};
 }
 
-/// The meshes of some sites, one for each stuff that a site has.
-struct Gathered {
-    Status add(const PlacedSite& placed) {
-        const auto& [site, placements] = placed;
-        for (std::size_t i = 0; i < stuff_count; ++i) {
-            const auto& [material, metres] = finishes[i];
-            DRFT_TRY_ASSIGN(OwnedMesh mesh, site.builder(static_cast<Stuff>(i)).build({.planar_uvs = metres > 0}));
+/// The meshes of some models, one for each material that a model has.
+struct ModelTables {
+    Status add(const PlacedModel& placed) {
+        const auto& [model, placements] = placed;
+        for (std::size_t i = 0; i < material_count; ++i) {
+            const auto& [material, metres] = level_materials[i];
+            DRFT_TRY_ASSIGN(OwnedMesh mesh,
+                            model.builder(static_cast<MaterialId>(i)).build({.planar_uvs = metres > 0}));
             if (mesh.mesh.indices.empty()) continue;
             std::vector<Vec2>& scaled = uvs.emplace_back();
             for (const Vec2 uv : mesh.mesh.uvs) scaled.push_back({uv.x / metres, -uv.y / metres});
@@ -48,7 +49,7 @@ struct Gathered {
             materials.push_back(material);
         }
         for (std::size_t copy = 0; copy < std::max<std::size_t>(placements.size(), 1); ++copy)
-            for (Light light : site.lights()) {
+            for (Light light : model.lights()) {
                 if (!placements.empty()) light.position = transform_point(placements[copy], light.position);
                 lights.push_back(light);
             }
@@ -66,18 +67,18 @@ struct Gathered {
 } // namespace
 
 Status write_level(const char* path) {
-    std::deque<PlacedSite> sites(1);
-    add_buildings(sites[0].site);
-    add_garden(sites[0].site);
-    add_landscape(sites[0].site);
-    return write_sites("courtyard", sites, path);
+    std::deque<PlacedModel> models(1);
+    add_buildings(models[0].model);
+    add_garden(models[0].model);
+    add_landscape(models[0].model);
+    return write_models("courtyard", models, path);
 }
 
-Status write_sites(std::string_view name, const std::deque<PlacedSite>& sites, const char* path) {
-    Gathered gathered;
-    for (const PlacedSite& site : sites) DRFT_TRY(gathered.add(site));
-    DRFT_TRY_ASSIGN(const StonePictures paving, paint_stones(7, 5, 10));
-    DRFT_TRY_ASSIGN(const StonePictures masonry, paint_stones(9, 4, 20));
+Status write_models(std::string_view name, const std::deque<PlacedModel>& models, const char* path) {
+    ModelTables gathered;
+    for (const PlacedModel& model : models) DRFT_TRY(gathered.add(model));
+    DRFT_TRY_ASSIGN(const StoneTextures paving, paint_stones(7, 5, 10));
+    DRFT_TRY_ASSIGN(const StoneTextures masonry, paint_stones(9, 4, 20));
     DRFT_TRY_ASSIGN(const Array<std::byte> plaster, paint_plaster());
     const Texture textures[] = {jpeg("paving", paving.albedo), jpeg("paving relief", paving.normals),
                                 jpeg("masonry", masonry.albedo), jpeg("masonry relief", masonry.normals),

@@ -55,22 +55,22 @@ Status bake_model(const std::string& model, const std::string& baked, BakeOption
     DRFT_TRY_ASSIGN(const BakeReport report, bake(std::move(scene), output, options));
     DRFT_TRY(output.commit());
     for (const SceneNote& note : report.notes) warn(note.text.c_str());
-    steps.done("bake", fmt::format("{} triangles, {} pictures, {}{:.1f} MB: {}", report.triangles, report.textures,
+    steps.done("bake", fmt::format("{} triangles, {} textures, {}{:.1f} MB: {}", report.triangles, report.textures,
                                    report.regions != 0 ? fmt::format("{} regions, ", report.regions) : "",
                                    static_cast<double>(report.bytes) / 1e6, Quoted(baked).c_str()));
     return {};
 }
 
-Status draw(const std::string& baked, PictureOptions options, const std::string& picture, Steps& steps) {
+Status draw(const std::string& baked, PictureOptions options, const std::string& image, Steps& steps) {
     const auto on_warning = [](const Error& warning) { warn(warning.message()); };
     options.on_warning = on_warning;
     FileSource file(baked.c_str());
     DRFT_TRY_ASSIGN(const Array<std::byte> png, render_png(file, options));
-    DRFT_TRY_ASSIGN(OutputFile output, OutputFile::create(picture.c_str()));
+    DRFT_TRY_ASSIGN(OutputFile output, OutputFile::create(image.c_str()));
     DRFT_TRY(output.write(png));
     DRFT_TRY(output.commit());
-    steps.done("draw", fmt::format("streamed and drawn at {} x {}: {}", options.width, options.height,
-                                   Quoted(picture).c_str()));
+    steps.done("draw",
+               fmt::format("streamed and drawn at {} x {}: {}", options.width, options.height, Quoted(image).c_str()));
     return {};
 }
 
@@ -135,21 +135,18 @@ Status walk_through_town(const std::string& baked, Tasks& tasks, Steps& steps) {
     return {};
 }
 
-Result<std::string> run_town(const fs::path& folder, PictureOptions picture, Steps& steps) {
+Result<std::string> run_town(const fs::path& folder, PictureOptions image, Steps& steps) {
     const std::string model = folder / "town.glb";
     std::string baked = folder / "town.drft";
     DRFT_TRY(write_town(model.c_str()));
     steps.done("generate", "a town");
-    DRFT_TRY(bake_model(model, baked,
-                        {.region_size = 32,
-                         .native_only = true,
-                         .navigation = BakeAgent(),
-                         .light_spacing = 1.5,
-                         .tasks = picture.tasks},
-                        steps));
-    DRFT_TRY(walk_through_town(baked, *picture.tasks, steps));
-    picture.camera = town_camera();
-    DRFT_TRY(draw(baked, picture, folder / "town.png", steps));
+    DRFT_TRY(bake_model(
+        model, baked,
+        {.region_size = 32, .native_only = true, .navigation = BakeAgent(), .light_spacing = 1.5, .tasks = image.tasks},
+        steps));
+    DRFT_TRY(walk_through_town(baked, *image.tasks, steps));
+    image.camera = town_camera();
+    DRFT_TRY(draw(baked, image, folder / "town.png", steps));
     return baked;
 }
 
@@ -157,14 +154,14 @@ Result<std::string> run_town(const fs::path& folder, PictureOptions picture, Ste
 Result<std::string> run(const fs::path& folder, std::string model) {
     fs::create_directories(folder);
     DRFT_TRY_ASSIGN(ThreadPool pool, ThreadPool::create(processor_count() - 1));
-    PictureOptions picture = {.tasks = &pool};
+    PictureOptions image = {.tasks = &pool};
     Steps steps;
     const bool generates = model.empty();
     if (generates) {
         model = folder / "level.glb";
         DRFT_TRY(write_level(model.c_str()));
-        picture.camera = level_camera();
-        picture.environment = level_environment();
+        image.camera = level_camera();
+        image.environment = level_environment();
         steps.done("generate", "a courtyard on a hill");
     }
     const std::string name = fs::path(model).stem();
@@ -176,9 +173,9 @@ Result<std::string> run(const fs::path& folder, std::string model) {
     DRFT_TRY_ASSIGN(const ColliderSet set, ColliderSet::create(collision.colliders()));
     steps.done("open", "mapped, with its collision verified where it lies");
 
-    DRFT_TRY(draw(baked, picture, stem + ".png", steps));
+    DRFT_TRY(draw(baked, image, stem + ".png", steps));
     if (set.count() != 0) DRFT_TRY(collide(set, steps));
-    return generates ? run_town(folder, picture, steps) : baked;
+    return generates ? run_town(folder, image, steps) : baked;
 }
 
 bool has_display() {

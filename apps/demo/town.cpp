@@ -1,6 +1,6 @@
 #include "base/internal/elementary.hpp"
 #include "level.hpp"
-#include "level_site.hpp"
+#include "model_builder.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -27,7 +27,7 @@ float land_height(float x, float z) {
     return hills * hills * (4 + 26 * swell(70, 71) + 4 * swell(19, 72)) - 0.05F;
 }
 
-void add_land(Site& site) {
+void add_land(ModelBuilder& model) {
     constexpr std::uint32_t cells = 96;
     std::vector<Vec3> positions, normals, colors;
     std::vector<std::uint32_t> indices;
@@ -44,54 +44,54 @@ void add_land(Site& site) {
                 indices.insert(indices.end(), {here, ahead, here + 1, here + 1, ahead, ahead + 1});
         }
     }
-    site.mesh(Stuff::ground, positions, normals, colors, indices);
+    model.mesh(MaterialId::ground, positions, normals, colors, indices);
     for (int j = -7; j < 7; ++j)
         for (int i = -7; i < 7; ++i) {
             const float x = 16 * static_cast<float>(i), z = 16 * static_cast<float>(j);
-            site.quad(Stuff::paving, {x, 0, z}, {x, 0, z + 16}, {x + 16, 0, z + 16}, {x + 16, 0, z}, pavement);
+            model.quad(MaterialId::paving, {x, 0, z}, {x, 0, z + 16}, {x + 16, 0, z + 16}, {x + 16, 0, z}, pavement);
         }
 }
 
 /// About the origin, with a door on each side.
-void add_house(Site& site, std::size_t kind) {
+void add_house(ModelBuilder& model, std::size_t kind) {
     const int storeys = 2 + static_cast<int>(kind % 2);
     const Vec3 low = {-house_half, -0.2F, -house_half},
                high = {house_half, 3.2F * static_cast<float>(storeys) + 0.6F, house_half};
-    site.box(Stuff::plaster, low, high, wall_colors[kind]);
-    site.box(Stuff::masonry, low - Vec3{0.06F, 0, 0.06F}, {high.x + 0.06F, 0.7F, high.z + 0.06F}, limestone);
-    add_hipped_roof(site, low, high, 0.4F);
+    model.box(MaterialId::plaster, low, high, wall_colors[kind]);
+    model.box(MaterialId::masonry, low - Vec3{0.06F, 0, 0.06F}, {high.x + 0.06F, 0.7F, high.z + 0.06F}, limestone);
+    add_hipped_roof(model, low, high, 0.4F);
     for (int side = 0; side < 4; ++side) {
-        site.stand_at({}, static_cast<float>(side) / 4);
-        add_door(site, {0, 0, house_half + 0.06F});
+        model.set_frame({}, static_cast<float>(side) / 4);
+        add_door(model, {0, 0, house_half + 0.06F});
         for (int storey = 0; storey < storeys; ++storey)
             for (const float x : {-3.4F, 0.0F, 3.4F})
                 if (storey > 0 || x != 0)
-                    add_window(site, {x, 1.2F + 3.2F * static_cast<float>(storey), house_half}, shutter_colors[kind]);
+                    add_window(model, {x, 1.2F + 3.2F * static_cast<float>(storey), house_half}, shutter_colors[kind]);
     }
 }
 
-void add_square(Site& site) {
-    add_fountain(site);
-    site.stand_at({-31, 0, -23});
-    add_gallery(site, 7, wall_colors[0], shutter_colors[0]);
-    site.stand_at({-25, 0, 30}, 0.75F);
-    add_gallery(site, 7, wall_colors[1], shutter_colors[1]);
-    site.stand_at({});
-    add_tower(site, {9, 0, -26});
+void add_square(ModelBuilder& model) {
+    add_fountain(model);
+    model.set_frame({-31, 0, -23});
+    add_gallery(model, 7, wall_colors[0], shutter_colors[0]);
+    model.set_frame({-25, 0, 30}, 0.75F);
+    add_gallery(model, 7, wall_colors[1], shutter_colors[1]);
+    model.set_frame({});
+    add_tower(model, {9, 0, -26});
 }
 
 } // namespace
 
 Status write_town(const char* path) {
     constexpr std::size_t kinds = std::size(wall_colors);
-    std::deque<PlacedSite> sites(kinds + 4);
-    PlacedSite &lamp = sites[kinds], &orange = sites[kinds + 1], &cypress = sites[kinds + 2];
-    Site& ground = sites[kinds + 3].site;
-    for (std::size_t kind = 0; kind < kinds; ++kind) add_house(sites[kind].site, kind);
-    add_lamp_post(lamp.site, {}, 3);
-    lamp.site.light({0, 2.75F, 0.3F}, {1, 0.62F, 0.28F}, 12, 9);
-    add_orange_tree(orange.site, {});
-    add_cypress(cypress.site, {}, 10, 0.45F);
+    std::deque<PlacedModel> models(kinds + 4);
+    PlacedModel &lamp = models[kinds], &orange = models[kinds + 1], &cypress = models[kinds + 2];
+    ModelBuilder& ground = models[kinds + 3].model;
+    for (std::size_t kind = 0; kind < kinds; ++kind) add_house(models[kind].model, kind);
+    add_lamp_post(lamp.model, {}, 3);
+    lamp.model.light({0, 2.75F, 0.3F}, {1, 0.62F, 0.28F}, 12, 9);
+    add_orange_tree(orange.model, {});
+    add_cypress(cypress.model, {}, 10, 0.45F);
     add_land(ground);
     add_square(ground);
 
@@ -104,21 +104,22 @@ Status write_town(const char* path) {
                 const Vec3 lot = street_corner + inward * inset;
                 if (way.x == way.z) lamp.placements.push_back(standing_at(street_corner + inward * (street - 1)));
                 if (max_component(abs(lot)) < pitch / 2)
-                    orange.placements.push_back(standing_at(lot * 1.2F, ground.draw()));
+                    orange.placements.push_back(standing_at(lot * 1.2F, ground.random()));
                 if (max_component(abs(lot)) < pitch / 2 || (i == -1 && (j == -1 || j == 0))) continue;
-                sites[static_cast<std::size_t>(ground.draw(0, kinds - 0.01F))].placements.push_back(standing_at(lot));
+                models[static_cast<std::size_t>(ground.random(0, kinds - 0.01F))].placements.push_back(
+                    standing_at(lot));
             }
             if (std::abs(2 * i + 1) > 1 || std::abs(2 * j + 1) > 1)
-                cypress.placements.push_back(standing_at(corner + Vec3{pitch / 2, 0, pitch / 2}, ground.draw()));
+                cypress.placements.push_back(standing_at(corner + Vec3{pitch / 2, 0, pitch / 2}, ground.random()));
         }
     }
     while (cypress.placements.size() < 160) {
-        const Vec3 place = {ground.draw(-185, 185), 0, ground.draw(-185, 185)};
-        const float turns = ground.draw(), scale = ground.draw(0.8F, 1.4F);
+        const Vec3 place = {ground.random(-185, 185), 0, ground.random(-185, 185)};
+        const float turns = ground.random(), scale = ground.random(0.8F, 1.4F);
         if (max_component(abs(place)) > town_radius + 3)
             cypress.placements.push_back(standing_at(place + up * land_height(place.x, place.z), turns, scale));
     }
-    return write_sites("town", sites, path);
+    return write_models("town", models, path);
 }
 
 Camera town_camera() {

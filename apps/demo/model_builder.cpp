@@ -1,4 +1,4 @@
-#include "level_site.hpp"
+#include "model_builder.hpp"
 
 #include "base/internal/elementary.hpp"
 #include "base/internal/hash.hpp"
@@ -26,39 +26,41 @@ Vec3 heading(float turns) {
     return to_float(DVec3{cosine, 0, sine});
 }
 
-void Site::stand_at(Vec3 origin, float turns) {
+void ModelBuilder::set_frame(Vec3 origin, float turns) {
     origin_ = origin;
     right_ = heading(turns);
 }
 
-float Site::draw(float low, float high) {
-    return low + (high - low) * lattice_value(0, ++draws_, 99);
+float ModelBuilder::random(float low, float high) {
+    return low + (high - low) * lattice_value(0, ++random_count_, 99);
 }
 
-Vec3 Site::draw_direction() {
-    const float height = draw(-1, 1);
-    return heading(draw()) * square_root(1 - height * height) + Vec3{0, height, 0};
+Vec3 ModelBuilder::random_direction() {
+    const float height = random(-1, 1);
+    return heading(random()) * square_root(1 - height * height) + Vec3{0, height, 0};
 }
 
-void Site::box(Stuff stuff, Vec3 low, Vec3 high, Vec3 color) {
-    into(stuff).add_oriented_box(place((low + high) * 0.5F), abs(high - low) * 0.5F, forward(), {color});
+void ModelBuilder::box(MaterialId material, Vec3 low, Vec3 high, Vec3 color) {
+    into(material).add_oriented_box(place((low + high) * 0.5F), abs(high - low) * 0.5F, forward(), {color});
 }
 
-void Site::quad(Stuff stuff, Vec3 a, Vec3 b, Vec3 c, Vec3 d, Vec3 color) {
-    into(stuff).add_quad(place(a), place(b), place(c), place(d), {color});
+void ModelBuilder::quad(MaterialId material, Vec3 a, Vec3 b, Vec3 c, Vec3 d, Vec3 color) {
+    into(material).add_quad(place(a), place(b), place(c), place(d), {color});
 }
 
-void Site::triangle(Stuff stuff, Vec3 a, Vec3 b, Vec3 c, Vec3 color) {
+void ModelBuilder::triangle(MaterialId material, Vec3 a, Vec3 b, Vec3 c, Vec3 color) {
     const Vec3 normal = normalize(cross(b - a, c - a));
-    mesh(stuff, std::array{a, b, c}, std::array{normal, normal, normal}, std::array{color, color, color},
+    mesh(material, std::array{a, b, c}, std::array{normal, normal, normal}, std::array{color, color, color},
          std::array{0U, 1U, 2U});
 }
 
-void Site::rod(Stuff stuff, Vec3 from, Vec3 to, float radius, float end_radius, Vec3 color, std::uint32_t segments) {
-    into(stuff).add_tube(std::array{place(from), place(to)}, std::array{radius, end_radius}, {color}, segments);
+void ModelBuilder::rod(MaterialId material, Vec3 from, Vec3 to, float radius, float end_radius, Vec3 color,
+                       std::uint32_t segments) {
+    into(material).add_tube(std::array{place(from), place(to)}, std::array{radius, end_radius}, {color}, segments);
 }
 
-void Site::lathe(Stuff stuff, Vec3 base, std::initializer_list<Vec2> outline, Vec3 color, std::uint32_t segments) {
+void ModelBuilder::lathe(MaterialId material, Vec3 base, std::initializer_list<Vec2> outline, Vec3 color,
+                         std::uint32_t segments) {
     std::vector<Vec3> positions, normals;
     std::vector<std::uint32_t> indices;
     for (const Vec2* low = outline.begin(); low + 1 < outline.end(); ++low) {
@@ -74,22 +76,22 @@ void Site::lathe(Stuff stuff, Vec3 base, std::initializer_list<Vec2> outline, Ve
             if (high.x > 0) indices.insert(indices.end(), {next, here + 1, next + 1});
         }
     }
-    mesh(stuff, positions, normals, std::vector(positions.size(), color), indices);
+    mesh(material, positions, normals, std::vector(positions.size(), color), indices);
 }
 
-void Site::mesh(Stuff stuff, std::span<const Vec3> positions, std::span<const Vec3> normals,
-                std::span<const Vec3> colors, std::span<const std::uint32_t> indices) {
-    const std::vector<float> glow(positions.size(), stuff == Stuff::lamp ? 1.0F : 0.0F);
+void ModelBuilder::mesh(MaterialId material, std::span<const Vec3> positions, std::span<const Vec3> normals,
+                        std::span<const Vec3> colors, std::span<const std::uint32_t> indices) {
+    const std::vector<float> emissive(positions.size(), material == MaterialId::lamp ? 1.0F : 0.0F);
     const Mesh arrays = {
-        .positions = positions, .normals = normals, .colors = colors, .emissive = glow, .indices = indices};
-    into(stuff).add_oriented_mesh(arrays, origin_, right_, {0, 1, 0}, forward());
+        .positions = positions, .normals = normals, .colors = colors, .emissive = emissive, .indices = indices};
+    into(material).add_oriented_mesh(arrays, origin_, right_, {0, 1, 0}, forward());
 }
 
-void Site::ball(Stuff stuff, Vec3 centre, float radius, Vec3 color) {
-    into(stuff).add_sphere(place(centre), radius, {color}, 7, 2);
+void ModelBuilder::ball(MaterialId material, Vec3 centre, float radius, Vec3 color) {
+    into(material).add_sphere(place(centre), radius, {color}, 7, 2);
 }
 
-void Site::light(Vec3 position, Vec3 color, float candela, float range) {
+void ModelBuilder::light(Vec3 position, Vec3 color, float candela, float range) {
     lights_.push_back(
         {.name = "lantern", .position = place(position), .color = color, .intensity = candela, .range = range});
 }

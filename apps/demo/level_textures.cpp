@@ -1,6 +1,6 @@
 #include "base/internal/try.hpp"
 #include "image/internal/codecs.hpp"
-#include "level_site.hpp"
+#include "model_builder.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::uint32_t texture_side = 512;
 
-/// From -0.5 to 0.5, with detail from `cells` across the picture down.
+/// From -0.5 to 0.5, with detail from `cells` across the texture down.
 float mottle(float u, float v, int cells, int layer) {
     float sum = 0, weight = 0.45F;
     for (int octave = 0; octave < 4; ++octave, cells *= 3, weight *= 0.62F)
@@ -41,7 +41,7 @@ float share_of_side(std::uint32_t texel) {
 
 } // namespace
 
-Result<StonePictures> paint_stones(int courses, int stones_a_course, int layer) {
+Result<StoneTextures> paint_stones(int courses, int stones_a_course, int layer) {
     std::vector<float> heights(texture_side * texture_side);
     const auto stone_at = [&](std::uint32_t x, std::uint32_t y) {
         const float u = share_of_side(x), v = share_of_side(y), rough = mottle(u, v, 7, layer);
@@ -70,14 +70,14 @@ Result<StonePictures> paint_stones(int courses, int stones_a_course, int layer) 
         const auto at = [&](std::uint32_t column, std::uint32_t row) {
             return heights[row % texture_side * texture_side + column % texture_side];
         };
-        // Green points up the picture.
+        // Green points up the texture.
         return normalize(Vec3{at(x - 1, y) - at(x + 1, y), at(x, y + 1) - at(x, y - 1), 2}) * 0.5F +
                Vec3{0.5F, 0.5F, 0.5F};
     };
-    StonePictures pictures;
-    DRFT_TRY_ASSIGN(pictures.albedo, paint(stone_at));
-    DRFT_TRY_ASSIGN(pictures.normals, paint(normal_at));
-    return pictures;
+    StoneTextures textures;
+    DRFT_TRY_ASSIGN(textures.albedo, paint(stone_at));
+    DRFT_TRY_ASSIGN(textures.normals, paint(normal_at));
+    return textures;
 }
 
 Result<Array<std::byte>> paint_plaster() {
