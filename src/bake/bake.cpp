@@ -1,9 +1,23 @@
+// The pipeline. A pass takes what it reads and returns what it makes, so none can be called before its inputs exist.
+// What a pass takes by value it reuses or frees. One that is switched off returns an empty result.
+
 #include <drft/bake/bake.hpp>
 
-#include "bake/regions/regions.hpp"
+#include "bake/animation/clips.hpp"
+#include "bake/collision/collision_mesh.hpp"
+#include "bake/collision/distance_field.hpp"
+#include "bake/collision/hulls.hpp"
+#include "bake/lighting/light_volume.hpp"
+#include "bake/lod/outline.hpp"
+#include "bake/mesh/quantisation.hpp"
+#include "bake/navigation/navigation.hpp"
+#include "bake/output/node_table.hpp"
+#include "bake/output/write.hpp"
+#include "bake/regions/region_table.hpp"
+#include "bake/scene/metadata.hpp"
+#include "bake/scene/splats.hpp"
 #include "base/internal/elementary.hpp"
 #include "base/internal/try.hpp"
-#include "format/internal/write_plan.hpp"
 
 #include <cmath>
 
@@ -31,60 +45,125 @@ Status check_options(const BakeOptions& options) {
     return {};
 }
 
-void warn_if_upside_down(Baking& baking) {
-    const Aabb& box = baking.report.bounds;
-    const Vec3 size = extent(box);
+void warn_about_result(BakeContext& context, const BakeReport& report, bool native_only) {
+    const Vec3 size = extent(report.bounds);
     // A model that is merely flat, such as a sunken floor, says nothing about its axis.
-    if (baking.report.triangles != 0 && size.y > 0.1F * max_component(size) && -box.min.y >= 0.9F * size.y)
-        baking.note(SceneNoteKind::warning, "nine tenths of the model lie below y = 0; if it is upside down, see --up");
+    if (report.triangles != 0 && size.y > 0.1F * max_component(size) && -report.bounds.min.y >= 0.9F * size.y)
+        context.note(SceneNoteKind::warning,
+                     "nine tenths of the model lie below y = 0; if it is upside down, see --up");
+    if (report.bytes > std::uint64_t{1} << 31 && !native_only)
+        context.note(SceneNoteKind::warning, "the file is over the 2 GiB that DriftEngine can open in a browser");
 }
 
-Result<BakeReport> run_passes(Scene scene, ByteSink& sink, const BakeOptions& options) {
-    Baking baking(std::move(scene), options);
-    settle_nodes(baking);
-    join_skins(baking);
-    DRFT_TRY(lay_out_parts(baking));
-    if (baking.parts.empty() && baking.scene.splats.empty())
-        return Error(ErrorCode::unsupported, "it has no triangles or splats to bake");
-    DRFT_TRY(begin_regions(baking));
-    DRFT_TRY(bake_looks(baking));
-    DRFT_TRY(bake_collision(baking));
-    DRFT_TRY(bake_navigation(baking));
-    DRFT_TRY(bake_light_volume(baking));
-    DRFT_TRY(build_parts(baking));
-    DRFT_TRY(bake_outline(baking));
-    DRFT_TRY(finish_parts(baking));
-    DRFT_TRY(bake_field(baking));
-    DRFT_TRY(cut_regions(baking));
-    DRFT_TRY(choose_quantisation(baking));
-    DRFT_TRY(bake_splats(baking));
-    describe_parts(baking);
-    DRFT_TRY(describe_regions(baking));
-    describe_hierarchy(baking);
-    DRFT_TRY(describe_motion(baking));
-    warn_if_upside_down(baking);
+Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& options) {
+    BakeContext context(options);
 
-    Asset& asset = baking.asset;
-    asset.head = {baking.scene.name, "drft bake", static_cast<float>(baking.scene.metres_per_unit)};
-    asset.levels = options.levels;
-    asset.extensions = baking.extensions;
-    baking.begin("writing");
-    BakeReport& report = baking.report;
-    std::atomic<unsigned> chunks = 0;
-    const auto after_chunk = [&] {
-        if (baking.regions != nullptr && ++chunks % 64 == 0) baking.regions->spill.page_out();
+    // What is where, what moves, and which meshes the file will have.
+    const SceneGraph graph = build_scene_graph(context, std::move(scene.nodes), scene.root_transform, scene.meshes,
+                                               scene.lights, scene.clips);
+    const Skeleton skeleton = merge_skins(graph, scene.skins);
+    const Mobility mobility = find_mobility(graph, skeleton);
+    DRFT_TRY_ASSIGN(MeshLayout layout, lay_out_meshes(context, std::move(scene.meshes), scene.materials.size(), graph,
+                                                      skeleton, mobility, options.instances));
+    if (layout.submeshes.empty() && scene.splats.empty())
+        return Error(ErrorCode::unsupported, "it has no triangles or splats to bake");
+    DRFT_TRY_ASSIGN(const std::unique_ptr<RegionGrid> grid, open_region_grid(layout, options));
+    DRFT_TRY_ASSIGN(const MaterialSet materials, bake_materials(context, std::move(scene.materials), scene.images,
+                                                                layout.used_materials(), options));
+
+    // What is made from the source's exact triangles.
+    DRFT_TRY_ASSIGN(const CollisionHulls hulls, bake_hulls(context, layout, options.collider, options.max_hulls));
+    DRFT_TRY_ASSIGN(const CollisionMesh collision, bake_collision_mesh(context, layout, options.collider, grid.get()));
+    DRFT_TRY_ASSIGN(const BakedNavigation navigation,
+                    bake_navigation(context, layout, options.navigation, options.collider, grid.get()));
+    const LightList lights = list_lights(graph, mobility, scene.lights, options.light_spacing > 0);
+    DRFT_TRY_ASSIGN(const BakedLightVolume light_volume,
+                    bake_light_volume(context, layout, materials, lights, options.light_spacing));
+
+    // What is drawn. Each stage of the meshes takes over the arrays of the one before.
+    DRFT_TRY_ASSIGN(WeldedMeshes welded, build_submeshes(context, std::move(layout), skeleton, materials,
+                                                         options.instances, grid != nullptr));
+    const Outline outline = bake_outline(context, welded, materials, options.outline_cells);
+    DRFT_TRY_ASSIGN(OptimisedMeshes optimised,
+                    optimise_submeshes(context, std::move(welded), materials, options.simplify_error));
+    DRFT_TRY_ASSIGN(const BakedDistanceField field,
+                    bake_distance_field(context, optimised, materials, options.field_voxel));
+    auto [resident, paged] = split_by_paging(std::move(optimised));
+    DRFT_TRY_ASSIGN(std::optional<RegionSet> regions, bake_regions(context, grid.get(), std::move(paged), materials,
+                                                                   collision, navigation, options.quantise));
+    DRFT_TRY_ASSIGN(QuantisedMeshes quantised, choose_quantisation(context, std::move(resident), options.quantise));
+    DRFT_TRY_ASSIGN(const PackedSplats splats, pack_splats(context, std::move(scene.splats),
+                                                           std::move(scene.splat_harmonics), graph.root_transform));
+
+    // The container's tables, which refer to meshes by their final ordinals.
+    DRFT_TRY_ASSIGN(MeshTable resident_table, build_mesh_table(context, std::move(quantised), materials));
+    DRFT_TRY_ASSIGN(const RegionTable table, add_regions(std::move(resident_table), std::move(regions), materials));
+    const MeshTable& meshes = table.meshes;
+    if (grid != nullptr && (!meshes.resident.empty() || splats.view))
+        context.note(SceneNoteKind::choice,
+                     "meshes that move, and splats, are in no region; paging shows the meshes at rest, and no splats");
+    const NodeTable nodes = build_node_table(graph, meshes.resident);
+    DRFT_TRY_ASSIGN(const SceneMetadata metadata, bake_metadata(graph, scene.cameras, scene.origin));
+    DRFT_TRY_ASSIGN(const BakedAnimation animation,
+                    bake_animation(context, std::move(scene.clips), graph, skeleton, meshes.resident));
+
+    const Asset asset = {
+        .head = {scene.name, "drft bake", static_cast<float>(scene.metres_per_unit)},
+        .meshes = meshes.meshes,
+        .kit = table.kit,
+        .instances = meshes.instances,
+        .outlines = outline.views,
+        .levels = options.levels,
+        .materials = meshes.materials,
+        .textures = materials.textures,
+        .splats = splats.view,
+        .nodes = nodes.view(),
+        .skins = animation.skins,
+        .clips = animation.clips,
+        .lights = lights.lights,
+        .light_volume = light_volume.view,
+        .colliders = hulls.views,
+        .substances = meshes.substances,
+        .regions = table.regions,
+        .fields = field.views,
+        .navigation = navigation.view,
+        .entities = metadata.entities(),
     };
-    DRFT_TRY_ASSIGN(report.bytes,
-                    format_detail::write_asset(
-                        asset, sink, {.quantise = options.quantise, .limits = options.limits, .tasks = options.tasks},
-                        after_chunk));
-    if (report.bytes > std::uint64_t{1} << 31 && !options.native_only)
-        baking.note(SceneNoteKind::warning, "the file is over the 2 GiB that DriftEngine can open in a browser");
-    report.name = baking.scene.name;
-    report.format = baking.scene.format;
-    report.origin = baking.scene.origin;
-    report.notes = baking.notes();
-    return std::move(report);
+    DRFT_TRY_ASSIGN(const std::uint64_t bytes,
+                    write_container(context, asset,
+                                    {collision.chunks, navigation.chunks, light_volume.chunks, meshes.chunks,
+                                     table.chunks, metadata.chunks, animation.chunks},
+                                    options.quantise, grid ? &grid->spill : nullptr, sink));
+
+    BakeReport report = {
+        .name = scene.name,
+        .format = scene.format,
+        .bytes = bytes,
+        .triangles = meshes.drawn_triangles,
+        .stored_triangles = meshes.stored_triangles,
+        .stored_vertices = meshes.stored_vertices,
+        .meshes = meshes.meshes.size(),
+        .instances = meshes.placements,
+        .nodes = nodes.nodes.size(),
+        .textures = materials.textures.size(),
+        .joints = skeleton.joints.size(),
+        .clips = animation.source_clip_count,
+        .lights = lights.lights.size(),
+        .cameras = metadata.camera_count,
+        .splats = splats.positions.size(),
+        .outline_triangles = outline.arrays.indices.size() / 3,
+        .collision_triangles = collision.triangle_count,
+        .hulls = hulls.views.size(),
+        .regions = table.regions.size(),
+        .occluders = table.occluder_count,
+        .navigation_polygons = navigation.polygon_count,
+        .light_samples = light_volume.light.size(),
+        .bounds = merge(splats.view ? splats.view->bounds : Aabb(), meshes.bounds),
+        .origin = scene.origin,
+    };
+    warn_about_result(context, report, options.native_only);
+    report.notes = context.notes_after(std::move(scene.notes));
+    return report;
 }
 
 } // namespace
@@ -93,7 +172,7 @@ Result<BakeReport> run_passes(Scene scene, ByteSink& sink, const BakeOptions& op
 Result<BakeReport> bake(Scene scene, ByteSink& sink, const BakeOptions& options) {
     DRFT_TRY(bake_detail::check_options(options));
     try {
-        return bake_detail::run_passes(std::move(scene), sink, options);
+        return bake_detail::run_pipeline(std::move(scene), sink, options);
     } catch (const std::bad_alloc&) {
         return out_of_memory("the bake");
     }

@@ -2,6 +2,8 @@
 
 #include "scenes/terrain.hpp"
 
+#include <cmath>
+
 namespace drft::test {
 namespace {
 
@@ -9,7 +11,7 @@ std::vector<DMat4> resting_joints(const Baked& baked) {
     std::vector<DMat4> matrices;
     if (baked.asset.skins.empty()) return matrices;
     const Skin& skin = baked.asset.skins[0];
-    const bake_detail::RigRecord rig = baked.records<bake_detail::RigRecord>().at(0);
+    const format_detail::RigRecord rig = baked.records<format_detail::RigRecord>().at(0);
     for (std::size_t i = 0; i < skin.joints.size(); ++i) {
         const DMat4 above =
             skin.joints[i].parent < 0 ? DMat4() : matrices[static_cast<std::size_t>(skin.joints[i].parent)];
@@ -46,6 +48,10 @@ testing::AssertionResult Baked::has_note(SceneNoteKind kind, std::string_view wo
     return testing::AssertionFailure() << "no such note in " << to_json(report);
 }
 
+std::vector<float> Baked::first_node_track_values() const {
+    return to_vector(to_vector(records<format_detail::ClipRecord>().at(0).tracks).at(0).values);
+}
+
 std::vector<DVec3> Baked::corners() const {
     const Mat4 identity;
     std::vector<std::span<const Mat4>> placements(asset.meshes.size(), {&identity, 1});
@@ -72,6 +78,10 @@ ScenePrimitive sheet(std::uint32_t cells, const std::function<float(float, float
             primitive.uv_sets[0].push_back(uv);
         }
     return primitive;
+}
+
+float hills(float x, float y) {
+    return 0.05F * std::sin(7 * x) * std::cos(5 * y);
 }
 
 ScenePrimitive cube() {

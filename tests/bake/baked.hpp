@@ -3,12 +3,17 @@
 #include <drft/bake/bake.hpp>
 #include <drft/format/reader.hpp>
 
-#include "bake/extensions.hpp"
+#include "format/internal/scene_records.hpp"
 #include "support/check.hpp"
 
 #include <functional>
 
 namespace drft::test {
+
+template <class T>
+std::vector<T> to_vector(std::span<const T> items) {
+    return {items.begin(), items.end()};
+}
 
 /// A scene, baked and opened again.
 struct Baked {
@@ -18,14 +23,17 @@ struct Baked {
     BakeReport report;
     AssetFile file;
     const Asset& asset;
+    mutable format_detail::Arena arena{nullptr};
 
     const Mesh& mesh(std::size_t ordinal) const { return asset.meshes[ordinal].arrays; }
     testing::AssertionResult has_note(SceneNoteKind kind, std::string_view words) const;
     template <class Record>
     std::vector<Record> records() const {
         const std::optional<Bytes> payload = file.file().find(Record::code);
-        return payload ? must(bake_detail::read_records<Record>(*payload)) : std::vector<Record>();
+        return payload ? to_vector(must(format_detail::read_records<Record>(*payload, arena))) : std::vector<Record>();
     }
+    /// Of the first track in xANM.
+    std::vector<float> first_node_track_values() const;
 
     /// Three corners for each triangle that is drawn, in world space, with the skin at rest.
     std::vector<DVec3> corners() const;
@@ -35,6 +43,8 @@ inline const BakeOptions exact = {.quantise = false};
 
 /// Cells over the unit square of x and y, facing +Z, with v running down it.
 ScenePrimitive sheet(std::uint32_t cells = 1, const std::function<float(float, float)>& height = {});
+/// Heights for a sheet.
+float hills(float x, float y);
 /// The unit cube from the origin, with no normals.
 ScenePrimitive cube();
 /// One node and mesh for each.

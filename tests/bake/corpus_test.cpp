@@ -90,7 +90,7 @@ TEST(CorpusDetails, UvsKeysWeightsAndArea) {
     EXPECT_EQ(std::vector(uvs.begin(), uvs.begin() + 3), (std::vector<Vec2>{{1, 1}, {0, 1}, {0, 0}}));
 
     const Baked turning(model("gltf/Animation_SamplerType/Animation_SamplerType_01.gltf"));
-    const std::vector<float> keys = turning.records<bake_detail::ClipRecord>().at(0).tracks.at(0).values;
+    const std::vector<float> keys = turning.first_node_track_values();
     EXPECT_TRUE(is_near(Vec3{keys[1], keys[2], keys[3]}, {0.709F, 0, 0.709F}, 1e-3));
 
     EXPECT_EQ(Baked(model("gltf/Animation_SkinType/Animation_SkinType_01.gltf")).mesh(0).weights[0],

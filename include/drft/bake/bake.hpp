@@ -56,13 +56,13 @@ struct BakeOptions {
     /// The spacing of the samples into which the lights that do not move are summed. 0 makes no light volume.
     double light_spacing = 0;
 
-    /// Pictures are halved until their longer side is at most this. 0 sets no cap.
+    /// Textures are halved until their longer side is at most this. 0 sets no cap.
     std::uint32_t max_texture = 0;
     /// Which opaque PNGs become JPEG.
     BakeJpeg jpeg = BakeJpeg::never;
-    /// The source's normal maps have green pointing down the picture.
+    /// The source's normal maps have green pointing down the image.
     bool normals_directx = false;
-    /// Stores DDS pictures as PNG, for readers older than container 1.24.
+    /// Stores DDS images as PNG, for readers older than container 1.24.
     bool decode_dds = false;
     bool blend_as_cutout = false;
     /// Baked files to nest as coarser levels of detail, finest first.

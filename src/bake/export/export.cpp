@@ -1,4 +1,10 @@
-#include "bake/export/restoring.hpp"
+// An export turns the asset back into a scene that keeps glTF's rules, and then writes that. The asset may come from
+// any writer, so nothing that the readers leave unchecked is trusted.
+
+#include <drft/bake/export.hpp>
+
+#include "bake/export/animation.hpp"
+#include "bake/export/glb_writer.hpp"
 #include "base/internal/try.hpp"
 
 #include <algorithm>
@@ -8,8 +14,7 @@ namespace drft {
 namespace bake_detail {
 namespace {
 
-void list_what_gltf_lacks(Restoring& restoring) {
-    const Asset& asset = restoring.asset;
+void list_what_gltf_lacks(ExportContext& context, const Asset& asset) {
     const std::pair<bool, const char*> kinds[] = {
         {asset.splats.has_value(), "splats"},
         {!asset.levels.empty(), "nested levels of detail"},
@@ -21,32 +26,49 @@ void list_what_gltf_lacks(Restoring& restoring) {
         {!asset.networks.empty() || !asset.graphs.empty(), "networks"},
         {!asset.decode_programs.empty(), "materials' decode programs"}};
     for (const auto& [present, what] : kinds)
-        if (present) restoring.dropped.insert(what);
-    constexpr FourCc restored[] = {OriginRecord::code, CameraRecord::code, PlacementRecord::code,
+        if (present) context.dropped.insert(what);
+    constexpr FourCc exported[] = {OriginRecord::code, CameraRecord::code, PlacementRecord::code,
                                    MorphRecord::code,  RigRecord::code,    ClipRecord::code};
     for (const ExtensionChunk& chunk : asset.extensions)
-        if (std::ranges::count(restored, chunk.code) == 0)
-            restoring.dropped.insert(std::string("the chunk ") + Quoted(chunk.code.text()).c_str());
+        if (std::ranges::count(exported, chunk.code) == 0)
+            context.dropped.insert(std::string("the chunk ") + Quoted(chunk.code.text()).c_str());
+}
+
+/// Back to metres, and to the source's origin.
+DMat4 root_transform_of(ExportContext& context, const Asset& asset) {
+    const double unit = asset.head.unit_scale > 0 && std::isfinite(asset.head.unit_scale) ? asset.head.unit_scale : 1;
+    const std::span<const OriginRecord> origins = context.records<OriginRecord>(asset);
+    const DVec3 origin = origins.empty() || !is_finite(origins[0].origin) ? DVec3() : origins[0].origin;
+    return compose(origin * unit, DQuat(), DVec3{unit, unit, unit});
 }
 
 Result<ExportReport> export_asset(const Asset& asset, ByteSink& sink, const Limits& limits) {
-    Restoring restoring = {asset, limits, DecodeBudget(limits.max_decoded_bytes)};
-    const double unit = asset.head.unit_scale > 0 && std::isfinite(asset.head.unit_scale) ? asset.head.unit_scale : 1;
-    const std::vector<OriginRecord> origins = restoring.records<OriginRecord>();
-    const DVec3 origin = origins.empty() || !is_finite(origins[0].origin) ? DVec3() : origins[0].origin;
-    restoring.scene.name = asset.head.name;
-    restoring.scene.root_transform = compose(origin * unit, DQuat(), DVec3{unit, unit, unit});
-
-    restore_nodes(restoring);
-    restore_skins(restoring);
-    DRFT_TRY(restore_images(restoring));
-    DRFT_TRY(restore_meshes(restoring));
-    if (restoring.scene.meshes.empty())
+    ExportContext context = {limits, DecodeBudget(limits.max_decoded_bytes)};
+    // The nodes pass from one step to the next, and each adds those that it needs.
+    ExportedNodes hierarchy = export_nodes(context, asset);
+    ExportedSkins skins = export_skins(context, asset, std::move(hierarchy.nodes), hierarchy.map);
+    DRFT_TRY_ASSIGN(ExportedImages images, export_images(context, asset));
+    DRFT_TRY_ASSIGN(ExportedMeshes meshes,
+                    export_meshes(context, asset, std::move(skins.nodes), hierarchy.map, skins.rigs, images));
+    if (meshes.meshes.empty())
         return Error(ErrorCode::unsupported, "it has no triangles, and glTF has no place for the rest");
-    restore_clips(restoring);
-    list_what_gltf_lacks(restoring);
-    DRFT_TRY_ASSIGN(const std::uint64_t bytes, write_glb(restoring.scene, sink));
-    return ExportReport{bytes, {restoring.dropped.begin(), restoring.dropped.end()}};
+    std::vector<SceneClip> clips = export_clips(context, asset, hierarchy.map, skins, meshes);
+    list_what_gltf_lacks(context, asset);
+
+    const Scene scene = {
+        .name = std::string(asset.head.name),
+        .nodes = std::move(meshes.nodes),
+        .meshes = std::move(meshes.meshes),
+        .materials = std::move(meshes.materials),
+        .images = std::move(images.images),
+        .skins = std::move(skins.skins),
+        .clips = std::move(clips),
+        .lights = std::move(hierarchy.lights),
+        .cameras = std::move(hierarchy.cameras),
+        .root_transform = root_transform_of(context, asset),
+    };
+    DRFT_TRY_ASSIGN(const std::uint64_t bytes, write_glb(scene, sink));
+    return ExportReport{bytes, {context.dropped.begin(), context.dropped.end()}};
 }
 
 } // namespace

@@ -1,133 +1,175 @@
-#include "bake/export/restoring.hpp"
-#include "bake/json_writer.hpp"
-#include "bake/part.hpp"
+#include "bake/export/glb_writer.hpp"
+
+#include <drft/format/four_cc.hpp>
+
+#include "bake/mesh/mesh_data.hpp"
 #include "base/internal/try.hpp"
+#include "format/internal/json.hpp"
 #include "image/internal/codecs.hpp"
 #include "import/internal/gltf_accessor.hpp"
+#include "import/internal/reader.hpp"
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <set>
 
 namespace drft::bake_detail {
 namespace {
 
+using format_detail::JsonStyle;
+using format_detail::JsonWriter;
 using import_detail::gltf::Component;
 
-enum class Target : std::uint16_t { none = 0, vertices = 34962, indices = 34963 };
+constexpr const char* webp_extension = "EXT_texture_webp";
+constexpr const char* lights_extension = "KHR_lights_punctual";
 
-JsonValue text_if_any(const std::string& text) {
-    return only_if(!text.empty(), text);
+enum class BufferTarget : std::uint16_t { none = 0, vertices = 34962, indices = 34963 };
+
+/// One of glTF's top-level arrays, which grows while others are being written.
+struct GltfArray {
+    JsonWriter json{nullptr, JsonStyle::native};
+    std::int32_t count = 0;
+
+    /// Returns the new object's index.
+    std::int32_t add(JsonWriter::Contents members) {
+        json.object(members);
+        return count++;
+    }
+};
+
+void put_text_if_any(JsonWriter& json, const char* key, const std::string& text) {
+    if (!text.empty()) json.member(key, text);
 }
 
-JsonValue index_if_any(std::int32_t index) {
-    return only_if(index >= 0, index);
+void put_index_if_any(JsonWriter& json, const char* key, std::int32_t index) {
+    if (index >= 0) json.member(key, index);
 }
 
-JsonValue object_if_any(JsonValue::Members members) {
-    const JsonValue object = JsonValue::object(members);
-    return only_if(object.text() != "{}", object);
+template <class Values>
+void put_values_if_any(JsonWriter& json, const char* key, const Values& values) {
+    json.array_if_any(key, [&] {
+        for (const auto& value : values) json.value(value);
+    });
 }
 
-template <class Item, class Describe>
-JsonValue list_of(const std::vector<Item>& items, const Describe& describe) {
-    std::vector<JsonValue> described;
-    described.reserve(items.size());
-    for (const Item& item : items) described.push_back(describe(item));
-    return JsonValue::list(described);
+/// An object for each item, whose members `put_members` writes.
+template <class Item, class PutMembers>
+void put_objects_if_any(JsonWriter& json, const char* key, const std::vector<Item>& items,
+                        const PutMembers& put_members) {
+    json.array_if_any(key, [&] {
+        for (const Item& item : items) json.object([&] { put_members(json, item); });
+    });
 }
 
-JsonValue describe_camera(const SceneCamera& camera) {
-    const bool flat = camera.orthographic;
-    const char* kind = flat ? "orthographic" : "perspective";
-    const JsonValue lens = JsonValue::object({{"yfov", only_if(!flat, camera.vertical_fov)},
-                                              {"aspectRatio", only_if(!flat && camera.aspect > 0, camera.aspect)},
-                                              {"xmag", only_if(flat, camera.half_size.x)},
-                                              {"ymag", only_if(flat, camera.half_size.y)},
-                                              {"znear", camera.near_plane},
-                                              {"zfar", only_if(camera.far_plane > 0, camera.far_plane)}});
-    return JsonValue::object({{"name", text_if_any(camera.name)}, {"type", kind}, {kind, lens}});
+void put_camera(JsonWriter& json, const SceneCamera& camera) {
+    const char* kind = camera.orthographic ? "orthographic" : "perspective";
+    put_text_if_any(json, "name", camera.name);
+    json.member("type", kind);
+    json.object(kind, [&] {
+        if (camera.orthographic) {
+            json.member("xmag", camera.half_size.x);
+            json.member("ymag", camera.half_size.y);
+        } else {
+            json.member("yfov", camera.vertical_fov);
+            if (camera.aspect > 0) json.member("aspectRatio", camera.aspect);
+        }
+        json.member("znear", camera.near_plane);
+        if (camera.far_plane > 0) json.member("zfar", camera.far_plane);
+    });
 }
 
-JsonValue describe_light(const SceneLight& light) {
-    const bool spot = light.kind == SceneLightKind::spot, sun = light.kind == SceneLightKind::directional;
-    return JsonValue::object({{"name", text_if_any(light.name)},
-                              {"type", spot  ? "spot"
-                                       : sun ? "directional"
-                                             : "point"},
-                              {"color", light.color},
-                              {"intensity", light.intensity},
-                              {"range", only_if(!sun && light.range > 0, light.range)},
-                              {"spot", only_if(spot, JsonValue::object({{"innerConeAngle", light.inner_cone},
-                                                                        {"outerConeAngle", light.outer_cone}}))}});
+void put_light(JsonWriter& json, const SceneLight& light) {
+    const bool spot = light.kind == SceneLightKind::spot, directional = light.kind == SceneLightKind::directional;
+    put_text_if_any(json, "name", light.name);
+    json.member("type", spot ? "spot" : directional ? "directional" : "point");
+    json.member("color", light.color);
+    json.member("intensity", light.intensity);
+    if (!directional && light.range > 0) json.member("range", light.range);
+    if (!spot) return;
+    json.object("spot", [&] {
+        json.member("innerConeAngle", light.inner_cone);
+        json.member("outerConeAngle", light.outer_cone);
+    });
 }
 
-/// Borrows the scene's arrays until `write`.
+/// Borrows the scene's arrays until `write`. Accessors, materials, textures and skins are numbered by first use.
 class GlbWriter {
 public:
     explicit GlbWriter(const Scene& scene)
-        : scene_(scene), texture_places_(scene.images.size(), -1), skin_places_(scene.skins.size(), -1) {}
+        : scene_(scene), texture_indices_(scene.images.size(), -1), skin_indices_(scene.skins.size(), -1) {}
 
     Result<std::uint64_t> write(ByteSink& sink) {
-        std::string json = describe_file().text();
-        json.resize((json.size() + 3) / 4 * 4, ' ');
-        const std::uint64_t total = 28 + json.size() + binary_size_;
+        const std::vector<std::size_t> roots = add_nodes();
+        for (const SceneMesh& mesh : scene_.meshes) meshes_.add([&] { put_mesh(meshes_.json, mesh); });
+        for (const SceneClip& clip : scene_.clips) animations_.add([&] { put_clip(animations_.json, clip); });
+        JsonWriter json(nullptr, JsonStyle::native);
+        json.object([&] { put_document(json, roots); });
+        json.put_raw(std::string_view("   ", (4 - json.text().size() % 4) % 4));
+        DRFT_TRY(json.status());
+
+        const std::string_view text = json.text();
+        const std::uint64_t total = 28 + text.size() + binary_size_;
         if (total > UINT32_MAX) return Error(ErrorCode::limit_exceeded, "it would make a GLB of more than 4 GiB");
         const auto words = [&](auto... values) {
             const std::array packed = {static_cast<std::uint32_t>(values)...};
             return sink.write(std::as_bytes(std::span(packed)));
         };
-        DRFT_TRY(words(FourCc("glTF").value(), 2, total, json.size(), FourCc("JSON").value()));
-        DRFT_TRY(sink.write(std::as_bytes(std::span(json))));
+        DRFT_TRY(words(FourCc("glTF").value(), 2, total, text.size(), FourCc("JSON").value()));
+        DRFT_TRY(sink.write(std::as_bytes(std::span(text))));
         DRFT_TRY(words(binary_size_, FourCc("BIN\0").value()));
-        for (const Bytes piece : pieces_) {
+        for (const Bytes bytes : view_bytes_) {
             static constexpr std::byte zeros[3] = {};
-            DRFT_TRY(sink.write(piece));
-            DRFT_TRY(sink.write({zeros, (4 - piece.size() % 4) % 4}));
+            DRFT_TRY(sink.write(bytes));
+            DRFT_TRY(sink.write({zeros, (4 - bytes.size() % 4) % 4}));
         }
         return total;
     }
 
 private:
-    std::size_t add_view(Bytes bytes, Target target) {
-        views_.push_back(JsonValue::object({{"buffer", 0},
-                                            {"byteOffset", binary_size_},
-                                            {"byteLength", bytes.size()},
-                                            {"target", only_if(target != Target::none, static_cast<int>(target))}}));
-        pieces_.push_back(bytes);
+    std::int32_t add_view(Bytes bytes, BufferTarget target) {
+        const std::uint64_t offset = binary_size_;
+        view_bytes_.push_back(bytes);
         binary_size_ += (bytes.size() + 3) / 4 * 4;
-        return views_.size() - 1;
+        return views_.add([&, &json = views_.json] {
+            json.member("buffer", 0);
+            json.member("byteOffset", offset);
+            json.member("byteLength", bytes.size());
+            if (target != BufferTarget::none) json.member("target", static_cast<int>(target));
+        });
     }
 
+    /// -1 if there are no numbers.
     template <class Number>
-    JsonValue add_accessor(std::span<const Number> numbers, std::size_t width, Target target, bool bounded = false) {
-        if (numbers.empty()) return {};
-        std::vector<JsonValue> lowest, highest;
+    std::int32_t add_accessor(std::span<const Number> numbers, std::size_t width, BufferTarget target,
+                              bool bounded = false) {
+        if (numbers.empty()) return -1;
+        std::vector<Number> lowest, highest;
         for (std::size_t i = 0; i < width && bounded; ++i) {
             Number low = numbers[i], high = low;
             for (std::size_t at = i; at < numbers.size(); at += width) {
                 low = std::min(low, numbers[at]);
                 high = std::max(high, numbers[at]);
             }
-            lowest.emplace_back(low);
-            highest.emplace_back(high);
+            lowest.push_back(low);
+            highest.push_back(high);
         }
         const Component component = std::is_same_v<Number, float> ? Component::f32
                                     : sizeof(Number) == 2         ? Component::u16
                                                                   : Component::u32;
-        accessors_.push_back(JsonValue::object({{"bufferView", add_view(std::as_bytes(numbers), target)},
-                                                {"componentType", static_cast<int>(component)},
-                                                {"count", numbers.size() / width},
-                                                {"type", width == 1    ? "SCALAR"
-                                                         : width == 16 ? "MAT4"
-                                                                       : "VEC" + std::to_string(width)},
-                                                {"min", JsonValue::list(lowest)},
-                                                {"max", JsonValue::list(highest)}}));
-        return accessors_.size() - 1;
+        return accessors_.add([&, &json = accessors_.json] {
+            json.member("bufferView", add_view(std::as_bytes(numbers), target));
+            json.member("componentType", static_cast<int>(component));
+            json.member("count", numbers.size() / width);
+            json.member("type", width == 1 ? "SCALAR" : width == 16 ? "MAT4" : "VEC" + std::to_string(width));
+            put_values_if_any(json, "min", lowest);
+            put_values_if_any(json, "max", highest);
+        });
     }
 
     template <class Element>
-    JsonValue add_attribute(const std::vector<Element>& array, bool bounded = false) {
-        return add_accessor(floats_of(array), sizeof(Element) / sizeof(float[1]), Target::vertices, bounded);
+    std::int32_t add_attribute(const std::vector<Element>& array, bool bounded = false) {
+        return add_accessor(floats_of(array), sizeof(Element) / sizeof(float[1]), BufferTarget::vertices, bounded);
     }
 
     template <class Number>
@@ -138,216 +180,228 @@ private:
 
     /// The first or second four of each vertex's influences.
     template <class Number>
-    JsonValue add_influences(const std::vector<Number>& all, std::size_t per_vertex, std::size_t set) {
+    std::int32_t add_influences(const std::vector<Number>& all, std::size_t per_vertex, std::size_t set) {
         std::vector<Number> chosen;
         for (std::size_t i = 0; i < all.size(); ++i)
             if (i % per_vertex / 4 == set) chosen.push_back(all[i]);
-        return add_accessor(keep(std::move(chosen)), 4, Target::vertices);
+        return add_accessor(keep(std::move(chosen)), 4, BufferTarget::vertices);
     }
 
-    JsonValue extension(const char* name, const JsonValue& contents) {
-        if (contents) extensions_.insert(name);
-        return contents;
+    /// Within an "extensions" object.
+    template <class Value>
+    void put_extension(JsonWriter& json, const char* name, const char* key, const Value& value) {
+        extensions_.insert(name);
+        json.object(name, [&] { json.member(key, value); });
     }
 
-    JsonValue use_texture(const SceneTexture& map, const JsonValue& strength = {}) {
-        if (map.image < 0) return {};
-        std::int32_t& place = texture_places_[static_cast<std::size_t>(map.image)];
-        if (place < 0) {
-            place = static_cast<std::int32_t>(images_.size());
-            const SceneImage& image = scene_.images[static_cast<std::size_t>(map.image)];
-            const std::optional<image::FileKind> kind = image::identify(image.data.bytes);
-            const bool webp = kind == image::FileKind::webp;
-            images_.push_back(JsonValue::object({{"name", text_if_any(image.name)},
-                                                 {"bufferView", add_view(image.data.bytes, Target::none)},
-                                                 {"mimeType", webp                           ? "image/webp"
-                                                              : kind == image::FileKind::png ? "image/png"
-                                                                                             : "image/jpeg"}}));
-            const JsonValue source = JsonValue::object({{"source", place}});
-            textures_.push_back(
-                webp ? JsonValue::object(
-                           {{"extensions", JsonValue::object({{webp_extension, extension(webp_extension, source)}})}})
-                     : source);
-        }
-        return JsonValue::object({{"index", place}, {"strength", strength}});
+    /// Texture n has image n.
+    std::int32_t add_texture(const SceneImage& image) {
+        const std::optional<image::FileKind> kind = image::identify(image.data.bytes);
+        const bool webp = kind == image::FileKind::webp;
+        const std::int32_t source = images_.add([&, &json = images_.json] {
+            put_text_if_any(json, "name", image.name);
+            json.member("bufferView", add_view(image.data.bytes, BufferTarget::none));
+            json.member("mimeType", webp ? "image/webp" : kind == image::FileKind::png ? "image/png" : "image/jpeg");
+        });
+        return textures_.add([&, &json = textures_.json] {
+            if (!webp) return json.member("source", source);
+            json.object("extensions", [&] { put_extension(json, webp_extension, "source", source); });
+        });
     }
 
-    JsonValue describe_material_extensions(const SceneMaterial& material, float strength) {
-        const auto member = [&](const char* name, bool present, JsonValue::Members contents) {
-            return std::pair<std::string_view, JsonValue>(
-                name, extension(name, only_if(present, JsonValue::object(contents))));
-        };
-        const bool glass = material.transmission > 0;
-        return object_if_any(
-            {member("KHR_materials_emissive_strength", strength > 1, {{"emissiveStrength", strength}}),
-             member("KHR_materials_transmission", glass, {{"transmissionFactor", material.transmission}}),
-             member("KHR_materials_volume", glass && material.transmission_color != Vec3{1, 1, 1},
-                    {{"attenuationColor", material.transmission_color}})});
+    void put_texture(JsonWriter& json, const char* key, const SceneTexture& map, std::optional<float> strength = {}) {
+        if (map.image < 0) return;
+        std::int32_t& index = texture_indices_[static_cast<std::size_t>(map.image)];
+        if (index < 0) index = add_texture(scene_.images[static_cast<std::size_t>(map.image)]);
+        json.object(key, [&] {
+            json.member("index", index);
+            if (strength) json.member("strength", *strength);
+        });
     }
 
-    JsonValue use_material(const SceneMaterial& material) {
-        const Vec4 color = material.base_color;
+    void put_material(JsonWriter& json, const SceneMaterial& material) {
         const float strength = std::max(max_component(material.emissive), 1.0F);
         const bool masked = material.alpha == SceneAlpha::mask;
-        const JsonValue json = JsonValue::object(
-            {{"name", text_if_any(material.name)},
-             {"pbrMetallicRoughness",
-              JsonValue::object({{"baseColorFactor", JsonValue::list({color.x, color.y, color.z, color.w})},
-                                 {"baseColorTexture", use_texture(material.base_color_map)},
-                                 {"metallicFactor", material.metallic},
-                                 {"roughnessFactor", material.roughness},
-                                 {"metallicRoughnessTexture", use_texture(material.roughness_map)}})},
-             {"normalTexture", use_texture(material.normal_map)},
-             {"occlusionTexture", use_texture(material.occlusion_map, material.occlusion_strength)},
-             {"emissiveTexture", use_texture(material.emissive_map)},
-             {"emissiveFactor", only_if(material.emissive != Vec3(), material.emissive / strength)},
-             {"alphaMode", only_if(material.alpha != SceneAlpha::opaque, masked ? "MASK" : "BLEND")},
-             {"alphaCutoff", only_if(masked, material.alpha_cutoff)},
-             {"doubleSided", only_if(material.double_sided, true)},
-             {"extensions", describe_material_extensions(material, strength)},
-             {"extras", object_if_any({{"substance", text_if_any(material.substance)}})}});
-        const auto [entry, is_new] = material_places_.emplace(json.text(), materials_.size());
-        if (is_new) materials_.push_back(json);
+        put_text_if_any(json, "name", material.name);
+        json.object("pbrMetallicRoughness", [&] {
+            json.member("baseColorFactor", material.base_color);
+            put_texture(json, "baseColorTexture", material.base_color_map);
+            json.member("metallicFactor", material.metallic);
+            json.member("roughnessFactor", material.roughness);
+            put_texture(json, "metallicRoughnessTexture", material.roughness_map);
+        });
+        put_texture(json, "normalTexture", material.normal_map);
+        put_texture(json, "occlusionTexture", material.occlusion_map, material.occlusion_strength);
+        put_texture(json, "emissiveTexture", material.emissive_map);
+        if (material.emissive != Vec3()) json.member("emissiveFactor", material.emissive / strength);
+        if (material.alpha != SceneAlpha::opaque) json.member("alphaMode", masked ? "MASK" : "BLEND");
+        if (masked) json.member("alphaCutoff", material.alpha_cutoff);
+        if (material.double_sided) json.member("doubleSided", true);
+        json.object_if_any("extensions", [&] {
+            if (strength > 1) put_extension(json, "KHR_materials_emissive_strength", "emissiveStrength", strength);
+            if (!(material.transmission > 0)) return;
+            put_extension(json, "KHR_materials_transmission", "transmissionFactor", material.transmission);
+            if (material.transmission_color != Vec3{1, 1, 1})
+                put_extension(json, "KHR_materials_volume", "attenuationColor", material.transmission_color);
+        });
+        json.object_if_any("extras", [&] { put_text_if_any(json, "substance", material.substance); });
+    }
+
+    /// Materials with the same text are one.
+    std::int32_t add_material(const SceneMaterial& material) {
+        JsonWriter json(nullptr, JsonStyle::native);
+        json.object([&] { put_material(json, material); });
+        const auto [entry, is_new] = material_indices_.emplace(json.text(), materials_.count);
+        if (is_new) {
+            materials_.json.value(json);
+            ++materials_.count;
+        }
         return entry->second;
     }
 
-    JsonValue describe_primitive(const ScenePrimitive& primitive) {
-        const std::size_t influences = primitive.influences;
-        const JsonValue attributes = JsonValue::object(
-            {{"POSITION", add_attribute(primitive.positions, true)},
-             {"NORMAL", add_attribute(primitive.normals)},
-             {"TANGENT", add_attribute(primitive.tangents)},
-             {"TEXCOORD_0", primitive.uv_sets.empty() ? JsonValue() : add_attribute(primitive.uv_sets[0])},
-             {"COLOR_0", add_attribute(primitive.colors)},
-             {"JOINTS_0", add_influences(primitive.joints, influences, 0)},
-             {"WEIGHTS_0", add_influences(primitive.weights, influences, 0)},
-             {"JOINTS_1", add_influences(primitive.joints, influences, 1)},
-             {"WEIGHTS_1", add_influences(primitive.weights, influences, 1)}});
+    void put_primitive(JsonWriter& json, const ScenePrimitive& primitive) {
+        json.object("attributes", [&] {
+            put_index_if_any(json, "POSITION", add_attribute(primitive.positions, true));
+            put_index_if_any(json, "NORMAL", add_attribute(primitive.normals));
+            put_index_if_any(json, "TANGENT", add_attribute(primitive.tangents));
+            if (!primitive.uv_sets.empty()) put_index_if_any(json, "TEXCOORD_0", add_attribute(primitive.uv_sets[0]));
+            put_index_if_any(json, "COLOR_0", add_attribute(primitive.colors));
+            put_index_if_any(json, "JOINTS_0", add_influences(primitive.joints, primitive.influences, 0));
+            put_index_if_any(json, "WEIGHTS_0", add_influences(primitive.weights, primitive.influences, 0));
+            put_index_if_any(json, "JOINTS_1", add_influences(primitive.joints, primitive.influences, 1));
+            put_index_if_any(json, "WEIGHTS_1", add_influences(primitive.weights, primitive.influences, 1));
+        });
         const std::vector<std::uint32_t>& indices = primitive.indices;
-        return JsonValue::object(
-            {{"attributes", attributes},
-             {"indices",
-              primitive.positions.size() <= UINT16_MAX
-                  ? add_accessor(keep(std::vector<std::uint16_t>(indices.begin(), indices.end())), 1, Target::indices)
-                  : add_accessor(std::span(indices), 1, Target::indices)},
-             {"material", use_material(scene_.materials[static_cast<std::size_t>(primitive.material)])},
-             {"targets", list_of(primitive.morph_targets, [&](const SceneMorphTarget& target) {
-                  return JsonValue::object({{"POSITION", add_attribute(target.positions, true)}});
-              })}});
+        put_index_if_any(json, "indices",
+                         primitive.positions.size() <= UINT16_MAX
+                             ? add_accessor(keep(std::vector<std::uint16_t>(indices.begin(), indices.end())), 1,
+                                            BufferTarget::indices)
+                             : add_accessor(std::span(indices), 1, BufferTarget::indices));
+        json.member("material", add_material(scene_.materials[static_cast<std::size_t>(primitive.material)]));
+        put_objects_if_any(json, "targets", primitive.morph_targets,
+                           [&](JsonWriter& out, const SceneMorphTarget& target) {
+                               put_index_if_any(out, "POSITION", add_attribute(target.positions, true));
+                           });
     }
 
-    JsonValue describe_mesh(const SceneMesh& mesh) {
-        const JsonValue names = list_of(mesh.primitives[0].morph_targets,
-                                        [](const SceneMorphTarget& target) { return JsonValue(target.name); });
-        return JsonValue::object(
-            {{"primitives",
-              list_of(mesh.primitives, [&](const ScenePrimitive& primitive) { return describe_primitive(primitive); })},
-             {"extras", object_if_any({{"targetNames", names}})}});
+    void put_mesh(JsonWriter& json, const SceneMesh& mesh) {
+        put_objects_if_any(json, "primitives", mesh.primitives,
+                           [&](JsonWriter& out, const ScenePrimitive& primitive) { put_primitive(out, primitive); });
+        json.object_if_any("extras", [&] {
+            json.array_if_any("targetNames", [&] {
+                for (const SceneMorphTarget& target : mesh.primitives[0].morph_targets) json.value(target.name);
+            });
+        });
     }
 
-    JsonValue use_skin(std::int32_t index) {
-        if (index < 0) return {};
-        std::int32_t& place = skin_places_[static_cast<std::size_t>(index)];
-        if (place >= 0) return place;
-        const SceneSkin& skin = scene_.skins[static_cast<std::size_t>(index)];
+    std::int32_t add_skin(std::size_t number) {
+        std::int32_t& index = skin_indices_[number];
+        if (index >= 0) return index;
+        const SceneSkin& skin = scene_.skins[number];
         std::vector<float> binds;
         for (const DMat4& bind : skin.inverse_binds)
-            for (const double number : bind.m) binds.push_back(static_cast<float>(number));
-        place = import_detail::append(
-            skins_,
-            JsonValue::object({{"joints", JsonValue::list({skin.joints.begin(), skin.joints.end()})},
-                               {"inverseBindMatrices", add_accessor(keep(std::move(binds)), 16, Target::none)}}));
-        return place;
+            for (const double element : bind.m) binds.push_back(static_cast<float>(element));
+        index = skins_.add([&, &json = skins_.json] {
+            put_values_if_any(json, "joints", skin.joints);
+            put_index_if_any(json, "inverseBindMatrices", add_accessor(keep(std::move(binds)), 16, BufferTarget::none));
+        });
+        return index;
     }
 
-    JsonValue describe_clip(const SceneClip& clip) {
-        constexpr const char* paths[] = {"translation", "rotation", "scale", "weights"};
-        constexpr const char* curves[] = {"STEP", "LINEAR", "CUBICSPLINE"};
-        constexpr std::size_t widths[] = {3, 4, 3, 1};
-        std::vector<JsonValue> channels, samplers;
-        for (const SceneTrack& track : clip.tracks) {
-            const auto property = static_cast<std::size_t>(track.property);
-            channels.push_back(
-                JsonValue::object({{"sampler", samplers.size()},
-                                   {"target", JsonValue::object({{"node", track.node}, {"path", paths[property]}})}}));
-            samplers.push_back(
-                JsonValue::object({{"input", add_accessor(std::span(track.times), 1, Target::none, true)},
-                                   {"output", add_accessor(std::span(track.values), widths[property], Target::none)},
-                                   {"interpolation", curves[static_cast<std::size_t>(track.interpolation)]}}));
-        }
-        return JsonValue::object({{"name", text_if_any(clip.name)},
-                                  {"channels", JsonValue::list(channels)},
-                                  {"samplers", JsonValue::list(samplers)}});
+    void put_clip(JsonWriter& json, const SceneClip& clip) {
+        static constexpr const char* paths[] = {"translation", "rotation", "scale", "weights"};
+        static constexpr const char* interpolations[] = {"STEP", "LINEAR", "CUBICSPLINE"};
+        static constexpr std::size_t widths[] = {3, 4, 3, 1};
+        put_text_if_any(json, "name", clip.name);
+        put_objects_if_any(json, "channels", clip.tracks, [&](JsonWriter& out, const SceneTrack& track) {
+            out.member("sampler", &track - clip.tracks.data());
+            out.object("target", [&] {
+                out.member("node", track.node);
+                out.member("path", paths[static_cast<std::size_t>(track.property)]);
+            });
+        });
+        put_objects_if_any(json, "samplers", clip.tracks, [&](JsonWriter& out, const SceneTrack& track) {
+            const std::size_t width = widths[static_cast<std::size_t>(track.property)];
+            put_index_if_any(out, "input", add_accessor(std::span(track.times), 1, BufferTarget::none, true));
+            put_index_if_any(out, "output", add_accessor(std::span(track.values), width, BufferTarget::none));
+            out.member("interpolation", interpolations[static_cast<std::size_t>(track.interpolation)]);
+        });
     }
 
-    JsonValue describe_node(const SceneNode& node, const std::vector<JsonValue>& children) {
-        const DQuat turn = node.rotation;
-        const JsonValue light = extension(lights_extension, object_if_any({{"light", index_if_any(node.light)}}));
-        return JsonValue::object(
-            {{"name", text_if_any(node.name)},
-             {"children", JsonValue::list(children)},
-             {"translation", only_if(node.translation != DVec3(), node.translation)},
-             {"rotation", only_if(turn != DQuat(), JsonValue::list({turn.x, turn.y, turn.z, turn.w}))},
-             {"scale", only_if(node.scale != DVec3{1, 1, 1}, node.scale)},
-             {"mesh", index_if_any(node.mesh)},
-             {"skin", use_skin(node.skin)},
-             {"camera", index_if_any(node.camera)},
-             {"extensions", object_if_any({{lights_extension, light}})},
-             {"extras", JsonValue::verbatim(node.extras)}});
+    void add_node(const SceneNode& node, const std::vector<std::size_t>& children) {
+        nodes_.add([&, &json = nodes_.json] {
+            put_text_if_any(json, "name", node.name);
+            put_values_if_any(json, "children", children);
+            if (node.translation != DVec3()) json.member("translation", node.translation);
+            if (node.rotation != DQuat()) json.member("rotation", node.rotation);
+            if (node.scale != DVec3{1, 1, 1}) json.member("scale", node.scale);
+            put_index_if_any(json, "mesh", node.mesh);
+            if (node.skin >= 0) json.member("skin", add_skin(static_cast<std::size_t>(node.skin)));
+            put_index_if_any(json, "camera", node.camera);
+            if (node.light >= 0)
+                json.object("extensions", [&] { put_extension(json, lights_extension, "light", node.light); });
+            if (node.extras.empty()) return;
+            json.key("extras");
+            json.put_raw(node.extras);
+        });
     }
 
-    /// Gives the roots.
-    std::vector<JsonValue> describe_nodes(std::vector<JsonValue>& nodes) {
+    /// Returns the roots.
+    std::vector<std::size_t> add_nodes() {
         const std::size_t count = scene_.nodes.size();
-        std::vector<std::vector<JsonValue>> children(count + 1);
+        std::vector<std::vector<std::size_t>> children(count + 1);
         for (std::size_t i = 0; i < count; ++i)
-            children[scene_.nodes[i].parent < 0 ? count : static_cast<std::size_t>(scene_.nodes[i].parent)]
-                .emplace_back(i);
-        for (std::size_t i = 0; i < count; ++i) nodes.push_back(describe_node(scene_.nodes[i], children[i]));
+            children[scene_.nodes[i].parent < 0 ? count : static_cast<std::size_t>(scene_.nodes[i].parent)].push_back(
+                i);
+        for (std::size_t i = 0; i < count; ++i) add_node(scene_.nodes[i], children[i]);
         // A skin's joints must have a common root.
-        if (scene_.root_transform == DMat4() && (skins_.empty() || children[count].size() == 1)) return children[count];
+        if (scene_.root_transform == DMat4() && (skins_.count == 0 || children[count].size() == 1))
+            return children[count];
         SceneNode root = {.name = scene_.name};
         set_local_transform(root, scene_.root_transform);
-        nodes.push_back(describe_node(root, children[count]));
+        add_node(root, children[count]);
         return {count};
     }
 
-    JsonValue describe_file() {
-        std::vector<JsonValue> nodes;
-        const std::vector<JsonValue> roots = describe_nodes(nodes);
-        const JsonValue meshes = list_of(scene_.meshes, [&](const SceneMesh& mesh) { return describe_mesh(mesh); });
-        const JsonValue clips = list_of(scene_.clips, [&](const SceneClip& clip) { return describe_clip(clip); });
-        return JsonValue::object(
-            {{"asset", JsonValue::object({{"version", "2.0"}, {"generator", "drft export"}})},
-             {"extensionsUsed", JsonValue::list({extensions_.begin(), extensions_.end()})},
-             {"extensionsRequired", only_if(extensions_.contains(webp_extension), JsonValue::list({webp_extension}))},
-             {"extensions",
-              object_if_any({{lights_extension, object_if_any({{"lights", list_of(scene_.lights, describe_light)}})}})},
-             {"scene", 0},
-             {"scenes", JsonValue::list({JsonValue::object(
-                            {{"name", text_if_any(scene_.name)}, {"nodes", JsonValue::list(roots)}})})},
-             {"nodes", JsonValue::list(nodes)},
-             {"meshes", meshes},
-             {"materials", JsonValue::list(materials_)},
-             {"textures", JsonValue::list(textures_)},
-             {"images", JsonValue::list(images_)},
-             {"skins", JsonValue::list(skins_)},
-             {"animations", clips},
-             {"cameras", list_of(scene_.cameras, describe_camera)},
-             {"accessors", JsonValue::list(accessors_)},
-             {"bufferViews", JsonValue::list(views_)},
-             {"buffers", JsonValue::list({JsonValue::object({{"byteLength", binary_size_}})})}});
+    void put_document(JsonWriter& json, const std::vector<std::size_t>& roots) const {
+        const auto put_array = [&](const char* key, const GltfArray& array) {
+            json.array_if_any(key, [&] { json.value(array.json); });
+        };
+        json.object("asset", [&] {
+            json.member("version", "2.0");
+            json.member("generator", "drft export");
+        });
+        put_values_if_any(json, "extensionsUsed", extensions_);
+        if (extensions_.contains(webp_extension)) json.array("extensionsRequired", [&] { json.value(webp_extension); });
+        json.object_if_any("extensions", [&] {
+            json.object_if_any(lights_extension, [&] { put_objects_if_any(json, "lights", scene_.lights, put_light); });
+        });
+        json.member("scene", 0);
+        json.array("scenes", [&] {
+            json.object([&] {
+                put_text_if_any(json, "name", scene_.name);
+                put_values_if_any(json, "nodes", roots);
+            });
+        });
+        put_array("nodes", nodes_);
+        put_array("meshes", meshes_);
+        put_array("materials", materials_);
+        put_array("textures", textures_);
+        put_array("images", images_);
+        put_array("skins", skins_);
+        put_array("animations", animations_);
+        put_objects_if_any(json, "cameras", scene_.cameras, put_camera);
+        put_array("accessors", accessors_);
+        put_array("bufferViews", views_);
+        json.array("buffers", [&] { json.object([&] { json.member("byteLength", binary_size_); }); });
     }
 
-    static constexpr const char* webp_extension = "EXT_texture_webp";
-    static constexpr const char* lights_extension = "KHR_lights_punctual";
-
     const Scene& scene_;
-    std::vector<JsonValue> views_, accessors_, images_, textures_, materials_, skins_;
-    std::vector<std::int32_t> texture_places_, skin_places_;
-    std::map<std::string, std::size_t> material_places_;
+    GltfArray nodes_, meshes_, materials_, textures_, images_, skins_, animations_, accessors_, views_;
+    std::vector<std::int32_t> texture_indices_, skin_indices_; ///< By the scene's numbers; -1 until first used.
+    std::map<std::string, std::int32_t> material_indices_;
     std::set<std::string> extensions_;
-    std::vector<Bytes> pieces_;
+    std::vector<Bytes> view_bytes_;
     std::vector<SharedBytes> kept_;
     std::uint64_t binary_size_ = 0;
 };

@@ -1,3 +1,8 @@
+// Voxelisation. Conservative, for a surface: a triangle is clipped to each slab of cells, and then to each row
+// (Sutherland-Hodgman). Solid: the line through each row of cell centres is tested against fixed-point edge functions,
+//     E(p) = (b.u - a.u) (p.v - a.v) - (b.v - a.v) (p.u - a.u),
+// with a rasteriser's fill rule, and its crossings are counted by parity or by winding number.
+
 #include "bake/geometry/grid.hpp"
 
 #include <algorithm>
@@ -44,19 +49,19 @@ void for_each_slab(const Grid& grid, std::size_t axis, const Polygon& polygon, c
     }
 }
 
-/// A place across the lines of one axis, in fixed point, so that the side of an edge on which a line runs is exact.
-struct Across {
+/// A point across the lines of one axis, in fixed point, so that the side of an edge on which a line runs is exact.
+struct FixedPoint2 {
     std::int64_t u, v;
 };
 
-struct Side {
+struct EdgeFunction {
     std::int64_t area;
     bool left;
 };
 
 /// A line exactly on the edge is taken to be moved a hair along u and far less along v, so of two triangles that
 /// share the edge it meets one.
-Side side_of(Across a, Across b, Across line) {
+EdgeFunction edge_function(FixedPoint2 a, FixedPoint2 b, FixedPoint2 line) {
     const std::int64_t area = (b.u - a.u) * (line.v - a.v) - (b.v - a.v) * (line.u - a.u);
     return {area, area != 0 ? area > 0 : a.v != b.v ? a.v > b.v : b.u > a.u};
 }
@@ -68,7 +73,7 @@ struct Crossing {
     friend auto operator<=>(const Crossing&, const Crossing&) = default;
 };
 
-std::vector<Crossing> find_crossings(const Grid& grid, std::size_t axis, std::span<const Corners> triangles) {
+std::vector<Crossing> find_crossings(const Grid& grid, std::size_t axis, std::span<const Triangle3d> triangles) {
     const std::size_t u = (axis + 1) % 3, v = (axis + 2) % 3;
     const std::int64_t unit = std::int64_t{1} << (30 - std::bit_width(max_component(grid.size)));
     const auto fixed = [&](double at) {
@@ -76,15 +81,17 @@ std::vector<Crossing> find_crossings(const Grid& grid, std::size_t axis, std::sp
     };
     const auto line_at = [&](std::size_t layer) { return static_cast<std::int64_t>(layer) * unit + unit / 2; };
     std::vector<Crossing> crossings;
-    for (const Corners& triangle : triangles) {
+    for (const Triangle3d& triangle : triangles) {
         const auto& [a, b, c] = triangle;
-        const Across fa = {fixed(a[u]), fixed(a[v])}, fb = {fixed(b[u]), fixed(b[v])}, fc = {fixed(c[u]), fixed(c[v])};
-        if (side_of(fa, fb, fc).area == 0) continue;
+        const FixedPoint2 fa = {fixed(a[u]), fixed(a[v])}, fb = {fixed(b[u]), fixed(b[v])},
+                          fc = {fixed(c[u]), fixed(c[v])};
+        if (edge_function(fa, fb, fc).area == 0) continue;
         for_each_slab(grid, v, Polygon{{a, b, c}, 3}, [&](std::size_t row, const Polygon& slab) {
             const auto [low, high] = slab.ends(u);
             for (std::size_t column = grid.layer(u, low[u]); column <= grid.layer(u, high[u]); ++column) {
-                const Across line = {line_at(column), line_at(row)};
-                const Side sa = side_of(fb, fc, line), sb = side_of(fc, fa, line), sc = side_of(fa, fb, line);
+                const FixedPoint2 line = {line_at(column), line_at(row)};
+                const EdgeFunction sa = edge_function(fb, fc, line), sb = edge_function(fc, fa, line),
+                                   sc = edge_function(fa, fb, line);
                 if (sa.left != sb.left || sa.left != sc.left) continue;
                 const DVec3 weights = {static_cast<double>(sa.area), static_cast<double>(sb.area),
                                        static_cast<double>(sc.area)};
@@ -99,20 +106,20 @@ std::vector<Crossing> find_crossings(const Grid& grid, std::size_t axis, std::sp
 
 } // namespace
 
-DAabb bounds_of(const Surface& surface) {
+DAabb bounds_of(const IndexedTriangles& surface) {
     Aabb box;
     for (const std::uint32_t index : surface.indices) box = merge(box, surface.positions[index]);
     return to_double(box);
 }
 
-std::vector<Corners> triangles_in(const Grid& grid, const Surface& surface) {
-    std::vector<Corners> triangles(surface.indices.size() / 3);
+std::vector<Triangle3d> triangles_in(const Grid& grid, const IndexedTriangles& surface) {
+    std::vector<Triangle3d> triangles(surface.indices.size() / 3);
     for (std::size_t i = 0; i < 3 * triangles.size(); ++i)
         triangles[i / 3][i % 3] = grid.to_grid(surface.positions[surface.indices[i]]);
     return triangles;
 }
 
-void for_each_touched_cell(const Grid& grid, const Corners& triangle, FunctionRef<void(std::size_t, DVec3)> visit) {
+void for_each_touched_cell(const Grid& grid, const Triangle3d& triangle, FunctionRef<void(std::size_t, DVec3)> visit) {
     for_each_slab(grid, 2, Polygon{{triangle[0], triangle[1], triangle[2]}, 3},
                   [&](std::size_t z, const Polygon& slab) {
                       for_each_slab(grid, 1, slab, [&](std::size_t y, const Polygon& row) {
@@ -128,15 +135,15 @@ void for_each_touched_cell(const Grid& grid, const Corners& triangle, FunctionRe
 
 std::vector<std::uint8_t> flood_from_outside(const Grid& grid, std::span<const std::uint8_t> blocked) {
     std::vector<std::uint8_t> reached(grid.count());
-    std::vector<std::size_t> waiting = {0};
+    std::vector<std::size_t> stack = {0};
     reached[0] = 1;
-    while (!waiting.empty()) {
-        const std::size_t cell = waiting.back();
-        waiting.pop_back();
+    while (!stack.empty()) {
+        const std::size_t cell = stack.back();
+        stack.pop_back();
         const auto enter = [&](std::size_t next) {
-            if (blocked[next] == 0 && std::exchange(reached[next], 1) == 0) waiting.push_back(next);
+            if (blocked[next] == 0 && std::exchange(reached[next], 1) == 0) stack.push_back(next);
         };
-        const Vector3<std::size_t> at = grid.place(cell);
+        const Vector3<std::size_t> at = grid.coordinates(cell);
         for (std::size_t axis = 0; axis < 3; ++axis) {
             if (at[axis] > 0) enter(cell - grid.stride(axis));
             if (at[axis] + 1 < grid.size[axis]) enter(cell + grid.stride(axis));
@@ -145,7 +152,7 @@ std::vector<std::uint8_t> flood_from_outside(const Grid& grid, std::span<const s
     return reached;
 }
 
-std::vector<std::uint8_t> enclosed_centres(const Grid& grid, std::span<const Corners> triangles, Tasks& tasks) {
+std::vector<std::uint8_t> inside_by_parity(const Grid& grid, std::span<const Triangle3d> triangles, Tasks& tasks) {
     std::vector<Crossing> crossings[3];
     tasks.parallel_for(3, 1, [&](std::size_t axis, std::size_t, unsigned) {
         crossings[axis] = find_crossings(grid, axis, triangles);
@@ -169,17 +176,17 @@ std::vector<std::uint8_t> enclosed_centres(const Grid& grid, std::span<const Cor
     return votes;
 }
 
-std::vector<std::uint8_t> wound_centres(const Grid& grid, std::span<const Corners> triangles) {
-    std::vector<std::uint8_t> wound(grid.count());
+std::vector<std::uint8_t> inside_by_winding(const Grid& grid, std::span<const Triangle3d> triangles) {
+    std::vector<std::uint8_t> inside(grid.count());
     const std::vector<Crossing> crossings = find_crossings(grid, 0, triangles);
     int winding = 0;
     for (std::size_t i = 0; i + 1 < crossings.size(); ++i) {
         const Crossing &from = crossings[i], &to = crossings[i + 1];
         winding = from.line != to.line ? 0 : winding + (from.entering ? 1 : -1);
         for (std::size_t x = grid.layer(0, from.at + 0.5); winding > 0 && x < grid.layer(0, to.at + 0.5); ++x)
-            wound[from.line + x] = 1;
+            inside[from.line + x] = 1;
     }
-    return wound;
+    return inside;
 }
 
 } // namespace drft::bake_detail

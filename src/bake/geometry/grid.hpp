@@ -3,14 +3,11 @@
 #include <drft/base/function_ref.hpp>
 #include <drft/base/tasks.hpp>
 
-#include "bake/geometry/surface.hpp"
+#include "bake/geometry/triangles.hpp"
 
-#include <array>
 #include <vector>
 
 namespace drft::bake_detail {
-
-using Corners = std::array<DVec3, 3>;
 
 /// Cubic cells, x running fastest. In the grid's own space cell (i, j, k) reaches from (i, j, k) to one more.
 struct Grid {
@@ -21,11 +18,11 @@ struct Grid {
     std::size_t count() const { return size.x * size.y * size.z; }
     std::size_t index(std::size_t x, std::size_t y, std::size_t z) const { return x + size.x * (y + size.y * z); }
     std::size_t stride(std::size_t axis) const { return axis == 0 ? 1 : axis == 1 ? size.x : size.x * size.y; }
-    Vector3<std::size_t> place(std::size_t cell) const {
+    Vector3<std::size_t> coordinates(std::size_t cell) const {
         return {cell % size.x, cell / size.x % size.y, cell / size.x / size.y};
     }
     DVec3 centre_of(std::size_t cell) const {
-        const Vector3<std::size_t> at = place(cell);
+        const Vector3<std::size_t> at = coordinates(cell);
         return {static_cast<double>(at.x) + 0.5, static_cast<double>(at.y) + 0.5, static_cast<double>(at.z) + 0.5};
     }
     /// The nearest layer of cells to a coordinate in the grid's space.
@@ -37,12 +34,12 @@ struct Grid {
 };
 
 /// Of the vertices that triangles use.
-DAabb bounds_of(const Surface& surface);
+DAabb bounds_of(const IndexedTriangles& surface);
 /// The triangles in the grid's space.
-std::vector<Corners> triangles_in(const Grid& grid, const Surface& surface);
+std::vector<Triangle3d> triangles_in(const Grid& grid, const IndexedTriangles& surface);
 
 /// Calls `visit` once for each cell that a triangle in the grid's space touches, with a point of the triangle there.
-void for_each_touched_cell(const Grid& grid, const Corners& triangle, FunctionRef<void(std::size_t, DVec3)> visit);
+void for_each_touched_cell(const Grid& grid, const Triangle3d& triangle, FunctionRef<void(std::size_t, DVec3)> visit);
 
 /// 1 for the cells that can be reached from cell 0, through faces, without entering one that is blocked.
 std::vector<std::uint8_t> flood_from_outside(const Grid& grid, std::span<const std::uint8_t> blocked);
@@ -50,9 +47,9 @@ std::vector<std::uint8_t> flood_from_outside(const Grid& grid, std::span<const s
 /// 1 for the cells whose centres the triangles enclose. The line through a centre along each axis votes by the
 /// parity of its crossings, and a line that goes in and never comes out abstains. So winding plays no part, a box
 /// with no lid is solid, and a sheet encloses nothing.
-std::vector<std::uint8_t> enclosed_centres(const Grid& grid, std::span<const Corners> triangles, Tasks& tasks);
+std::vector<std::uint8_t> inside_by_parity(const Grid& grid, std::span<const Triangle3d> triangles, Tasks& tasks);
 
 /// 1 for the cells whose centres lie behind more of a closed surface's faces than they lie in front of.
-std::vector<std::uint8_t> wound_centres(const Grid& grid, std::span<const Corners> triangles);
+std::vector<std::uint8_t> inside_by_winding(const Grid& grid, std::span<const Triangle3d> triangles);
 
 } // namespace drft::bake_detail

@@ -4,14 +4,14 @@
 
 namespace drft::bake_detail {
 
-/// What planes have left of a triangle.
+/// A triangle under Sutherland-Hodgman clipping.
 struct ConvexPolygon {
     /// A cut adds at most one corner, so keep `count` below this before each.
     static constexpr std::size_t capacity = 16;
 
     // Only the corners in use are ever written or copied.
     ConvexPolygon() {} // NOLINT(modernize-use-equals-default)
-    explicit ConvexPolygon(const Corners& triangle) {
+    explicit ConvexPolygon(const Triangle3d& triangle) {
         for (const DVec3 corner : triangle) add(corner);
     }
     ConvexPolygon(const ConvexPolygon& other) {
@@ -33,9 +33,9 @@ struct ConvexPolygon {
         for (std::size_t i = 0, next = 1; i < whole.count; ++i, next = next + 1 == whole.count ? 0 : next + 1) {
             (heights[i] < 0 ? rest : *this).add(whole.points[i]);
             if ((heights[i] < 0) == (heights[next] < 0)) continue;
-            const double share = heights[i] / (heights[i] - heights[next]);
-            for (ConvexPolygon* part : {this, &rest})
-                part->add(whole.points[i] + (whole.points[next] - whole.points[i]) * share);
+            const double fraction = heights[i] / (heights[i] - heights[next]);
+            for (ConvexPolygon* half : {this, &rest})
+                half->add(whole.points[i] + (whole.points[next] - whole.points[i]) * fraction);
         }
         return rest;
     }

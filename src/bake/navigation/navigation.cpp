@@ -1,9 +1,9 @@
-// From the scene's ground to tiles, and from those to NAVM and xNAV.
+// A tiled navigation mesh: Recast builds each tile, the tiles are stitched, and the polygons go to NAVM and xNAV.
 
+#include "bake/navigation/navigation.hpp"
+
+#include "bake/mesh/source_triangles.hpp"
 #include "bake/navigation/tile.hpp"
-#include "bake/payload.hpp"
-#include "bake/regions/regions.hpp"
-#include "bake/soup.hpp"
 #include "base/internal/elementary.hpp"
 
 #include <algorithm>
@@ -27,34 +27,41 @@ Result<std::vector<NavigationTile>> list_tiles(const TriangleBins& ground, doubl
         return Error(ErrorCode::limit_exceeded, "the navigation mesh would need more than %zu tiles of %.3g a side: %s",
                      most_tiles, side, advice);
     };
-    std::set<std::pair<std::int32_t, std::int32_t>> places;
+    std::set<std::pair<std::int32_t, std::int32_t>> coordinates;
     for (const auto& [cell, bin] : ground.bins)
         for (const TriangleBins::Run& run : bin.runs) {
             const DVec3 low = to_double(run.bounds.min) / side, high = to_double(run.bounds.max) / side;
-            // A vertex's place in cells must fit 32 bits.
+            // A vertex's coordinates in cells must fit 32 bits.
             if (std::max({-low.x, -low.z, high.x, high.z}) > 1 << 23) return too_many();
             for (auto z = static_cast<std::int32_t>(std::floor(low.z)); z <= high.z; ++z)
                 for (auto x = static_cast<std::int32_t>(std::floor(low.x)); x <= high.x; ++x)
-                    if (places.emplace(z, x).second && places.size() > most_tiles) return too_many();
+                    if (coordinates.emplace(z, x).second && coordinates.size() > most_tiles) return too_many();
         }
     std::vector<NavigationTile> tiles;
-    tiles.reserve(places.size());
-    for (const auto& [z, x] : places) tiles.push_back({x, z});
+    tiles.reserve(coordinates.size());
+    for (const auto& [z, x] : coordinates) tiles.push_back({x, z});
     return tiles;
 }
 
-/// The polygons, numbered patch by patch, and what lies across each seam.
-class Atlas {
+struct NavmArrays {
+    std::vector<Vector2<std::int32_t>> vertices;
+    std::vector<std::int32_t> corners, neighbours, regions;
+};
+
+/// The polygons, numbered patch by patch, and what lies across each portal.
+class PolygonGraph {
 public:
-    Atlas(const Baking& baking, std::span<const NavigationTile> tiles, const Voxels& voxels, std::uint32_t seam_count)
-        : voxels_(voxels), seams_(seam_count) {
+    /// There is a patch for each region of the grid or, with none, one in all.
+    PolygonGraph(std::span<const NavigationTile> tiles, const VoxelConfig& config, std::uint32_t portal_count,
+                 const RegionGrid* grid)
+        : config_(config), portals_(portal_count) {
         for (const NavigationTile& tile : tiles) {
             if (tile.polygons.empty()) continue;
             Aabb bounds;
             for (const NavigationTile::Polygon& polygon : tile.polygons)
                 for (const NavigationCorner& corner : polygon.corners) bounds = merge(bounds, position_of(corner));
             const Aabb middle = {centre(bounds), centre(bounds)};
-            patches[baking.regions != nullptr ? cell_of(middle, baking.options.region_size) : Cell()].push_back(&tile);
+            patches[grid != nullptr ? cell_of(middle, grid->region_size) : Cell()].push_back(&tile);
         }
         for (const auto& [cell, members] : patches) {
             NavigationPatch::Link link = {static_cast<std::uint32_t>(firsts_.size()), 0};
@@ -62,7 +69,7 @@ public:
             for (const NavigationTile* tile : members)
                 for (const NavigationTile::Polygon& polygon : tile->polygons) {
                     for (const NavigationCorner& corner : polygon.corners)
-                        if (corner.seam != no_ordinal) seams_[corner.seam].add(link);
+                        if (corner.portal != no_ordinal) portals_[corner.portal].add(link);
                     slots_ = std::max(slots_, polygon.corners.size());
                     ++link.polygon;
                 }
@@ -70,41 +77,41 @@ public:
         }
     }
 
-    NavigationMesh floor_plan(Baking& baking) const {
-        std::vector<Vector2<std::int32_t>> vertices;
-        std::vector<std::int32_t> corners, neighbours, areas;
+    /// It views the arrays, which it fills.
+    NavigationMesh to_navm(NavmArrays& arrays) const {
+        auto& [vertices, corners, neighbours, regions] = arrays;
         std::unordered_map<std::uint64_t, std::int32_t> numbers;
-        std::int32_t area_count = 0;
+        std::int32_t region_count = 0;
         for (std::uint32_t patch = 0; const auto& [cell, members] : patches) {
             NavigationPatch::Link link = {patch++, 0};
             for (const NavigationTile* tile : members) {
-                const std::int32_t first_area = area_count;
+                const std::int32_t first_region = region_count;
                 for (const NavigationTile::Polygon& polygon : tile->polygons) {
                     for (const NavigationCorner& corner : polygon.corners) {
-                        const Vector2<std::int32_t> place = {corner.x, corner.z};
+                        const Vector2<std::int32_t> vertex = {corner.x, corner.z};
                         const auto [entry, is_new] =
-                            numbers.emplace(std::bit_cast<std::uint64_t>(place), vertices.size());
-                        if (is_new) vertices.push_back(place);
+                            numbers.emplace(std::bit_cast<std::uint64_t>(vertex), vertices.size());
+                        if (is_new) vertices.push_back(vertex);
                         corners.push_back(entry->second);
                         const NavigationPatch::Link other = across(corner, link);
                         neighbours.push_back(other.patch == no_ordinal
                                                  ? -1
                                                  : static_cast<std::int32_t>(firsts_[other.patch] + other.polygon));
                     }
-                    areas.push_back(first_area + static_cast<std::int32_t>(polygon.area));
-                    area_count = std::max(area_count, areas.back() + 1);
-                    corners.resize(areas.size() * slots_, -1);
+                    regions.push_back(first_region + static_cast<std::int32_t>(polygon.region));
+                    region_count = std::max(region_count, regions.back() + 1);
+                    corners.resize(regions.size() * slots_, -1);
                     neighbours.resize(corners.size(), -1);
                     ++link.polygon;
                 }
             }
         }
         return {.slots = static_cast<std::uint32_t>(slots_),
-                .cell_size = voxels_.cell,
-                .vertices = baking.keep(std::move(vertices)),
-                .polygons = baking.keep(std::move(corners)),
-                .neighbours = baking.keep(std::move(neighbours)),
-                .regions = baking.keep(std::move(areas))};
+                .cell_size = config_.cell,
+                .vertices = vertices,
+                .polygons = corners,
+                .neighbours = neighbours,
+                .regions = regions};
     }
 
     Result<Array<std::byte>> patch_payload(std::uint32_t patch, std::span<const NavigationTile* const> members,
@@ -138,7 +145,7 @@ public:
             bounds = merge(bounds, tiles.back().bounds);
         }
         const Vec3 sizes = to_float(DVec3{agent.radius, agent.height, agent.step});
-        return payload_of(NavigationPatch{
+        return format_detail::encode_payload(NavigationPatch{
             {sizes.x, sizes.y, sizes.z, static_cast<float>(agent.slope)}, tiles, polygons, corners, triangles, points});
     }
 
@@ -146,7 +153,7 @@ public:
     std::uint32_t polygon_count = 0;
 
 private:
-    struct Seam {
+    struct Portal {
         void add(NavigationPatch::Link link) {
             if (count < 2) sides[count] = link;
             ++count;
@@ -156,66 +163,71 @@ private:
     };
 
     Vec3 position_of(const NavigationCorner& corner) const {
-        return to_float(DVec3{corner.x * double{voxels_.cell}, corner.y, corner.z * double{voxels_.cell}});
+        return to_float(DVec3{corner.x * double{config_.cell}, corner.y, corner.z * double{config_.cell}});
     }
     NavigationPatch::Link across(const NavigationCorner& corner, NavigationPatch::Link own) const {
-        if (corner.seam == no_ordinal || seams_[corner.seam].count != 2) return {};
-        return seams_[corner.seam].sides[seams_[corner.seam].sides[0] == own ? 1 : 0];
+        if (corner.portal == no_ordinal || portals_[corner.portal].count != 2) return {};
+        return portals_[corner.portal].sides[portals_[corner.portal].sides[0] == own ? 1 : 0];
     }
 
-    const Voxels& voxels_;
-    std::vector<Seam> seams_;
+    const VoxelConfig& config_;
+    std::vector<Portal> portals_;
     std::vector<std::uint32_t> firsts_; ///< For each patch, its first polygon's number in NAVM.
     std::size_t slots_ = 3;
 };
 
 } // namespace
 
-Status bake_navigation(Baking& baking) {
-    if (!baking.options.navigation) return {};
-    baking.begin("navigation");
-    const Voxels voxels(*baking.options.navigation);
-    if (const double steepest = arc_tangent(voxels.steepest, 1); steepest < baking.options.navigation->slope - 1e-3)
-        baking.note(SceneNoteKind::warning,
-                    "navigation may break off on slopes steeper than %.0f degrees; a smaller radius or a higher step "
-                    "allows more",
-                    std::floor(steepest * 180 / std::numbers::pi));
-    const double tile_side = Voxels::tile_side * double{voxels.cell};
+Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& layout,
+                                        const std::optional<BakeAgent>& agent, BakeCollider collider,
+                                        RegionGrid* grid) {
+    BakedNavigation navigation;
+    if (!agent) return navigation;
+    context.begin("navigation");
+    const VoxelConfig config(*agent);
+    if (const double steepest = arc_tangent(config.max_gradient, 1); steepest < agent->slope - 1e-3)
+        context.note(SceneNoteKind::warning,
+                     "navigation may break off on slopes steeper than %.0f degrees; a smaller radius or a higher step "
+                     "allows more",
+                     std::floor(steepest * 180 / std::numbers::pi));
+    const double tile_side = VoxelConfig::tile_side * double{config.cell};
     const bool has_collision = std::ranges::any_of(
-        baking.occurrences, [&](const Occurrence& occurrence) { return collides_as_triangles(baking, occurrence); });
+        layout.instances, [&](const PrimitiveInstance& instance) { return instance.collides_as_triangles(collider); });
+    const auto is_ground = [&](const PrimitiveInstance& instance) {
+        return !has_collision || instance.role == CollisionRole::hull || instance.collides_as_triangles(collider);
+    };
     TriangleBins ground(tile_side, most_tiles, advice);
-    DRFT_TRY(ground.add_occurrences(baking, [&](const Occurrence& occurrence) {
-        return !has_collision || occurrence.role == CollisionRole::hull || collides_as_triangles(baking, occurrence);
-    }));
+    DRFT_TRY(fill_bins(context, layout, is_ground, ground));
     DRFT_TRY_ASSIGN(std::vector<NavigationTile> tiles, list_tiles(ground, tile_side));
-    DRFT_TRY(baking.for_each("navigation", tiles.size(),
-                             [&](std::size_t i) { return build_tile(ground, voxels, tiles[i]); }));
+    DRFT_TRY(context.for_each("navigation", tiles.size(),
+                              [&](std::size_t i) { return build_tile(ground, config, tiles[i]); }));
     if (std::ranges::any_of(tiles, &NavigationTile::too_tall))
-        baking.note(SceneNoteKind::warning, "there is no navigation more than %.0f above the lowest ground near it",
-                    8189.0 * voxels.layer);
+        context.note(SceneNoteKind::warning, "there is no navigation more than %.0f above the lowest ground near it",
+                     8189.0 * config.cell_height);
 
-    const std::uint32_t seam_count = stitch_tiles(tiles, voxels);
-    const Atlas atlas(baking, tiles, voxels, seam_count);
-    if (atlas.polygon_count == 0) {
-        baking.note(SceneNoteKind::warning, "there is no navigation mesh, since the agent has nowhere to stand; check "
-                                            "the model's units, and that its floors face up");
-        return {};
+    const std::uint32_t portal_count = stitch_tiles(tiles, config);
+    const PolygonGraph graph(tiles, config, portal_count, grid);
+    if (graph.polygon_count == 0) {
+        context.note(SceneNoteKind::warning, "there is no navigation mesh, since the agent has nowhere to stand; check "
+                                             "the model's units, and that its floors face up");
+        return navigation;
     }
-    baking.report.navigation_polygons = atlas.polygon_count;
-    baking.asset.navigation = atlas.floor_plan(baking);
-    for (std::uint32_t patch = 0; const auto& [cell, members] : atlas.patches) {
+    navigation.polygon_count = graph.polygon_count;
+    const auto arrays = std::make_shared<NavmArrays>();
+    navigation.view = graph.to_navm(*arrays);
+    navigation.storage = arrays;
+    for (std::uint32_t patch = 0; const auto& [cell, members] : graph.patches) {
         Aabb bounds;
-        DRFT_TRY_ASSIGN(Array<std::byte> payload,
-                        atlas.patch_payload(patch++, members, *baking.options.navigation, bounds));
-        if (baking.regions == nullptr) {
-            baking.add_extension(NavigationPatch::code, baking.keep(std::move(payload)), ChunkPlace::end);
+        DRFT_TRY_ASSIGN(Array<std::byte> payload, graph.patch_payload(patch++, members, *agent, bounds));
+        if (grid == nullptr) {
+            navigation.chunks.push_back(
+                {NavigationPatch::code, import_detail::share(std::move(payload)), ChunkPlace::end});
             continue;
         }
-        RegionDraft& region = baking.regions->drafts[cell];
-        region.ground = merge(region.ground, bounds);
-        DRFT_TRY_ASSIGN(region.navigation, baking.regions->spill.keep(payload));
+        DRFT_TRY_ASSIGN(const Bytes spilled, grid->spill.keep(payload));
+        navigation.regions[cell] = {bounds, spilled};
     }
-    return {};
+    return navigation;
 }
 
 } // namespace drft::bake_detail

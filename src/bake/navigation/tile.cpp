@@ -1,3 +1,6 @@
+// One tile of the navigation mesh, by Recast's pipeline: rasterise to a heightfield, filter ledges and low ceilings,
+// erode by the agent's radius, partition by watershed, trace contours, and build convex polygons and a detail mesh.
+
 #include "bake/navigation/tile.hpp"
 
 #include "bake/geometry/polygon.hpp"
@@ -12,25 +15,26 @@ namespace drft::bake_detail {
 namespace {
 
 template <class T>
-using Held = std::unique_ptr<T, void (*)(T*)>;
+using RecastPtr = std::unique_ptr<T, void (*)(T*)>;
 
 constexpr int polygon_corners = 6;
 constexpr unsigned short on_side = 0x8000;
 
 class TileBuilder {
 public:
-    TileBuilder(const Voxels& voxels, NavigationTile& tile)
-        : voxels_(voxels), tile_(tile), first_x_(tile.x * Voxels::tile_side), first_z_(tile.z * Voxels::tile_side) {}
+    TileBuilder(const VoxelConfig& config, NavigationTile& tile)
+        : config_(config), tile_(tile), first_x_(tile.x * VoxelConfig::tile_side),
+          first_z_(tile.z * VoxelConfig::tile_side) {}
 
     Status run(const TriangleBins& ground) {
         if (!field_ || !compact_ || !contours_ || !mesh_ || !detail_) return out_of_memory("a navigation tile");
-        const double side = Voxels::tile_side * double{voxels_.cell};
-        origin_ = {first_x_ * double{voxels_.cell}, 0, first_z_ * double{voxels_.cell}};
-        std::vector<Triangle3> triangles;
+        const double side = VoxelConfig::tile_side * double{config_.cell};
+        origin_ = {first_x_ * double{config_.cell}, 0, first_z_ * double{config_.cell}};
+        std::vector<Triangle3f> triangles;
         Aabb bounds;
         ground.visit(grown(DAabb{origin_ - DVec3{0, 1e30, 0}, origin_ + DVec3{side, 1e30, side}},
-                           voxels_.border() * double{voxels_.cell}),
-                     [&](const TriangleBins::Bin&, std::uint32_t, const Triangle3& corners) {
+                           config_.border() * double{config_.cell}),
+                     [&](const TriangleBins::Bin&, std::uint32_t, const Triangle3f& corners) {
                          triangles.push_back(corners);
                          bounds = merge(bounds, bounds_of(corners));
                      });
@@ -46,31 +50,33 @@ public:
 
 private:
     /// Recast works from the tile's own corner, and from a height that is a whole number of layers in every tile.
-    bool rasterise(std::span<const Triangle3> triangles, const Aabb& bounds) {
-        origin_.y = (std::floor(bounds.min.y / double{voxels_.layer}) - 1.5) * voxels_.layer;
-        const int side = Voxels::tile_side + 2 * voxels_.border();
-        const float margin = static_cast<float>(voxels_.border()) * voxels_.cell;
-        const float span = static_cast<float>(side) * voxels_.cell - margin;
-        const float ceiling = static_cast<float>(RC_SPAN_MAX_HEIGHT - 2) * voxels_.layer;
+    bool rasterise(std::span<const Triangle3f> triangles, const Aabb& bounds) {
+        origin_.y = (std::floor(bounds.min.y / double{config_.cell_height}) - 1.5) * config_.cell_height;
+        const int side = VoxelConfig::tile_side + 2 * config_.border();
+        const float margin = static_cast<float>(config_.border()) * config_.cell;
+        const float span = static_cast<float>(side) * config_.cell - margin;
+        const float ceiling = static_cast<float>(RC_SPAN_MAX_HEIGHT - 2) * config_.cell_height;
         const float low[3] = {-margin, 0, -margin}, high[3] = {span, ceiling, span};
         tile_.too_tall = bounds.max.y - origin_.y > ceiling;
-        if (!rcCreateHeightfield(&context_, *field_, side, side, low, high, voxels_.cell, voxels_.layer)) return false;
-        const DAabb window = grown(DAabb{{low[0], 0, low[2]}, {high[0], ceiling, high[2]}}, voxels_.cell);
-        for (const Triangle3& triangle : triangles) {
-            Corners local;
+        if (!rcCreateHeightfield(&context_, *field_, side, side, low, high, config_.cell, config_.cell_height))
+            return false;
+        const DAabb window = grown(DAabb{{low[0], 0, low[2]}, {high[0], ceiling, high[2]}}, config_.cell);
+        for (const Triangle3f& triangle : triangles) {
+            Triangle3d local;
             for (std::size_t i = 0; i < 3; ++i) local[i] = to_double(triangle[i]) - origin_;
-            const bool walkable = normalize(cross(local[1] - local[0], local[2] - local[0])).y >= voxels_.least_up;
+            const bool walkable = normalize(cross(local[1] - local[0], local[2] - local[0])).y >= config_.min_normal_y;
             // A triangle far larger than the tile is trimmed here, where rounding is finer.
-            ConvexPolygon part(local);
+            ConvexPolygon clipped(local);
             if (length(extent(bounds_of(triangle))) > span)
                 for (const DVec3 axis : {DVec3{1, 0, 0}, DVec3{0, 0, 1}}) {
-                    part.cut(axis, window.min);
-                    part.cut(-axis, window.max);
+                    clipped.cut(axis, window.min);
+                    clipped.cut(-axis, window.max);
                 }
-            for (std::size_t i = 2; i < part.count; ++i) {
-                const Vec3 a = to_float(part.points[0]), b = to_float(part.points[i - 1]), c = to_float(part.points[i]);
+            for (std::size_t i = 2; i < clipped.count; ++i) {
+                const Vec3 a = to_float(clipped.points[0]), b = to_float(clipped.points[i - 1]),
+                           c = to_float(clipped.points[i]);
                 if (!rcRasterizeTriangle(&context_, &a.x, &b.x, &c.x, walkable ? RC_WALKABLE_AREA : RC_NULL_AREA,
-                                         *field_, voxels_.climb))
+                                         *field_, config_.climb))
                     return false;
             }
         }
@@ -78,29 +84,29 @@ private:
     }
 
     bool find_polygons() {
-        const auto& [cell, layer, radius, height, climb, ledge, least_up, steepest] = voxels_;
+        const auto& [cell, cell_height, radius, height, climb, ledge, min_normal_y, max_gradient] = config_;
         rcFilterLowHangingWalkableObstacles(&context_, climb, *field_);
         rcFilterLedgeSpans(&context_, height, ledge, *field_);
         rcFilterWalkableLowHeightSpans(&context_, height, *field_);
         const int least_area = 4 * radius * radius;
         return rcBuildCompactHeightfield(&context_, height, climb, *field_, *compact_) &&
                rcErodeWalkableArea(&context_, radius, *compact_) && rcBuildDistanceField(&context_, *compact_) &&
-               rcBuildRegions(&context_, *compact_, voxels_.border(), least_area, 16 * least_area) &&
+               rcBuildRegions(&context_, *compact_, config_.border(), least_area, 16 * least_area) &&
                rcBuildContours(&context_, *compact_, 1.3F, 0, *contours_) &&
                rcBuildPolyMesh(&context_, *contours_, polygon_corners, *mesh_) &&
-               rcBuildPolyMeshDetail(&context_, *mesh_, *compact_, 12 * cell, 3 * layer, *detail_);
+               rcBuildPolyMeshDetail(&context_, *mesh_, *compact_, 12 * cell, 3 * cell_height, *detail_);
     }
 
-    float height_of(int layers) const { return static_cast<float>(origin_.y + (layers - 0.5) * voxels_.layer); }
+    float height_of(int layers) const { return static_cast<float>(origin_.y + (layers - 0.5) * config_.cell_height); }
 
-    /// Of the floor in a column that is nearest to `expected`, those of the polygon's own area first.
-    float ground_height(int x, int z, unsigned short area, float expected) const {
-        const rcCompactCell& column = compact_->cells[x + voxels_.border() + (z + voxels_.border()) * compact_->width];
+    /// Of the floor in a column that is nearest to `expected`, those of the polygon's own region first.
+    float ground_height(int x, int z, unsigned short region, float expected) const {
+        const rcCompactCell& column = compact_->cells[x + config_.border() + (z + config_.border()) * compact_->width];
         std::pair<bool, float> best = {true, INFINITY};
         float height = expected;
         for (unsigned i = column.index; i < unsigned{column.index} + column.count; ++i) {
             const rcCompactSpan& floor = compact_->spans[i];
-            const std::pair rank = {floor.reg != area, std::fabs(height_of(floor.y) - expected)};
+            const std::pair rank = {floor.reg != region, std::fabs(height_of(floor.y) - expected)};
             if (compact_->areas[i] == RC_NULL_AREA || rank >= best) continue;
             best = rank;
             height = height_of(floor.y);
@@ -115,13 +121,13 @@ private:
         if (from.*along > to.*along) std::swap(from, to);
         NavigationTile::Border& border = tile_.borders.emplace_back(
             NavigationTile::Border{static_cast<std::uint32_t>(tile_.polygons.size() - 1), corner, side, from.*along});
-        const int count = to.*along - from.*along, across = side == 0 || side == 3 ? 0 : Voxels::tile_side - 1;
+        const int count = to.*along - from.*along, across = side == 0 || side == 3 ? 0 : VoxelConfig::tile_side - 1;
         for (int i = 0; i < count; ++i) {
             const float expected =
                 from.y + (to.y - from.y) * (static_cast<float>(i) + 0.5F) / static_cast<float>(count);
-            const auto area = static_cast<unsigned short>(polygon.area);
-            border.heights.push_back(side % 2 == 0 ? ground_height(across, from.z - first_z_ + i, area, expected)
-                                                   : ground_height(from.x - first_x_ + i, across, area, expected));
+            const auto region = static_cast<unsigned short>(polygon.region);
+            border.heights.push_back(side % 2 == 0 ? ground_height(across, from.z - first_z_ + i, region, expected)
+                                                   : ground_height(from.x - first_x_ + i, across, region, expected));
         }
     }
 
@@ -132,26 +138,28 @@ private:
         tile_.polygons.back().triangles = {static_cast<std::uint32_t>(tile_.triangles.size()), count};
         // Recast lifts these by a layer, above the half that rasterising adds.
         for (const float* point = &detail_->verts[3 * entry[0]]; tile_.points.size() < base + entry[1]; point += 3)
-            tile_.points.push_back(to_float(origin_ + DVec3{point[0], point[1] - 1.5 * voxels_.layer, point[2]}));
+            tile_.points.push_back(to_float(origin_ + DVec3{point[0], point[1] - 1.5 * config_.cell_height, point[2]}));
         for (const unsigned char* corners = &detail_->tris[4 * entry[2]];
              corners != &detail_->tris[4 * (entry[2] + count)]; corners += 4)
             tile_.triangles.push_back({base + corners[0], base + corners[1], base + corners[2]});
     }
 
     void take_polygons() {
-        std::map<std::pair<unsigned short, unsigned short>, std::uint32_t> seams;
+        std::map<std::pair<unsigned short, unsigned short>, std::uint32_t> portals;
         for (int number = 0; number < mesh_->npolys; ++number) {
             const unsigned short *vertices = &mesh_->polys[2 * polygon_corners * number],
                                  *beyond = vertices + polygon_corners;
             const auto count = static_cast<std::uint32_t>(std::find(vertices, beyond, RC_MESH_NULL_IDX) - vertices);
             // Recast winds the other way, so edge i here is its edge that ends at that corner.
             const auto edge_at = [&](std::uint32_t corner) { return (2 * count - 2 - corner) % count; };
-            NavigationTile::Polygon polygon = {.corners = {}, .triangles = {}, .area = mesh_->regs[number]};
+            NavigationTile::Polygon polygon = {.corners = {}, .triangles = {}, .region = mesh_->regs[number]};
             for (std::uint32_t i = 0; i < count; ++i) {
-                const unsigned short vertex = vertices[count - 1 - i], *place = &mesh_->verts[3 * vertex];
-                NavigationCorner corner = {first_x_ + place[0], first_z_ + place[2], height_of(place[1])};
+                const unsigned short vertex = vertices[count - 1 - i], *coordinates = &mesh_->verts[3 * vertex];
+                NavigationCorner corner = {first_x_ + coordinates[0], first_z_ + coordinates[2],
+                                           height_of(coordinates[1])};
                 if ((beyond[edge_at(i)] & on_side) == 0)
-                    corner.seam = seams.emplace(std::minmax(vertex, vertices[edge_at(i)]), seams.size()).first->second;
+                    corner.portal =
+                        portals.emplace(std::minmax(vertex, vertices[edge_at(i)]), portals.size()).first->second;
                 polygon.corners.push_back(corner);
             }
             if (twice_area(polygon.corners) <= 0) continue;
@@ -161,36 +169,37 @@ private:
                 if (const unsigned short edge = beyond[edge_at(i)]; edge != RC_MESH_NULL_IDX && (edge & on_side) != 0)
                     add_border(i, edge & 3);
         }
-        tile_.seam_count = static_cast<std::uint32_t>(seams.size());
+        tile_.portal_count = static_cast<std::uint32_t>(portals.size());
     }
 
-    const Voxels& voxels_;
+    const VoxelConfig& config_;
     NavigationTile& tile_;
     std::int32_t first_x_, first_z_;
     DVec3 origin_;
     rcContext context_{false};
-    Held<rcHeightfield> field_ = {rcAllocHeightfield(), rcFreeHeightField};
-    Held<rcCompactHeightfield> compact_ = {rcAllocCompactHeightfield(), rcFreeCompactHeightfield};
-    Held<rcContourSet> contours_ = {rcAllocContourSet(), rcFreeContourSet};
-    Held<rcPolyMesh> mesh_ = {rcAllocPolyMesh(), rcFreePolyMesh};
-    Held<rcPolyMeshDetail> detail_ = {rcAllocPolyMeshDetail(), rcFreePolyMeshDetail};
+    RecastPtr<rcHeightfield> field_ = {rcAllocHeightfield(), rcFreeHeightField};
+    RecastPtr<rcCompactHeightfield> compact_ = {rcAllocCompactHeightfield(), rcFreeCompactHeightfield};
+    RecastPtr<rcContourSet> contours_ = {rcAllocContourSet(), rcFreeContourSet};
+    RecastPtr<rcPolyMesh> mesh_ = {rcAllocPolyMesh(), rcFreePolyMesh};
+    RecastPtr<rcPolyMeshDetail> detail_ = {rcAllocPolyMeshDetail(), rcFreePolyMeshDetail};
 };
 
 } // namespace
 
-Voxels::Voxels(const BakeAgent& agent) {
+VoxelConfig::VoxelConfig(const BakeAgent& agent) {
     const auto [sine, cosine] = sine_cosine(agent.slope);
     // Recast joins neighbouring cells only if they differ by at most a step, so steep ground needs small ones.
     const double slope = sine / cosine, needed = agent.step > 0 ? 1.15 * agent.radius * slope / agent.step : 8;
     radius = static_cast<int>(std::ceil(std::clamp(std::max(needed, std::min(2 * needed, 4.0)), 2.0, 8.0)));
     cell = static_cast<float>(agent.radius / radius);
-    layer = static_cast<float>(std::max({agent.step / 7, cell / 8.0, agent.height / 200}));
-    height = std::max(static_cast<int>(std::ceil(agent.height / layer - 1e-3)), 3);
-    const auto layers_over = [&](double rise) { return static_cast<int>(std::ceil(rise / layer)); };
-    climb = std::max(static_cast<int>(std::floor(agent.step / layer + 1e-3)), layers_over(cell * std::min(slope, 1.0)));
-    steepest = std::min(slope, climb * double{layer} / cell);
-    ledge = std::max(climb, layers_over(2 * cell * steepest));
-    least_up = cosine - 1e-6;
+    cell_height = static_cast<float>(std::max({agent.step / 7, cell / 8.0, agent.height / 200}));
+    height = std::max(static_cast<int>(std::ceil(agent.height / cell_height - 1e-3)), 3);
+    const auto layers_over = [&](double rise) { return static_cast<int>(std::ceil(rise / cell_height)); };
+    climb = std::max(static_cast<int>(std::floor(agent.step / cell_height + 1e-3)),
+                     layers_over(cell * std::min(slope, 1.0)));
+    max_gradient = std::min(slope, climb * double{cell_height} / cell);
+    ledge = std::max(climb, layers_over(2 * cell * max_gradient));
+    min_normal_y = cosine - 1e-6;
 }
 
 std::int64_t twice_area(std::span<const NavigationCorner> corners) {
@@ -202,8 +211,8 @@ std::int64_t twice_area(std::span<const NavigationCorner> corners) {
     return sum;
 }
 
-Status build_tile(const TriangleBins& ground, const Voxels& voxels, NavigationTile& tile) {
-    return TileBuilder(voxels, tile).run(ground);
+Status build_tile(const TriangleBins& ground, const VoxelConfig& config, NavigationTile& tile) {
+    return TileBuilder(config, tile).run(ground);
 }
 
 } // namespace drft::bake_detail

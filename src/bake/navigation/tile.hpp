@@ -1,6 +1,8 @@
 #pragma once
 
-#include "bake/bins.hpp"
+#include <drft/bake/bake.hpp>
+
+#include "bake/geometry/triangle_bins.hpp"
 #include "format/internal/navigation_patch.hpp"
 
 namespace drft::bake_detail {
@@ -9,16 +11,16 @@ using format_detail::IndexRange;
 using format_detail::no_ordinal;
 
 /// The voxels that suit an agent. Column (x, z) reaches from x and z times `cell` to one more.
-struct Voxels {
+struct VoxelConfig {
     static constexpr int tile_side = 128;
 
-    explicit Voxels(const BakeAgent& agent);
+    explicit VoxelConfig(const BakeAgent& agent);
 
-    float cell, layer; ///< Across and up.
+    float cell, cell_height; ///< Across and up.
     int radius, height, climb;
-    int ledge;       ///< The layers by which the ground may differ over two cells.
-    double least_up; ///< Of a walkable normal.
-    double steepest; ///< The rise over run that is sure to stay joined: the agent's slope, if the cells allow.
+    int ledge;           ///< The layers by which the ground may differ over two cells.
+    double min_normal_y; ///< Of a walkable normal.
+    double max_gradient; ///< The rise over run that is sure to stay joined: the agent's slope, if the cells allow.
     /// Columns round a tile that are looked at too, so that it ends as its neighbour begins.
     int border() const { return radius + 3; }
 };
@@ -28,7 +30,7 @@ struct NavigationCorner {
     std::int32_t x = 0, z = 0; ///< In cells.
     float y = 0;
     /// Names the edge among those that two polygons share: at first within its tile, and then among all.
-    std::uint32_t seam = no_ordinal;
+    std::uint32_t portal = no_ordinal;
 };
 
 /// In square cells: positive if they run clockwise seen from above.
@@ -39,7 +41,7 @@ struct NavigationTile {
     struct Polygon {
         std::vector<NavigationCorner> corners; ///< Clockwise from above.
         IndexRange triangles;
-        std::uint32_t area = 0; ///< Recast's region.
+        std::uint32_t region = 0; ///< Recast's.
     };
     /// A polygon's edge that lies on the tile's side.
     struct Border {
@@ -52,17 +54,17 @@ struct NavigationTile {
     std::int32_t x = 0, z = 0; ///< In tiles.
     std::vector<Polygon> polygons = {};
     std::vector<Border> borders = {};
-    std::uint32_t seam_count = 0;
+    std::uint32_t portal_count = 0;
     std::vector<Vec3> points = {};
     std::vector<format_detail::NavigationPatch::Triangle> triangles = {};
     bool too_tall = false; ///< What lies above Recast's range of heights was left out.
 };
 
-/// Fills in a tile whose place is set.
-Status build_tile(const TriangleBins& ground, const Voxels& voxels, NavigationTile& tile);
+/// Fills in a tile whose x and z are set.
+Status build_tile(const TriangleBins& ground, const VoxelConfig& config, NavigationTile& tile);
 
-/// Gives polygons of neighbouring tiles corners in common, so that they share whole edges, and numbers the seams among
-/// all the tiles, which are in order of z and then x. Returns how many seams there are.
-std::uint32_t stitch_tiles(std::span<NavigationTile> tiles, const Voxels& voxels);
+/// Gives polygons of neighbouring tiles corners in common, so that they share whole edges, and numbers the portals
+/// among all the tiles, which are in order of z and then x. Returns how many portals there are.
+std::uint32_t stitch_tiles(std::span<NavigationTile> tiles, const VoxelConfig& config);
 
 } // namespace drft::bake_detail

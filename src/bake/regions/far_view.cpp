@@ -1,7 +1,10 @@
-// A region's piece of the far view: one small mesh with no pictures. Its borders move, so it wears a skirt.
+// The far view is a hierarchical level of detail: one small mesh with no textures for each region. Components and props
+// go in from the largest while a triangle budget lasts. Its borders move, so it has a skirt to hide the cracks.
 
-#include "bake/regions/levels.hpp"
-#include "bake/similarity.hpp"
+#include "bake/regions/far_view.hpp"
+
+#include "bake/mesh/operations.hpp"
+#include "bake/scene/transform.hpp"
 #include "base/internal/try.hpp"
 #include "image/internal/codecs.hpp"
 
@@ -12,7 +15,7 @@ namespace drft::bake_detail {
 namespace {
 
 /// Of the whole view, and the least that any region may have.
-constexpr std::size_t most_triangles = 1 << 17, least_share = 96;
+constexpr std::size_t far_view_triangles = 1 << 17, least_region_triangles = 96;
 
 Result<image::Pixels> pixels_of(const Texture& texture, const Limits& limits) {
     if (texture.codec != TextureCodec::blocks) return image::decode(texture.image, limits);
@@ -21,7 +24,7 @@ Result<image::Pixels> pixels_of(const Texture& texture, const Limits& limits) {
                                 limits);
 }
 
-/// White for a picture that cannot be read.
+/// White for a texture that cannot be read.
 Vec3 mean_color(const Texture& texture, const Limits& limits) {
     const Result<image::Pixels> pixels = pixels_of(texture, limits);
     if (!pixels) return {1, 1, 1};
@@ -39,82 +42,87 @@ Vec3 mean_color(const Texture& texture, const Limits& limits) {
 }
 
 /// Gathers triangles. Walls are faceted, and the ground keeps its normals.
-class FarMesh {
+class FarMeshBuilder {
 public:
-    explicit FarMesh(const Baking& baking) : baking_(baking) {}
+    explicit FarMeshBuilder(const FarViewPlan& plan) : plan_(plan) {}
 
-    void add_corner(const PartMesh& from, std::uint32_t look_number, std::uint32_t vertex, Vec3 position, Vec3 normal) {
-        const Look& look = baking_.looks[look_number];
-        const Vec3 color = from.colors.empty() ? look.material.color : from.colors[vertex];
+    void add_corner(const MeshData& from, std::uint32_t material_index, std::uint32_t vertex, Vec3 position,
+                    Vec3 normal) {
+        const BakedMaterial& material = plan_.materials[material_index];
+        const Vec3 color = from.colors.empty() ? material.color : from.colors[vertex];
         mesh_.indices.push_back(static_cast<std::uint32_t>(mesh_.positions.size()));
         mesh_.positions.push_back(position);
         mesh_.normals.push_back(normal);
-        mesh_.colors.push_back(color * baking_.regions->far_tints[look_number]);
+        mesh_.colors.push_back(color * plan_.tints[material_index]);
         // It rides in an array that welding compares. A map confines the glow to a few texels.
-        mesh_.uvs.push_back({look.material.emissive_map < 0 ? look.emissive : 0, 0});
+        mesh_.uvs.push_back({material.emissive_map < 0 ? material.emissive_strength : 0, 0});
     }
 
     void add_copy(const Prop& prop, const Mat4& placement) {
-        PartMesh copy = prop.forms[prop.form_at.back()].mesh;
+        MeshData copy = prop.far_lod().mesh;
         transform(copy, to_double(placement));
         for (const std::uint32_t vertex : copy.indices)
-            add_corner(copy, prop.part.look, vertex, copy.positions[vertex], copy.normals[vertex]);
+            add_corner(copy, prop.submesh.material, vertex, copy.positions[vertex], copy.normals[vertex]);
     }
 
-    void add_piece(const RegionSource& source, const Reducer& reducer, const Reducer::Piece& piece, float error) {
+    void add_component(const RegionBatches& batches, const LodSimplifier& simplifier,
+                       const LodSimplifier::Component& component, float error) {
         const auto face_normal = [&](const std::uint32_t* corners) {
-            const auto at = [&](int k) { return reducer.positions[corners[k]]; };
+            const auto at = [&](int k) { return simplifier.positions[corners[k]]; };
             return normalize(cross(at(1) - at(0), at(2) - at(0)), {0, 1, 0});
         };
         const auto add = [&](std::uint32_t corner, Vec3 offset, Vec3 face) {
-            const auto [number, vertex] = reducer.origin_of(corner);
-            const PartMesh& from = source.meshes[number];
+            const auto [number, vertex] = simplifier.source_of(corner);
+            const MeshData& from = batches.meshes[number];
             const bool is_smooth = !from.normals.empty() && dot(from.normals[vertex], face) > 0.7F;
-            add_corner(from, source.kinds[number].look, vertex, reducer.positions[corner] + offset,
+            add_corner(from, batches.keys[number].material, vertex, simplifier.positions[corner] + offset,
                        is_smooth ? from.normals[vertex] : face);
         };
-        for (std::size_t i = 0; i < piece.now.size(); ++i) add(piece.now[i], {}, face_normal(&piece.now[i - i % 3]));
-        if (!piece.is_cut) return;
-        const std::vector<std::uint32_t> edges = reducer.open_edges(piece);
+        for (std::size_t i = 0; i < component.indices.size(); ++i)
+            add(component.indices[i], {}, face_normal(&component.indices[i - i % 3]));
+        if (!component.is_split) return;
+        const std::vector<std::uint32_t> edges = simplifier.boundary_edges(component);
         for (std::size_t i = 0; i < edges.size(); i += 3) {
             const Vec3 face = face_normal(&edges[i]);
             if (face.y < 0.5F) continue;
-            const auto hem = [&](std::uint32_t corner) {
-                const Vec3 outward = (reducer.positions[corner] - centre(piece.bounds)) * Vec3{1, 0, 1};
+            const auto skirt_offset = [&](std::uint32_t corner) {
+                const Vec3 outward = (simplifier.positions[corner] - centre(component.bounds)) * Vec3{1, 0, 1};
                 return (normalize(outward) * 0.5F - Vec3{0, 1, 0}) * error;
             };
             for (const auto& [end, hangs] :
                  {std::pair(1, false), {0, false}, {0, true}, {1, false}, {0, true}, {1, true}}) {
                 const std::uint32_t corner = edges[i + static_cast<std::size_t>(end)];
-                add(corner, hangs ? hem(corner) : Vec3{}, face);
+                add(corner, hangs ? skirt_offset(corner) : Vec3{}, face);
             }
         }
     }
 
-    Status store(RegionDraft& region) {
-        if (mesh_.indices.empty()) return {};
+    Result<FarMesh> encode(float error) {
+        FarMesh far;
+        far.error = error;
+        if (mesh_.indices.empty()) return far;
         weld(mesh_);
-        std::vector<float> glow(mesh_.vertex_count());
-        std::ranges::transform(mesh_.uvs, glow.begin(), &Vec2::x);
+        std::vector<float> emissive(mesh_.vertex_count());
+        std::ranges::transform(mesh_.uvs, emissive.begin(), &Vec2::x);
         const Mesh arrays = {.positions = mesh_.positions,
                              .normals = mesh_.normals,
                              .colors = mesh_.colors,
-                             .emissive = glow,
+                             .emissive = emissive,
                              .indices = mesh_.indices};
-        region.far_bytes = static_cast<std::uint32_t>(arrays.size().decoded_bytes());
-        DRFT_TRY_ASSIGN(region.far_view, quantised_payload(arrays, {}));
-        return {};
+        far.decoded_bytes = static_cast<std::uint32_t>(arrays.size().decoded_bytes());
+        DRFT_TRY_ASSIGN(far.payload, quantised_payload(arrays, {}));
+        return far;
     }
 
 private:
-    const Baking& baking_;
-    PartMesh mesh_;
+    const FarViewPlan& plan_;
+    MeshData mesh_;
 };
 
-/// The size of the largest markings that a mesh loses with its colour picture: a quarter of one repeat of that, or
+/// The size of the largest features that a mesh loses with its colour texture: a quarter of one repeat of that, or
 /// of the mesh if it is smaller.
-double marking_size(const PartMesh& mesh, const Look& look) {
-    if (look.material.albedo < 0 || mesh.uvs.empty()) return 0;
+double texture_feature_size(const MeshData& mesh, const BakedMaterial& material) {
+    if (material.albedo < 0 || mesh.uvs.empty()) return 0;
     double area = 0, uv_area = 0;
     Aabb bounds;
     for (std::size_t i = 0; i < mesh.indices.size(); i += 3) {
@@ -129,70 +137,70 @@ double marking_size(const PartMesh& mesh, const Look& look) {
     return std::min(double{max_component(extent(bounds))}, square_root(area / uv_area)) / 4;
 }
 
-/// A piece, or a placement of a prop.
+/// A component, or a placement of a prop.
 struct Feature {
     double radius;
-    Reducer::Piece* piece;
+    LodSimplifier::Component* component;
     const Prop* prop = nullptr;
     const Mat4* placement = nullptr;
 };
 
 } // namespace
 
-Status find_far_tints(Baking& baking) {
-    const std::span<const Texture> textures = baking.asset.textures;
-    std::vector<bool> is_color(textures.size());
-    for (const Look& look : baking.looks)
-        if (look.material.albedo >= 0) is_color[place_of(look.material.albedo)] = true;
-    std::vector<Vec3> means(textures.size());
-    DRFT_TRY(baking.for_each("far view", textures.size(), [&](std::size_t i) {
-        if (is_color[i]) means[i] = mean_color(textures[i], baking.options.limits);
+Result<FarViewPlan> plan_far_view(BakeContext& context, const MaterialSet& materials, double region_size,
+                                  std::size_t region_count) {
+    std::vector<bool> is_color(materials.textures.size());
+    for (const BakedMaterial& material : materials.materials)
+        if (material.albedo >= 0) is_color[to_index(material.albedo)] = true;
+    std::vector<Vec3> means(is_color.size()), tints;
+    DRFT_TRY(context.for_each("far view", means.size(), [&](std::size_t i) {
+        if (is_color[i]) means[i] = mean_color(materials.textures[i], context.limits());
         return Status();
     }));
-    for (const Look& look : baking.looks)
-        baking.regions->far_tints.push_back(look.material.albedo >= 0 ? means[place_of(look.material.albedo)]
-                                                                      : Vec3{1, 1, 1});
-    return {};
+    for (const BakedMaterial& material : materials.materials)
+        tints.push_back(material.albedo >= 0 ? means[to_index(material.albedo)] : Vec3{1, 1, 1});
+    return FarViewPlan{materials, std::move(tints), region_size * std::end(level_errors)[-1],
+                       std::max(far_view_triangles / std::max<std::size_t>(region_count, 1), least_region_triangles)};
 }
 
-Status make_far_view(Baking& baking, const RegionSource& source, Reducer& reducer, RegionDraft& region) {
-    const double aim = baking.options.region_size * std::end(level_errors)[-1];
-    double error = reducer.reduce(aim, true);
-    for (std::size_t i = 0; i < source.meshes.size(); ++i)
-        error = std::max(error, marking_size(source.meshes[i], baking.looks[source.kinds[i].look]));
+Result<FarMesh> build_far_mesh(const FarViewPlan& plan, const RegionBatches& batches, std::span<const Prop> props,
+                               const PropPlacements& placements, LodSimplifier& simplifier) {
+    double error = simplifier.simplify(plan.target_error, true);
+    for (std::size_t i = 0; i < batches.meshes.size(); ++i)
+        error = std::max(error, texture_feature_size(batches.meshes[i], plan.materials[batches.keys[i].material]));
     std::vector<Feature> features;
-    for (Reducer::Piece& piece : reducer.pieces)
-        if (!piece.is_absorbed) features.push_back({piece.radius(), &piece});
-    for (const auto& [number, placements] : region.props) {
-        const Prop& prop = baking.regions->props[number];
-        const double markings = marking_size(prop.forms[prop.form_at.back()].mesh, baking.looks[prop.part.look]);
-        for (const Mat4& placement : placements) {
-            if (absorbs_placement(reducer, prop, placement, aim)) continue;
+    for (LodSimplifier::Component& component : simplifier.components)
+        if (!component.is_culled) features.push_back({component.radius(), &component});
+    for (const auto& [index, matrices] : placements) {
+        const Prop& prop = props[index];
+        const double texture_error = texture_feature_size(prop.far_lod().mesh, plan.materials[prop.submesh.material]);
+        for (const Mat4& placement : matrices) {
+            if (can_cull_placement(simplifier, prop, placement, plan.target_error)) continue;
             const double stretch = largest_stretch(to_double(placement));
-            features.push_back({length(extent(prop.part.bounds)) / 2 * stretch, nullptr, &prop, &placement});
-            error = std::max({error, prop.forms[prop.form_at.back()].error * stretch, markings * stretch});
+            features.push_back({length(extent(prop.submesh.bounds)) / 2 * stretch, nullptr, &prop, &placement});
+            error = std::max({error, prop.far_lod().error * stretch, texture_error * stretch});
         }
     }
 
-    // The largest go in while there is room. What is left out or crushed counts as wrong by its whole size.
+    // What is left out, or simplified sloppily, counts as wrong by its whole size.
     std::ranges::stable_sort(features, std::greater(), &Feature::radius);
-    std::size_t room = std::max(most_triangles / baking.regions->drafts.size(), least_share);
-    FarMesh mesh(baking);
-    for (const auto& [radius, piece, prop, placement] : features) {
-        const auto count = [&, piece = piece, prop = prop] {
-            return piece != nullptr ? piece->now.size() / 3 : prop->forms[prop->form_at.back()].mesh.triangle_count();
+    std::size_t budget = plan.triangle_budget;
+    FarMeshBuilder builder(plan);
+    for (const auto& [radius, component, prop, placement] : features) {
+        const auto count = [&, component = component, prop = prop] {
+            return component != nullptr ? component->indices.size() / 3 : prop->far_lod().mesh.triangle_count();
         };
-        if (count() > room) error = std::max(error, 2 * radius);
-        if (count() > room && piece != nullptr && room >= least_share / 2) reducer.crush(*piece, room / 2);
-        if (count() > room) continue;
-        room -= count();
-        if (piece != nullptr)
-            mesh.add_piece(source, reducer, *piece, static_cast<float>(aim));
+        if (count() > budget) error = std::max(error, 2 * radius);
+        if (count() > budget && component != nullptr && budget >= least_region_triangles / 2)
+            simplifier.simplify_sloppy(*component, budget / 2);
+        if (count() > budget) continue;
+        budget -= count();
+        if (component != nullptr)
+            builder.add_component(batches, simplifier, *component, static_cast<float>(plan.target_error));
         else
-            mesh.add_copy(*prop, *placement);
+            builder.add_copy(*prop, *placement);
     }
-    region.far_error = std::max(static_cast<float>(error), region.levels.back().error);
-    return mesh.store(region);
+    return builder.encode(static_cast<float>(error));
 }
 
 } // namespace drft::bake_detail

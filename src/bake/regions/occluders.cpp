@@ -1,7 +1,14 @@
+// Inner boxes for occlusion culling. A set of triangles is closed if every edge is run once each way, which is tested
+// by
+//     sum over edges (a, b) of hash(a, b) - hash(b, a) = 0.
+// A vertical ray finds a seed point inside it. A box grows from there by bisection, and then one axis at a time, for as
+// long as no triangle enters it.
+
 #include "bake/regions/occluders.hpp"
 
+#include "bake/geometry/disjoint_sets.hpp"
 #include "bake/geometry/polygon.hpp"
-#include "bake/part.hpp"
+
 #include "base/internal/hash.hpp"
 
 #include <algorithm>
@@ -21,29 +28,29 @@ double volume_of(const DAabb& box) {
 }
 
 /// Of the parts of the triangles that lie within the box.
-DAabb bounds_within(std::span<const Corners> triangles, const DAabb& box) {
+DAabb bounds_within(std::span<const Triangle3d> triangles, const DAabb& box) {
     DAabb found;
-    for (const Corners& triangle : triangles) {
+    for (const Triangle3d& triangle : triangles) {
         if (!overlaps(box, DAabb{min(min(triangle[0], triangle[1]), triangle[2]),
                                  max(max(triangle[0], triangle[1]), triangle[2])}))
             continue;
-        ConvexPolygon part(triangle);
+        ConvexPolygon clipped(triangle);
         for (const DVec3 axis : {DVec3{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}) {
-            part.cut(axis, box.min);
-            part.cut(-axis, box.max);
+            clipped.cut(axis, box.min);
+            clipped.cut(-axis, box.max);
         }
-        for (const DVec3 corner : part.corners()) found = merge(found, corner);
+        for (const DVec3 corner : clipped.corners()) found = merge(found, corner);
     }
     return found;
 }
 
 /// The middle of the longest stretch of an upright line that is inside, going down from above.
-std::optional<DVec3> seed_under(std::span<const Corners> triangles, const DAabb& bounds, DVec3 place) {
+std::optional<DVec3> seed_under(std::span<const Triangle3d> triangles, const DAabb& bounds, DVec3 column) {
     std::vector<std::pair<double, int>> crossings = {{bounds.min.y, 0}};
-    for (const Corners& triangle : triangles) {
+    for (const Triangle3d& triangle : triangles) {
         DVec3 weights;
         for (std::size_t i = 0; i < 3; ++i)
-            weights[i] = cross(triangle[(i + 1) % 3] - place, triangle[(i + 2) % 3] - place).y;
+            weights[i] = cross(triangle[(i + 1) % 3] - column, triangle[(i + 2) % 3] - column).y;
         const double area = dot(weights, DVec3{1, 1, 1});
         if (area != 0 && max_component(weights * -area) <= 0)
             crossings.emplace_back(dot(weights, DVec3{triangle[0].y, triangle[1].y, triangle[2].y}) / area,
@@ -59,23 +66,23 @@ std::optional<DVec3> seed_under(std::span<const Corners> triangles, const DAabb&
         if (depth < 0 || depth > 1) return {};
         if (depth == 0 || crossings[i].first - crossings[i + 1].first <= longest) continue;
         longest = crossings[i].first - crossings[i + 1].first;
-        seed = DVec3{place.x, crossings[i].first - longest / 2, place.z};
+        seed = DVec3{column.x, crossings[i].first - longest / 2, column.z};
     }
     return seed;
 }
 
 /// In the solid's own proportions as far as it can, and then side by side.
-DAabb grow_from(DVec3 seed, std::span<const Corners> triangles, const DAabb& bounds, double clearance) {
-    const auto scaled = [&](double share) {
-        return DAabb{seed + (bounds.min - seed) * share, seed + (bounds.max - seed) * share};
+DAabb grow_from(DVec3 seed, std::span<const Triangle3d> triangles, const DAabb& bounds, double clearance) {
+    const auto scaled = [&](double fraction) {
+        return DAabb{seed + (bounds.min - seed) * fraction, seed + (bounds.max - seed) * fraction};
     };
-    double share = 0;
+    double fraction = 0;
     for (int step = 1; step <= 7; ++step)
-        if (const double more = share + std::ldexp(1.0, -step);
+        if (const double more = fraction + std::ldexp(1.0, -step);
             is_empty(bounds_within(triangles, grown(scaled(more), 2 * clearance))))
-            share = more;
-    if (share == 0) return {};
-    DAabb box = scaled(share);
+            fraction = more;
+    if (fraction == 0) return {};
+    DAabb box = scaled(fraction);
     for (const std::size_t axis : {1U, 0U, 2U}) {
         DAabb below = grown(box, clearance / 2), above = below;
         below.min[axis] = bounds.min[axis];
@@ -86,7 +93,7 @@ DAabb grow_from(DVec3 seed, std::span<const Corners> triangles, const DAabb& bou
     return box;
 }
 
-DAabb largest_box(std::span<const Corners> triangles, const DAabb& bounds) {
+DAabb largest_box(std::span<const Triangle3d> triangles, const DAabb& bounds) {
     const double clearance =
         1e-3 * max_component(extent(bounds)) / 8 + 0x1p-21 * max_component(max(abs(bounds.min), abs(bounds.max)));
     DAabb best;
@@ -103,13 +110,13 @@ DAabb largest_box(std::span<const Corners> triangles, const DAabb& bounds) {
     return best;
 }
 
-struct Finding {
+struct SolidSearch {
     std::optional<Occluder> occluder;
     bool is_final; ///< The triangles hold no better.
 };
 
-/// Of the triangles at those places, taken as one solid.
-Finding search_solid(const Surface& surface, std::span<const std::uint32_t> triangles, double least_side) {
+/// Of the triangles with those indices, taken as one solid.
+SolidSearch search_solid(const IndexedTriangles& surface, std::span<const std::uint32_t> triangles, double least_side) {
     const auto index = [&](std::uint32_t triangle, std::size_t k) {
         return surface.indices[3 * std::size_t{triangle} + k % 3];
     };
@@ -129,7 +136,7 @@ Finding search_solid(const Surface& surface, std::span<const std::uint32_t> tria
         }
     if (open_above != 0) return {{}, false};
 
-    std::vector<Corners> corners(triangles.size());
+    std::vector<Triangle3d> corners(triangles.size());
     for (std::size_t i = 0; i < 3 * triangles.size(); ++i)
         corners[i / 3][i % 3] = to_double(surface.positions[index(triangles[i / 3], i)]);
     const DAabb box = largest_box(corners, bounds);
@@ -152,7 +159,7 @@ void for_each_set(std::size_t count, FunctionRef<std::uint32_t(std::uint32_t)> r
 
 /// A building that shares corners with the ground, or with another, parts from it at the edges which more than two
 /// triangles use.
-void search_shells(const Surface& surface, std::span<const std::uint32_t> triangles, double least_side,
+void search_shells(const IndexedTriangles& surface, std::span<const std::uint32_t> triangles, double least_side,
                    std::vector<Occluder>& found) {
     const auto index = [&](std::size_t corner, std::size_t later) {
         return surface.indices[3 * std::size_t{triangles[corner / 3]} + (corner + later) % 3];
@@ -190,7 +197,7 @@ void search_shells(const Surface& surface, std::span<const std::uint32_t> triang
 
 } // namespace
 
-std::vector<Occluder> find_occluders(const Surface& surface, double least_side) {
+std::vector<Occluder> find_occluders(const IndexedTriangles& surface, double least_side) {
     DisjointSets joined(surface.positions.size());
     for (std::size_t i = 0; i < surface.indices.size(); i += 3)
         joined.join(surface.indices[i], surface.indices[i + 1], surface.indices[i + 2]);
@@ -200,7 +207,7 @@ std::vector<Occluder> find_occluders(const Surface& surface, double least_side) 
         [&](std::uint32_t triangle) { return joined.find(surface.indices[3 * std::size_t{triangle}]); },
         surface.positions.size(),
         [&](std::span<const std::uint32_t> triangles) {
-            const Finding whole = search_solid(surface, triangles, least_side);
+            const SolidSearch whole = search_solid(surface, triangles, least_side);
             const std::size_t before = found.size();
             if (!whole.is_final) search_shells(surface, triangles, least_side, found);
             if (whole.occluder && found.size() == before) found.push_back(*whole.occluder);
@@ -210,8 +217,8 @@ std::vector<Occluder> find_occluders(const Surface& surface, double least_side) 
 
 std::optional<Occluder> move_occluder(const Occluder& occluder, const DMat4& matrix, double least_side) {
     const DMat4 back = inverse(matrix);
-    const DVec3 room = extent(occluder.box) / 2.0, middle = transform_point(matrix, centre(occluder.box));
-    // A box of these half sides fits if, along each of the solid's own axes, it reaches no farther than the room.
+    const DVec3 half_extent = extent(occluder.box) / 2.0, middle = transform_point(matrix, centre(occluder.box));
+    // A box of these half sides fits if, along each of the solid's own axes, it reaches no farther than the occluder.
     const auto reach_of = [&](DVec3 half) {
         return abs(back.column(0)) * half.x + abs(back.column(1)) * half.y + abs(back.column(2)) * half.z;
     };
@@ -223,9 +230,9 @@ std::optional<Occluder> move_occluder(const Occluder& occluder, const DMat4& mat
         return times;
     };
     DVec3 half = extent(transform_bounds(matrix, occluder.box)) / 2.0;
-    half *= most_of(reach_of(half), room);
+    half *= most_of(reach_of(half), half_extent);
     for (const DVec3 axis : {DVec3{0, 1, 0}, {1, 0, 0}, {0, 0, 1}})
-        half += axis * most_of(reach_of(axis), room - reach_of(half));
+        half += axis * most_of(reach_of(axis), half_extent - reach_of(half));
 
     Occluder moved = {
         grown(DAabb{middle - half, middle + half}, -0x1p-21 * (max_component(abs(middle)) + 8 * max_component(half))),

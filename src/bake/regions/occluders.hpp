@@ -15,7 +15,7 @@ struct Occluder {
 
 /// One for each solid that the triangles close, with its fronts outward, if it holds a box of two sides that long.
 /// Equal positions have one index.
-std::vector<Occluder> find_occluders(const Surface& surface, double least_side);
+std::vector<Occluder> find_occluders(const IndexedTriangles& surface, double least_side);
 
 /// The same within a moved solid, as far as an upright box can be.
 std::optional<Occluder> move_occluder(const Occluder& occluder, const DMat4& matrix, double least_side);

@@ -18,7 +18,7 @@ void Shape::add(const Shape& other) {
     positions.insert(positions.end(), other.positions.begin(), other.positions.end());
 }
 
-Shape Shape::turned(Quat rotation) const {
+Shape Shape::rotated(Quat rotation) const {
     Shape shape = *this;
     for (Vec3& position : shape.positions) position = rotate(rotation, position);
     return shape;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bake/geometry/surface.hpp"
+#include "bake/geometry/triangles.hpp"
 
 #include <string>
 #include <vector>
@@ -11,13 +11,15 @@ struct Shape {
     std::vector<Vec3> positions;
     std::vector<std::uint32_t> indices;
 
-    operator bake_detail::Surface() const { return {positions, indices}; }
+    operator bake_detail::IndexedTriangles() const { return {positions, indices}; }
     void add_quad(Vec3 a, Vec3 b, Vec3 c, Vec3 d);
     void add(const Shape& other);
-    Shape turned(Quat rotation) const;
+    Shape rotated(Quat rotation) const;
     /// Of a closed shape.
     double volume() const;
 };
+
+inline const Quat askew = normalize(Quat{0.3F, 0.5F, 0.1F, 0.8F});
 
 /// Its last two triangles are the top.
 Shape box_shape(Vec3 low, Vec3 high);

@@ -177,7 +177,7 @@ TEST(Regions, ALargeTriangleDoesNotStretchTheRegionsOnIt) {
     EXPECT_LT(extent(cut.asset.regions[0].bounds).x, 5);
 }
 
-TEST(Regions, TheFarViewCountsALostPictureAsError) {
+TEST(Regions, TheFarViewCountsALostTextureAsError) {
     const auto far_error = [](float metres_a_repeat) {
         Scene scene = scene_of({lawn(1)});
         ScenePrimitive& plain = scene.meshes[0].primitives[0];
@@ -269,7 +269,7 @@ TEST(Occluders, NothingThatCanBeSeenIntoYieldsOne) {
     EXPECT_TRUE(occluders_of(std::move(glass)).empty());
 }
 
-TEST(Occluders, ThoseOfTurnedBuildingsStayWithinThem) {
+TEST(Occluders, ThoseOfRotatedBuildingsStayWithinThem) {
     constexpr Aabb house = {{-4, 0, -2}, {4, 6, 2}};
     for (const bool instanced : {false, true}) {
         Scene scene = scene_of({boxes({house})});

@@ -1,0 +1,95 @@
+// Nearest-triangle queries in a binary bounding volume hierarchy, split at the median of the longest axis. A query goes
+// depth first, nearer child first, and prunes every box that is no nearer than the best triangle so far.
+
+#include "bake/geometry/triangle_bvh.hpp"
+
+#include <algorithm>
+
+namespace drft::bake_detail {
+namespace {
+
+float squared_distance_to(const Aabb& box, Vec3 point) {
+    const Vec3 separation = max(max(box.min - point, point - box.max), {});
+    return dot(separation, separation);
+}
+
+double distance_to(const Triangle3d& triangle, DVec3 point) {
+    return square_root(PreparedTriangle(triangle).squared_distance(point));
+}
+
+} // namespace
+
+TriangleBvh::TriangleBvh(std::span<const Triangle3d> triangles, double exact_within, double tolerance)
+    : triangles_(triangles), exact_within_(exact_within), tolerance_(tolerance) {
+    items_.reserve(triangles.size());
+    for (std::size_t i = 0; i < triangles.size(); ++i) {
+        Aabb box;
+        for (const DVec3& corner : triangles[i]) box = merge(box, to_float(corner));
+        items_.push_back({box, static_cast<std::uint32_t>(i)});
+    }
+    nodes_.resize(1);
+    build(0, 0, items_.size());
+}
+
+float TriangleBvh::squared_search_radius(double best) const {
+    const double reach = best > exact_within_ ? best - tolerance_ : best;
+    return static_cast<float>(reach * reach);
+}
+
+double TriangleBvh::distance(DVec3 point, std::uint32_t& nearest) const {
+    const Vec3 rough = to_float(point);
+    double best = distance_to(triangles_[nearest], point);
+    float reach = squared_search_radius(best);
+    struct StackEntry {
+        std::uint32_t node;
+        float separation;
+    } stack[64];
+    stack[0] = {0, 0};
+    for (std::size_t count = 1; count > 0;) {
+        const auto [index, separation] = stack[--count];
+        if (separation >= reach) continue;
+        const Node& node = nodes_[index];
+        if (node.count == 0) {
+            StackEntry near = {node.first, squared_distance_to(nodes_[node.first].box, rough)};
+            StackEntry far = {node.first + 1, squared_distance_to(nodes_[node.first + 1].box, rough)};
+            if (far.separation < near.separation) std::swap(near, far);
+            stack[count++] = far;
+            stack[count++] = near;
+        }
+        for (const Item& item : std::span(items_).subspan(node.count == 0 ? 0 : node.first, node.count)) {
+            if (squared_distance_to(item.box, rough) >= reach) continue;
+            const double found = distance_to(triangles_[item.triangle], point);
+            if (found >= best) continue;
+            best = found;
+            reach = squared_search_radius(best);
+            nearest = item.triangle;
+        }
+    }
+    return best;
+}
+
+void TriangleBvh::build(std::size_t index, std::size_t first, std::size_t count) {
+    const std::span<Item> items = std::span(items_).subspan(first, count);
+    Aabb box, centres;
+    for (const Item& item : items) {
+        box = merge(box, item.box);
+        centres = merge(centres, centre(item.box));
+    }
+    if (count <= 4) {
+        std::ranges::sort(items, {}, &Item::triangle);
+        nodes_[index] = {box, static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(count)};
+        return;
+    }
+    const Vec3 sides = extent(centres);
+    const std::size_t axis = sides.x >= sides.y && sides.x >= sides.z ? 0 : sides.y >= sides.z ? 1 : 2;
+    std::ranges::nth_element(items, items.begin() + static_cast<std::ptrdiff_t>(count / 2), {}, [&](const Item& item) {
+        return std::pair(item.box.min[axis] + item.box.max[axis], item.triangle);
+    });
+    const std::size_t children = nodes_.size();
+    nodes_.resize(children + 2);
+    nodes_[index] = {box, static_cast<std::uint32_t>(children), 0};
+    build(children, first, count / 2);
+    build(children + 1, first + count / 2, count - count / 2);
+}
+
+} // namespace drft::bake_detail

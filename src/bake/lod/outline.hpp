@@ -1,0 +1,19 @@
+#pragma once
+
+#include "bake/lod/voxel_remesh.hpp"
+#include "bake/mesh/submesh.hpp"
+
+namespace drft::bake_detail {
+
+/// The coarse proxy that is drawn while the file streams.
+struct Outline {
+    RemeshResult arrays;
+    std::vector<Mesh> views; ///< Of those; none if there is no outline.
+};
+
+/// With at most half the model's triangles, and fewer than `cells` along its longest side if that needs it. 0 makes
+/// none.
+Outline bake_outline(BakeContext& context, const WeldedMeshes& meshes, const MaterialSet& materials,
+                     std::uint32_t cells);
+
+} // namespace drft::bake_detail

@@ -1,0 +1,135 @@
+// Cooks one texture: keeps the source's bytes if they will do, and otherwise packs channels, downsamples and encodes.
+
+#include "bake/materials/texture.hpp"
+
+#include "bake/context.hpp"
+#include "base/internal/try.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace drft::bake_detail {
+namespace {
+
+using Sources = std::span<const Result<SourceImage>>;
+
+/// An image that repeats within another's tile is not repeated past this size.
+constexpr double max_tiled_side = 4096;
+
+std::uint32_t halvings_to_fit(std::uint32_t width, std::uint32_t height, std::uint32_t cap) {
+    std::uint32_t halvings = 0;
+    while (cap != 0 && std::max(width, height) >> halvings > cap) ++halvings;
+    return halvings;
+}
+
+/// The one image that the texture takes whole, or null.
+const SourceImage* whole_source(const TextureDesc& desc, Sources sources) {
+    const std::int32_t image = desc.channels[0].image;
+    for (std::uint8_t i = 0; i < 4; ++i)
+        if (image < 0 || desc.channels[i] != TextureDesc::Channel{image, i}) return nullptr;
+    return &*sources[to_index(image)];
+}
+
+Result<image::Pixels> compose_channels(const TextureDesc& desc, Sources sources, const Limits& limits) {
+    std::uint32_t width = 1, height = 1;
+    for (const TextureDesc::Channel& channel : desc.channels) {
+        if (channel.image < 0) continue;
+        const SourceImage& source = *sources[to_index(channel.image)];
+        const auto side = [&](double along_u, double along_v) {
+            const double texels = std::fabs(along_u) * source.width + std::fabs(along_v) * source.height;
+            return static_cast<std::uint32_t>(
+                std::min(texels, std::max<double>(max_tiled_side, std::max(source.width, source.height))));
+        };
+        width = std::max(width, side(channel.uv_transform.uu, channel.uv_transform.vu));
+        height = std::max(height, side(channel.uv_transform.uv, channel.uv_transform.vv));
+    }
+    DRFT_TRY_ASSIGN(image::Pixels out, image::allocate_pixels(width, height, limits));
+    std::ranges::fill(out.rgba, 255);
+    image::Pixels decoded;
+    std::int32_t decoded_image = -1;
+    for (std::size_t i = 0; i < 4; ++i) {
+        const TextureDesc::Channel& channel = desc.channels[i];
+        if (channel.image < 0) continue;
+        if (std::exchange(decoded_image, channel.image) != channel.image) {
+            DRFT_TRY_ASSIGN(decoded, decode_image(*sources[to_index(channel.image)], limits));
+        }
+        resample_channel(decoded, channel, out, i);
+    }
+    return out;
+}
+
+Result<CookedTexture> own(TextureCodec codec, std::uint32_t width, std::uint32_t height,
+                          Result<Array<std::byte>> bytes) {
+    if (!bytes) return bytes.error();
+    return CookedTexture{{.codec = codec, .width = width, .height = height, .image = *bytes}, std::move(*bytes)};
+}
+
+Result<CookedTexture> keep_blocks(BlockImage image, std::uint32_t halvings) {
+    std::shift_left(image.levels, image.levels + image.level_count, halvings);
+    image.level_count -= halvings;
+    image.width = std::max(image.width >> halvings, 1U);
+    image.height = std::max(image.height >> halvings, 1U);
+    MemorySink sink;
+    DRFT_TRY(write_block_image(image, sink));
+    return own(TextureCodec::blocks, image.width, image.height, sink.take());
+}
+
+CookedTexture keep_file(const SourceImage& source) {
+    const TextureCodec codec = source.kind == ImageEncoding::png    ? TextureCodec::png
+                               : source.kind == ImageEncoding::jpeg ? TextureCodec::jpeg
+                                                                    : TextureCodec::webp;
+    return {{.codec = codec, .width = source.width, .height = source.height, .image = source.file}};
+}
+
+bool all_sources_are(ImageEncoding kind, const TextureDesc& desc, Sources sources) {
+    bool any = false;
+    for (const TextureDesc::Channel& channel : desc.channels) {
+        if (channel.image < 0) continue;
+        if (sources[to_index(channel.image)]->kind != kind) return false;
+        any = true;
+    }
+    return any;
+}
+
+} // namespace
+
+Result<CookedTexture> cook_texture(const TextureDesc& desc, Sources sources, const BakeOptions& options) {
+    const bool is_normal = desc.usage == TextureUsage::normal, is_color = desc.usage == TextureUsage::color;
+    const bool adjusted = is_normal && (desc.normal_scale != 1 || options.normals_directx);
+    const bool wants_jpeg =
+        options.jpeg == BakeJpeg::all || (options.jpeg == BakeJpeg::except_normal_maps && !is_normal);
+    const SourceImage* whole = whole_source(desc, sources);
+    bool file_would_do = false;
+    if (whole != nullptr && !adjusted) {
+        const std::uint32_t halvings = halvings_to_fit(whole->width, whole->height, options.max_texture);
+        const BlockImage& blocks = whole->blocks;
+        if (whole->kind == ImageEncoding::blocks && !options.decode_dds && blocks.format != BlockFormat::bc4 &&
+            halvings < blocks.level_count)
+            return keep_blocks(blocks, halvings);
+        file_would_do = whole->kind <= ImageEncoding::webp && halvings == 0;
+        if (file_would_do && !(wants_jpeg && whole->kind == ImageEncoding::png)) return keep_file(*whole);
+    }
+
+    DRFT_TRY_ASSIGN(image::Pixels pixels, whole != nullptr ? decode_image(*whole, options.limits)
+                                                           : compose_channels(desc, sources, options.limits));
+    const bool opaque = image::is_opaque(pixels);
+    if (file_would_do && !opaque) return keep_file(*whole);
+    if (adjusted) adjust_normals(pixels, desc.normal_scale, options.normals_directx);
+    if (const std::uint32_t halvings = halvings_to_fit(pixels.width, pixels.height, options.max_texture);
+        halvings > 0) {
+        DRFT_TRY_ASSIGN(pixels, downsample(pixels, std::max(pixels.width >> halvings, 1U),
+                                           std::max(pixels.height >> halvings, 1U), desc.usage));
+    }
+
+    // The channels of a map that is not a colour are unrelated, so its chroma is never subsampled.
+    const std::uint32_t width = pixels.width, height = pixels.height;
+    if (all_sources_are(ImageEncoding::webp, desc, sources))
+        return own(TextureCodec::webp, width, height, image::encode_webp(pixels, {.lossless = !is_color}));
+    const bool is_blank =
+        std::ranges::all_of(desc.channels, [](const TextureDesc::Channel& channel) { return channel.image < 0; });
+    if (opaque && !is_blank && (wants_jpeg || all_sources_are(ImageEncoding::jpeg, desc, sources)))
+        return own(TextureCodec::jpeg, width, height, image::encode_jpeg(pixels, {.full_chroma = !is_color}));
+    return own(TextureCodec::png, width, height, image::encode_png(pixels));
+}
+
+} // namespace drft::bake_detail

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "bake/animation/skeleton.hpp"
+
+namespace drft::bake_detail {
+
+enum class CollisionRole : std::uint8_t {
+    none,
+    also,      ///< Drawn, and collides.
+    triangles, ///< Only collides.
+    hull,      ///< Only collides, as its convex hull. No more meshes have this role than a file holds hulls.
+};
+
+/// A primitive at one place in the world.
+struct PrimitiveInstance {
+    std::uint32_t node = 0, primitive = 0;
+    DMat4 matrix = {};
+    std::int32_t submesh = -1; ///< -1 if it is not drawn.
+    CollisionRole role = CollisionRole::none;
+
+    bool collides_as_triangles(BakeCollider collider) const {
+        return role == CollisionRole::none ? collider == BakeCollider::mesh : role != CollisionRole::hull;
+    }
+};
+
+/// How one mesh of the output is to be made.
+struct SubmeshPlan {
+    std::uint32_t node = 0;      ///< The first that draws it.
+    std::uint32_t primitive = 0; ///< Within that node's mesh.
+    std::uint32_t material = 0;  ///< In the `MaterialSet`.
+    std::int32_t skin = -1;
+    bool is_static = false;    ///< No node above it moves.
+    bool is_sole_user = false; ///< No other submesh needs the primitive's arrays.
+    /// The primitive goes into the vertices once through each of these.
+    std::vector<DMat4> baked_transforms = {};
+    /// If there are any, the vertices are drawn at each, on behalf of that node.
+    std::vector<Mat4> placements = {};
+    std::vector<std::uint32_t> placement_nodes = {};
+};
+
+/// The source's meshes, every place where they stand, and the meshes that they will become.
+struct MeshLayout {
+    const SceneGraph& graph;
+    std::vector<SceneMesh> meshes;
+    std::size_t material_count;                    ///< The default is counted, and is the last.
+    std::vector<PrimitiveInstance> instances = {}; ///< In source order.
+    std::vector<SubmeshPlan> submeshes = {};
+
+    const SceneMesh& mesh_of(std::uint32_t node) const { return meshes[to_index(graph.nodes[node].mesh)]; }
+    const ScenePrimitive& primitive(std::uint32_t node, std::uint32_t index) const {
+        return mesh_of(node).primitives[index];
+    }
+    ScenePrimitive& primitive(std::uint32_t node, std::uint32_t index) {
+        return meshes[to_index(graph.nodes[node].mesh)].primitives[index];
+    }
+    std::vector<bool> used_materials() const;
+};
+
+/// It borrows the graph. With `instancing`, a primitive that is reused in the same shape is planned once.
+Result<MeshLayout> lay_out_meshes(BakeContext& context, std::vector<SceneMesh> meshes,
+                                  std::size_t source_material_count, const SceneGraph& graph, const Skeleton& skeleton,
+                                  const Mobility& mobility, bool instancing);
+
+} // namespace drft::bake_detail

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "bake/mesh/submesh.hpp"
+
+namespace drft::bake_detail {
+
+/// The resident submeshes, and how the writer is to quantise each.
+struct QuantisedMeshes {
+    std::vector<Submesh> submeshes;
+    std::vector<Quantisation> quantisations;
+};
+
+Result<QuantisedMeshes> choose_quantisation(BakeContext& context, ResidentMeshes resident, bool quantise);
+
+/// The coarsest lattice that keeps the mesh's smallest components, and the finest that spans the bounds.
+float coarsest_step(const MeshData& mesh, const Aabb& bounds);
+float finest_step(const Aabb& bounds);
+/// Those that would lose too much by being quantised.
+AttributeBits exact_attributes(const MeshData& mesh);
+
+} // namespace drft::bake_detail

@@ -1,0 +1,44 @@
+#include "bake/mesh/source_triangles.hpp"
+
+#include "base/internal/try.hpp"
+
+namespace drft::bake_detail {
+namespace {
+
+/// Before the instance's matrix. `morphed` holds the positions if they are not the primitive's own.
+IndexedTriangles triangles_at_rest(const MeshLayout& layout, const PrimitiveInstance& instance,
+                                   std::vector<Vec3>& morphed) {
+    const ScenePrimitive& primitive = layout.primitive(instance.node, instance.primitive);
+    for (std::size_t i = 0; i < primitive.morph_targets.size(); ++i) {
+        const float weight = layout.graph.rest_weight(instance.node, i);
+        if (weight == 0) continue;
+        if (morphed.empty()) morphed = primitive.positions;
+        const std::vector<Vec3>& deltas = primitive.morph_targets[i].positions;
+        for (std::size_t v = 0; v < deltas.size(); ++v) morphed[v] += deltas[v] * weight;
+    }
+    return {morphed.empty() ? primitive.positions : morphed, primitive.indices};
+}
+
+} // namespace
+
+Status add_to_soup(BakeContext& context, const MeshLayout& layout, const PrimitiveInstance& instance,
+                   const char* purpose, TriangleSoup& soup) {
+    std::vector<Vec3> morphed;
+    return soup.add(context, triangles_at_rest(layout, instance, morphed), instance.matrix, purpose);
+}
+
+Status fill_bins(BakeContext& context, const MeshLayout& layout, FunctionRef<bool(const PrimitiveInstance&)> chosen,
+                 TriangleBins& bins) {
+    for (const PrimitiveInstance& instance : layout.instances) {
+        if (!chosen(instance)) continue;
+        std::vector<Vec3> morphed;
+        const IndexedTriangles triangles = triangles_at_rest(layout, instance, morphed);
+        if (!morphed.empty()) bins.own(std::move(morphed));
+        DRFT_TRY(context.charge(triangles.indices.size() / 3, 8, "the copies of a mesh's triangles"));
+        DRFT_TRY(bins.add({triangles, instance.matrix,
+                           instance.submesh < 0 ? UINT32_MAX : layout.submeshes[to_index(instance.submesh)].material}));
+    }
+    return bins.build_index();
+}
+
+} // namespace drft::bake_detail

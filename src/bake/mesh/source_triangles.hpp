@@ -1,0 +1,20 @@
+// The source's exact triangles in world space, with morph targets at their resting weights.
+
+#pragma once
+
+#include "bake/geometry/triangle_bins.hpp"
+#include "bake/mesh/layout.hpp"
+#include "bake/mesh/triangle_soup.hpp"
+
+namespace drft::bake_detail {
+
+/// Adds one instance's. `purpose` names the soup if it outgrows a limit.
+Status add_to_soup(BakeContext& context, const MeshLayout& layout, const PrimitiveInstance& instance,
+                   const char* purpose, TriangleSoup& soup);
+
+/// Adds those of the instances that are `chosen`, and builds the index. Each is tagged with its material or, if it is
+/// not drawn, UINT32_MAX. The bins borrow the layout's arrays.
+Status fill_bins(BakeContext& context, const MeshLayout& layout, FunctionRef<bool(const PrimitiveInstance&)> chosen,
+                 TriangleBins& bins);
+
+} // namespace drft::bake_detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "bake/mesh/quantisation.hpp"
+#include "bake/output/chunk.hpp"
+
+namespace drft::bake_detail {
+
+/// The container's lists that go by mesh ordinal. The resident submeshes come first, and `add_regions` adds the rest.
+struct MeshTable {
+    std::vector<Submesh> resident = {}; ///< They hold the first meshes' arrays.
+    std::vector<AssetMesh> meshes = {};
+    std::vector<Material> materials = {};
+    std::vector<Substance> substances = {};
+    std::vector<InstanceGroup> instances = {};
+    BakedChunks chunks = {}; ///< xPLC and xMOR.
+
+    std::uint64_t drawn_triangles = 0, stored_triangles = 0, stored_vertices = 0, placements = 0;
+    Aabb bounds = {}; ///< Of all that is drawn.
+
+    /// Returns its ordinal.
+    std::uint32_t add(const AssetMesh& mesh, const BakedMaterial& material);
+};
+
+/// It borrows the materials.
+Result<MeshTable> build_mesh_table(BakeContext& context, QuantisedMeshes source, const MaterialSet& materials);
+
+} // namespace drft::bake_detail

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "bake/output/chunk.hpp"
+#include "format/internal/scene_records.hpp"
+#include "import/internal/reader.hpp"
+
+namespace drft::bake_detail {
+
+/// Adds their chunk, unless there are none.
+template <format_detail::SceneRecord Record>
+Status add_records(BakedChunks& chunks, const std::vector<Record>& records) {
+    if (records.empty()) return {};
+    DRFT_TRY_ASSIGN(Array<std::byte> payload, format_detail::encode_payload(std::span(records)));
+    chunks.push_back({Record::code, import_detail::share(std::move(payload)), Record::place});
+    return {};
+}
+
+} // namespace drft::bake_detail

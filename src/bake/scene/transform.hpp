@@ -1,0 +1,45 @@
+#pragma once
+
+#include <drft/import/scene.hpp>
+
+namespace drft::bake_detail {
+
+/// A uniform scale, then a rotation, then a translation: the only kind of parent that a node or a track can absorb
+/// exactly.
+struct Similarity {
+    DVec3 translation = {};
+    DQuat rotation = {};
+    double scale = 1;
+
+    static Similarity of(const DMat4& matrix);
+    /// Changes the translation, rotation and scale, but not `matrix`.
+    void fold_into(SceneNode& node) const;
+    void fold_into(SceneTrack& track) const;
+};
+
+/// The length of its longest axis.
+double largest_scale(const DMat4& matrix);
+/// An upper bound on its largest singular value, from the row sums of |M^T M| (Gershgorin). It is exact unless the
+/// matrix shears.
+double largest_stretch(const DMat4& matrix);
+/// Whether it keeps shapes and handedness, to within the rounding of a file's floats.
+bool is_similarity(const DMat4& matrix);
+/// Whether two transforms agree to within that rounding, for points about `radius` from the origin.
+bool nearly_equal(const DMat4& a, const DMat4& b, double radius);
+bool is_invertible(const DMat4& matrix);
+
+/// Transforms normals by the cofactor matrix, det(M) M^-T, which exists even where M flattens.
+class NormalTransform {
+public:
+    explicit NormalTransform(const DMat4& matrix);
+    /// Of unit length, or zero.
+    Vec3 operator()(Vec3 normal) const {
+        const DVec3 n = to_double(normal);
+        return to_float(normalize((columns_[0] * n.x + columns_[1] * n.y) + columns_[2] * n.z));
+    }
+
+private:
+    DVec3 columns_[3];
+};
+
+} // namespace drft::bake_detail

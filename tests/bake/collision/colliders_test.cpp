@@ -1,0 +1,67 @@
+#include <drft/collide/triangle_mesh.hpp>
+
+#include "bake/baked.hpp"
+
+#include <algorithm>
+
+namespace drft::test {
+namespace {
+
+TriangleMesh collision_of(const Baked& baked) {
+    return must(TriangleMesh::open(baked.file.file().find("xCOL").value()));
+}
+
+TEST(BakeCollision, TheMeshHasEverySourceTriangleExactly) {
+    const ScenePrimitive ground = sheet(10, hills);
+    Scene scene = scene_of({cube(), ground});
+    scene.nodes.push_back({.translation = {0, 0, 7}, .mesh = 0});
+    const Baked baked(scene, {.simplify_error = 1, .collider = BakeCollider::mesh});
+    const TriangleMesh mesh = collision_of(baked);
+    ASSERT_EQ(mesh.triangle_count(), 224U);
+    EXPECT_EQ((mesh.bytes().data() - baked.sink.bytes().data()) % 64, 0);
+    for (std::uint32_t i = 0; i < 600; ++i)
+        ASSERT_EQ(mesh.triangle(12 + i / 3).corners[i % 3], ground.positions[ground.indices[i]]);
+    EXPECT_EQ(mesh.material(12), 1);
+    EXPECT_EQ(mesh.material(223), 0);
+    EXPECT_EQ(mesh.bounds().max.z, 8);
+}
+
+TEST(BakeCollision, BoxesAndHulls) {
+    Scene scene = scene_of({cube()});
+    scene.nodes.push_back({.translation = {4, 0, 0}, .mesh = 0});
+    const Baked boxed(scene, {.collider = BakeCollider::box}), hulled(scene, {.collider = BakeCollider::hull});
+    ASSERT_EQ(boxed.asset.colliders.size(), 1U);
+    EXPECT_EQ(boxed.asset.colliders[0].points.back(), (Vec3{5, 1, 1}));
+    EXPECT_EQ(hulled.asset.colliders.size(), 2U);
+    EXPECT_TRUE(hulled.has_note(SceneNoteKind::choice, "error of"));
+}
+
+TEST(BakeCollision, NamesMakeCollision) {
+    Scene scene = scene_of({cube(), cube(), sheet(), sheet(2), sheet(12, hills)});
+    scene.nodes[1].name = "UCX_crate_01";
+    scene.nodes[2].name = "floor-col";
+    scene.meshes[3].name = "fence-colonly.002";
+    scene.nodes[4].name = "UCX_mound";
+    const Baked baked(scene);
+    EXPECT_EQ(baked.report.triangles, 14U);
+    ASSERT_EQ(baked.asset.colliders.size(), 2U);
+    EXPECT_EQ(baked.asset.colliders[0].points.size(), 8U);
+    EXPECT_EQ(collision_of(baked).triangle_count(), 10U);
+    EXPECT_EQ(collision_of(Baked(scene, {.collider = BakeCollider::mesh})).triangle_count(), 22U);
+    EXPECT_EQ((*baked.asset.nodes)[1].name, "UCX_crate_01");
+}
+
+TEST(BakeCollision, NamedHullsPastThirtyTwoCollideAsTrianglesWithOrWithoutRegions) {
+    Scene scene = scene_of({sheet()});
+    scene.meshes.push_back({.name = "UCX_crate", .primitives = {cube(), cube()}});
+    for (int i = 0; i < 34; ++i) scene.nodes.push_back({.translation = {2.0 * i, 0, 0}, .mesh = 1});
+    for (const double region_size : {0.0, 16.0}) {
+        const Baked baked(scene, {.region_size = region_size});
+        EXPECT_EQ(baked.report.hulls, 32U);
+        EXPECT_EQ(baked.report.collision_triangles, 2 * 24U);
+        EXPECT_TRUE(baked.has_note(SceneNoteKind::warning, "past the 32 hulls"));
+    }
+}
+
+} // namespace
+} // namespace drft::test

@@ -1,0 +1,54 @@
+#include "bake/baked.hpp"
+
+#include <cmath>
+#include <set>
+
+namespace drft::test {
+namespace {
+
+/// The stored positions that lie on the plane x = `x`.
+std::set<std::array<float, 3>> seam_of(const Mesh& mesh, float x) {
+    std::set<std::array<float, 3>> points;
+    for (const Vec3 p : mesh.positions)
+        if (std::fabs(p.x - x) < 0.01F) points.insert({p.x, p.y, p.z});
+    return points;
+}
+
+TEST(BakeLattice, NeighboursShareTheirSeamAndSmallPartsStayFine) {
+    for (const float width : {3.7F, 900.0F}) {
+        ScenePrimitive left = sheet(7, hills), right = left;
+        for (Vec3& p : left.positions) p.x = 0.3F - p.x * width;
+        for (Vec3& p : right.positions) p.x += 0.3F;
+        Scene scene = scene_of({left, right, cube()});
+        scene.nodes[2] = {.translation = {-2, 0.5, 1}, .scale = {0.0013, 0.0013, 0.0013}, .mesh = 2};
+        const Baked baked(scene);
+        EXPECT_EQ(seam_of(baked.mesh(0), 0.3F).size(), 8U);
+        EXPECT_EQ(seam_of(baked.mesh(0), 0.3F), seam_of(baked.mesh(1), 0.3F));
+        const std::vector<DVec3> corners = baked.corners();
+        EXPECT_TRUE(is_near(extent(bounds_of(std::span(corners).last(36))), {0.0013, 0.0013, 0.0013}, 3e-7));
+        EXPECT_EQ(baked.mesh(0).positions[1] == Baked(scene, exact).mesh(0).positions[1], width > 100)
+            << "exact only where needed";
+    }
+}
+
+TEST(BakeLattice, AMeshThatEndsInTheMiddleOfAnothersEdgeStaysOnIt) {
+    Scene scene = scene_of({sheet(), sheet()});
+    scene.nodes[0] = {.translation = {-900, 0, 0}, .scale = {900.3, 900, 1}, .mesh = 0};
+    scene.nodes[1].translation = {0.3, 17, 0};
+    const Baked baked(scene);
+    EXPECT_NEAR(seam_of(baked.mesh(0), 0.3F).begin()->at(0), seam_of(baked.mesh(1), 0.3F).begin()->at(0), 1e-7);
+}
+
+TEST(BakeLattice, AMeshBesideAnInstanceAndWideUvsStayExact) {
+    ScenePrimitive tile = sheet(7, [](float, float y) { return hills(1, y); }), ground = tile;
+    for (Vec2& uv : ground.uv_sets[0]) uv.x *= 333.3F;
+    Scene scene = scene_of({tile, ground});
+    scene.nodes[1].translation = {1, 0, 0};
+    scene.nodes.push_back({.translation = {0, 0, 5}, .mesh = 0});
+    const Baked baked(scene);
+    EXPECT_EQ(seam_of(baked.mesh(0), 1), seam_of(baked.mesh(1), 1));
+    EXPECT_TRUE(std::ranges::equal(baked.mesh(1).uvs, Baked(scene, exact).mesh(1).uvs));
+}
+
+} // namespace
+} // namespace drft::test
