@@ -25,7 +25,7 @@ public:
         std::unique_ptr<std::byte[]> data;
         std::size_t size;
     };
-    struct Picture {
+    struct StoredTexture {
         TextureLayout layout;
         std::vector<Block> levels = {};
     };
@@ -57,13 +57,13 @@ public:
 
     Result<TextureHandle> create_texture(const TextureLayout& layout) override {
         if (refuses()) return out_of_memory("a texture");
-        Picture& picture = pictures[last_handle_] = {layout};
+        StoredTexture& texture = textures[last_handle_] = {layout};
         for (std::uint32_t level = 0; level < layout.level_count; ++level)
-            picture.levels.emplace_back(bytes_in(layout, level, std::max(layout.height >> level, 1U)));
+            texture.levels.emplace_back(bytes_in(layout, level, std::max(layout.height >> level, 1U)));
         return TextureHandle{last_handle_};
     }
     Status write_texture(TextureHandle texture, const TextureRows& rows) override {
-        const auto& [layout, levels] = pictures.at(texture.value);
+        const auto& [layout, levels] = textures.at(texture.value);
         if (rows.bytes.size() != bytes_in(layout, rows.level, rows.row_count)) std::abort();
         const std::size_t offset = bytes_in(layout, rows.level, rows.first_row);
         std::memcpy(levels.at(rows.level).range(offset, rows.bytes.size()).data(), rows.bytes.data(),
@@ -72,7 +72,7 @@ public:
         return {};
     }
     void destroy_texture(TextureHandle texture) override {
-        if (pictures.erase(texture.value) != 1) std::abort();
+        if (textures.erase(texture.value) != 1) std::abort();
     }
 
     void draw(const Part& part) override { drawn.push_back(part); }
@@ -90,7 +90,7 @@ public:
     BackendAbilities offered = {.splats = true};
     std::uint64_t refused_creation = 0; ///< Counted from 1.
     std::map<std::uint64_t, Block> buffers;
-    std::map<std::uint64_t, Picture> pictures;
+    std::map<std::uint64_t, StoredTexture> textures;
     std::vector<Part> drawn;
     std::uint64_t written_bytes = 0, copied_bytes = 0;
 

@@ -112,12 +112,12 @@ private:
     void press(int key) {
         Settings& settings = viewer_.settings;
         const int clip_count = static_cast<int>(viewer_.loader().clips().size());
-        Playground* playground = viewer_.playground();
+        WalkMode* walk_mode = viewer_.walk_mode();
         switch (key) {
         case GLFW_KEY_ESCAPE: glfwSetWindowShouldClose(window_, GLFW_TRUE); break;
-        case GLFW_KEY_1: viewer_.steer().travel = Travel::orbit; break;
-        case GLFW_KEY_2: viewer_.steer().travel = Travel::fly; break;
-        case GLFW_KEY_3: viewer_.steer().travel = Travel::walk; break;
+        case GLFW_KEY_1: viewer_.move_camera().mode = CameraMode::orbit; break;
+        case GLFW_KEY_2: viewer_.move_camera().mode = CameraMode::fly; break;
+        case GLFW_KEY_3: viewer_.move_camera().mode = CameraMode::walk; break;
         case GLFW_KEY_F: viewer_.frame(); break;
         case GLFW_KEY_R: viewer_.reload(); break;
         case GLFW_KEY_O: settings.outline ^= true; break;
@@ -127,17 +127,17 @@ private:
         case GLFW_KEY_X: settings.wireframe ^= true; break;
         case GLFW_KEY_H: shows_panel_ ^= true; break;
         case GLFW_KEY_T:
-            if (playground != nullptr) ++playground->controls.throws;
+            if (walk_mode != nullptr) ++walk_mode->controls.throws;
             break;
         case GLFW_KEY_SPACE:
-            if (playground != nullptr)
-                playground->controls.jump_pressed = true;
+            if (walk_mode != nullptr)
+                walk_mode->controls.jump_pressed = true;
             else
                 settings.playing ^= true;
             break;
         case GLFW_KEY_N: settings.clip = settings.clip + 1 < clip_count ? settings.clip + 1 : -1; break;
         case GLFW_KEY_P: {
-            const Result<std::string> saved = viewer_.save_picture();
+            const Result<std::string> saved = viewer_.save_screenshot();
             std::fprintf(stderr, "drft: %s%s\n", saved ? "wrote " : "",
                          saved ? saved->c_str() : saved.error().message());
             break;
@@ -149,30 +149,30 @@ private:
     void steer(double seconds) {
         constexpr double radians_a_pixel = 0.006, share_a_pixel = 0.001;
         if (const DVec2 turn = std::exchange(events_.turn, {}); turn != DVec2{})
-            viewer_.steer().turn(turn.x * radians_a_pixel, -turn.y * radians_a_pixel);
+            viewer_.move_camera().turn(turn.x * radians_a_pixel, -turn.y * radians_a_pixel);
         if (const DVec2 pan = std::exchange(events_.pan, {}); pan != DVec2{})
-            viewer_.steer().move(DVec3{-pan.x, pan.y, 0} * share_a_pixel);
-        if (events_.scroll != 0) viewer_.steer().zoom(std::exchange(events_.scroll, 0));
+            viewer_.move_camera().move(DVec3{-pan.x, pan.y, 0} * share_a_pixel);
+        if (events_.scroll != 0) viewer_.move_camera().zoom(std::exchange(events_.scroll, 0));
         if (ImGui::GetIO().WantTextInput) return;
 
         const auto held = [&](int key) { return glfwGetKey(window_, key) == GLFW_PRESS ? 1.0 : 0.0; };
         const DVec3 way = {held(GLFW_KEY_D) - held(GLFW_KEY_A), held(GLFW_KEY_E) - held(GLFW_KEY_Q),
                            held(GLFW_KEY_W) - held(GLFW_KEY_S)};
-        if (Playground* playground = viewer_.playground()) {
-            playground->controls.way = normalize(way * DVec3{1, 0, 1}) * (0.6 + 0.4 * held(GLFW_KEY_LEFT_SHIFT));
-            playground->controls.jump_held = held(GLFW_KEY_SPACE) != 0;
+        if (WalkMode* walk_mode = viewer_.walk_mode()) {
+            walk_mode->controls.direction = normalize(way * DVec3{1, 0, 1}) * (0.6 + 0.4 * held(GLFW_KEY_LEFT_SHIFT));
+            walk_mode->controls.jump_held = held(GLFW_KEY_SPACE) != 0;
             return;
         }
-        if (way != DVec3{}) viewer_.steer().move(way * (seconds * (0.25 + 0.75 * held(GLFW_KEY_LEFT_SHIFT))));
+        if (way != DVec3{}) viewer_.move_camera().move(way * (seconds * (0.25 + 0.75 * held(GLFW_KEY_LEFT_SHIFT))));
     }
 
     /// Puts the phase in the title, and a failure on standard error.
     void announce() {
         const LoadProgress progress = viewer_.progress();
-        std::string_view name = viewer_.feed().location();
+        std::string_view name = viewer_.source().location();
         if (is_http_url(name)) name = name.substr(0, name.find('?'));
         const std::string title = Quoted(name.substr(name.rfind('/') + 1)).c_str() + std::string(": ") +
-                                  (viewer_.feed().baking() ? "baking" : name_of(progress.phase)) + " - drft";
+                                  (viewer_.source().baking() ? "baking" : name_of(progress.phase)) + " - drft";
         if (std::exchange(title_, title) == title) return;
         glfwSetWindowTitle(window_, title.c_str());
         if (progress.error) std::fprintf(stderr, "drft: %s\n", progress.error->message());
@@ -216,7 +216,7 @@ Status view(const char* location, float throttle, bool walks, const std::optiona
     Viewer viewer(std::move(renderer), std::move(pool));
     viewer.settings.throttle = throttle;
     DRFT_TRY(viewer.open(location));
-    if (start) viewer.steer().look(*start);
+    if (start) viewer.move_camera().look(*start);
     if (walks) viewer.walk_when_ready();
     DRFT_TRY(Window(window, viewer).run());
     if (viewer.progress().error) return Error(ErrorCode::io, "the last model did not load");
@@ -242,6 +242,6 @@ int main(int argument_count, char** arguments) {
                                                     std::string_view(arguments[3]) == "walk", start);
     glfwTerminate();
     if (!outcome) std::fprintf(stderr, "drft: %s\n", outcome.error().message());
-    if (drft::viewer::Feed::any_bake_runs()) std::_Exit(outcome ? 0 : 1);
+    if (drft::viewer::ModelSource::any_bake_runs()) std::_Exit(outcome ? 0 : 1);
     return outcome ? 0 : 1;
 }

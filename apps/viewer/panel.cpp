@@ -16,7 +16,7 @@ double megabytes(std::uint64_t bytes) {
 
 void show_progress(Viewer& viewer) {
     const LoadProgress progress = viewer.progress();
-    const std::optional<double> baking = viewer.feed().baking();
+    const std::optional<double> baking = viewer.source().baking();
     ImGui::ProgressBar(static_cast<float>(baking.value_or(progress.fraction)), {-1, 0},
                        baking ? "baking" : name_of(progress.phase));
     ImGui::Text("%.2f of %.2f MB", megabytes(progress.received_bytes), megabytes(progress.total_bytes));
@@ -24,7 +24,7 @@ void show_progress(Viewer& viewer) {
         ImGui::Text("%u/%u regions, %.1f MB held", progress.parts_done, progress.parts_total,
                     megabytes(pager->progress().held_bytes));
     else
-        ImGui::Text("%u/%u parts, %u/%u pictures", progress.parts_done, progress.parts_total, progress.images_done,
+        ImGui::Text("%u/%u parts, %u/%u textures", progress.parts_done, progress.parts_total, progress.images_done,
                     progress.images_total);
     if (progress.error) {
         ImGui::PushStyleColor(ImGuiCol_Text, {1, 0.5F, 0.4F, 1});
@@ -83,11 +83,14 @@ void show_motion(Viewer& viewer) {
 
 void show_view(Viewer& viewer) {
     if (!ImGui::CollapsingHeader("View", ImGuiTreeNodeFlags_DefaultOpen)) return;
-    if (ImGui::RadioButton("Orbit (1)", viewer.travel() == Travel::orbit)) viewer.steer().travel = Travel::orbit;
+    if (ImGui::RadioButton("Orbit (1)", viewer.camera_mode() == CameraMode::orbit))
+        viewer.move_camera().mode = CameraMode::orbit;
     ImGui::SameLine();
-    if (ImGui::RadioButton("Fly (2)", viewer.travel() == Travel::fly)) viewer.steer().travel = Travel::fly;
-    if (ImGui::RadioButton("Walk (3)", viewer.travel() == Travel::walk)) viewer.steer().travel = Travel::walk;
-    if (viewer.playground() != nullptr) ImGui::TextUnformatted("Space jumps. T throws.");
+    if (ImGui::RadioButton("Fly (2)", viewer.camera_mode() == CameraMode::fly))
+        viewer.move_camera().mode = CameraMode::fly;
+    if (ImGui::RadioButton("Walk (3)", viewer.camera_mode() == CameraMode::walk))
+        viewer.move_camera().mode = CameraMode::walk;
+    if (viewer.walk_mode() != nullptr) ImGui::TextUnformatted("Space jumps. T throws.");
     if (viewer.walk_error()) ImGui::TextWrapped("Cannot walk: %s", viewer.walk_error()->message());
     Settings& settings = viewer.settings;
     if (viewer.pager() != nullptr)
@@ -98,11 +101,11 @@ void show_view(Viewer& viewer) {
     ImGui::Checkbox("Colliders (C)", &settings.colliders);
     ImGui::Checkbox("Wireframe (X)", &settings.wireframe);
     ImGui::TextDisabled(
-        "Drag to turn, right-drag to pan,\nscroll to zoom, WASDQE to move.\nP saves a picture. H hides this.");
+        "Drag to turn, right-drag to pan,\nscroll to zoom, WASDQE to move.\nP saves a screenshot. H hides this.");
 }
 
-void show_picture(Settings& settings) {
-    if (!ImGui::CollapsingHeader("Picture")) return;
+void show_image_settings(Settings& settings) {
+    if (!ImGui::CollapsingHeader("Image")) return;
     ImGui::SliderFloat("Exposure", &settings.exposure, 0.125F, 8, "%.2f",
                        ImGuiSliderFlags_Logarithmic | ImGuiSliderFlags_AlwaysClamp);
     ImGui::Checkbox("Shadows", &settings.shadows);
@@ -119,7 +122,7 @@ void show_statistics(const Viewer& viewer) {
     ImGui::Text("%.3g x %.3g x %.3g", size.x, size.y, size.z);
     ImGui::Text("%u draws, %" PRIu64 " triangles", statistics.draws, statistics.triangles);
     if (statistics.splats != 0) ImGui::Text("%" PRIu64 " splats", statistics.splats);
-    ImGui::Text("%.1f MB meshes, %.1f MB pictures", megabytes(statistics.buffer_bytes),
+    ImGui::Text("%.1f MB meshes, %.1f MB textures", megabytes(statistics.buffer_bytes),
                 megabytes(statistics.texture_bytes));
     if (viewer.busy())
         ImGui::Text("%.0f ms a frame", static_cast<double>(ImGui::GetIO().DeltaTime) * 1000);
@@ -128,9 +131,9 @@ void show_statistics(const Viewer& viewer) {
 }
 
 void show_notes(const Viewer& viewer) {
-    const std::size_t count = viewer.feed().notes().size() + viewer.warnings().size();
+    const std::size_t count = viewer.source().notes().size() + viewer.warnings().size();
     if (count == 0 || !ImGui::CollapsingHeader(("Notes (" + std::to_string(count) + ")###notes").c_str())) return;
-    for (const std::string& note : viewer.feed().notes()) ImGui::TextWrapped("%s", note.c_str());
+    for (const std::string& note : viewer.source().notes()) ImGui::TextWrapped("%s", note.c_str());
     for (const Error& warning : viewer.warnings()) ImGui::TextWrapped("%s", warning.message());
 }
 
@@ -147,7 +150,7 @@ void show_panel(Viewer& viewer) {
         show_progress(viewer);
         show_motion(viewer);
         show_view(viewer);
-        show_picture(viewer.settings);
+        show_image_settings(viewer.settings);
         show_statistics(viewer);
         show_notes(viewer);
         ImGui::PopItemWidth();

@@ -19,8 +19,8 @@ constexpr Material ghost = {.opacity = 0.2F};
 } // namespace
 
 Status Viewer::open(std::string location) {
-    playground_.reset();
-    surroundings_.reset();
+    walk_mode_.reset();
+    paged_world_.reset();
     // No limit on parts a frame: the time budget alone paces it, on a slow driver too.
     DRFT_TRY_ASSIGN(loader_, Loader::create(renderer_, {.uploads_per_frame = UINT32_MAX,
                                                         .keep_reveal = true,
@@ -29,7 +29,7 @@ Status Viewer::open(std::string location) {
                                                         .decoder = &standard_image_decoder(),
                                                         .hooks = &collider_lines_,
                                                         .tasks = &pool_}));
-    feed_.emplace(std::move(location));
+    source_.emplace(std::move(location));
     settings.clip = 0;
     settings.morph_weights.clear();
     frame();
@@ -40,48 +40,72 @@ Status Viewer::open(std::string location) {
 void Viewer::reload() {
     loader_->dispose();
     collider_lines_.clear();
-    playground_.reset();
+    walk_mode_.reset();
     walk_error_.reset();
     paged_regions_ = 0;
     settings.steps_back = 0;
-    surroundings_.reset();
+    probing_.reset();
+    paged_world_.reset();
     paging_error_.reset();
     static_cast<void>(renderer_.set_light_volume(light_volume_ = nullptr));
     mode_ = Mode::probing;
     stale_ = true;
 }
 
-Status Viewer::open_surroundings() {
-    DRFT_TRY_ASSIGN(surroundings_,
-                    Surroundings::open(feed_->location(), feed_->baked(), mode_ != Mode::loaded, renderer_, pool_));
-    return {};
+void Viewer::start_loading() {
+    paged_world_.reset();
+    mode_ = Mode::loaded;
+    source_->rewind();
+    loader_->load(*source_);
 }
 
-/// Finds out whether the file has regions, and then keeps the surroundings round the camera. True if they have changed.
-Result<bool> Viewer::page() {
-    const Camera camera = navigator_.camera();
-    const bool is_wanted = mode_ == Mode::loaded ? (settings.navigation || navigator_.travel == Travel::walk) &&
-                                                       loader_->progress().phase == LoadPhase::ready
-                                                 : !feed_->bakes();
-    if (!surroundings_ && is_wanted) DRFT_TRY(open_surroundings());
-    Result<bool> changed = false;
-    if (surroundings_) {
-        const bool shows_ground = settings.navigation || settings.colliders || settings.residency;
-        const double radius = shows_ground || navigator_.travel == Travel::walk ? 64 : -1;
-        const Focus foci[] = {{camera.position, radius, INFINITY, pixels_per_radian(camera, shown_frame_.height)},
-                              {camera.target, radius, -1}};
-        surroundings_->source.set_throttle(mode_ == Mode::paged ? settings.throttle * 1000 : 0);
-        changed = surroundings_->update(std::span(foci).first(mode_ == Mode::probing ? 0 : playground_ ? 1 : 2));
+/// Finds out whether the file has regions, and then gives it to the pager or the loader. True once it has.
+Result<bool> Viewer::choose_mode() {
+    // A model that is baked here has no regions.
+    if (source_->bakes()) {
+        start_loading();
+        return true;
     }
-    if (mode_ != Mode::probing || (surroundings_ && changed && !surroundings_->world->pager().progress().open))
-        return changed;
-    mode_ = surroundings_ && !surroundings_->world->pager().regions().empty() ? Mode::paged : Mode::loaded;
-    if (mode_ == Mode::paged) return true;
-    // Whatever kept the pager from opening it, the loader will meet too, and says better.
-    surroundings_.reset();
-    feed_->rewind();
-    loader_->load(*feed_);
+    if (!probing_) probing_ = std::make_unique<PagedWorld>(source_->location(), Bytes(), renderer_);
+    const std::optional<bool> has_regions = probing_->probe();
+    if (!has_regions) return false;
+    std::unique_ptr<PagedWorld> probed = std::move(probing_);
+    if (!*has_regions) {
+        start_loading();
+        return true;
+    }
+    DRFT_TRY(probed->open(/*draws=*/true, pool_));
+    paged_world_ = std::move(probed);
+    mode_ = Mode::opening;
     return true;
+}
+
+/// Keeps the world's regions round the camera. True if they have changed.
+Result<bool> Viewer::page() {
+    if (mode_ == Mode::probing) return choose_mode();
+    const bool needs_ground = settings.navigation || controller_.mode == CameraMode::walk;
+    if (!paged_world_ && needs_ground && loader_->progress().phase == LoadPhase::ready) {
+        auto world = std::make_unique<PagedWorld>(source_->location(), source_->baked(), renderer_);
+        DRFT_TRY(world->open(/*draws=*/false, pool_));
+        paged_world_ = std::move(world);
+    }
+    if (!paged_world_) return false;
+
+    const Camera camera = controller_.camera();
+    const double radius = needs_ground || settings.colliders || settings.residency ? 64 : -1;
+    const Focus foci[] = {{camera.position, radius, INFINITY, pixels_per_radian(camera, shown_frame_.height)},
+                          {camera.target, radius, -1}};
+    paged_world_->source.set_throttle(mode_ == Mode::paged ? settings.throttle * 1000 : 0);
+    // Until the regions' bounds are known, the camera has not been placed.
+    Result<bool> changed = paged_world_->update(std::span(foci).first(mode_ == Mode::opening ? 0 : walk_mode_ ? 1 : 2));
+    if (mode_ != Mode::opening) return changed;
+    // What is too large for the pager's budget is left to the loader.
+    if (!changed) {
+        start_loading();
+        return true;
+    }
+    if (paged_world_->world->pager().progress().open) mode_ = Mode::paged;
+    return mode_ == Mode::paged;
 }
 
 LoadProgress Viewer::progress() const {
@@ -101,18 +125,18 @@ LoadProgress Viewer::progress() const {
 }
 
 std::span<const Error> Viewer::warnings() const {
-    return mode_ == Mode::paged ? surroundings_->warnings : loader_->warnings();
+    return mode_ == Mode::paged ? paged_world_->warnings : loader_->warnings();
 }
 
 void Viewer::frame() {
     framing_ = stale_ = true;
-    if (navigator_.travel == Travel::walk) navigator_.travel = Travel::orbit;
+    if (controller_.mode == CameraMode::walk) controller_.mode = CameraMode::orbit;
 }
 
-Navigator& Viewer::steer() {
+CameraController& Viewer::move_camera() {
     framing_ = false;
     stale_ = true;
-    return navigator_;
+    return controller_;
 }
 
 std::uint32_t Viewer::morph_target_count() const {
@@ -124,42 +148,42 @@ std::uint32_t Viewer::morph_target_count() const {
 /// False while it waits for the model, or for the ground near the camera.
 Result<bool> Viewer::start_walking() {
     if (const std::optional<Error> error = paging_error_ ? paging_error_ : loader_->progress().error) return *error;
-    const Camera camera = navigator_.camera();
-    if (!surroundings_ || framing_ || mode_ == Mode::probing || !surroundings_->world->has_ground(camera.position, 8) ||
-        !surroundings_->world->has_ground(camera.target, 8))
+    const Camera camera = controller_.camera();
+    if (!paged_world_ || framing_ || mode_ == Mode::opening || !paged_world_->world->has_ground(camera.position, 8) ||
+        !paged_world_->world->has_ground(camera.target, 8))
         return false;
     walk_error_.reset();
     std::optional<TriangleMesh> drawn;
-    if (is_empty(surroundings_->ground_bounds())) {
-        feed_->set_throttle(0);
-        feed_->rewind();
-        DRFT_TRY_ASSIGN(const Array<std::byte> file, read_whole(*feed_));
+    if (is_empty(paged_world_->ground_bounds())) {
+        source_->set_throttle(0);
+        source_->rewind();
+        DRFT_TRY_ASSIGN(const Array<std::byte> file, read_whole(*source_));
         DRFT_TRY_ASSIGN(drawn, drawn_triangles(file));
     }
-    DRFT_TRY_ASSIGN(playground_, Playground::open(*surroundings_, std::move(drawn), renderer_, camera));
+    DRFT_TRY_ASSIGN(walk_mode_, WalkMode::open(*paged_world_, std::move(drawn), renderer_, camera));
     return true;
 }
 
 /// True if anything has moved.
 Result<bool> Viewer::walk(float seconds) {
-    if (navigator_.travel != Travel::walk) return std::exchange(playground_, nullptr) != nullptr;
-    const bool starts = !playground_;
+    if (controller_.mode != CameraMode::walk) return std::exchange(walk_mode_, nullptr) != nullptr;
+    const bool starts = !walk_mode_;
     if (starts) {
         DRFT_TRY_ASSIGN(const bool started, start_walking());
         if (!started) return false;
     }
-    const Camera camera = navigator_.camera();
+    const Camera camera = controller_.camera();
     DVec3 ahead = camera.target - camera.position;
     if (starts) ahead = normalize(ahead * DVec3{1, 0, 1}, {0, 0, -1}) * length(ahead);
-    DRFT_TRY_ASSIGN(const bool moved, playground_->advance(seconds, ahead));
-    navigator_.look({playground_->eye(), playground_->eye() + ahead});
+    DRFT_TRY_ASSIGN(const bool moved, walk_mode_->advance(seconds, ahead));
+    controller_.look({walk_mode_->eye(), walk_mode_->eye() + ahead});
     return starts || moved;
 }
 
-/// True if the picture is out of date.
+/// True if the image is out of date.
 bool Viewer::advance(float seconds) {
     Loader& loader = *loader_;
-    feed_->set_throttle(settings.throttle * 1000);
+    source_->set_throttle(settings.throttle * 1000);
     const LoadPhase phase = progress().phase;
     const Result<bool> paged = paging_error_ ? false : page();
     if (!paged) paging_error_ = paged.error();
@@ -175,26 +199,26 @@ bool Viewer::advance(float seconds) {
     const Result<bool> walked = walk(seconds);
     if (!walked) {
         walk_error_ = walked.error();
-        navigator_.travel = Travel::fly;
+        controller_.mode = CameraMode::fly;
     }
     changed |= !walked || *walked;
     changed |= std::exchange(shown_settings_, settings) != settings;
     changed |= std::exchange(stale_, false);
     const auto is_paging = [&](const Region& region) { return !loader.region_level(region.id, 0)->resident; };
-    busy_ = changed || !progress().ended() || (navigator_.travel == Travel::walk && !playground_) ||
-            (surroundings_ && !paging_error_ && !surroundings_->world->pager().progress().settled) ||
+    busy_ = changed || !progress().ended() || (controller_.mode == CameraMode::walk && !walk_mode_) ||
+            (paged_world_ && !paging_error_ && !paged_world_->world->pager().progress().settled) ||
             (!loader.progress().error && std::ranges::any_of(loader.regions(), is_paging));
     return changed;
 }
 
 void Viewer::queue_parts() {
     Loader& loader = *loader_;
-    if (playground_) playground_->draw();
-    if (settings.navigation && surroundings_) surroundings_->draw_navigation();
+    if (walk_mode_) walk_mode_->draw();
+    if (settings.navigation && paged_world_) paged_world_->draw_navigation();
     if (mode_ == Mode::paged) {
-        if (settings.residency) surroundings_->draw_residency();
+        if (settings.residency) paged_world_->draw_residency();
         if (settings.colliders)
-            surroundings_->draw_colliders(playground_ ? playground_->eye() : navigator_.camera().target);
+            paged_world_->draw_colliders(walk_mode_ ? walk_mode_->eye() : controller_.camera().target);
         pager()->draw();
         return;
     }
@@ -223,7 +247,7 @@ void Viewer::light(FrameOptions& frame) {
     if (!settings.lights) return;
     const std::span<const Light> all = paging != nullptr ? paging->lights() : loader_->lights();
     frame.lights = !volume_lights_ ? all : paging != nullptr ? paging->unbaked_lights() : loader_->unbaked_lights();
-    frame.light_gain = tame_lights(all, bounds());
+    frame.light_gain = auto_light_gain(all, bounds());
 }
 
 Status Viewer::show(float seconds, std::uint32_t width, std::uint32_t height) {
@@ -240,12 +264,12 @@ Status Viewer::show(float seconds, std::uint32_t width, std::uint32_t height) {
         // A skinned model's stated bounds are those of its bind pose, which may lie anywhere.
         const Aabb drawn = loader.drawn_bounds();
         const Aabb framed = posed && !is_empty(drawn) ? drawn : merge(bounds(), drawn);
-        if (framing_) navigator_.look(frame_bounds(framed, static_cast<float>(width) / static_cast<float>(height)));
+        if (framing_) controller_.look(frame_bounds(framed, static_cast<float>(width) / static_cast<float>(height)));
         framing_ = framing_ && mode_ != Mode::paged && !progress().ended();
 
         shown_frame_ = {.width = width,
                         .height = height,
-                        .camera = navigator_.camera(),
+                        .camera = controller_.camera(),
                         .environment = {.exposure = settings.exposure},
                         .quality = {.samples = settings.smooth_edges ? 4U : 1U,
                                     .shadow_side = settings.shadows ? 2048U : 0U,
@@ -258,7 +282,7 @@ Status Viewer::show(float seconds, std::uint32_t width, std::uint32_t height) {
     return {};
 }
 
-Result<std::string> Viewer::save_picture() {
+Result<std::string> Viewer::save_screenshot() {
     std::string name;
     for (int number = 1; name.empty() || access(name.c_str(), F_OK) == 0; ++number)
         name = "drft-view-" + std::to_string(number) + ".png";

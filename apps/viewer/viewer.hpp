@@ -1,9 +1,9 @@
 #pragma once
 
+#include "camera_controller.hpp"
 #include "collider_lines.hpp"
-#include "feed.hpp"
-#include "navigator.hpp"
-#include "playground.hpp"
+#include "model_source.hpp"
+#include "walk_mode.hpp"
 
 #include <drft/base/tasks.hpp>
 #include <drft/render/renderer.hpp>
@@ -36,38 +36,39 @@ public:
     /// Keeps the model framed as it arrives, until the camera is moved.
     void frame();
     /// For moving the camera.
-    Navigator& steer();
-    void walk_when_ready() { navigator_.travel = Travel::walk; }
+    CameraController& move_camera();
+    void walk_when_ready() { controller_.mode = CameraMode::walk; }
     /// Null but in the walk mode, which starts once the model has loaded.
-    Playground* playground() { return playground_.get(); }
+    WalkMode* walk_mode() { return walk_mode_.get(); }
     /// Why the walk mode last ended or could not start.
     const std::optional<Error>& walk_error() const { return walk_error_; }
 
-    /// Brings the picture in the window's framebuffer up to date, drawing it anew only if something has changed.
+    /// Brings the image in the window's framebuffer up to date, drawing it anew only if something has changed.
     Status show(float seconds, std::uint32_t width, std::uint32_t height);
     /// Whether `show` has more to do even if the user does nothing.
     bool busy() const { return busy_; }
-    /// Writes the picture to the working folder, and returns its name.
-    Result<std::string> save_picture();
+    /// Writes the image to the working folder, and returns its name.
+    Result<std::string> save_screenshot();
 
-    const Feed& feed() const { return *feed_; }
+    const ModelSource& source() const { return *source_; }
     /// It stays idle for a world with regions, which the pager draws.
     const Loader& loader() const { return *loader_; }
-    const Pager* pager() const { return mode_ == Mode::paged ? &surroundings_->world->pager() : nullptr; }
+    const Pager* pager() const { return mode_ == Mode::paged ? &paged_world_->world->pager() : nullptr; }
     /// Of whichever of the two is at work.
     LoadProgress progress() const;
     std::span<const Error> warnings() const;
-    Aabb bounds() const { return mode_ == Mode::paged ? surroundings_->drawn_bounds() : loader_->model_bounds(); }
+    Aabb bounds() const { return mode_ == Mode::paged ? paged_world_->drawn_bounds() : loader_->model_bounds(); }
     const FrameStatistics& statistics() const { return statistics_; }
-    Travel travel() const { return navigator_.travel; }
+    CameraMode camera_mode() const { return controller_.mode; }
     std::uint32_t morph_target_count() const;
 
     Settings settings;
 
 private:
-    enum class Mode : std::uint8_t { probing, loaded, paged };
+    enum class Mode : std::uint8_t { probing, loaded, opening, paged };
 
-    Status open_surroundings();
+    void start_loading();
+    Result<bool> choose_mode();
     Result<bool> page();
     bool advance(float seconds);
     Result<bool> start_walking();
@@ -78,16 +79,17 @@ private:
     Renderer renderer_;
     ThreadPool pool_;
     ColliderLines collider_lines_;
-    std::optional<Feed> feed_;
+    std::optional<ModelSource> source_;
     std::optional<Loader> loader_;
     Mode mode_ = Mode::probing;
+    std::unique_ptr<PagedWorld> probing_; ///< It has no world yet.
     /// For a file without regions, only once it is walked in or its navigation is shown.
-    std::unique_ptr<Surroundings> surroundings_;
+    std::unique_ptr<PagedWorld> paged_world_;
     std::optional<Error> paging_error_;
     const PackedLightVolume* light_volume_ = nullptr; ///< The one that the renderer was given.
     bool volume_lights_ = false;                      ///< It took it.
-    Navigator navigator_;
-    std::unique_ptr<Playground> playground_;
+    CameraController controller_;
+    std::unique_ptr<WalkMode> walk_mode_;
     std::optional<Error> walk_error_;
 
     Settings shown_settings_;

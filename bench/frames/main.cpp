@@ -1,4 +1,4 @@
-// Workload F: what a frame pays while a file streams in, and how soon the picture is whole.
+// Workload F: what a frame pays while a file streams in, and how soon the image is whole.
 
 #include "harness/harness.hpp"
 #include "image/internal/codecs.hpp"
@@ -29,7 +29,7 @@ File bake_workload_l(Tasks& tasks) {
     return sink.take();
 }
 
-/// One mesh of a million triangles, with a 4K picture in each of three slots.
+/// One mesh of a million triangles, with a 4K image in each of three slots.
 File heavy_file() {
     constexpr std::uint32_t cells = 708, side = 4096;
     std::vector<Vec3> positions;

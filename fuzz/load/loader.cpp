@@ -20,6 +20,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         for (std::size_t corner = 0; corner < part.index_count; ++corner) backend.corner<Vec3>(part, corner);
     if (!loader->progress().ended()) std::abort();
     loader->dispose();
-    if (!backend.buffers.empty() || !backend.pictures.empty()) std::abort();
+    if (!backend.buffers.empty() || !backend.textures.empty()) std::abort();
     return 0;
 }

@@ -108,7 +108,7 @@ float pixels_per_radian(const Camera& camera, std::uint32_t height) {
     return std::max(static_cast<float>(height) / (2 * std::tan(camera.field_of_view / 2)), 1.0F);
 }
 
-float tame_lights(std::span<const Light> lights, const Aabb& bounds) {
+float auto_light_gain(std::span<const Light> lights, const Aabb& bounds) {
     float brightest = 0;
     for (const Light& light : lights)
         brightest = std::max(brightest, illuminance(light, centre(bounds), length(extent(bounds)) / 8) * inverse_pi);

@@ -52,7 +52,7 @@ enum class Unit : std::uint8_t {
     splat_records,
     shadow_maps,
     occlusion_map,
-    scene_behind,
+    scene_copy,
     depth_map,
     scene_samples,
     volume_light,

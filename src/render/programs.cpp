@@ -14,7 +14,7 @@ constexpr const char* feature_names[] = {"INSTANCED",    "SKINNED",  "MORPHED", 
 /// In the order of `Unit`.
 constexpr const char* sampler_names[] = {"albedo_map",     "normal_map",        "orm_map",         "emissive_map",
                                          "joint_matrices", "instance_matrices", "morph_deltas",    "splat_records",
-                                         "shadow_maps",    "occlusion_map",     "scene_behind",    "depth_map",
+                                         "shadow_maps",    "occlusion_map",     "scene_copy",      "depth_map",
                                          "scene_samples",  "volume_light",      "volume_direction"};
 
 Result<GLuint> link(const char* source, std::uint32_t features) {

@@ -2,8 +2,8 @@
 
 #include "base/internal/elementary.hpp"
 #include "base/internal/try.hpp"
+#include "render/draw_passes.hpp"
 #include "render/frame_setup.hpp"
-#include "render/painter.hpp"
 #include "render/targets.hpp"
 #include "render/volume_textures.hpp"
 
@@ -55,7 +55,7 @@ struct Renderer::State {
 
     Resources resources;
     Programs programs;
-    Painter painter = {resources, programs};
+    DrawPasses passes = {resources, programs};
     std::optional<Targets> targets;
     std::optional<VolumeTextures> volume;
     GlBuffer frame_buffer, line_buffer;
@@ -99,7 +99,7 @@ Status Renderer::State::draw_shadows(const FrameBlock& block) {
     for (GLint layer = 0; layer < (block.shadow.y != 0 ? 2 : 1); ++layer) {
         glFramebufferTextureLayer(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, targets->shadows.texture, 0, layer);
         glClear(GL_DEPTH_BUFFER_BIT);
-        DRFT_TRY(painter.draw_solid(queue, Pass::shadow, block.shadow_from_world[layer]));
+        DRFT_TRY(passes.draw_solid(queue, Pass::shadow, block.shadow_from_world[layer]));
     }
     glDisable(GL_POLYGON_OFFSET_FILL);
     bind(Unit::shadow_maps, GL_TEXTURE_2D_ARRAY, targets->shadows.texture);
@@ -109,7 +109,7 @@ Status Renderer::State::draw_shadows(const FrameBlock& block) {
 Status Renderer::State::draw_occlusion(const FrameBlock& block) {
     targets->depth.begin();
     glClear(GL_DEPTH_BUFFER_BIT);
-    DRFT_TRY(painter.draw_solid(queue, Pass::depth, block.clip_from_world));
+    DRFT_TRY(passes.draw_solid(queue, Pass::depth, block.clip_from_world));
     targets->raw_occlusion.begin();
     bind(Unit::depth_map, GL_TEXTURE_2D, targets->depth.texture);
     DRFT_TRY(cover_screen(occlusion_pass));
@@ -121,30 +121,30 @@ Status Renderer::State::draw_occlusion(const FrameBlock& block) {
 }
 
 Status Renderer::State::draw_scene(const FrameBlock& block, bool wireframe) {
-    const Pass pass = block.eye.w != 0 || block.volume_origin.w != 0 ? Pass::lit_colour : Pass::colour;
+    const Pass pass = block.eye.w != 0 || block.volume_origin.w != 0 ? Pass::lit_color : Pass::color;
     targets->scene.begin();
     glClear(GL_DEPTH_BUFFER_BIT);
-    painter.statistics = {};
-    DRFT_TRY(painter.draw_solid(queue, pass, block.clip_from_world));
+    passes.statistics = {};
+    DRFT_TRY(passes.draw_solid(queue, pass, block.clip_from_world));
     glDepthMask(GL_FALSE);
     DRFT_TRY(cover_screen(backdrop_pass));
 
     glEnable(GL_BLEND);
     for (const QueuedPart& queued : queue)
-        if (queued.part.kind == PartKind::splats) DRFT_TRY(painter.draw_splats(queued, block.view_from_world));
+        if (queued.part.kind == PartKind::splats) DRFT_TRY(passes.draw_splats(queued, block.view_from_world));
     if (std::ranges::any_of(queue, [](const QueuedPart& queued) { return queued.part.material->frost > 0; }))
         targets->copy_scene();
-    DRFT_TRY(painter.draw_blended(queue, pass, block.clip_from_world));
+    DRFT_TRY(passes.draw_blended(queue, pass, block.clip_from_world));
 
     glBlendFunc(GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
     if (!wireframe) return {};
-    const FrameStatistics without_wires = painter.statistics;
+    const FrameStatistics without_wires = passes.statistics;
     Mat4 clip_from_world = block.clip_from_world;
     clip_from_world.m[14] -= block.lens.z * 0.004F; // As for lines.
     glPolygonMode(GL_FRONT_AND_BACK, GL_LINE);
-    const Status drawn = painter.draw_solid(queue, Pass::wire, clip_from_world);
+    const Status drawn = passes.draw_solid(queue, Pass::wire, clip_from_world);
     glPolygonMode(GL_FRONT_AND_BACK, GL_FILL);
-    painter.statistics = without_wires;
+    passes.statistics = without_wires;
     return drawn;
 }
 
@@ -196,13 +196,13 @@ Result<FrameStatistics> Renderer::State::render(const FrameOptions& options) {
     DRFT_TRY(draw_lines(block, options.camera.position));
 
     glDisable(GL_BLEND);
-    targets->picture.begin();
+    targets->output.begin();
     bind(Unit::scene_samples, GL_TEXTURE_2D_MULTISAMPLE, targets->scene.texture);
     DRFT_TRY(cover_screen(resolve_pass));
     DRFT_TRY(take_error("a frame"));
-    painter.statistics.buffer_bytes = resources.buffer_bytes();
-    painter.statistics.texture_bytes = resources.texture_bytes();
-    return painter.statistics;
+    passes.statistics.buffer_bytes = resources.buffer_bytes();
+    passes.statistics.texture_bytes = resources.texture_bytes();
+    return passes.statistics;
 }
 
 Result<Renderer> Renderer::create() {
@@ -239,22 +239,22 @@ Result<FrameStatistics> Renderer::render(const FrameOptions& options) {
 
 void Renderer::present(std::uint32_t width, std::uint32_t height, std::uint32_t framebuffer) {
     if (!state_->targets) return;
-    const Target& picture = state_->targets->picture;
-    glBindFramebuffer(GL_READ_FRAMEBUFFER, picture.framebuffer);
+    const Target& output = state_->targets->output;
+    glBindFramebuffer(GL_READ_FRAMEBUFFER, output.framebuffer);
     glBindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer);
-    glBlitFramebuffer(0, 0, picture.width, picture.height, 0, 0, static_cast<GLint>(width), static_cast<GLint>(height),
+    glBlitFramebuffer(0, 0, output.width, output.height, 0, 0, static_cast<GLint>(width), static_cast<GLint>(height),
                       GL_COLOR_BUFFER_BIT, GL_LINEAR);
     glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
 }
 
 Result<Image> Renderer::read_image() {
     if (!state_->targets) return Error(ErrorCode::invalid_argument, "nothing has been rendered");
-    const Target& picture = state_->targets->picture;
-    Image image = {static_cast<std::uint32_t>(picture.width), static_cast<std::uint32_t>(picture.height)};
+    const Target& output = state_->targets->output;
+    Image image = {static_cast<std::uint32_t>(output.width), static_cast<std::uint32_t>(output.height)};
     const std::size_t row_bytes = std::size_t{4} * image.width;
-    if (!image.rgba.resize_for_overwrite(row_bytes * image.height)) return out_of_memory("a picture");
-    glBindFramebuffer(GL_READ_FRAMEBUFFER, picture.framebuffer);
-    glReadPixels(0, 0, picture.width, picture.height, GL_RGBA, GL_UNSIGNED_BYTE, image.rgba.data());
+    if (!image.rgba.resize_for_overwrite(row_bytes * image.height)) return out_of_memory("an image");
+    glBindFramebuffer(GL_READ_FRAMEBUFFER, output.framebuffer);
+    glReadPixels(0, 0, output.width, output.height, GL_RGBA, GL_UNSIGNED_BYTE, image.rgba.data());
     DRFT_TRY(take_error("reading a picture"));
     // OpenGL's rows run from the bottom.
     for (std::uint8_t *top = image.rgba.begin(), *bottom = image.rgba.end() - row_bytes; top < bottom;
@@ -304,7 +304,7 @@ void Renderer::destroy_texture(TextureHandle texture) {
 
 void Renderer::prepare(const Part& part) {
     // A shader that the driver refuses is reported by the frame that needs it.
-    static_cast<void>(state_->painter.prepare(part));
+    static_cast<void>(state_->passes.prepare(part));
 }
 
 } // namespace drft

@@ -13,7 +13,7 @@ namespace {
 using load_detail::side_at_level;
 
 GLenum internal_format(const TextureLayout& layout) {
-    const auto by_space = [&](GLenum colour, GLenum data) { return layout.srgb ? colour : data; };
+    const auto by_space = [&](GLenum srgb, GLenum linear) { return layout.srgb ? srgb : linear; };
     if (!layout.blocks) return by_space(GL_SRGB8_ALPHA8, GL_RGBA8);
     switch (*layout.blocks) {
     case BlockFormat::bc1: return by_space(GL_COMPRESSED_SRGB_ALPHA_S3TC_DXT1_EXT, GL_COMPRESSED_RGBA_S3TC_DXT1_EXT);
@@ -81,8 +81,8 @@ void Resources::destroy_buffer(BufferHandle buffer) {
 }
 
 Result<TextureHandle> Resources::create_texture(const TextureLayout& layout) {
-    Picture picture = {{}, layout, 0};
-    bind(Unit::scratch, GL_TEXTURE_2D, picture.object);
+    TextureObject made = {{}, layout, 0};
+    bind(Unit::scratch, GL_TEXTURE_2D, made.object);
     const GLint wrap = layout.wrap == TextureWrap::repeat ? GL_REPEAT : GL_CLAMP_TO_EDGE;
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, wrap);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, wrap);
@@ -95,19 +95,19 @@ Result<TextureHandle> Resources::create_texture(const TextureLayout& layout) {
         const std::uint32_t width = side_at_level(layout.width, level), height = side_at_level(layout.height, level);
         glTexImage2D(GL_TEXTURE_2D, static_cast<GLint>(level), static_cast<GLint>(internal_format(layout)),
                      static_cast<GLsizei>(width), static_cast<GLsizei>(height), 0, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
-        picture.bytes += layout.blocks
-                             ? image::block_level_bytes(static_cast<std::uint32_t>(*layout.blocks), width, height)
-                             : std::uint64_t{4} * width * height;
+        made.bytes += layout.blocks
+                          ? image::block_level_bytes(static_cast<std::uint32_t>(*layout.blocks), width, height)
+                          : std::uint64_t{4} * width * height;
     }
     DRFT_TRY(take_error("a texture"));
-    const TextureHandle handle = {picture.object};
-    texture_bytes_ += picture.bytes;
-    pictures_.emplace(handle.value, std::move(picture));
+    const TextureHandle handle = {made.object};
+    texture_bytes_ += made.bytes;
+    textures_.emplace(handle.value, std::move(made));
     return handle;
 }
 
 void Resources::write_texture(TextureHandle texture, const TextureRows& rows) {
-    const TextureLayout& layout = pictures_.at(texture.value).layout;
+    const TextureLayout& layout = textures_.at(texture.value).layout;
     const auto level = static_cast<GLint>(rows.level), top = static_cast<GLint>(rows.first_row);
     const auto width = static_cast<GLsizei>(side_at_level(layout.width, rows.level));
     const auto height = static_cast<GLsizei>(rows.row_count);
@@ -122,7 +122,7 @@ void Resources::write_texture(TextureHandle texture, const TextureRows& rows) {
 }
 
 void Resources::destroy_texture(TextureHandle texture) {
-    if (const auto gone = pictures_.extract(texture.value)) texture_bytes_ -= gone.mapped().bytes;
+    if (const auto gone = textures_.extract(texture.value)) texture_bytes_ -= gone.mapped().bytes;
 }
 
 } // namespace drft::render_detail

@@ -46,7 +46,7 @@ private:
         GlBuffer object;
         std::uint64_t bytes;
     };
-    struct Picture {
+    struct TextureObject {
         GlTexture object;
         TextureLayout layout;
         std::uint64_t bytes;
@@ -56,7 +56,7 @@ private:
     float most_anisotropy_ = 1;
     std::uint64_t most_buffer_texels_ = 0;
     std::unordered_map<std::uint64_t, Buffer> buffers_;
-    std::unordered_map<std::uint64_t, Picture> pictures_;
+    std::unordered_map<std::uint64_t, TextureObject> textures_;
     std::unordered_map<std::uint64_t, SplatOrder> splats_;
     std::uint64_t buffer_bytes_ = 0, texture_bytes_ = 0;
 };

@@ -11,7 +11,7 @@ const char common_source[] = R"glsl(
 
 struct Light {
     vec4 position; // w: 1 / range^2
-    vec4 colour;   // w: the offset of a spot's ramp
+    vec4 color;   // w: the offset of a spot's ramp
     vec4 axis;     // xyz: the way it shines, times the slope of a spot's ramp; w: 1 if it is distant
 };
 
@@ -49,7 +49,7 @@ float dither(vec2 pixel) {
 const char splat_source[] = R"glsl(
 BETWEEN Splat {
     vec2 offset; // in standard deviations
-    flat vec4 colour;
+    flat vec4 color;
 } splat;
 
 #if VERTEX
@@ -75,16 +75,16 @@ void main() {
     vec3 seen = (view_from_world * centre).xyz;
     vec4 clip = clip_from_world * centre;
 
-    vec4 colour = bytes_of(head.w) / 255.0;
+    vec4 color = bytes_of(head.w) / 255.0;
     if (texels_per_splat == 3) {
         uvec4 words = texelFetch(splat_records, first + 2);
         vec4 a = bytes_of(words.x) - 128.0, b = bytes_of(words.y) - 128.0, c = bytes_of(words.z) - 128.0;
         vec3 d = unit(transpose(mat3(world_from_part)) * centre.xyz, vec3(0));
-        colour.rgb += 0.48860251 / 127.0 * uintBitsToFloat(words.w) *
+        color.rgb += 0.48860251 / 127.0 * uintBitsToFloat(words.w) *
                       (-d.y * a.xyz + d.z * vec3(a.w, b.xy) - d.x * vec3(b.zw, c.x));
     }
-    vec3 coded = clamp(colour.rgb, 0.0, 1.0);
-    splat.colour = vec4(mix(coded / 12.92, pow((coded + 0.055) / 1.055, vec3(2.4)), step(0.04045, coded)), colour.a);
+    vec3 coded = clamp(color.rgb, 0.0, 1.0);
+    splat.color = vec4(mix(coded / 12.92, pow((coded + 0.055) / 1.055, vec3(2.4)), step(0.04045, coded)), color.a);
 
     float xy = half_float(shape.x >> 16), xz = half_float(shape.y), yz = half_float(shape.z);
     mat3 covariance = mat3(half_float(shape.x), xy, xz, xy, half_float(shape.y >> 16), yz, xz, yz,
@@ -99,7 +99,7 @@ void main() {
     float angle = length(lean) > 0.0 ? atan(lean.y, lean.x) * 0.5 : 0.0;
     vec2 deviations = sqrt(max(vec2(mean + length(lean), mean - length(lean)), 0.1));
     // The quad ends where the splat has faded to one part in 255.
-    splat.offset = (vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0 - 1.0) * sqrt(2.0 * log(max(colour.a * 255.0, 1.0)));
+    splat.offset = (vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0 - 1.0) * sqrt(2.0 * log(max(color.a * 255.0, 1.0)));
     vec2 pixels = mat2(cos(angle), sin(angle), -sin(angle), cos(angle)) * (splat.offset * deviations);
     bool shown = -seen.z > lens.z && all(lessThan(abs(clip.xy), vec2(1.4 * clip.w)));
     gl_Position = shown ? clip + vec4(pixels * 2.0 * viewport.zw * clip.w, 0, 0) : vec4(0, 0, 2, 1);
@@ -108,7 +108,7 @@ void main() {
 out vec4 result;
 
 void main() {
-    result = vec4(splat.colour.rgb, 1) * splat.colour.a * exp(-0.5 * dot(splat.offset, splat.offset));
+    result = vec4(splat.color.rgb, 1) * splat.color.a * exp(-0.5 * dot(splat.offset, splat.offset));
 }
 #endif
 )glsl";
@@ -133,7 +133,7 @@ void main() {
 )glsl";
 
 const char screen_source[] = R"glsl(
-BETWEEN vec2 place; // -1 to 1 across the picture
+BETWEEN vec2 place; // -1 to 1 across the image
 
 #if VERTEX
 void main() {
@@ -179,7 +179,7 @@ void main() {
     if (texelFetch(depth_map, pixel, 0).r == 1.0) return;
     vec3 here = seen_at(pixel);
     vec3 normal = normalize(cross(normalize(slope_at(pixel, here, ivec2(1, 0))), normalize(slope_at(pixel, here, ivec2(0, 1)))));
-    // The reach is a share of the picture's height, so that it suits a model of any size.
+    // The reach is a share of the image's height, so that it suits a model of any size.
     const float reach = 0.07;
     float pixels = reach * float(textureSize(depth_map, 0).y), metres = 2.0 * reach * -here.z / lens.y;
     float turn = float((pixel.x & 3) * 4 + (pixel.y & 3)), blocked = 0.0;

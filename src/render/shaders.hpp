@@ -16,7 +16,7 @@ struct FrameBlock {
     Mat4 clip_from_world, view_from_world, shadow_from_world[2];
     Vec4 lens, viewport, eye, toward_sun, sun, sky, ground, zenith, horizon, nadir, shadow, volume_origin, volume_gain;
     struct {
-        Vec4 position, colour, axis;
+        Vec4 position, color, axis;
     } lights[most_lights];
 };
 
@@ -24,7 +24,7 @@ extern const char common_source[];
 extern const char surface_source[];
 extern const char splat_source[];
 extern const char line_source[];
-/// Passes over the whole picture: one of BACKDROP, OCCLUSION, BLUR and RESOLVE.
+/// Passes over the whole image: one of BACKDROP, OCCLUSION, BLUR and RESOLVE.
 extern const char screen_source[];
 
 } // namespace drft::render_detail

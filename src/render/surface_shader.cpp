@@ -12,8 +12,8 @@ BETWEEN Surface {
 #endif
 #if !DEPTH_ONLY
     vec3 normal;
-    vec3 colour;
-    vec4 emission;  // colour, strength
+    vec3 color;
+    vec4 emission;  // color, strength
     vec4 finish;    // specular, roughness, grain, relief
     vec2 channel;   // share of sunlight, alpha
 #if NORMAL_MAP
@@ -25,11 +25,11 @@ BETWEEN Surface {
 #if VERTEX
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec3 normal;
-layout(location = 2) in vec3 colour;
+layout(location = 2) in vec3 color;
 layout(location = 3) in float emissive;
 layout(location = 4) in float specular;
 layout(location = 5) in vec2 uv;
-layout(location = 6) in vec3 emissive_colour;
+layout(location = 6) in vec3 emissive_color;
 layout(location = 7) in float roughness;
 layout(location = 8) in float grain;
 layout(location = 9) in float relief;
@@ -90,8 +90,8 @@ void main() {
     float hand = determinant(linear) < 0.0 ? -1.0 : 1.0;
     mat3 cofactors = mat3(cross(linear[1], linear[2]), cross(linear[2], linear[0]), cross(linear[0], linear[1]));
     surface.normal = unit(cofactors * normal * hand, vec3(0));
-    surface.colour = colour;
-    surface.emission = vec4(emissive_colour, emissive);
+    surface.color = color;
+    surface.emission = vec4(emissive_color, emissive);
     surface.finish = vec4(specular, roughness, grain, relief);
     surface.channel = channel.yz;
 #if NORMAL_MAP
@@ -111,7 +111,7 @@ uniform sampler2D normal_map;
 uniform sampler2D orm_map;
 uniform sampler2D emissive_map;
 uniform sampler2D occlusion_map;
-uniform sampler2D scene_behind;
+uniform sampler2D scene_copy;
 uniform sampler2DArrayShadow shadow_maps;
 uniform vec4 response; // reflectivity, roughness scale, metallic scale, occlusion strength
 uniform vec4 glass;    // tint, transmission
@@ -208,7 +208,7 @@ void add_volume(inout Shading s, vec3 facing) {
 #endif
 
 void shade(vec4 texel, bool front) {
-    vec3 albedo = surface.colour * texel.rgb;
+    vec3 albedo = surface.color * texel.rgb;
     Shading s;
     s.view = unit(-surface.position, vec3(0, 1, 0));
     vec3 flat_normal = unit(cross(dFdx(surface.position), dFdy(surface.position)), s.view);
@@ -249,10 +249,10 @@ void shade(vec4 texel, bool front) {
         vec3 toward = light.position.xyz - surface.position;
         float squared = max(dot(toward, toward), 1e-8), spent = squared * light.position.w;
         toward *= inversesqrt(squared);
-        float cone = clamp(light.colour.w - dot(toward, light.axis.xyz), 0.0, 1.0);
+        float cone = clamp(light.color.w - dot(toward, light.axis.xyz), 0.0, 1.0);
         float strength = cone * cone * max(1.0 - spent * spent, 0.0) / squared;
-        if (light.axis.w != 0.0) add_light(s, -light.axis.xyz, light.colour.rgb);
-        else if (strength > 0.0) add_light(s, toward, light.colour.rgb * strength);
+        if (light.axis.w != 0.0) add_light(s, -light.axis.xyz, light.color.rgb);
+        else if (strength > 0.0) add_light(s, toward, light.color.rgb * strength);
     }
 #endif
 
@@ -288,7 +288,7 @@ void shade(vec4 texel, bool front) {
     vec3 behind = vec3(0);
     for (int i = 0; i < 4; ++i) {
         vec2 at = gl_FragCoord.xy + (vec2(i & 1, i >> 1) - 0.5) * exp2(level);
-        if (blurred > 0.0) behind += textureLod(scene_behind, at * viewport.zw, level).rgb / 4.0;
+        if (blurred > 0.0) behind += textureLod(scene_copy, at * viewport.zw, level).rgb / 4.0;
     }
     light += behind * glass.rgb * through * blurred;
     kept = vec4(mix(vec3(1), glass.rgb * through * (1.0 - blurred), alpha), 1);

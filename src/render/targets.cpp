@@ -11,7 +11,7 @@ void set_sampling(GLenum target, GLint filter) {
     glTexParameteri(target, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
 }
 
-void draw_no_colour() {
+void draw_no_color() {
     glDrawBuffer(GL_NONE);
     glReadBuffer(GL_NONE);
 }
@@ -26,14 +26,14 @@ void allocate_flat(Target& target, GLint format, GLsizei width, GLsizei height, 
     set_sampling(GL_TEXTURE_2D, filter);
     target.begin();
     glFramebufferTexture(GL_FRAMEBUFFER, is_depth ? GL_DEPTH_ATTACHMENT : GL_COLOR_ATTACHMENT0, target.texture, 0);
-    if (is_depth) draw_no_colour();
+    if (is_depth) draw_no_color();
 }
 
 } // namespace
 
 Status Targets::allocate(const TargetSizes& wanted) {
     sizes = wanted;
-    allocate_flat(picture, GL_RGBA8, sizes.width, sizes.height);
+    allocate_flat(output, GL_RGBA8, sizes.width, sizes.height);
     allocate_flat(depth, GL_DEPTH_COMPONENT32F, sizes.width, sizes.height);
     allocate_flat(raw_occlusion, GL_R8, sizes.width, sizes.height);
     allocate_flat(occlusion, GL_R8, sizes.width, sizes.height);
@@ -46,7 +46,7 @@ Status Targets::allocate(const TargetSizes& wanted) {
         set_sampling(GL_TEXTURE_2D_ARRAY, GL_LINEAR);
         glTexParameteri(GL_TEXTURE_2D_ARRAY, GL_TEXTURE_COMPARE_MODE, GL_COMPARE_REF_TO_TEXTURE);
         shadows.begin();
-        draw_no_colour();
+        draw_no_color();
     }
 
     scene.width = sizes.width * sizes.supersampling;
@@ -67,13 +67,14 @@ Status Targets::allocate(const TargetSizes& wanted) {
 }
 
 void Targets::copy_scene() {
-    if (behind.width == 0) allocate_flat(behind, GL_RGBA16F, scene.width, scene.height, GL_LINEAR_MIPMAP_LINEAR);
-    behind.begin();
+    if (scene_copy.width == 0)
+        allocate_flat(scene_copy, GL_RGBA16F, scene.width, scene.height, GL_LINEAR_MIPMAP_LINEAR);
+    scene_copy.begin();
     glBindFramebuffer(GL_READ_FRAMEBUFFER, scene.framebuffer);
     glBlitFramebuffer(0, 0, scene.width, scene.height, 0, 0, scene.width, scene.height, GL_COLOR_BUFFER_BIT,
                       GL_NEAREST);
     scene.begin();
-    bind(Unit::scene_behind, GL_TEXTURE_2D, behind.texture);
+    bind(Unit::scene_copy, GL_TEXTURE_2D, scene_copy.texture);
     glGenerateMipmap(GL_TEXTURE_2D);
 }
 

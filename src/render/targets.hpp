@@ -24,16 +24,16 @@ struct TargetSizes {
 /// What a frame draws into.
 struct Targets {
     Status allocate(const TargetSizes& wanted);
-    /// Makes `behind` the scene so far, with all its smaller levels.
+    /// Makes `scene_copy` the scene so far, with all its smaller levels.
     void copy_scene();
 
     TargetSizes sizes;
     Target scene; ///< Linear light, multisampled and supersampled.
     GlTexture scene_depth;
-    Target behind;
+    Target scene_copy;
     Target depth, raw_occlusion, occlusion;
     Target shadows; ///< Two layers.
-    Target picture;
+    Target output;
 };
 
 } // namespace drft::render_detail

@@ -5,14 +5,14 @@
 namespace drft {
 namespace {
 
-Error no_room() {
+Error no_memory() {
     return out_of_memory("a file's collision");
 }
 
 template <class T>
 Status keep(Result<T> made, const ChunkEntry& entry, Array<T>& list) {
     if (!made) return made.error().within("%.4s chunk at byte %u", entry.code.letters, entry.offset);
-    if (!list.push_back(std::move(*made))) return no_room();
+    if (!list.push_back(std::move(*made))) return no_memory();
     return {};
 }
 
@@ -24,7 +24,7 @@ Result<FileCollision> FileCollision::open(const LazyFile& file, Allocator* alloc
     for (const ChunkEntry& entry : file.table().entries()) {
         if (entry.code != triangles && entry.code != "COLL") continue;
         DRFT_TRY_ASSIGN(Chunk chunk, file.read(entry));
-        if (!chunks.push_back(std::move(chunk))) return no_room();
+        if (!chunks.push_back(std::move(chunk))) return no_memory();
     }
     return open(chunks, allocator);
 }
@@ -44,7 +44,7 @@ Result<FileCollision> FileCollision::open(std::span<const Chunk> chunks, Allocat
                 DRFT_TRY(keep(ConvexShape::hull(hull.points, 0, allocator), entry, collision.hulls_));
     }
 
-    if (!collision.colliders_.reserve(collision.meshes_.size() + collision.hulls_.size())) return no_room();
+    if (!collision.colliders_.reserve(collision.meshes_.size() + collision.hulls_.size())) return no_memory();
     for (const TriangleMesh& mesh : collision.meshes_) collision.colliders_.push_back_reserved(Collider(Surface(mesh)));
     for (const ConvexShape& hull : collision.hulls_) collision.colliders_.push_back_reserved(hull);
     return collision;

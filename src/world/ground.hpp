@@ -17,7 +17,7 @@ public:
     bool covers(const DAabb& box) const;
     /// Replaces `regions` with those whose ground lies within a focus's radius, ascending.
     [[nodiscard]] bool find_near(std::span<const Focus> foci, Array<std::uint32_t>& regions) const;
-    bool has_arrived(std::uint32_t region) const { return plots_[region].arrived; }
+    bool has_arrived(std::uint32_t region) const { return regions_[region].arrived; }
     /// For lockstep: makes these, which are ascending and have arrived, the only regions that are in.
     Status keep_only(std::span<const std::uint32_t> regions);
 
@@ -34,23 +34,23 @@ private:
         FileCollision collision;
         Array<Patch> patches;
     };
-    struct Plot {
+    struct RegionGround {
         Aabb bounds;
-        Owned<Contents> contents; ///< A worker's until the plot has arrived.
+        Owned<Contents> contents; ///< A worker's until the ground has arrived.
         bool arrived = false;
         std::optional<ColliderGroup> group;
     };
 
-    Plot& plot_of(std::uint32_t region) { return region == whole_file ? file_plot_ : plots_[region]; }
-    Status bring_in(std::uint32_t region);
-    void take_out(Plot& plot);
+    RegionGround& ground_of(std::uint32_t region) { return region == whole_file ? file_ground_ : regions_[region]; }
+    Status insert(std::uint32_t region);
+    void erase(RegionGround& ground);
 
     bool lockstep_;
     Allocator* allocator_;
     /// What `open` made may be used once the whole file's ground has been added.
     bool is_open_ = false;
-    Plot file_plot_;
-    Array<Plot> plots_;
+    RegionGround file_ground_;
+    Array<RegionGround> regions_;
     std::optional<ColliderSet> index_; ///< Slot n is the bounds of region n's ground.
     Array<std::uint32_t> kept_;
 };

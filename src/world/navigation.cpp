@@ -27,10 +27,10 @@ std::optional<double> ground_height(const NavigationPatch& patch, const Navigati
         const auto corner = [&](std::size_t i) {
             return to_double(patch.points[triangle[i % 3]]) - point * horizontal;
         };
-        const double area = turn(corner(1) - corner(0), corner(2) - corner(0));
+        const double area = cross_xz(corner(1) - corner(0), corner(2) - corner(0));
         if (std::fabs(area) < 1e-9) continue;
         DVec3 weights;
-        for (std::size_t i = 0; i < 3; ++i) weights[i] = turn(corner(i + 1), corner(i + 2)) / area;
+        for (std::size_t i = 0; i < 3; ++i) weights[i] = cross_xz(corner(i + 1), corner(i + 2)) / area;
         if (-max_component(-weights) <= deepest) continue;
         deepest = -max_component(-weights);
         weights = max(weights, DVec3{});
@@ -85,7 +85,7 @@ DVec3 Patches::nearest_on(Link polygon, DVec3 point) const {
     DVec3 nearest = to_double(loop[0].position);
     for (std::size_t i = 0; i < loop.size(); ++i) {
         const DVec3 from = to_double(loop[i].position), edge = to_double(loop[(i + 1) % loop.size()].position) - from;
-        inside = inside && turn(edge, point - from) >= 0;
+        inside = inside && cross_xz(edge, point - from) >= 0;
         const double along = dot(point - from, edge * horizontal) / dot(edge, edge * horizontal);
         const DVec3 on_edge = from + edge * (along > 0 ? std::min(along, 1.0) : 0);
         const double distance = length((on_edge - point) * horizontal);
@@ -98,8 +98,8 @@ DVec3 Patches::nearest_on(Link polygon, DVec3 point) const {
     return nearest;
 }
 
-std::optional<Spot> Patches::locate(DVec3 point, double reach) const {
-    std::optional<Spot> best;
+std::optional<PolygonPoint> Patches::locate(DVec3 point, double reach) const {
+    std::optional<PolygonPoint> best;
     for (const auto& [ordinal, patch, bounds] : present) {
         if (!is_within(bounds, point, reach)) continue;
         for (const auto& [tile_bounds, polygons] : patch.tiles) {
@@ -110,7 +110,7 @@ std::optional<Spot> Patches::locate(DVec3 point, double reach) const {
                 const double distance = length(nearest - point);
                 if (!(best ? distance < reach : distance <= reach)) continue;
                 reach = distance;
-                best = Spot{{ordinal, i}, nearest};
+                best = PolygonPoint{{ordinal, i}, nearest};
             }
         }
     }
@@ -131,8 +131,8 @@ bool Navigation::empty() const {
 }
 
 std::optional<DVec3> Navigation::nearest_point(DVec3 point, double reach) const {
-    const std::optional<Spot> spot = is_finite(point) ? patches_->locate(point, reach) : std::nullopt;
-    return spot ? std::optional(spot->position) : std::nullopt;
+    const std::optional<PolygonPoint> found = is_finite(point) ? patches_->locate(point, reach) : std::nullopt;
+    return found ? std::optional(found->position) : std::nullopt;
 }
 
 void Navigation::visit_polygons(FunctionRef<void(std::span<const Vec3>)> visit) const {

@@ -18,7 +18,7 @@ struct Patch {
 };
 
 /// A point of a polygon.
-struct Spot {
+struct PolygonPoint {
     Link polygon;
     DVec3 position;
 };
@@ -38,13 +38,13 @@ struct Patches {
     /// Its point that is nearest seen from above, at the ground's height.
     DVec3 nearest_on(Link polygon, DVec3 point) const;
 
-    std::optional<Spot> locate(DVec3 point, double reach) const;
+    std::optional<PolygonPoint> locate(DVec3 point, double reach) const;
 
     Array<Patch> present; ///< By ordinal.
 };
 
 /// Twice the area of the triangle that two vectors span, seen from above: positive in the polygons' own winding.
-inline double turn(DVec3 a, DVec3 b) {
+inline double cross_xz(DVec3 a, DVec3 b) {
     return a.x * b.z - a.z * b.x;
 }
 

@@ -26,9 +26,10 @@ DVec3 crossing(const Portal& portal, DVec3 from, DVec3 to) {
     const auto detour = [&](DVec3 through) { return length(through - from) + length(to - through); };
     const DVec3 edge = portal.left - portal.right;
     // A goal on this side of the portal is mirrored to the other.
-    const double before = std::fabs(turn(edge, from - portal.right)), after = std::fabs(turn(edge, to - portal.right));
-    const DVec3 through = from + (to - from) * (before / (before + after)), level = edge * DVec3{1, 0, 1};
-    const double along = dot(through - portal.right, level) / dot(level, level);
+    const double before = std::fabs(cross_xz(edge, from - portal.right)),
+                 after = std::fabs(cross_xz(edge, to - portal.right));
+    const DVec3 through = from + (to - from) * (before / (before + after)), flat = edge * DVec3{1, 0, 1};
+    const double along = dot(through - portal.right, flat) / dot(flat, flat);
     if (along > 0 && along < 1) return portal.right + edge * along;
     return detour(portal.right) <= detour(portal.left) ? portal.right : portal.left;
 }
@@ -39,9 +40,10 @@ public:
         : patches_(patches), nodes_(allocator), table_(allocator), open_(allocator) {}
 
     /// `goal` has no polygon if it is off the mesh.
-    Result<PathEnd> run(const Spot& start, const Spot& goal, std::uint32_t max_polygons) {
+    Result<PathEnd> run(const PolygonPoint& start, const PolygonPoint& goal, std::uint32_t max_polygons) {
         goal_ = goal.position;
-        if (!reach({start.polygon, no_ordinal, {start.position, start.position}, start.position, 0})) return no_room();
+        if (!relax({start.polygon, no_ordinal, {start.position, start.position}, start.position, 0}))
+            return no_memory();
         std::uint32_t frontier = no_ordinal;
         double least_gap = INFINITY;
         while (!open_.empty()) {
@@ -62,7 +64,7 @@ public:
                 end_at(index, nearest, PathEnd::blocked);
             }
             if (nodes_.size() >= max_polygons) return PathEnd::cut_short;
-            if (!expand(index)) return no_room();
+            if (!expand(index)) return no_memory();
         }
         if (frontier == no_ordinal) return PathEnd::blocked;
         return end_at(nodes_[frontier].parent, nodes_[frontier].entry, PathEnd::unloaded);
@@ -87,7 +89,7 @@ private:
         bool closed = false;
     };
 
-    static Error no_room() { return out_of_memory("a path"); }
+    static Error no_memory() { return out_of_memory("a path"); }
 
     PathEnd end_at(std::uint32_t node, DVec3 point, PathEnd how) {
         last_ = node;
@@ -102,7 +104,7 @@ private:
     }
 
     /// Keeps it if it is the cheapest way into its polygon so far.
-    bool reach(const Node& node) {
+    bool relax(const Node& node) {
         if (2 * nodes_.size() >= table_.size()) {
             if (!table_.resize_for_overwrite(std::max<std::size_t>(2 * table_.size(), 256))) return false;
             std::ranges::fill(table_, no_ordinal);
@@ -131,7 +133,7 @@ private:
                 continue;
             const Portal portal = {to_double(loop[i].position), to_double(loop[(i + 1) % loop.size()].position)};
             const DVec3 entry = crossing(portal, from.entry, goal_);
-            if (!reach({next, index, portal, entry, from.cost + length(entry - from.entry)})) return false;
+            if (!relax({next, index, portal, entry, from.cost + length(entry - from.entry)})) return false;
         }
         return true;
     }
@@ -144,7 +146,7 @@ private:
     std::uint32_t last_ = 0;
 };
 
-bool pull_tight(std::span<const Portal> portals, Array<DVec3>& corners) {
+bool string_pull(std::span<const Portal> portals, Array<DVec3>& corners) {
     const auto same_place = [](DVec3 a, DVec3 b) { return a.x == b.x && a.z == b.z; };
     const auto add = [&](DVec3 corner) {
         if (!corners.empty() && corners.back() == corner) return true;
@@ -165,7 +167,7 @@ bool pull_tight(std::span<const Portal> portals, Array<DVec3>& corners) {
         for (std::size_t side = 0; side < 2; ++side) {
             const DVec3 point = side == 0 ? portals[i].right : portals[i].left;
             const auto inward_of = [&](const Side& bound) {
-                return turn(bound.point - apex.point, point - apex.point) * (side == 0 ? 1 : -1);
+                return cross_xz(bound.point - apex.point, point - apex.point) * (side == 0 ? 1 : -1);
             };
             const Side& other = sides[1 - side];
             if (inward_of(sides[side]) < 0) continue;
@@ -188,17 +190,18 @@ bool pull_tight(std::span<const Portal> portals, Array<DVec3>& corners) {
 Result<PathEnd> Navigation::find_path(DVec3 from, DVec3 to, Array<DVec3>& corners, const PathOptions& options) const {
     if (!is_finite(from) || !(length(to) <= 1e15) || !(options.reach >= 0))
         return Error(ErrorCode::invalid_argument, "a path needs finite ends, and a reach that is not negative");
-    const std::optional<Spot> start = patches_->locate(from, options.reach);
+    const std::optional<PolygonPoint> start = patches_->locate(from, options.reach);
     if (!start)
         return Error(ErrorCode::not_found, "there is nothing to walk on within %g m of the start, %g,%g,%g",
                      options.reach, from.x, from.y, from.z);
     Search search(*patches_, corners.allocator());
-    DRFT_TRY_ASSIGN(const PathEnd end, search.run(*start, patches_->locate(to, options.reach).value_or(Spot{{}, to}),
-                                                  options.max_polygons));
+    DRFT_TRY_ASSIGN(
+        const PathEnd end,
+        search.run(*start, patches_->locate(to, options.reach).value_or(PolygonPoint{{}, to}), options.max_polygons));
     Array<Portal> portals(corners.allocator());
     if (!search.list_portals(portals) || !corners.reserve(portals.size())) return out_of_memory("a path");
     corners.clear();
-    if (!pull_tight(portals, corners)) return out_of_memory("a path");
+    if (!string_pull(portals, corners)) return out_of_memory("a path");
     return end;
 }
 

@@ -14,39 +14,39 @@ namespace {
 /// Metres round what a body could sweep, for its turning and for being pushed.
 constexpr double body_margin = 0.5;
 constexpr double least_lockstep_lookahead = 1.5;
-constexpr std::size_t most_causes = 256;
+constexpr std::size_t most_failures_kept = 256;
 
 } // namespace
 
 struct StreamedWorld::State {
-    State(Ground its_ground, PhysicsWorld its_physics, const StreamedWorldOptions& chosen)
-        : options(chosen), ground(std::move(its_ground)), physics(std::move(its_physics)),
-          causes(chosen.paging.allocator), needed(chosen.paging.allocator) {}
+    State(ColliderSet set, Navigation navigation, PhysicsWorld its_physics, const StreamedWorldOptions& chosen)
+        : options(chosen), ground(std::move(set), std::move(navigation), chosen.lockstep, chosen.paging.allocator),
+          physics(std::move(its_physics)), last_failures(chosen.paging.allocator), needed(chosen.paging.allocator) {}
 
-    void keep_causes();
+    void keep_failures();
     Result<bool> take_needed(std::span<const Focus> foci);
-    Status find_obstacle() const;
+    Status check_budget() const;
     Status wait(std::span<const Focus> foci, bool for_view);
 
     StreamedWorldOptions options;
     Ground ground;
     PhysicsWorld physics;
-    std::optional<Pager> pager;  ///< It is destroyed first, since it gives the ground back.
-    Array<RegionFailure> causes; ///< Each region's latest, which may be long before a wait needs it.
-    std::size_t replaced_causes = 0;
+    std::optional<Pager> pager;         ///< It is destroyed first, since it gives the ground back.
+    Array<RegionFailure> last_failures; ///< Each region's latest, which may be long before a wait needs it.
+    std::size_t replaced_failures = 0;
     Array<std::uint32_t> needed; ///< The regions within the last foci's radii, in lockstep or after a wait.
     bool ready = false;
 };
 
-void StreamedWorld::State::keep_causes() {
+void StreamedWorld::State::keep_failures() {
     for (const RegionFailure& failure : pager->failures()) {
-        RegionFailure* known = std::ranges::find(causes, failure.region, &RegionFailure::region);
-        if (known != causes.end())
+        RegionFailure* known = std::ranges::find(last_failures, failure.region, &RegionFailure::region);
+        if (known != last_failures.end())
             *known = failure;
-        else if (causes.size() == most_causes)
-            causes[replaced_causes++ % most_causes] = failure;
+        else if (last_failures.size() == most_failures_kept)
+            last_failures[replaced_failures++ % most_failures_kept] = failure;
         else
-            static_cast<void>(causes.push_back(failure));
+            static_cast<void>(last_failures.push_back(failure));
     }
 }
 
@@ -60,7 +60,7 @@ Result<bool> StreamedWorld::State::take_needed(std::span<const Focus> foci) {
     return ready = true;
 }
 
-Status StreamedWorld::State::find_obstacle() const {
+Status StreamedWorld::State::check_budget() const {
     for (const std::uint32_t region : needed)
         if (pager->regions()[region].ground == Residency::no_room && pager->progress().settled)
             return Error(
@@ -78,11 +78,11 @@ Status StreamedWorld::State::wait(std::span<const Focus> foci, bool for_view) {
         return !all_in || *all_in;
     };
     DRFT_TRY(for_view ? pager->finish(foci) : pager->finish(foci, enough));
-    keep_causes();
+    keep_failures();
     DRFT_TRY_ASSIGN(const bool arrived, take_needed(foci));
     if (arrived) return {};
-    DRFT_TRY(find_obstacle());
-    for (const auto& [region, attempts, error] : causes)
+    DRFT_TRY(check_budget());
+    for (const auto& [region, attempts, error] : last_failures)
         if (ground.is_open() ? std::ranges::binary_search(needed, region) && !ground.has_arrived(region)
                              : region == whole_file)
             return error;
@@ -96,9 +96,7 @@ Result<StreamedWorld> StreamedWorld::create(RangeSource& source, const StreamedW
     DRFT_TRY_ASSIGN(Navigation navigation, Patches::make(allocator));
     DRFT_TRY_ASSIGN(PhysicsWorld physics, PhysicsWorld::create(options.physics));
     StreamedWorld world;
-    world.state_ =
-        Owned<State>::make(allocator, Ground(std::move(set), std::move(navigation), options.lockstep, allocator),
-                           std::move(physics), options);
+    world.state_ = Owned<State>::make(allocator, std::move(set), std::move(navigation), std::move(physics), options);
     if (!world.state_) return out_of_memory("a world");
     State& state = *world.state_;
     DRFT_TRY(state.physics.attach(&state.ground.set, options.ground));
@@ -113,11 +111,11 @@ Result<bool> StreamedWorld::update(std::span<const Focus> foci) {
     State& state = *state_;
     state.ready = state.ready && !state.options.lockstep;
     DRFT_TRY_ASSIGN(const bool changed, state.pager->update(foci));
-    state.keep_causes();
+    state.keep_failures();
     state.ready = state.ground.is_open();
     if (!state.options.lockstep) return changed;
     DRFT_TRY_ASSIGN(const bool arrived, state.take_needed(foci));
-    if (!arrived) DRFT_TRY(state.find_obstacle());
+    if (!arrived) DRFT_TRY(state.check_budget());
     return changed;
 }
 

@@ -1,7 +1,7 @@
 // load world-1.drft
+#include <drft/anim/clip.hpp>
 #include <drft/format/mesh_builder.hpp>
 #include <drft/format/writer.hpp>
-#include <drft/load/clip.hpp>
 #include <drft/load/loader.hpp>
 #include <drft/load/pager.hpp>
 #include <drft/load/tracker.hpp>

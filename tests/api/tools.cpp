@@ -233,15 +233,16 @@ void draw_frame(Bytes file) {
     loader.draw();
     renderer.draw_lines(diagonal, {1, 0, 0}, Mat4{});
     const Camera camera = frame_bounds(bounds, 1, {0, 1, 1});
-    const FrameStatistics frame = must(renderer.render(FrameOptions{.width = 16,
-                                                                    .height = 16,
-                                                                    .camera = camera,
-                                                                    .environment = {},
-                                                                    .quality = {.shadow_side = 0},
-                                                                    .lights = loader.lights(),
-                                                                    .light_placement = {},
-                                                                    .light_gain = tame_lights(loader.lights(), bounds),
-                                                                    .wireframe = false}));
+    const FrameStatistics frame =
+        must(renderer.render(FrameOptions{.width = 16,
+                                          .height = 16,
+                                          .camera = camera,
+                                          .environment = {},
+                                          .quality = {.shadow_side = 0},
+                                          .lights = loader.lights(),
+                                          .light_placement = {},
+                                          .light_gain = auto_light_gain(loader.lights(), bounds),
+                                          .wireframe = false}));
     EXPECT(frame.draws > 0 && frame.triangles == 2 && frame.splats == 0 && frame.buffer_bytes > 0 &&
            frame.texture_bytes == 0);
     EXPECT(must(renderer.read_image()).height == 16 && pixels_per_radian(camera, 16) > 0);

@@ -78,7 +78,7 @@ fetch_content() {
         -DCMAKE_FIND_ROOT_PATH_MODE_{PACKAGE,LIBRARY,INCLUDE}=ONLY -DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER
     apart ninja -C out
     apart out/world world-1.drft
-    [[ $(find out -name 'libdrft_*.a' | wc -l) == 6 ]] || fail "It built more than the run-time libraries."
+    [[ $(find out -name 'libdrft_*.a' | wc -l) == 7 ]] || fail "It built more than the run-time libraries."
 }
 
 run_main_job() {

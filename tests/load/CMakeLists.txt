@@ -1,2 +1,2 @@
-drft_test(load USES world)
+drft_test(load USES load)
 drft_add_subfolders()

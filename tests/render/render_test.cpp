@@ -9,13 +9,13 @@
 #include <bit>
 #include <cmath>
 
-// Expected colours are worked out from the shading rules in docs/rendering.md, in linear light.
+// Expected colors are worked out from the shading rules in docs/rendering.md, in linear light.
 
 namespace drft::test {
 namespace {
 
 constexpr std::uint32_t side = 64;
-/// Of linear light: two steps of an 8-bit picture at mid grey.
+/// Of linear light: two steps of an 8-bit image at mid grey.
 constexpr float tolerance = 0.015F;
 constexpr Vec3 white = {1, 1, 1}, red = {1, 0, 0}, green = {0, 1, 0}, blue = {0, 0, 1}, backdrop = {0.1F, 0.1F, 0.1F};
 
@@ -157,11 +157,11 @@ TEST_F(Render, EveryCodecLooksAsItsDecoderSays) {
     scenes::Random random(6);
     image::Pixels plain = must(image::allocate_pixels(side, side));
     for (std::size_t i = 0; i < plain.rgba.size(); ++i) plain.rgba[i] = i % 4 == 1 ? 188 : i % 4 == 3 ? 255 : 0;
-    for (const auto& [codec, picture] : {std::pair(TextureCodec::png, must(image::encode_png(plain))),
+    for (const auto& [codec, encoded] : {std::pair(TextureCodec::png, must(image::encode_png(plain))),
                                          std::pair(TextureCodec::jpeg, must(image::encode_jpeg(plain))),
                                          std::pair(TextureCodec::webp, must(image::encode_webp(plain)))}) {
         file = {};
-        file.add_square({}, 2, {}, {.albedo = file.add_picture({.codec = codec}, picture)});
+        file.add_square({}, 2, {}, {.albedo = file.add_texture({.codec = codec}, encoded)});
         show();
         EXPECT_TRUE(shows(0, 0, green * 0.25F));
     }
@@ -189,7 +189,7 @@ TEST_F(Render, EveryCodecLooksAsItsDecoderSays) {
             must(renderer.render(frame));
             return must(renderer.read_image());
         };
-        // Near black, one step of linear light is up to seven of the picture's.
+        // Near black, one step of linear light is up to seven of the image's.
         frame.environment.sky = frame.environment.ground = white * 0.02F;
         EXPECT_LE(largest_difference(draw_with(BlockFormat{format}, blocks),
                                      draw_with({}, std::as_bytes(std::span(decoded.rgba)))),
@@ -204,7 +204,7 @@ TEST_F(Render, BlocksGoThroughTheLoaderAsTheyAreOrDecoded) {
          {std::tuple(BlockFormat::bc1, red_block, -1.0F), {BlockFormat::bc4, full_block, 1.0F}}) {
         MemorySink sink;
         must(write_block_image({format, true, 3, 3, 1, {std::as_bytes(std::span(block, 8))}}, sink));
-        file.add_square({x, 0, 0}, 1, {}, {.albedo = file.add_picture({"", TextureCodec::blocks, 3, 3}, sink.bytes())});
+        file.add_square({x, 0, 0}, 1, {}, {.albedo = file.add_texture({"", TextureCodec::blocks, 3, 3}, sink.bytes())});
     }
     show();
     EXPECT_TRUE(shows(-1, 0, red * 0.5F) && shows(1, 0, red * 0.5F));
@@ -324,7 +324,7 @@ TEST_F(Render, ClipsMoveSkinsAndWeightsMoveMorphs) {
     for (const float x : {-1.0F, 1.0F}) EXPECT_TRUE(shows(x, 1, white * 0.5F) && shows(x, -1, backdrop));
 }
 
-TEST_F(Render, SplatsAreSortedGaussiansWhoseColourFollowsTheView) {
+TEST_F(Render, SplatsAreSortedGaussiansWhoseColorFollowsTheView) {
     const auto word = [](float value) { return std::bit_cast<std::uint32_t>(value); };
     constexpr std::uint32_t quarter = 0x3400, one = 0x3C00, grey = 0x80808080;
     const std::uint32_t records[] = {
@@ -364,7 +364,7 @@ TEST_F(Render, EdgesAreSmoothedBrightLightRollsOffAndPartsFadeIn) {
     EXPECT_NEAR(mean, 0.2F, tolerance);
 }
 
-TEST_F(Render, TheMergeLeavesThePictureAsItWas) {
+TEST_F(Render, TheMergeLeavesTheImageAsItWas) {
     file = crowd_of_parts();
     frame = {.width = 160, .height = 100, .camera = {{2, 4, 9}, {0, 2, 0}}, .quality = {.shadow_side = 256}};
     show({.merge = false});
@@ -400,7 +400,7 @@ protected:
     static std::string two_squares() {
         ModelFile file;
         file.add_square({999, 0, 0}, 1, {red},
-                        {.albedo = file.add_picture({"broken.png"}, bytes_of("\x89PNG\r\n\x1A\nno more"))});
+                        {.albedo = file.add_texture({"broken.png"}, bytes_of("\x89PNG\r\n\x1A\nno more"))});
         file.add_square({1001, 0, 0}, 1, {red});
         return file.write();
     }
@@ -428,7 +428,7 @@ TEST_F(RenderCommand, FramesTheModelAndShowsWhatTheFirstBytesGive) {
     EXPECT_EQ(red_pixels(), 48 * 32);
 }
 
-TEST_F(RenderCommand, BadInputGivesOneLineAndNoPicture) {
+TEST_F(RenderCommand, BadInputGivesOneLineAndNoImage) {
     for (const std::string& input :
          {folder / "missing.drft", folder.write("empty.drft", ""), folder.write("wrong.drft", std::string(99, 'v')),
           folder.write("cut.drft", bytes.substr(0, bytes.size() - 100))}) {

@@ -30,14 +30,14 @@ public:
     Mesh build(const MeshBuilder& builder) { return built_.emplace_back(must(builder.build())).mesh; }
 
     /// Returns its ordinal.
-    std::int32_t add_picture(Texture texture, Bytes image) {
+    std::int32_t add_texture(Texture texture, Bytes image) {
         texture.image = images_.emplace_back(image.begin(), image.end());
         textures.push_back(texture);
         return static_cast<std::int32_t>(textures.size()) - 1;
     }
     /// Each texel is 0xAABBGGRR.
     std::int32_t add_texels(std::uint32_t width, const std::vector<std::uint32_t>& texels, std::string_view name = {}) {
-        return add_picture({name, TextureCodec::raw, width, static_cast<std::uint32_t>(texels.size()) / width},
+        return add_texture({name, TextureCodec::raw, width, static_cast<std::uint32_t>(texels.size()) / width},
                            std::as_bytes(std::span(texels)));
     }
 

@@ -1,4 +1,4 @@
-#include "tests/load/pager/hamlet.hpp"
+#include "tests/world/lockstep_scene.hpp"
 
 namespace drft::test {
 namespace {

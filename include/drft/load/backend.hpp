@@ -92,7 +92,7 @@ struct Part {
     std::span<const Mat4> joints = {};         ///< If there are any, they cover every joint that a vertex names.
 
     const Material* material = nullptr; ///< Never null from a loader. Its numbers are finite.
-    /// None until the picture has arrived.
+    /// None until the image has arrived.
     TextureHandle albedo = {}, normal_map = {}, orm_map = {}, emissive_map = {};
 
     /// Drawn after the solid parts, far to near, without writing depth. The others cast shadows.
@@ -103,14 +103,14 @@ struct Part {
 std::uint64_t attribute_offset(std::uint32_t vertex_count, AttributeBits attributes, Attribute attribute);
 
 struct BackendAbilities {
-    std::uint32_t max_texture_side = 16384; ///< Larger pictures lose their top levels.
+    std::uint32_t max_texture_side = 16384; ///< Larger images lose their top levels.
     /// Bit n is set if BCn is taken as it is. The rest are decoded first.
     std::uint32_t block_formats = 0, srgb_block_formats = 0;
     bool splats = false;
 };
 
 /// What a `Loader` needs of a renderer. It is called only on the thread that calls the loader. Bytes are lent for
-/// the call, at most a few hundred KiB at a time. An error costs the part or picture, and the load goes on.
+/// the call, at most a few hundred KiB at a time. An error costs the part or image, and the load goes on.
 class DrawBackend {
 public:
     /// Asked once, as a load starts.

@@ -37,7 +37,7 @@ public:
     virtual bool on_mesh(const Mesh& /*mesh*/, std::uint32_t /*ordinal*/) { return false; }
     /// Likewise for each block of splats.
     virtual bool on_splats(const SplatBlock& /*block*/, std::uint32_t /*ordinal*/) { return false; }
-    /// Sees each picture, which it may move from if it returns true; it is then not uploaded. The image is null if it
+    /// Sees each image, which it may move from if it returns true; it is then not uploaded. The image is null if it
     /// could not be decoded, or is in blocks that the back end takes as they are.
     virtual bool on_image(std::string_view /*name*/, std::uint32_t /*ordinal*/, Image* /*image*/) { return false; }
     /// Each chunk that the loader has no use for, such as stored collision. Move from it to keep it.
@@ -60,11 +60,11 @@ struct LoaderOptions {
     std::uint32_t texture_preview = 0; ///< The longest side of a stand-in that is shown first; 0 for none.
     /// Reading pauses while this much waits to be uploaded.
     std::uint64_t read_ahead_bytes = std::uint64_t{64} << 20;
-    /// Without one, only raw pictures and blocks that the back end takes are shown.
+    /// Without one, only raw images and blocks that the back end takes are shown.
     const ImageDecoder* decoder = nullptr;
     LoaderHooks* hooks = nullptr;
     Clock* clock = nullptr;
-    /// Reads and decodes. Without workers that happens inside `update`, where one large picture overruns a frame.
+    /// Reads and decodes. Without workers that happens inside `update`, where one large image overruns a frame.
     Tasks* tasks = nullptr;
     Allocator* allocator = nullptr;
     Limits limits = {};
@@ -151,7 +151,7 @@ public:
     /// Of all that `draw` submits, after placement.
     Aabb drawn_bounds() const;
 
-    /// None until it has been uploaded. Of a picture used both as colour and as data, the colour one.
+    /// None until it has been uploaded. Of an image used both as color and as data, the color one.
     TextureHandle texture(std::uint32_t ordinal) const;
     /// By its whole name, or failing that by what follows the last slash.
     Result<TextureHandle> texture(std::string_view name) const;

@@ -23,7 +23,7 @@ struct Focus {
     double ground_radius = 128;
     /// Beyond this, only the far view is drawn for it.
     double view_distance = std::numeric_limits<double>::infinity();
-    /// The picture's height in pixels over 2 tan(half the vertical field of view). The default is 1080 at 60 degrees.
+    /// The image's height in pixels over 2 tan(half the vertical field of view). The default is 1080 at 60 degrees.
     float pixels_per_radian = 935;
     friend bool operator==(const Focus&, const Focus&) = default;
 };
@@ -44,7 +44,7 @@ struct RegionState {
     /// Of what is drawn; and of its collision and navigation. Either may be empty.
     Aabb drawn_bounds = {}, ground_bounds = {};
     std::uint32_t level_count = 0;
-    /// The one that is drawn, 0 being the finest. With none, its piece of the far view is.
+    /// The one that is drawn, 0 being the finest. With none, its part of the far view is.
     std::optional<std::uint32_t> level = {};
     Residency ground = Residency::absent, view = Residency::absent;
     friend bool operator==(const RegionState&, const RegionState&) = default;
@@ -91,7 +91,7 @@ struct PagerOptions {
     float hysteresis = 0.15F;
     double upload_ms_per_frame = 2; ///< Uploads start only within this time, except for an update's first.
     float anisotropy = 4;
-    /// Without one, only raw pictures and blocks that the back end takes are shown.
+    /// Without one, only raw images and blocks that the back end takes are shown.
     const ImageDecoder* decoder = nullptr;
 
     std::uint32_t max_requests = 8; ///< Open at once; at least 1. A quarter of them are kept for ground.

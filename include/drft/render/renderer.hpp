@@ -42,7 +42,7 @@ struct FrameStatistics {
 
 /// The gain that keeps a file's lights from washing out what is in `bounds`, since exporters disagree about their
 /// units by orders of magnitude. It is at most 1.
-float tame_lights(std::span<const Light> lights, const Aabb& bounds);
+float auto_light_gain(std::span<const Light> lights, const Aabb& bounds);
 
 /// The OpenGL 3.3 back end. The context that is current when it is made must be current for every call and for its
 /// destruction. It leaves that context's bindings and switches changed. It must not move while a loader uses it.
@@ -57,9 +57,9 @@ public:
     /// Copies it, for every later frame to be lit by; null for none. Give those frames only the unbaked lights. It may
     /// have 2^25 samples.
     Status set_light_volume(const PackedLightVolume* volume);
-    /// Draws and empties the queue, into a picture of its own that is tone-mapped and sRGB-encoded.
+    /// Draws and empties the queue, into an image of its own that is tone-mapped and sRGB-encoded.
     Result<FrameStatistics> render(const FrameOptions& options);
-    /// Stretches the last picture over a framebuffer of that size; 0 is the window's.
+    /// Stretches the last image over a framebuffer of that size; 0 is the window's.
     void present(std::uint32_t width, std::uint32_t height, std::uint32_t framebuffer = 0);
     Result<Image> read_image();
 

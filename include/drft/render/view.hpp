@@ -12,20 +12,20 @@ struct Camera {
     float field_of_view = 0.6F; ///< Vertical, in radians.
 };
 
-/// The camera on the side `from` of a box that just sees all of it, in a picture `aspect` times as wide as high.
+/// The camera on the side `from` of a box that just sees all of it, in an image `aspect` times as wide as high.
 Camera frame_bounds(const Aabb& bounds, float aspect, Vec3 from = {0.5F, 0.4F, 0.85F});
 
-/// For `Focus`, in a picture that many pixels high.
+/// For `Focus`, in an image that many pixels high.
 float pixels_per_radian(const Camera& camera, std::uint32_t height);
 
-/// Colours are linear. A white surface that faces a light of 1 comes out white.
+/// Colors are linear. A white surface that faces a light of 1 comes out white.
 struct Environment {
     Vec3 toward_sun = {-0.35F, 0.75F, 0.56F};
     Vec3 sun = {0.95F, 0.9F, 0.8F};
     Vec3 sky = {0.52F, 0.56F, 0.64F}, ground = {0.25F, 0.23F, 0.21F}; ///< Light from above and below.
     /// What is seen where nothing is drawn.
     Vec3 zenith = {0.2F, 0.24F, 0.31F}, horizon = {0.26F, 0.28F, 0.32F}, nadir = {0.07F, 0.075F, 0.09F};
-    float haze = 0; ///< The share of a surface's light that the horizon's colour replaces, each metre.
+    float haze = 0; ///< The share of a surface's light that the horizon's color replaces, each metre.
     float exposure = 1;
 };
 

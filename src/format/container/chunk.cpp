@@ -29,6 +29,12 @@ Result<Chunk> ChunkMaker::make(const ChunkEntry& entry, Bytes payload, Array<Cac
     if (!chunk.storage_) return out_of_memory("a chunk");
     Arena& arena = chunk.storage_->arena;
     DRFT_TRY_ASSIGN(chunk.payload_, word_aligned(payload, arena));
+    if (entry.code == "REGN" && payload.size() < entry.size) {
+        const Result<Region> head = read_region_head(Input(chunk.payload_, &arena), {arena, limits, counts});
+        if (!head) return in_chunk(head.error(), entry);
+        chunk.contents_ = *head;
+        return chunk;
+    }
     if (const Status read = read_contents(entry.code, chunk.payload_, {arena, limits, counts}, chunk.contents_); !read)
         return in_chunk(read.error(), entry);
     return chunk;

@@ -36,7 +36,7 @@ struct alignas(64) CacheLine {
 };
 
 struct ChunkMaker {
-    /// `owned` is empty, or holds the payload.
+    /// `owned` is empty, or holds the payload. That of a REGN may stop after its head: it then has no triangles.
     static Result<Chunk> make(const ChunkEntry& entry, Bytes payload, Array<CacheLine> owned, const Limits& limits,
                               const Counts& counts);
 };

@@ -3,6 +3,7 @@
 #include "base/internal/decode_budget.hpp"
 #include "base/internal/try.hpp"
 #include "format/container/frame.hpp"
+#include "format/internal/chunk_opener.hpp"
 #include "format/mesh/mesh_links.hpp"
 
 #include <algorithm>
@@ -59,6 +60,7 @@ struct StreamReader::State {
 
     Status read_table() {
         DRFT_TRY_ASSIGN(table, ChunkTable::read(start, {limits, allocator, known_codes}));
+        if (opener != nullptr) opener->on_frame(*table, std::move(start));
         start = Array<std::byte>(allocator);
         DRFT_TRY(checks.start(*table));
         const auto entries = table->entries();
@@ -88,13 +90,16 @@ struct StreamReader::State {
 
     Status deliver(const ChunkEntry& entry) {
         const Bytes bytes = std::as_bytes(std::span(payload)).first(std::exchange(gathered, 0));
-        DRFT_TRY_ASSIGN(Chunk chunk, ChunkMaker::make(entry, bytes, std::exchange(payload, Array<CacheLine>(allocator)),
-                                                      limits, counts_of(*table)));
+        Array<CacheLine> memory = std::exchange(payload, Array<CacheLine>(allocator));
+        DRFT_TRY_ASSIGN(Chunk chunk, opener != nullptr ? opener->open(entry, bytes, std::move(memory))
+                                                       : ChunkMaker::make(entry, bytes, std::move(memory), limits,
+                                                                          counts_of(*table)));
         if (const Status linked = checks.add(entry, chunk.contents()); !linked) return in_chunk(linked.error(), entry);
         return handler.on_chunk(std::move(chunk));
     }
 
     StreamHandler& handler;
+    ChunkOpener* opener = nullptr;
     Limits limits;
     Allocator* allocator;
     Array<FourCc> known_codes;
@@ -116,6 +121,10 @@ Result<StreamReader> StreamReader::create(StreamHandler& handler, const ReadOpti
     if (!reader.state_ || !reader.state_->known_codes.append(options.known_codes))
         return out_of_memory("a stream reader");
     return reader;
+}
+
+void ChunkOpener::attach(StreamReader& reader) {
+    reader.state_->opener = this;
 }
 
 Status StreamReader::push(Bytes bytes) {

@@ -13,30 +13,30 @@ namespace {
 /// An attempt that brings this much has earned a new set of retries.
 constexpr std::uint64_t real_progress_bytes = 64 << 10;
 
-Setback changed_meanwhile() {
+Failure changed_meanwhile() {
     return {Error(ErrorCode::io, "the file changed on the server during the download"), false};
 }
 
 } // namespace
 
 Status Download::begin_attempt() {
-    judged_ = false;
+    checked_ = false;
     resumes_ = received_ != 0 && validator_[0] != '\0';
     char range[24], condition[sizeof validator_ + 16];
     std::snprintf(range, sizeof range, "%" PRIu64 "-", received_);
     std::snprintf(condition, sizeof condition, "If-Range: %s", validator_);
-    return begin(resumes_ ? Question{.range = range, .header = condition} : Question{.may_compress = true});
+    return begin(resumes_ ? RequestHeaders{.range = range, .header = condition} : RequestHeaders{.may_compress = true});
 }
 
-std::optional<Setback> Download::judge_response() {
-    judged_ = true;
+std::optional<Failure> Download::check_response() {
+    checked_ = true;
     if (status() == 206 || (status() == 416 && resumes_)) {
         position_ = range_start();
         if (resumes_ && status() == 206 && position_ == received_ && version() == validator_) return {};
         validator_[0] = '\0';
         return wrong_part();
     }
-    if (auto refusal = judge_status(received_ == 0 ? ErrorCode::not_found : ErrorCode::io)) return refusal;
+    if (auto refusal = check_status(received_ == 0 ? ErrorCode::not_found : ErrorCode::io)) return refusal;
 
     // The whole file, perhaps a newer one: what we have must turn out to be its start.
     position_ = 0;
@@ -47,9 +47,9 @@ std::optional<Setback> Download::judge_response() {
     return {};
 }
 
-std::optional<Setback> Download::receive(Bytes bytes) {
-    if (!judged_)
-        if (auto refusal = judge_response()) return refusal;
+std::optional<Failure> Download::receive(Bytes bytes) {
+    if (!checked_)
+        if (auto refusal = check_response()) return refusal;
     if (position_ < received_) {
         const Bytes old = bytes.first(std::min<std::uint64_t>(bytes.size(), received_ - position_));
         skipped_hash_.add(old);
@@ -57,7 +57,7 @@ std::optional<Setback> Download::receive(Bytes bytes) {
         bytes = bytes.subspan(old.size());
         if (position_ == received_ && skipped_hash_.value() != received_hash_.value()) return changed_meanwhile();
     }
-    if (!buffer_.append(bytes)) return Setback{out_of_memory("a download"), false};
+    if (!buffer_.append(bytes)) return Failure{out_of_memory("a download"), false};
     received_hash_.add(bytes);
     position_ += bytes.size();
     received_ += bytes.size();
@@ -71,9 +71,9 @@ Status Download::poll() {
     }
     client().perform();
     if (!has_ended()) return {};
-    std::optional<Setback> setback = end();
-    if (!setback && position_ < received_) setback = changed_meanwhile();
-    if (!setback) {
+    std::optional<Failure> failure = end();
+    if (!failure && position_ < received_) failure = changed_meanwhile();
+    if (!failure) {
         outcome_.emplace();
         return {};
     }
@@ -82,7 +82,7 @@ Status Download::poll() {
         failures_ = 0;
     }
     const HttpOptions& options = client().options;
-    if (!setback->may_pass || failures_ == options.retries) return setback->error;
+    if (!failure->is_transient || failures_ == options.retries) return failure->error;
     retry_at_ = steady_seconds() + std::ldexp(options.retry_seconds, static_cast<int>(std::min(failures_++, 6U)));
     return {};
 }

@@ -14,11 +14,11 @@ public:
 
 private:
     Status begin_attempt();
-    std::optional<Setback> judge_response();
-    std::optional<Setback> receive(Bytes bytes) override;
+    std::optional<Failure> check_response();
+    std::optional<Failure> receive(Bytes bytes) override;
     Status poll();
 
-    bool judged_ = false, resumes_ = false;
+    bool checked_ = false, resumes_ = false;
     std::uint64_t position_ = 0; ///< In the file, of this attempt's next byte.
     Fnv1a skipped_hash_;
 

@@ -9,7 +9,7 @@
 namespace drft::load_detail {
 namespace {
 
-bool may_pass(CURLcode code) {
+bool is_transient(CURLcode code) {
     constexpr CURLcode passing[] = {CURLE_COULDNT_CONNECT, CURLE_PARTIAL_FILE, CURLE_OPERATION_TIMEDOUT,
                                     CURLE_GOT_NOTHING,     CURLE_SEND_ERROR,   CURLE_RECV_ERROR,
                                     CURLE_HTTP2,           CURLE_HTTP2_STREAM, CURLE_SSL_CONNECT_ERROR};
@@ -48,7 +48,7 @@ bool Client::wait(double seconds) {
     return true;
 }
 
-Status Exchange::begin(const Question& question) {
+Status Exchange::begin(const RequestHeaders& headers) {
     Curl& curl = client_.curl_;
     const HttpOptions& options = client_.options;
     const char* url = client_.url.data();
@@ -62,14 +62,14 @@ Status Exchange::begin(const Question& question) {
     ++client_.open_count_;
     concluded_ = false;
     detail_[0] = '\0';
-    heard_at_ = steady_seconds();
+    last_activity_ = steady_seconds();
 
     const curl_write_callback on_bytes = [](char* data, std::size_t, std::size_t size, void* target) -> std::size_t {
         auto& self = *static_cast<Exchange*>(target);
-        self.heard_at_ = steady_seconds();
+        self.last_activity_ = steady_seconds();
         self.client_.received_ += size;
-        if (!self.setback_) self.setback_ = self.receive(std::as_bytes(std::span(data, size)));
-        return self.setback_ ? 0 : size;
+        if (!self.failure_) self.failure_ = self.receive(std::as_bytes(std::span(data, size)));
+        return self.failure_ ? 0 : size;
     };
     const auto set = [&](CURLoption option, auto value) { return curl.easy_setopt(easy_, option, value) == CURLE_OK; };
     bool ok = set(CURLOPT_URL, url) && set(CURLOPT_PROTOCOLS_STR, "http,https") &&
@@ -77,14 +77,14 @@ Status Exchange::begin(const Question& question) {
               set(CURLOPT_FOLLOWLOCATION, 1L) && set(CURLOPT_MAXREDIRS, static_cast<long>(options.max_redirects)) &&
               set(CURLOPT_NOSIGNAL, 1L) && set(CURLOPT_USERAGENT, "drft") && set(CURLOPT_ERRORBUFFER, detail_) &&
               set(CURLOPT_WRITEFUNCTION, on_bytes) && set(CURLOPT_WRITEDATA, this) && set(CURLOPT_PRIVATE, this) &&
-              set(CURLOPT_RANGE, question.range);
+              set(CURLOPT_RANGE, headers.range);
     if (options.authorities_file != nullptr)
         ok = ok && set(CURLOPT_CAINFO, options.authorities_file) && set(CURLOPT_CAPATH, static_cast<char*>(nullptr));
-    if (question.header != nullptr) {
-        headers_ = curl.slist_append(nullptr, question.header);
+    if (headers.header != nullptr) {
+        headers_ = curl.slist_append(nullptr, headers.header);
         ok = ok && headers_ != nullptr && set(CURLOPT_HTTPHEADER, headers_);
     }
-    if (question.may_compress) ok = ok && set(CURLOPT_ACCEPT_ENCODING, "");
+    if (headers.may_compress) ok = ok && set(CURLOPT_ACCEPT_ENCODING, "");
     if (ok && curl.multi_add_handle(client_.multi_, easy_) == CURLM_OK) return {};
     end();
     return Error(ErrorCode::io, "libcurl refused the request");
@@ -92,29 +92,29 @@ Status Exchange::begin(const Question& question) {
 
 void Exchange::conclude(CURLcode code) {
     concluded_ = true;
-    if (setback_) return;
+    if (failure_) return;
     if (code == CURLE_OK)
-        setback_ = receive({});
+        failure_ = receive({});
     else
-        setback_ = Setback{Error(ErrorCode::io, "the download failed: %s",
+        failure_ = Failure{Error(ErrorCode::io, "the download failed: %s",
                                  Quoted(detail_[0] != '\0' ? detail_ : client_.curl_.easy_strerror(code)).c_str()),
-                           may_pass(code)};
+                           is_transient(code)};
 }
 
 bool Exchange::has_ended() {
     const double patience = client_.options.stall_seconds;
-    if (!concluded_ && !setback_ && steady_seconds() - heard_at_ > patience)
-        setback_ = Setback{Error(ErrorCode::io, "the server sent nothing for %g s", patience), true};
-    return concluded_ || setback_;
+    if (!concluded_ && !failure_ && steady_seconds() - last_activity_ > patience)
+        failure_ = Failure{Error(ErrorCode::io, "the server sent nothing for %g s", patience), true};
+    return concluded_ || failure_;
 }
 
-std::optional<Setback> Exchange::end() {
+std::optional<Failure> Exchange::end() {
     if (easy_ == nullptr) return {};
     --client_.open_count_;
     client_.curl_.multi_remove_handle(client_.multi_, easy_);
     client_.curl_.easy_cleanup(std::exchange(easy_, nullptr));
     client_.curl_.slist_free_all(std::exchange(headers_, nullptr));
-    return std::exchange(setback_, std::nullopt);
+    return std::exchange(failure_, std::nullopt);
 }
 
 long Exchange::status() const {
@@ -141,13 +141,13 @@ std::uint64_t Exchange::range_start() const {
     return start;
 }
 
-std::optional<Setback> Exchange::judge_status(ErrorCode missing) const {
+std::optional<Failure> Exchange::check_status(ErrorCode missing) const {
     const long code = status();
     if (code < 200 || code > 299)
-        return Setback{Error(missing, "the server answered with status %ld", code),
+        return Failure{Error(missing, "the server answered with status %ld", code),
                        code == 408 || code == 429 || code >= 500};
     if (starts_in_any_case(header("Content-Type"), "text/html"))
-        return Setback{Error(missing, "the server sent an HTML page, not a .drft file"), false};
+        return Failure{Error(missing, "the server sent an HTML page, not a .drft file"), false};
     return {};
 }
 

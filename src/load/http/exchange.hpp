@@ -10,9 +10,9 @@ namespace drft::load_detail {
 bool starts_in_any_case(std::string_view text, std::string_view start);
 
 /// Why an exchange ended before its answer did.
-struct Setback {
+struct Failure {
     Error error;
-    bool may_pass;
+    bool is_transient;
 };
 
 /// The connections to one URL.
@@ -45,23 +45,23 @@ public:
     explicit Exchange(Client& client) : client_(client) {}
     Exchange(const Exchange&) = delete;
 
-    struct Question {
+    struct RequestHeaders {
         const char* range = nullptr;
         const char* header = nullptr;
         bool may_compress = false;
     };
-    Status begin(const Question& question);
+    Status begin(const RequestHeaders& headers);
     bool is_open() const { return easy_ != nullptr; }
     /// Whether an open one has been answered, has failed or has stalled.
     bool has_ended();
     /// Closes it, and says what went wrong if anything did.
-    std::optional<Setback> end();
+    std::optional<Failure> end();
 
 protected:
     ~Exchange() { end(); }
 
-    /// The body's next bytes, and no bytes once at its end. A setback ends the exchange.
-    virtual std::optional<Setback> receive(Bytes bytes) = 0;
+    /// The body's next bytes, and no bytes once at its end. A failure ends the exchange.
+    virtual std::optional<Failure> receive(Bytes bytes) = 0;
 
     Client& client() const { return client_; }
     long status() const;
@@ -71,8 +71,8 @@ protected:
     /// Where a partial answer starts; the largest number if it does not say.
     std::uint64_t range_start() const;
     /// Refuses an answer that is not the file, with the code `missing`.
-    std::optional<Setback> judge_status(ErrorCode missing) const;
-    static Setback wrong_part() { return {Error(ErrorCode::io, "the server sent the wrong part of the file"), true}; }
+    std::optional<Failure> check_status(ErrorCode missing) const;
+    static Failure wrong_part() { return {Error(ErrorCode::io, "the server sent the wrong part of the file"), true}; }
 
 private:
     friend class Client;
@@ -82,9 +82,9 @@ private:
     CURL* easy_ = nullptr;
     curl_slist* headers_ = nullptr;
     char detail_[CURL_ERROR_SIZE] = {};
-    double heard_at_ = 0;
+    double last_activity_ = 0;
     bool concluded_ = false;
-    std::optional<Setback> setback_;
+    std::optional<Failure> failure_;
 };
 
 } // namespace drft::load_detail

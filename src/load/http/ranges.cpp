@@ -10,9 +10,9 @@
 namespace drft::load_detail {
 namespace {
 
-Error as_failure(const Setback& setback) {
+Error as_failure(const Failure& failure) {
     // Only a final answer means that there is no such file.
-    return setback.may_pass ? Error(ErrorCode::io, "%s", setback.error.message()) : setback.error;
+    return failure.is_transient ? Error(ErrorCode::io, "%s", failure.error.message()) : failure.error;
 }
 
 Error no_spool() {
@@ -36,22 +36,22 @@ public:
     std::uint64_t next, left;
 
 private:
-    std::optional<Setback> judge_response() {
-        if (auto refusal = judge_status(ErrorCode::not_found)) return refusal;
+    std::optional<Failure> check_response() {
+        if (auto refusal = check_status(ErrorCode::not_found)) return refusal;
         if (status() != 206) owner_.ignores_ranges_ = true;
         if (status() != 206 || range_start() != next) return wrong_part();
         if (!header("Content-Encoding").empty())
-            return Setback{Error(ErrorCode::unsupported, "the server compresses ranges; serve the file as it is"),
+            return Failure{Error(ErrorCode::unsupported, "the server compresses ranges; serve the file as it is"),
                            false};
         const std::string_view range = header("Content-Range");
-        owner_.note_edition(version(), range.substr(range.find('/') + 1));
+        owner_.note_version(version(), range.substr(range.find('/') + 1));
         return {};
     }
 
-    std::optional<Setback> receive(Bytes bytes) override {
-        if (!std::exchange(judged_, true)) {
+    std::optional<Failure> receive(Bytes bytes) override {
+        if (!std::exchange(checked_, true)) {
             past_the_end_ = status() == 416;
-            if (auto refusal = past_the_end_ ? std::nullopt : judge_response()) return refusal;
+            if (auto refusal = past_the_end_ ? std::nullopt : check_response()) return refusal;
         }
         if (past_the_end_) return {};
         if (bytes.size() > left) return wrong_part();
@@ -60,7 +60,7 @@ private:
     }
 
     Ranges& owner_;
-    bool judged_ = false, past_the_end_ = false;
+    bool checked_ = false, past_the_end_ = false;
 };
 
 /// The whole file, on its way to a temporary one.
@@ -76,16 +76,16 @@ public:
     std::optional<Status> outcome;
 
 private:
-    std::optional<Setback> receive(Bytes bytes) override {
+    std::optional<Failure> receive(Bytes bytes) override {
         if (size == 0) {
-            if (auto refusal = judge_status(ErrorCode::not_found)) return refusal;
-            owner_.note_edition(version(), header("Content-Length"));
+            if (auto refusal = check_status(ErrorCode::not_found)) return refusal;
+            owner_.note_version(version(), header("Content-Length"));
         }
         if (bytes.empty()) return {};
         if (size + bytes.size() > UINT32_MAX)
-            return Setback{Error(ErrorCode::limit_exceeded, "it is over 4 GiB, so it is not a .drft file"), false};
+            return Failure{Error(ErrorCode::limit_exceeded, "it is over 4 GiB, so it is not a .drft file"), false};
         if (std::fseek(file, 0, SEEK_END) != 0 || std::fwrite(bytes.data(), bytes.size(), 1, file) != 1)
-            return Setback{no_spool(), false};
+            return Failure{no_spool(), false};
         size += bytes.size();
         return {};
     }
@@ -93,10 +93,11 @@ private:
     Ranges& owner_;
 };
 
-void Ranges::note_edition(std::string_view version, std::string_view length) {
-    Fnv1a edition;
-    for (const std::string_view text : {version, length}) edition.add(std::as_bytes(std::span(text)));
-    changed_ |= std::exchange(edition_, edition.value()).value_or(edition.value()) != edition.value();
+void Ranges::note_version(std::string_view version, std::string_view length) {
+    Fnv1a version_hash;
+    for (const std::string_view text : {version, length}) version_hash.add(std::as_bytes(std::span(text)));
+    changed_ |=
+        std::exchange(version_hash_, version_hash.value()).value_or(version_hash.value()) != version_hash.value();
 }
 
 Status Ranges::request(std::uint32_t tag, std::uint64_t offset, std::uint64_t size) {
@@ -138,8 +139,8 @@ void Ranges::poll(RangeReceiver& receiver) {
     receiver_ = &receiver;
     client_.perform();
     if (spool_ && spool_->is_open() && spool_->has_ended()) {
-        const std::optional<Setback> setback = spool_->end();
-        spool_->outcome = setback ? as_failure(*setback) : Status();
+        const std::optional<Failure> failure = spool_->end();
+        spool_->outcome = failure ? as_failure(*failure) : Status();
     }
     for (std::size_t i = 0; i < requests_.size();) {
         Request& request = *requests_[i];
@@ -147,8 +148,8 @@ void Ranges::poll(RangeReceiver& receiver) {
         if (ignores_ranges_) {
             outcome = serve_from_spool(request);
         } else if (request.has_ended()) {
-            const std::optional<Setback> setback = request.end();
-            outcome = setback ? as_failure(*setback) : Status();
+            const std::optional<Failure> failure = request.end();
+            outcome = failure ? as_failure(*failure) : Status();
         }
         if (!outcome) {
             ++i;

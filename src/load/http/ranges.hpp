@@ -22,14 +22,14 @@ private:
     class Request;
     class Spool;
 
-    void note_edition(std::string_view version, std::string_view length);
+    void note_version(std::string_view version, std::string_view length);
     std::optional<Status> serve_from_spool(Request& request);
 
     Client& client_;
     Array<Owned<Request>> requests_;
     Owned<Spool> spool_;
     RangeReceiver* receiver_ = nullptr; ///< During `poll`.
-    std::optional<std::uint64_t> edition_;
+    std::optional<std::uint64_t> version_hash_;
     bool changed_ = false, ignores_ranges_ = false;
 };
 

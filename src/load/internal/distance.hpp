@@ -10,7 +10,7 @@ inline DVec3 gap_to(const Aabb& box, DVec3 point) {
 }
 
 /// Leaves out the difference in height.
-inline double level_distance(const Aabb& box, DVec3 point) {
+inline double horizontal_distance(const Aabb& box, DVec3 point) {
     const DVec3 gap = gap_to(box, point);
     return square_root(gap.x * gap.x + gap.z * gap.z);
 }

@@ -11,7 +11,7 @@ constexpr std::uint32_t side_at_level(std::uint32_t side, std::uint32_t level) {
     return side >> level != 0 ? side >> level : 1;
 }
 
-/// Views of a picture's levels, largest first.
+/// Views of an image's levels, largest first.
 struct MipChain {
     std::uint32_t width = 0, height = 0, level_count = 0;
     Bytes levels[32] = {};
@@ -22,7 +22,7 @@ struct MipChain {
 
 struct MipFilter {
     bool srgb = false;
-    /// Keeps the colour of clear texels from bleeding into what is seen.
+    /// Keeps the color of clear texels from bleeding into what is seen.
     bool weigh_by_alpha = false;
 };
 

@@ -20,8 +20,8 @@ struct StoppedClock final : Clock {
 
 ModelFile three_squares() {
     ModelFile file;
-    const std::int32_t picture = file.add_texels(2, {1, 2, 3, 4}, "maps/four.raw");
-    for (const float x : {0.0F, 2.0F, 4.0F}) file.add_square({x, 1, 0}, 1, {}, {.albedo = picture});
+    const std::int32_t image = file.add_texels(2, {1, 2, 3, 4}, "maps/four.raw");
+    for (const float x : {0.0F, 2.0F, 4.0F}) file.add_square({x, 1, 0}, 1, {}, {.albedo = image});
     file.outlines.push_back(file.meshes[0].arrays);
     return file;
 }
@@ -81,7 +81,7 @@ TEST(Loader, ShowsTheOutlineThenFadesPartsInThenMergesThem) {
     loader.dispose();
     loader.dispose();
     EXPECT_EQ(loader.progress().phase, LoadPhase::idle);
-    EXPECT_TRUE(rig.backend.buffers.empty() && rig.backend.pictures.empty());
+    EXPECT_TRUE(rig.backend.buffers.empty() && rig.backend.textures.empty());
 }
 
 TEST(Loader, MergingSendsNoGeometryAgain) {
@@ -115,7 +115,7 @@ TEST(Loader, SplitsLargeUploadsAcrossFrames) {
         const Mesh& sphere = file.meshes[1].arrays;
         for (std::size_t i = 0; i < sphere.indices.size(); i += 97)
             ASSERT_EQ(rig.backend.corner<Vec3>(rig.loader.parts()[0], 6 + i), sphere.positions[sphere.indices[i]]);
-        const auto& levels = rig.backend.pictures.at(rig.loader.parts()[0].albedo.value).levels;
+        const auto& levels = rig.backend.textures.at(rig.loader.parts()[0].albedo.value).levels;
         EXPECT_EQ(levels.size(), 10U);
         EXPECT_EQ(std::memcmp(levels[0].data.get(), texels.data(), 4 * texels.size()), 0);
     }
@@ -208,7 +208,7 @@ TEST(Loader, HooksSeeChangeAndTake) {
     EXPECT_EQ(rig.loader.drawn_bounds(), (Aabb{{-1, 0, 7}, {3, 2, 7}}));
     EXPECT_TRUE(rig.loader.parts()[1].material->blend);
     EXPECT_EQ(hooks.taken.rgba[4], 2);
-    EXPECT_TRUE(rig.backend.pictures.empty());
+    EXPECT_TRUE(rig.backend.textures.empty());
 }
 
 TEST(Loader, ReplaysTheReveal) {
@@ -223,16 +223,16 @@ TEST(Loader, ReplaysTheReveal) {
     EXPECT_EQ(rig.corners(), corners_of(file.meshes));
 }
 
-TEST(Loader, PicturesAreSampledAsTheirSlotsSayAndABadOneIsAWarning) {
+TEST(Loader, ImagesAreSampledAsTheirSlotsSayAndABadOneIsAWarning) {
     ModelFile file;
     const std::int32_t both = file.add_texels(2, {0xFF000000, 0xFFFFFFFF}, "maps/both.raw");
-    const std::int32_t bad = file.add_picture({"bad.raw", TextureCodec::raw, 9, 9}, bytes_of("short"));
+    const std::int32_t bad = file.add_texture({"bad.raw", TextureCodec::raw, 9, 9}, bytes_of("short"));
     file.add_square({}, 1, {}, {.albedo = both, .normal_map = bad, .orm_map = both});
     Rig rig(file.write());
     must(rig.loader.finish());
     const Part& part = rig.loader.parts()[0];
     const auto mean_of = [&](TextureHandle texture) {
-        return int(rig.backend.pictures.at(texture.value).levels[1].data[0]);
+        return int(rig.backend.textures.at(texture.value).levels[1].data[0]);
     };
     EXPECT_EQ(mean_of(part.albedo), 188);
     EXPECT_EQ(mean_of(part.orm_map), 128);
@@ -244,17 +244,17 @@ TEST(Loader, PicturesAreSampledAsTheirSlotsSayAndABadOneIsAWarning) {
     EXPECT_TRUE(fails(rig.loader.texture("other"), ErrorCode::not_found, R"("maps/both.raw", "bad.raw")"));
 }
 
-TEST(Loader, APreviewComesBeforeThePicture) {
+TEST(Loader, APreviewComesBeforeTheImage) {
     ModelFile file;
     file.add_square({}, 1, {}, {.albedo = file.add_texels(64, std::vector<std::uint32_t>(64 * 64))});
     Rig rig(file.write(), {.upload_ms_per_frame = 0, .texture_preview = 10});
     std::vector<std::uint32_t> widths;
     while (!rig.loader.progress().ended())
         if (rig.loader.update(0) && rig.loader.texture(0))
-            widths.push_back(rig.backend.pictures.at(rig.loader.texture(0).value).layout.width);
+            widths.push_back(rig.backend.textures.at(rig.loader.texture(0).value).layout.width);
     EXPECT_EQ(widths.front(), 8U);
     EXPECT_EQ(widths.back(), 64U);
-    EXPECT_EQ(rig.backend.pictures.size(), 1U);
+    EXPECT_EQ(rig.backend.textures.size(), 1U);
 }
 
 TEST(Loader, MorphedSkinnedAndInstancedPartsOutliveTheMergeWhereverTheirChunksLie) {
@@ -461,7 +461,7 @@ TEST(Loader, ARefusalOfTheBackEndCostsOnlyWhatItWasFor) {
         EXPECT_EQ(rig.loader.warnings().size(), 1U) << refused;
         EXPECT_GE(rig.corners().size(), 12U);
         rig.loader.dispose();
-        EXPECT_TRUE(rig.backend.buffers.empty() && rig.backend.pictures.empty());
+        EXPECT_TRUE(rig.backend.buffers.empty() && rig.backend.textures.empty());
     }
 }
 

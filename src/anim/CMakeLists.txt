@@ -1,0 +1,1 @@
+drft_module(anim RUNTIME)

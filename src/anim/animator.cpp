@@ -1,0 +1,140 @@
+#include "anim/internal/animator.hpp"
+
+#include <drft/anim/clip.hpp>
+
+#include "base/internal/try.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace drft::anim_detail {
+
+using format_detail::MorphRecord;
+using format_detail::PlacementRecord;
+
+bool Animator::takes(FourCc code) {
+    return code == "SKIN" || code == "ANIM" || code == "NODE" || code == ClipRecord::code ||
+           code == MorphRecord::code || code == PlacementRecord::code;
+}
+
+/// A payload of an unknown version has no records.
+template <class Record>
+Result<std::span<const Record>> Animator::read(Bytes payload) {
+    if (!records_) records_ = Owned<format_detail::Arena>::make(clips_.allocator(), clips_.allocator());
+    if (!records_) return out_of_memory("a file's clips");
+    Result<std::span<const Record>> records = format_detail::read_records<Record>(payload, *records_);
+    if (!records && records.error().code() == ErrorCode::unsupported) return std::span<const Record>();
+    return records;
+}
+
+Status Animator::add(const Chunk& chunk, std::uint32_t mesh_count) {
+    if (const auto* clip = chunk.get<Clip>()) {
+        if (!clips_.push_back(*clip)) return out_of_memory("a clip");
+        std::rotate(&clips_[joint_clip_count_++], &clips_.back(), clips_.end());
+        is_stale_ |= clip_.has_value();
+        return {};
+    }
+    is_stale_ = true;
+    if (const auto* skin = chunk.get<Skin>()) return add_skin(*skin);
+    // A file has one of each of the rest.
+    if (chunk.entry().ordinal != 0) return {};
+    if (const auto* nodes = chunk.get<std::span<const Node>>())
+        nodes_ = *nodes;
+    else if (chunk.entry().code == ClipRecord::code)
+        DRFT_TRY(add_node_clips(chunk.payload()));
+    else
+        return bind_meshes(chunk, mesh_count);
+    return bind_nodes(mesh_count);
+}
+
+Status Animator::add_skin(const Skin& skin) {
+    Array<Mat4> palette(skins_.allocator());
+    if (!palette.resize(skin.joints.size()) || !skins_.reserve_more(1) || !palettes_.push_back(std::move(palette)))
+        return out_of_memory("a skin");
+    skins_.push_back_reserved(skin);
+    return {};
+}
+
+Status Animator::add_node_clips(Bytes payload) {
+    DRFT_TRY_ASSIGN(const std::span<const ClipRecord> records, read<ClipRecord>(payload));
+    if (!clips_.reserve_more(records.size())) return out_of_memory("a clip");
+    for (const ClipRecord& record : records)
+        if (record.joint_clip < 0) clips_.push_back_reserved({record.name, record.duration});
+    node_clips_ = records;
+    return {};
+}
+
+Status Animator::bind_nodes(std::uint32_t mesh_count) {
+    DRFT_TRY(node_animation_.bind(nodes_, node_clips_));
+    for (std::uint32_t node = 0; node < nodes_.size(); ++node) {
+        const auto mesh = static_cast<std::size_t>(nodes_[node].mesh);
+        if (mesh >= mesh_count || !node_animation_.moves(node)) continue;
+        if (!bindings_.resize(mesh_count)) return out_of_memory("the meshes' animation");
+        bindings_[mesh].moving_node = node;
+    }
+    return {};
+}
+
+Status Animator::bind_meshes(const Chunk& chunk, std::uint32_t mesh_count) {
+    if (!bindings_.resize(mesh_count)) return out_of_memory("the meshes' animation");
+    if (chunk.entry().code == MorphRecord::code) {
+        DRFT_TRY_ASSIGN(const std::span<const MorphRecord> morphs, read<MorphRecord>(chunk.payload()));
+        for (const MorphRecord& morph : morphs)
+            if (morph.mesh < mesh_count) bindings_[morph.mesh].weight_node = morph.node;
+        return {};
+    }
+    DRFT_TRY_ASSIGN(const std::span<const PlacementRecord> placements, read<PlacementRecord>(chunk.payload()));
+    for (const PlacementRecord& placement : placements)
+        if (placement.mesh < mesh_count) bindings_[placement.mesh].instance_nodes = placement.nodes;
+    return {};
+}
+
+void Animator::play(std::optional<std::uint32_t> clip, float seconds) {
+    clip_ = clip;
+    seconds_ = seconds;
+    is_stale_ = true;
+}
+
+/// The record that plays as, or with, one of `clips()`.
+const ClipRecord* Animator::node_clip(std::uint32_t clip) const {
+    std::uint32_t next_own = joint_clip_count_;
+    for (const ClipRecord& record : node_clips_) {
+        if (record.joint_clip < 0 ? next_own++ == clip
+                                  : static_cast<std::uint32_t>(record.joint_clip) == clip && clip < joint_clip_count_)
+            return &record;
+    }
+    return nullptr;
+}
+
+bool Animator::evaluate() {
+    if (!std::exchange(is_stale_, false)) return false;
+    const Clip clip = clip_ && *clip_ < clips_.size() ? clips_[*clip_] : Clip{};
+    float seconds = 0;
+    if (clip.duration > 0 && std::isfinite(seconds_)) seconds = std::fmod(seconds_, clip.duration);
+    if (seconds < 0) seconds += clip.duration;
+    for (std::size_t skin = 0; clip_ && skin < skins_.size(); ++skin)
+        sample_clip(skins_[skin], clip, seconds, palettes_[skin]);
+    node_animation_.sample(clip_ ? node_clip(*clip_) : nullptr, seconds);
+    return true;
+}
+
+Status Animator::fix_morph_weights(std::span<const float> weights) {
+    if (!std::ranges::all_of(weights, [](float weight) { return std::isfinite(weight); }))
+        return Error(ErrorCode::invalid_argument, "a morph weight is not finite");
+    if (!fixed_weights_.resize(weights.size())) return out_of_memory("morph weights");
+    std::ranges::copy(weights, fixed_weights_.begin());
+    return {};
+}
+
+std::span<const float> Animator::morph_weights(std::uint32_t mesh) const {
+    return fixed_weights_.empty() ? node_animation_.weights(binding(mesh).weight_node) : fixed_weights_;
+}
+
+std::span<const Mat4> Animator::palette(std::size_t joint_count) const {
+    if (clip_)
+        for (const Array<Mat4>& matrices : palettes_)
+            if (matrices.size() >= joint_count) return matrices;
+    return {};
+}
+
+} // namespace drft::anim_detail

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <drft/format/chunk.hpp>
+
+#include "anim/node_animation.hpp"
+
+#include <optional>
+
+namespace drft::anim_detail {
+
+/// The nodes by which clips drive a mesh.
+struct MeshBinding {
+    static constexpr std::uint32_t no_node = UINT32_MAX;
+
+    std::uint32_t moving_node = no_node, weight_node = no_node;
+    std::span<const std::uint32_t> instance_nodes = {}; ///< One for each instance.
+
+    bool moves() const { return moving_node != no_node; }
+};
+
+/// Plays one file's clips: it gives skinning palettes, the motion of nodes, and morph weights. The chunks may come in
+/// any order, also while a clip is playing.
+class Animator {
+public:
+    explicit Animator(Allocator* allocator)
+        : skins_(allocator), palettes_(allocator), clips_(allocator), node_animation_(allocator), bindings_(allocator),
+          fixed_weights_(allocator) {}
+
+    /// Whether it has a use for chunks of that code.
+    static bool takes(FourCc code);
+    /// It borrows what the chunk's contents and payload point to. After an error it plays on without that chunk.
+    Status add(const Chunk& chunk, std::uint32_t mesh_count);
+
+    std::span<const Skin> skins() const { return skins_; }
+    /// Those of joints, then those that move only plain nodes or morph weights, whose tracks are not listed.
+    std::span<const Clip> clips() const { return clips_; }
+
+    /// Chooses one of `clips()`, which loops; none is the stored pose.
+    void play(std::optional<std::uint32_t> clip, float seconds);
+    /// Brings the pose up to date after `play` or `add`. False if there was nothing to do.
+    bool evaluate();
+    /// For every mesh, in place of the clip's weights. None hands them back to the clip.
+    Status fix_morph_weights(std::span<const float> weights);
+
+    MeshBinding binding(std::uint32_t mesh) const { return mesh < bindings_.size() ? bindings_[mesh] : MeshBinding(); }
+    const NodeAnimation& nodes() const { return node_animation_; }
+    std::span<const float> morph_weights(std::uint32_t mesh) const;
+    /// That of the first skin with so many joints, since a file does not say which skin a mesh has. It is empty if
+    /// there is none, or no clip is chosen.
+    std::span<const Mat4> palette(std::size_t joint_count) const;
+
+private:
+    template <class Record>
+    Result<std::span<const Record>> read(Bytes payload);
+    Status add_skin(const Skin& skin);
+    Status add_node_clips(Bytes payload);
+    Status bind_nodes(std::uint32_t mesh_count);
+    Status bind_meshes(const Chunk& chunk, std::uint32_t mesh_count);
+    const ClipRecord* node_clip(std::uint32_t clip) const;
+
+    Array<Skin> skins_;
+    Array<Array<Mat4>> palettes_; ///< One for each skin.
+    Array<Clip> clips_;
+    std::uint32_t joint_clip_count_ = 0;
+    Owned<format_detail::Arena> records_;
+    std::span<const ClipRecord> node_clips_;
+    std::span<const Node> nodes_;
+    NodeAnimation node_animation_;
+    Array<MeshBinding> bindings_; ///< By mesh ordinal; empty while no mesh is driven.
+
+    std::optional<std::uint32_t> clip_;
+    float seconds_ = 0;
+    bool is_stale_ = false;
+    Array<float> fixed_weights_;
+};
+
+} // namespace drft::anim_detail

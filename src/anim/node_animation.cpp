@@ -1,0 +1,114 @@
+// Forward kinematics. A file stores its vertices in world space, so a node that moves from W to W' moves them by
+// delta = W' * inverse(W). Cubic keys are a Hermite spline, as in glTF: with t from 0 to 1 over a gap of d seconds,
+// v = (1 - h) v0 + h v1 + d t (1 - t) ((1 - t) out0 - t in1), where h = t^2 (3 - 2 t).
+
+#include "anim/node_animation.hpp"
+
+#include "anim/keyframes.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace drft::anim_detail {
+
+using format_detail::Interpolation;
+using format_detail::NodeProperty;
+using format_detail::NodeTrack;
+
+namespace {
+
+Mat4 local_matrix(const Node& node) {
+    return compose(node.translation, normalize(node.rotation), node.scale);
+}
+
+} // namespace
+
+Status NodeAnimation::bind(std::span<const Node> nodes, std::span<const ClipRecord> clips) {
+    if (clips.empty()) return {};
+    std::size_t most_weights = 0;
+    for (const ClipRecord& clip : clips) {
+        std::size_t weight_count = 0;
+        for (const NodeTrack& track : clip.tracks)
+            if (track.property == NodeProperty::morph_weights) weight_count += track.width();
+        most_weights = std::max(most_weights, weight_count);
+    }
+    if (!weights_.reserve(most_weights) || !nodes_.resize(nodes.size())) return out_of_memory("the nodes' animation");
+    for (const ClipRecord& clip : clips)
+        for (const NodeTrack& track : clip.tracks)
+            if (track.node < nodes.size() && track.property != NodeProperty::morph_weights && track.width() != 0)
+                nodes_[track.node].moves = true;
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+        NodeState& node = nodes_[i];
+        node.stored = &nodes[i];
+        node.stored_world = local_matrix(nodes[i]);
+        // A parent that does not come earlier could lead round a cycle, so its child counts as a root.
+        if (const auto parent = static_cast<std::size_t>(nodes[i].parent); parent < i) {
+            node.stored_world = nodes_[parent].stored_world * node.stored_world;
+            node.moves |= nodes_[parent].moves;
+        }
+        node.world = node.stored_world;
+    }
+    return {};
+}
+
+void NodeAnimation::apply(const NodeTrack& track, float seconds) {
+    const std::size_t width = track.width();
+    if (width == 0) return;
+    const KeyPair keys = find_keys(track.times, seconds);
+    const auto stored = [&](std::size_t index, std::size_t component) {
+        return track.values[index * width + component];
+    };
+    const auto value = [&, a = keys.before, b = keys.after, t = keys.fraction](std::size_t c) {
+        if (track.interpolation == Interpolation::step) return stored(a, c);
+        if (track.interpolation == Interpolation::linear) return stored(a, c) + (stored(b, c) - stored(a, c)) * t;
+        const float rest = 1 - t, h = t * t * (3 - 2 * t);
+        return (1 - h) * stored(3 * a + 1, c) + h * stored(3 * b + 1, c) +
+               keys.seconds * t * rest * (rest * stored(3 * a + 2, c) - t * stored(3 * b, c));
+    };
+    const auto rotation = [&](std::size_t key) {
+        return normalize(Quat{stored(key, 0), stored(key, 1), stored(key, 2), stored(key, 3)});
+    };
+
+    NodeState& node = nodes_[track.node];
+    if (track.property == NodeProperty::morph_weights) {
+        node.first_weight = weights_.size();
+        node.weight_count = width;
+        for (std::size_t c = 0; c < width; ++c) weights_.push_back_reserved(std::isfinite(value(c)) ? value(c) : 0);
+    } else if (track.property != NodeProperty::rotation) {
+        (track.property == NodeProperty::scale ? node.posed.scale : node.posed.translation) =
+            Vec3{value(0), value(1), value(2)};
+    } else if (track.interpolation == Interpolation::linear) {
+        node.posed.rotation = slerp(rotation(keys.before), rotation(keys.after), keys.fraction);
+    } else {
+        node.posed.rotation = {value(0), value(1), value(2), value(3)};
+    }
+}
+
+void NodeAnimation::sample(const ClipRecord* clip, float seconds) {
+    weights_.clear();
+    for (NodeState& node : nodes_) {
+        node.posed = *node.stored;
+        node.weight_count = 0;
+    }
+    if (clip != nullptr)
+        for (const NodeTrack& track : clip->tracks)
+            if (track.node < nodes_.size()) apply(track, seconds);
+
+    for (std::size_t i = 0; i < nodes_.size(); ++i) {
+        NodeState& node = nodes_[i];
+        if (!node.moves) continue;
+        node.world = local_matrix(node.posed);
+        if (const auto parent = static_cast<std::size_t>(node.posed.parent); parent < i)
+            node.world = nodes_[parent].world * node.world;
+        node.delta = node.world * inverse(node.stored_world);
+        const bool finite = std::ranges::all_of(node.delta.m, [](float number) { return std::isfinite(number); });
+        if (!finite || node.world == node.stored_world) node.delta = {};
+    }
+}
+
+std::span<const float> NodeAnimation::weights(std::size_t node) const {
+    if (node >= nodes_.size() || nodes_[node].weight_count == 0) return {};
+    return std::span(weights_).subspan(nodes_[node].first_weight, nodes_[node].weight_count);
+}
+
+} // namespace drft::anim_detail

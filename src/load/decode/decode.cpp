@@ -1,0 +1,110 @@
+#include "load/decode/decode.hpp"
+
+#include "anim/internal/deformed_bounds.hpp"
+#include "base/internal/try.hpp"
+#include "load/sources/file_index.hpp"
+
+#include <algorithm>
+
+namespace drft::load_detail {
+namespace {
+
+Error no_memory() {
+    return out_of_memory("a resource's chunks");
+}
+
+template <class T>
+Status add_staged(Resource& resource, const ChunkEntry& entry, T data) {
+    return resource.staged.push_back({entry, std::move(data)}) ? Status() : no_memory();
+}
+
+Status stage_region_head(Resource& resource, Chunk chunk) {
+    if (!resource.retained.push_back(std::move(chunk))) return no_memory();
+    const Chunk& head = resource.retained.back();
+    const std::span<const InstanceGroup> props = head.get<Region>()->props;
+    if (!resource.staged.reserve_more(props.size())) return no_memory();
+    for (std::uint32_t batch = 0; batch < props.size(); ++batch)
+        resource.staged.push_back_reserved(
+            {head.entry(),
+             StagedProps{resource.request.region, batch, props[batch].mesh, {}, {props[batch].matrices}}});
+    return {};
+}
+
+/// Gives the staged meshes, whose ordinals are consecutive, copies of their matrices in an INST.
+Status copy_instances(Resource& resource, std::span<const InstanceGroup> groups, Allocator* allocator) {
+    const std::span<Staged> staged = resource.staged;
+    for (const auto& [ordinal, matrices] : groups) {
+        const std::size_t place = staged.empty() ? 0 : ordinal - staged[0].entry.ordinal;
+        auto* mesh = place < staged.size() ? std::get_if<StagedMesh>(&staged[place].data) : nullptr;
+        if (mesh == nullptr) continue;
+        mesh->device.own_matrices = Array<Mat4>(allocator);
+        if (!mesh->device.own_matrices.append(matrices)) return no_memory();
+        mesh->device.instances.matrices = mesh->device.own_matrices;
+    }
+    return {};
+}
+
+Status read_stored(Resource& resource, const ResidencyContext& context) {
+    Array<StoredChunk> stored = std::move(resource.stored);
+    if (!(resource.request.is_ground ? resource.retained.reserve(stored.size())
+                                     : resource.staged.reserve(stored.size())))
+        return no_memory();
+    std::optional<Chunk> instances;
+    for (StoredChunk& bytes : stored) {
+        DRFT_TRY_ASSIGN(Chunk chunk, context.index->reader().read(std::move(bytes)));
+        if (chunk.entry().code == "INST")
+            instances = std::move(chunk);
+        else
+            DRFT_TRY(stage(resource, std::move(chunk), context));
+    }
+    if (!instances) return {};
+    return copy_instances(resource, *instances->get<std::span<const InstanceGroup>>(), context.allocator);
+}
+
+Status decode(StagedMorph& morph, const DecodeContext&) {
+    morph.device.reach = anim_detail::morph_reach(morph.device.targets);
+    return {};
+}
+
+Status decode(StagedSplats&, const DecodeContext&) {
+    return {};
+}
+
+} // namespace
+
+Status stage(Resource& resource, Chunk chunk, const ResidencyContext& context) {
+    const ChunkEntry entry = chunk.entry();
+    if (resource.request.is_ground) return resource.retained.push_back(std::move(chunk)) ? Status() : no_memory();
+    if (is_mesh_code(entry.code) || entry.code == "LODM")
+        return add_staged(resource, entry, StagedMesh{entry.ordinal, entry.code == "LODM", std::move(chunk)});
+    if (entry.code == "TEXS")
+        return add_staged(resource, entry, StagedImage{entry.ordinal, std::move(chunk), resource.request.image_usage});
+    if (entry.code == "SPLT") return add_staged(resource, entry, StagedSplats{std::move(chunk)});
+    if (entry.code == format_detail::FarView::code) return add_staged(resource, entry, StagedFarView{std::move(chunk)});
+    if (entry.code == "REGN") return stage_region_head(resource, std::move(chunk));
+
+    if (!resource.scene) resource.scene = Owned<SceneData>::make(context.allocator, context.allocator);
+    if (!resource.scene) return no_memory();
+    DRFT_TRY(resource.scene->add(std::move(chunk), context.manifest, nullptr, {}));
+    return {};
+}
+
+Status decode(Resource& resource, const ResidencyContext& context) {
+    const bool was_fetched = !resource.stored.empty();
+    if (was_fetched) DRFT_TRY(read_stored(resource, context));
+    if (resource.request.is_ground) {
+        resource.told_keeper = true;
+        return context.keeper->prepare(resource.request.region, resource.retained);
+    }
+    DecodeBudget own_budget(resource.request.max_decoded_bytes);
+    const DecodeContext own_context = {context, resource.request,
+                                       context.budget != nullptr ? *context.budget : own_budget};
+    for (Staged& staged : resource.staged) {
+        const Status decoded = std::visit([&](auto& data) { return decode(data, own_context); }, staged.data);
+        // The policy that staged a chunk itself knows which it was, and says so in its own words.
+        if (!decoded) return was_fetched ? format_detail::in_chunk(decoded.error(), staged.entry) : decoded;
+    }
+    return {};
+}
+
+} // namespace drft::load_detail

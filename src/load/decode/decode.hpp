@@ -1,0 +1,30 @@
+#pragma once
+
+#include "load/residency/resource.hpp"
+
+// What happens to a resource on a worker: from stored bytes, or chunks, to all that its upload needs.
+
+namespace drft::load_detail {
+
+/// Gives a resource a checked chunk, in the form that its code calls for. What is not uploaded goes to its scene.
+Status stage(Resource& resource, Chunk chunk, const ResidencyContext& context);
+
+/// Reads and stages its stored chunks, and decodes all that is staged.
+Status decode(Resource& resource, const ResidencyContext& context);
+
+/// One resource's view of the context.
+struct DecodeContext {
+    const ResidencyContext& shared;
+    const ResourceRequest& request;
+    DecodeBudget& budget;
+};
+
+Status decode(StagedMesh& mesh, const DecodeContext& context);
+Status decode(StagedProps& props, const DecodeContext& context);
+Status decode(StagedFarView& view, const DecodeContext& context);
+Status decode(StagedImage& image, const DecodeContext& context);
+
+/// The arrays of a MESH or MSHQ chunk. It frees the chunk, unless they lie in it.
+Result<OwnedMesh> decode_arrays(std::optional<Chunk>& chunk, DecodeBudget& budget, Allocator* allocator);
+
+} // namespace drft::load_detail

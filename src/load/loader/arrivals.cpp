@@ -1,0 +1,194 @@
+#include "base/internal/try.hpp"
+#include "load/decode/decode.hpp"
+#include "load/loader/streaming_policy.hpp"
+
+#include <algorithm>
+
+namespace drft::load_detail {
+namespace {
+
+Placement place_by(const Fit& fit, const Aabb& bounds) {
+    const Vec3 span = extent(bounds), middle = centre(bounds);
+    const auto ratio = [](float allowed, float size) { return allowed / (size > 0 ? size : 1); };
+    const float scale = std::min(ratio(fit.footprint, std::max(span.x, span.z)), ratio(fit.height, span.y));
+    const Vec3 offset = {-scale * middle.x, fit.base_y - scale * bounds.min.y, -scale * middle.z};
+    return scale > 0 && is_finite(offset) ? Placement{scale, offset} : Placement{};
+}
+
+Error no_memory_to_queue() {
+    return out_of_memory("a load's queue");
+}
+
+} // namespace
+
+Status StreamingPolicy::on_table(const ChunkTable& table) {
+    const Manifest& manifest = table.manifest();
+    DRFT_TRY(set.reserve(manifest, /*all_meshes=*/true));
+    DRFT_TRY(kit_.reserve(table));
+    if (!meshes_.resize(manifest.mesh_count) || !image_names_.resize(manifest.texture_count))
+        return out_of_memory("a file's parts");
+    arrived_table_ = &table;
+    return {};
+}
+
+Status StreamingPolicy::on_chunk(Chunk chunk) {
+    if (const Kit* kit = chunk.get<Kit>()) kit_.list(*kit);
+    if (is_mesh_code(chunk.entry().code) && kit_.find(chunk.entry().ordinal) != nullptr)
+        return kit_.add(std::move(chunk), decode_budget_);
+    return arrivals_.push_back(std::move(chunk)) ? Status() : out_of_memory("a file's chunks");
+}
+
+Status StreamingPolicy::take_arrivals() {
+    progress.received_bytes = stream_->received_bytes();
+    if (table_ == nullptr && arrived_table_ != nullptr) {
+        const Manifest& manifest = context_.manifest = arrived_table_->manifest();
+        DRFT_TRY(set.reserve_parts(manifest.mesh_count));
+        table_ = arrived_table_;
+        progress.phase = LoadPhase::manifest;
+        progress.total_bytes = manifest.total_bytes;
+        progress.parts_total = manifest.mesh_count;
+        progress.images_total = manifest.texture_count;
+        awaits_materials_ = table_->count("MATL") != 0;
+        awaits_instances_ = table_->count("INST") != 0;
+    }
+    for (Chunk& chunk : arrivals_) DRFT_TRY(take(chunk));
+    arrivals_.clear();
+    set.pose();
+    outcome_ = stream_->outcome();
+    return {};
+}
+
+Status StreamingPolicy::take(Chunk& chunk) {
+    const ChunkEntry& entry = chunk.entry();
+    if (is_mesh_code(entry.code)) return take_mesh(chunk);
+    if (entry.code == "LODM") {
+        progress.phase = LoadPhase::outline;
+        if (!options_.outline) return {};
+        finest_outline_ = std::max(finest_outline_, entry.ordinal);
+        return request_chunk(geometry_lane, /*paced=*/false, chunk);
+    }
+    if (const auto* texture = chunk.get<Texture>()) {
+        progress.phase = LoadPhase::textures;
+        if (!image_names_[entry.ordinal].emplace(options_.allocator).append(texture->name))
+            return out_of_memory("an image's name");
+        return request_chunk(image_lane, /*paced=*/true, chunk);
+    }
+    if (const auto* block = chunk.get<SplatBlock>()) {
+        progress.phase = LoadPhase::geometry;
+        take_bounds(block->splats.bounds);
+        return request_chunk(geometry_lane, /*paced=*/false, chunk);
+    }
+    if (SceneData::takes(chunk)) return take_scene_chunk(chunk);
+    if (options_.hooks != nullptr) options_.hooks->on_other_chunk(chunk);
+    return {};
+}
+
+Status StreamingPolicy::take_mesh(Chunk& chunk) {
+    const ChunkEntry entry = chunk.entry();
+    progress.phase = LoadPhase::geometry;
+    MeshRecord& mesh = meshes_[entry.ordinal];
+    if (mesh.paged) {
+        mesh.assembly = *chunk.get<Assembly>();
+        DRFT_TRY(take_scene_chunk(chunk));
+        ++progress.parts_done;
+        done_bytes_ += entry.size;
+    }
+    mesh.arrived = true;
+    if (!mesh.paged) return request_chunk(geometry_lane, /*paced=*/true, chunk);
+    page_mesh(entry.ordinal, mesh.wanted);
+    return {};
+}
+
+Status StreamingPolicy::take_scene_chunk(Chunk& chunk) {
+    const auto on_warning = [&](const Error& error) { warn(error); };
+    DRFT_TRY_ASSIGN(const Chunk* kept, set.scene.add(std::move(chunk), context_.manifest, options_.hooks, on_warning));
+    if (const auto* region = kept->get<Region>()) return take_region(*region);
+    if (const auto* morph = kept->get<MeshMorph>()) {
+        set.mesh(morph->mesh).morph.targets = morph->targets;
+        DRFT_TRY(request(geometry_lane, {kept->entry(), StagedMorph{morph->mesh, {morph->targets}}}));
+    } else if (const auto* groups = kept->get<std::span<const InstanceGroup>>()) {
+        for (const InstanceGroup& group : *groups) meshes_[group.mesh].instances = group.matrices;
+        awaits_instances_ = false;
+    } else if (kept->get<std::span<const Material>>() != nullptr) {
+        progress.phase = LoadPhase::materials;
+        awaits_materials_ = false;
+    } else if (const auto* kit = kept->get<Kit>()) {
+        progress.parts_total -= static_cast<std::uint32_t>(kit->pieces.size());
+    } else if (const auto* head = kept->get<Head>(); head != nullptr && progress.parts_total != 0) {
+        take_bounds(head->bounds);
+    }
+    return {};
+}
+
+void StreamingPolicy::take_bounds(const Aabb& more) {
+    if (is_finite(more.min) && is_finite(more.max)) bounds = merge(bounds, more);
+    if (placement) return;
+    const auto [scale, offset] = placement.emplace(fit_ && !is_empty(bounds) ? place_by(*fit_, bounds) : Placement{});
+    set.transform = {{scale, 0, 0, 0, 0, scale, 0, 0, 0, 0, scale, 0, offset.x, offset.y, offset.z, 1}};
+    changed_ = true;
+}
+
+Status StreamingPolicy::take_region(const Region& region) {
+    RegionEntry entry = {.id = region.id, .index = static_cast<std::uint32_t>(regions.size())};
+    DRFT_TRY(set.add_props(entry, region.props));
+    if (!set.regions.reserve_more(1) || !regions.push_back(region)) return out_of_memory("a region");
+    RegionEntry* place = std::ranges::lower_bound(set.regions, region.id, {}, &RegionEntry::id);
+    set.regions.push_back_reserved(std::move(entry));
+    std::rotate(place, &set.regions.back(), set.regions.end());
+
+    bool claims_a_part = false;
+    const auto claim = [&](std::uint32_t ordinal) {
+        MeshEntry& mesh = set.mesh(ordinal);
+        claims_a_part |= !std::exchange(mesh.in_region, true) && mesh.state == EntryState::resident;
+    };
+    for (const RegionLevel& level : region.levels) {
+        const bool paged = std::ranges::all_of(level.meshes, [&](std::uint32_t mesh) {
+            return !meshes_[mesh].arrived && table_->find("MSHC", mesh)->code == "MSHC";
+        });
+        for (const std::uint32_t mesh : level.meshes) {
+            claim(mesh);
+            meshes_[mesh].paged = paged;
+            has_paged_ |= paged;
+        }
+    }
+    for (const InstanceGroup& group : region.props) claim(group.mesh);
+    if (claims_a_part) {
+        const auto gone = std::ranges::remove_if(set.loose, [&](auto mesh) { return set.mesh(mesh).in_region; });
+        set.loose.truncate(set.loose.size() - gone.size());
+        changed_ = true;
+    }
+    choose_level(*place);
+    for (std::uint32_t batch = 0; batch < region.props.size(); ++batch) {
+        const auto& [mesh, matrices] = region.props[batch];
+        DRFT_TRY(request(props_lane, {{}, StagedProps{region.id, batch, mesh, {}, {matrices}}}));
+    }
+    return {};
+}
+
+Status StreamingPolicy::request_chunk(LaneName lane, bool paced, Chunk& chunk) {
+    Resource* resource = manager_.create({.lane = lane, .file_bytes = chunk.entry().size, .paced = paced});
+    if (resource == nullptr) return no_memory_to_queue();
+    // After a failure the load stops, which evicts it.
+    DRFT_TRY(stage(*resource, std::move(chunk), context_));
+    manager_.submit(*resource);
+    return {};
+}
+
+/// For what lies in a chunk that the scene keeps.
+Result<Resource*> StreamingPolicy::request(LaneName lane, Staged staged) {
+    Resource* resource = manager_.create({.lane = lane});
+    if (resource == nullptr) return no_memory_to_queue();
+    if (!resource->staged.push_back(std::move(staged))) {
+        manager_.evict(*resource);
+        return no_memory_to_queue();
+    }
+    manager_.submit(*resource);
+    return resource;
+}
+
+std::optional<std::string_view> StreamingPolicy::image_name(std::uint32_t ordinal) const {
+    const std::optional<Array<char>>& name = image_names_[ordinal];
+    return name ? std::optional(std::string_view(name->data(), name->size())) : std::nullopt;
+}
+
+} // namespace drft::load_detail

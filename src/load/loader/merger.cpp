@@ -1,0 +1,147 @@
+#include "load/loader/merger.hpp"
+
+#include "base/internal/hash.hpp"
+#include "base/internal/try.hpp"
+#include "format/internal/attributes.hpp"
+
+#include <array>
+#include <bit>
+
+namespace drft::load_detail {
+namespace {
+
+/// Bounds the second copy that exists while a group is built, and keeps base vertices within 32 signed bits.
+constexpr std::uint64_t most_group_vertices = 1 << 24;
+
+/// All of a material that is not in the vertices.
+std::array<std::uint32_t, 16> merge_key(const Material& m) {
+    const auto number = [](float value) { return std::bit_cast<std::uint32_t>(value + 0.0F); };
+    const auto map = [](std::int32_t ordinal) { return static_cast<std::uint32_t>(ordinal); };
+    return {map(m.albedo),
+            map(m.normal_map),
+            map(m.orm_map),
+            map(m.emissive_map),
+            number(m.opacity),
+            number(m.reflectivity),
+            number(m.roughness_scale),
+            number(m.metallic_scale),
+            number(m.occlusion_strength),
+            number(m.cutout),
+            (m.blend ? 1U : 0U) | (m.double_sided ? 2U : 0U),
+            number(m.transmission),
+            number(m.frost),
+            number(m.tint.x),
+            number(m.tint.y),
+            number(m.tint.z)};
+}
+
+} // namespace
+
+void Merger::add(std::uint32_t mesh, std::uint32_t vertex_count) {
+    if (vertex_count > most_group_vertices || !set_.groups.reserve_more(1)) return;
+    if (open_groups_.empty() && !open_groups_.resize(std::bit_ceil(2 * set_.mesh_count()))) return;
+    const auto key = merge_key(set_.scene.material_of(mesh));
+    Fnv1a hash;
+    hash.add_value(key);
+    const std::size_t mask = open_groups_.size() - 1;
+    std::size_t place = mix_bits(hash.value()) & mask;
+    while (open_groups_[place] != 0 &&
+           merge_key(set_.scene.material_of(set_.groups[open_groups_[place] - 1].first)) != key)
+        place = (place + 1) & mask;
+
+    std::uint32_t& number = open_groups_[place];
+    if (number == 0 || set_.groups[number - 1].geometry.vertex_count + vertex_count > most_group_vertices) {
+        set_.groups.push_back_reserved({.first = mesh, .submeshes = Array<PartPiece>(set_.allocator)});
+        number = static_cast<std::uint32_t>(set_.groups.size());
+    }
+    MergeGroup& group = set_.groups[number - 1];
+    if (group.last != none) set_.mesh(group.last).next_in_group = mesh;
+    group.last = mesh;
+    set_.mesh(mesh).group = number - 1;
+    set_.mesh(mesh).first_vertex = group.geometry.vertex_count;
+    group.geometry.vertex_count += vertex_count;
+}
+
+Status Merger::step(Array<std::uint32_t>& scratch) {
+    const Status status = advance(scratch);
+    if (status) return {};
+    MergeGroup& group = set_.groups[group_];
+    if (group.submeshes.empty()) destroy(*set_.backend, group.geometry);
+    next_group();
+    return status.error().within("some parts could not merge");
+}
+
+void Merger::next_group() {
+    transfers_.clear();
+    begun_ = false;
+    ++group_;
+}
+
+Status Merger::begin_group(MergeGroup& group) {
+    Geometry& whole = group.geometry;
+    std::uint64_t members = 0, index_count = 0;
+    for (std::uint32_t mesh = group.first; mesh != none; mesh = set_.mesh(mesh).next_in_group) {
+        if (!set_.merges(mesh)) continue;
+        const Geometry& own = set_.mesh(mesh).device.geometry;
+        ++members;
+        index_count += own.submesh.index_count;
+        whole.attributes |= own.attributes;
+    }
+    if (members < 2 || index_count > INT32_MAX) {
+        next_group();
+        return {};
+    }
+    if (!group.submeshes.reserve(members)) return out_of_memory("a group");
+    const MeshSize size = {whole.vertex_count, 0, whole.attributes};
+    DRFT_TRY_ASSIGN(whole.vertices, set_.backend->create_buffer(BufferUse::vertices, size.decoded_bytes()));
+    DRFT_TRY_ASSIGN(whole.indices, set_.backend->create_buffer(BufferUse::indices, 4 * index_count));
+    member_ = group.first;
+    begun_ = true;
+    return {};
+}
+
+Status Merger::advance(Array<std::uint32_t>& scratch) {
+    MergeGroup& group = set_.groups[group_];
+    if (!begun_) return begin_group(group);
+    Geometry& whole = group.geometry;
+    MeshEntry& entry = set_.mesh(member_);
+
+    if (set_.merges(member_)) {
+        Geometry& own = entry.device.geometry;
+        if (transfers_.empty()) {
+            for (const Attribute attribute : format_detail::Attributes(whole.attributes)) {
+                const std::uint64_t stride = 4 * width_of(attribute), size = stride * own.vertex_count;
+                const std::uint64_t to =
+                    attribute_offset(whole.vertex_count, whole.attributes, attribute) + stride * entry.first_vertex;
+                if (has_attribute(own.attributes, attribute))
+                    transfers_.add(Transfers::Copy{own.vertices,
+                                                   attribute_offset(own.vertex_count, own.attributes, attribute),
+                                                   whole.vertices, to, size});
+                else
+                    transfers_.add(Transfers::FillDefault{whole.vertices, to, size, attribute});
+            }
+            transfers_.add(Transfers::Copy{own.indices, 0, whole.indices, std::uint64_t{4} * whole.submesh.index_count,
+                                           std::uint64_t{4} * own.submesh.index_count});
+        }
+        DRFT_TRY(transfers_.step(*set_.backend, scratch));
+        if (!transfers_.empty()) return {};
+
+        // From here the member draws from the group's buffers, so its own can go.
+        const PartPiece submesh = {whole.submesh.index_count, own.submesh.index_count, own.submesh.bounds};
+        destroy(*set_.backend, own);
+        own = whole;
+        own.submesh = submesh;
+        own.borrowed = true;
+        group.submeshes.push_back_reserved(submesh);
+        whole.submesh.index_count += submesh.index_count;
+        whole.submesh.bounds = merge(whole.submesh.bounds, submesh.bounds);
+    }
+    member_ = entry.next_in_group;
+    if (member_ == none) {
+        group.merged = true;
+        next_group();
+    }
+    return {};
+}
+
+} // namespace drft::load_detail

@@ -1,0 +1,138 @@
+#include "load/pager/catalog.hpp"
+
+#include "base/internal/try.hpp"
+#include "format/internal/moving_lights.hpp"
+#include "format/internal/navigation_patch.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace drft::load_detail {
+namespace {
+
+/// What an item, a resource and each of its chunks take in the pager's own records.
+constexpr std::uint64_t bytes_per_item = 128, bytes_per_resource = 2048, bytes_per_chunk = 768;
+
+double mebibytes(std::uint64_t bytes) {
+    return static_cast<double>(bytes) / (1 << 20);
+}
+
+} // namespace
+
+Status Catalog::build() {
+    DRFT_TRY(list_items());
+    if (draws() && !ordinals_.resize_for_overwrite(index_.table().manifest().mesh_count))
+        return out_of_memory("a world's directory");
+    std::iota(ordinals_.begin(), ordinals_.end(), 0U);
+    fixed_bytes = std::uint64_t{5} * index_.frame_bytes() + bytes_per_item * items.size() +
+                  2 * sizeof(RegionState) * region_count();
+    return check_budget();
+}
+
+Status Catalog::list_items() {
+    if (!items.reserve(ground(region_count()) + directory().levels.size() + directory().texture_bytes.size() +
+                       index_.shared_meshes().size()))
+        return out_of_memory("a world's directory");
+
+    for (const ItemKind kind : {ItemKind::ground, ItemKind::scene, ItemKind::far_view, ItemKind::loose})
+        items.push_back_reserved({kind});
+    for (std::uint32_t region = 0; region < region_count(); ++region)
+        for (const ItemKind kind : {ItemKind::ground, ItemKind::props}) items.push_back_reserved({kind, region});
+    for (std::uint32_t region = 0; region < region_count(); ++region)
+        for (std::uint32_t i = 0; i < directory().regions[region].levels.count; ++i)
+            items.push_back_reserved({ItemKind::level, region, directory().regions[region].levels.first + i});
+    first_image_ = static_cast<std::uint32_t>(items.size());
+    for (std::uint32_t i = 0; i < directory().texture_bytes.size(); ++i)
+        items.push_back_reserved({ItemKind::image, whole_file, i});
+    first_shared_ = static_cast<std::uint32_t>(items.size());
+    for (const std::uint32_t mesh : index_.shared_meshes())
+        items.push_back_reserved({ItemKind::shared, whole_file, mesh});
+    for (Item& item : items) estimate(item);
+    return {};
+}
+
+void Catalog::estimate(Item& item) const {
+    std::uint64_t decoded = 0;
+    item.resident_bytes = bytes_per_resource;
+    for_each_chunk(item, [&](const ChunkEntry& entry, std::uint32_t size) {
+        item.file_bytes += size;
+        item.resident_bytes += bytes_per_chunk;
+        if (entry.code == "TEXS") {
+            decoded += directory().texture_bytes[entry.ordinal];
+        } else if (entry.code == format_detail::FarView::code) {
+            decoded += directory().far_bytes;
+        } else if (is_mesh_code(entry.code)) {
+            // An assembly's matrices are kept here as well as by the back end.
+            (entry.code == "MSHC" ? item.resident_bytes : decoded) +=
+                std::uint64_t{directory().mesh_bytes[entry.ordinal]} * (entry.code == "MSHC" ? 2 : 1);
+        } else {
+            // Instances are kept twice, materials are unpacked twice, and a tree is built for bare triangles.
+            const bool is_used_in_place = entry.code.letters[0] == 'x' || entry.code == "LVOL";
+            item.resident_bytes += std::uint64_t{size} * (is_used_in_place ? 1 : item.kind == ItemKind::props ? 2 : 4);
+            return;
+        }
+        item.staging_bytes += size;
+    });
+    item.resident_bytes += decoded;
+    item.staging_bytes += decoded;
+}
+
+Status Catalog::check_budget() const {
+    const auto resident = [&](std::uint32_t item) { return items[item].resident_bytes; };
+    const std::uint64_t always =
+        fixed_bytes + (options_.keeper != nullptr ? resident(file_ground) : 0) + (draws() ? resident(scene) : 0);
+    std::uint64_t most = 0;
+    for (std::uint32_t region = 0; region < region_count(); ++region) {
+        std::uint64_t bytes = options_.keeper != nullptr ? resident(ground(region)) : 0;
+        if (draws())
+            bytes += resident(props(region)) + resident(level(region, 0)) + items[level(region, 0)].staging_bytes;
+        most = std::max(most, bytes);
+    }
+    if (always + most <= options_.memory_budget) return {};
+    return Error(ErrorCode::limit_exceeded, "the memory budget is %.1f MiB, and %s %.1f MiB: raise it, or bake with %s",
+                 mebibytes(options_.memory_budget),
+                 region_count() != 0 ? "the largest region with the directory needs" : "the file needs",
+                 mebibytes(always + most) + 0.05, region_count() != 0 ? "smaller regions" : "--regions");
+}
+
+void Catalog::for_each_chunk(const Item& item, FunctionRef<void(const ChunkEntry&, std::uint32_t)> visit) const {
+    const auto whole = [&](FourCc code, std::uint32_t ordinal = 0) {
+        if (const ChunkEntry* entry = index_.table().find(code, ordinal)) visit(*entry, entry->size);
+    };
+    const auto all = [&](FourCc code, format_detail::IndexRange ordinals) {
+        for (std::uint32_t i = 0; i < ordinals.count; ++i) whole(code, ordinals.first + i);
+    };
+    constexpr FourCc patch = format_detail::NavigationPatch::code;
+    switch (item.kind) {
+    case ItemKind::ground:
+        if (item.region != whole_file) {
+            whole("xCOL", directory().regions[item.region].collision);
+            if (options_.navigation) whole(patch, directory().regions[item.region].navigation);
+            return;
+        }
+        if (region_count() == 0) {
+            const FourCc triangles = index_.table().count("xCOL") != 0 ? FourCc("xCOL") : FourCc("REGN");
+            all(triangles, {0, index_.table().count(triangles)});
+            if (options_.navigation) all(patch, {0, index_.table().count(patch)});
+        }
+        return whole("COLL");
+    case ItemKind::scene:
+        for (const FourCc code : {FourCc("MATL"), FourCc("LITE"), format_detail::MovingLights::code, FourCc("LVOL")})
+            whole(code);
+        return;
+    case ItemKind::far_view: return whole(format_detail::FarView::code);
+    case ItemKind::loose: whole("INST"); return all("MESH", {0, directory().loose_meshes});
+    case ItemKind::props:
+        return visit(*index_.table().find("REGN", item.region), directory().regions[item.region].head_bytes);
+    case ItemKind::level: return all("MESH", directory().levels[item.number].meshes);
+    case ItemKind::shared: return whole("MESH", item.number);
+    case ItemKind::image: return whole("TEXS", item.number);
+    }
+}
+
+RegionState Catalog::initial_state(std::uint32_t region) const {
+    const Directory::Entry& entry = directory().regions[region];
+    return {entry.drawn, items[ground(region)].file_bytes != 0 ? entry.ground : Aabb(), entry.levels.count};
+}
+
+} // namespace drft::load_detail

@@ -1,0 +1,72 @@
+#include "load/sources/chunk_stream.hpp"
+
+#include "base/internal/try.hpp"
+
+#include <algorithm>
+
+namespace drft::load_detail {
+namespace {
+
+constexpr std::uint64_t read_bytes = 64 << 10;
+/// Each costs the frame's thread a little when it is taken.
+constexpr std::size_t most_chunks_per_run = 256;
+
+} // namespace
+
+void ChunkStream::stop(const Status& outcome) {
+    if (outcome_) return;
+    outcome_ = outcome;
+    source_.close();
+}
+
+void ChunkStream::run() {
+    if (const Status status = pump(); !status) stop(status);
+}
+
+Error ChunkStream::named(const Error& error) const {
+    return *source_.name() != '\0' ? error.within("%s", source_.name()) : error;
+}
+
+Status ChunkStream::pump() {
+    if (!stream_) {
+        DRFT_TRY_ASSIGN(stream_, StreamReader::create(*this, options_));
+        attach(*stream_);
+    }
+    // As for a whole file, whatever follows the stated length is not read.
+    const auto bytes_left = [&] {
+        const std::uint64_t received = stream_->received_bytes();
+        return received < ChunkTable::header_bytes ? ChunkTable::header_bytes - received
+                                                   : std::max(stream_->total_bytes(), received) - received;
+    };
+    starved_ = false;
+    chunks_this_run_ = 0;
+    for (std::uint64_t taken = 0;
+         taken < quota_ && chunks_this_run_ < most_chunks_per_run && !starved_ && !cancelled();) {
+        DRFT_TRY_ASSIGN(const Arrival arrival, source_.read(std::min(read_bytes, bytes_left())));
+        if (const Status pushed = stream_->push(arrival.bytes); !pushed) return named(pushed.error());
+        if (arrival.ended || bytes_left() == 0) {
+            const Status ended = stream_->end();
+            stop(ended ? ended : named(ended.error()));
+            break;
+        }
+        taken += arrival.bytes.size();
+        starved_ = arrival.bytes.empty();
+    }
+    return {};
+}
+
+void ChunkStream::on_frame(const ChunkTable& table, Array<std::byte> frame) {
+    frame_ = std::move(frame);
+    reader_.emplace(table, frame_, options_.limits, /*verifies=*/false);
+}
+
+Result<Chunk> ChunkStream::open(const ChunkEntry& entry, Bytes bytes, Array<format_detail::CacheLine> memory) {
+    return reader_->read({&entry, bytes, std::move(memory)});
+}
+
+Status ChunkStream::on_chunk(Chunk chunk) {
+    ++chunks_this_run_;
+    return handler_.on_chunk(std::move(chunk));
+}
+
+} // namespace drft::load_detail

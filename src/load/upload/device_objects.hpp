@@ -1,0 +1,60 @@
+#pragma once
+
+#include <drft/base/array.hpp>
+#include <drft/load/backend.hpp>
+
+// What a back end holds for a mesh, and what a draw needs to know of it.
+
+namespace drft::load_detail {
+
+inline constexpr std::uint32_t none = UINT32_MAX;
+
+/// Indexed triangles.
+struct Geometry {
+    BufferHandle vertices = {}, indices = {};
+    std::uint32_t vertex_count = 0;
+    AttributeBits attributes = 0;
+    std::int32_t base_vertex = 0;
+    PartPiece submesh = {};
+    bool borrowed = false; ///< The buffers are another's.
+};
+
+/// A mesh at each of some matrices, or where it stands if there are none.
+struct Instances {
+    std::span<const Mat4> matrices = {};
+    Aabb bounds = {};
+    bool mirrored = false;
+    BufferHandle buffer = {};
+
+    /// Sets `bounds` and `mirrored` from the matrices.
+    void measure(const Aabb& mesh_bounds);
+};
+
+struct DeviceMesh {
+    Geometry geometry = {};
+    /// For an assembly that is drawn as instances: the mesh whose geometry and material it has.
+    std::uint32_t prototype = none;
+    Instances instances = {};
+    Array<Mat4> own_matrices = {}; ///< Those of `instances`, unless they lie in a chunk that is kept.
+    Array<Aabb> joint_bounds = {}; ///< Empty if it cannot be skinned.
+};
+
+struct DeviceMorph {
+    MorphTargets targets = {};
+    Vec3 reach = {};
+    BufferHandle buffer = {};
+};
+
+/// The coarse meshes of all the regions as one, so that any run of them is one draw.
+struct DeviceFarView {
+    Geometry geometry = {};
+    Array<PartPiece> regions = {};
+};
+
+// Each leaves none in its place.
+void destroy(DrawBackend& backend, BufferHandle& buffer);
+void destroy(DrawBackend& backend, TextureHandle& texture);
+void destroy(DrawBackend& backend, Geometry& geometry);
+void destroy(DrawBackend& backend, DeviceMesh& mesh);
+
+} // namespace drft::load_detail

@@ -1,0 +1,127 @@
+#include <drft/render/picture.hpp>
+
+#include <drft/load/pager.hpp>
+#include <drft/render/renderer.hpp>
+
+#include "base/internal/try.hpp"
+#include "image/internal/codecs.hpp"
+#include "load/internal/probed_source.hpp"
+
+#include <algorithm>
+#include <string>
+
+namespace drft {
+namespace {
+
+/// Another source's first bytes.
+class PrefixSource final : public ByteSource {
+public:
+    PrefixSource(ByteSource& whole, std::uint64_t count) : whole_(whole), left_(count) {}
+
+    Result<Arrival> read(std::size_t most) override {
+        // Even with nothing to take, the source is asked, so that a missing file is reported.
+        DRFT_TRY_ASSIGN(const Arrival arrival, whole_.read(std::min<std::uint64_t>(most, left_)));
+        cut_ = left_ == 0;
+        if (cut_) return Error(ErrorCode::cancelled, "no more bytes are wanted");
+        left_ -= arrival.bytes.size();
+        return Arrival{arrival.bytes, arrival.ended && left_ != 0};
+    }
+    void wait(double seconds) override { whole_.wait(seconds); }
+    void close() override { whole_.close(); }
+    const char* name() const override { return whole_.name(); }
+
+    bool cut() const { return cut_; }
+
+private:
+    ByteSource& whole_;
+    std::uint64_t left_;
+    bool cut_ = false;
+};
+
+Status pose(Loader& loader, const PictureOptions& options) {
+    if (options.clip.empty() && options.seconds == 0 && loader.skins().empty()) return {};
+    const std::span<const Clip> clips = loader.clips();
+    const auto found = options.clip.empty() ? clips.begin() : std::ranges::find(clips, options.clip, &Clip::name);
+    if (found != clips.end()) loader.pose(static_cast<std::uint32_t>(found - clips.begin()), options.seconds);
+    if (found != clips.end() || options.clip.empty() || loader.progress().phase != LoadPhase::ready) return {};
+    std::string known;
+    for (const Clip& clip : clips) known += std::string(known.empty() ? "" : ", ") + Quoted(clip.name).c_str();
+    return Error(ErrorCode::not_found, "no clip is named %s; the file has %s", Quoted(options.clip).c_str(),
+                 clips.empty() ? "none" : known.c_str());
+}
+
+Camera camera_for(const PictureOptions& options, const Aabb& bounds) {
+    return options.camera.value_or(
+        frame_bounds(bounds, static_cast<float>(options.width) / static_cast<float>(options.height)));
+}
+
+/// `model` is a loader or a pager.
+template <class Model>
+Result<Image> render_frame(Renderer& renderer, const Model& model, const Aabb& bounds, const PictureOptions& options) {
+    const Status lit = renderer.set_light_volume(model.light_volume());
+    if (!lit && options.on_warning) options.on_warning(lit.error());
+    model.draw();
+    DRFT_TRY(renderer.render({.width = options.width,
+                              .height = options.height,
+                              .camera = camera_for(options, bounds),
+                              .environment = options.environment,
+                              .quality = options.quality,
+                              .lights = lit ? model.unbaked_lights() : model.lights(),
+                              .light_gain = auto_light_gain(model.lights(), bounds)}));
+    return renderer.read_image();
+}
+
+Result<Image> render_paged(RangeSource& file, Renderer& renderer, const Aabb& bounds, const PictureOptions& options) {
+    DRFT_TRY_ASSIGN(Pager pager, Pager::create(file, {.memory_budget = std::uint64_t{4} << 30,
+                                                      .backend = &renderer,
+                                                      .pixel_error = 0.5F,
+                                                      .anisotropy = 16,
+                                                      .decoder = &standard_image_decoder(),
+                                                      .tasks = options.tasks,
+                                                      .limits = options.limits}));
+    const Camera camera = camera_for(options, bounds);
+    const Focus focus = {.position = camera.position, .pixels_per_radian = pixels_per_radian(camera, options.height)};
+    DRFT_TRY(pager.finish({&focus, 1}));
+    for (const RegionFailure& failure : pager.failures())
+        if (options.on_warning && failure.attempts == 1) options.on_warning(failure.error);
+    return render_frame(renderer, pager, bounds, options);
+}
+
+} // namespace
+
+Result<Image> render_image(ByteSource& file, const PictureOptions& options) {
+    DRFT_TRY_ASSIGN(const OffscreenContext context, OffscreenContext::create());
+    DRFT_TRY_ASSIGN(Renderer renderer, Renderer::create());
+    if (file.ranges() != nullptr && !options.first_bytes && options.clip.empty() && options.seconds == 0) {
+        load_detail::ProbedSource probed(*file.ranges(),
+                                         {.memory_budget = UINT64_MAX, .retries = 0, .limits = options.limits});
+        probed.finish_probing();
+        if (!is_empty(probed.region_bounds())) return render_paged(probed, renderer, probed.region_bounds(), options);
+    }
+
+    PrefixSource source(file, options.first_bytes.value_or(UINT64_MAX));
+    DRFT_TRY_ASSIGN(Loader loader, Loader::create(renderer, {.merge = false,
+                                                             .anisotropy = 16,
+                                                             .decoder = &standard_image_decoder(),
+                                                             .tasks = options.tasks,
+                                                             .limits = options.limits}));
+    loader.load(source);
+    if (const Status loaded = loader.finish(); !loaded && !source.cut()) return loaded.error();
+    for (const Region& region : loader.regions()) loader.page_region(region.id, 0, true);
+    static_cast<void>(loader.finish());
+    if (options.on_warning)
+        for (const Error& warning : loader.warnings()) options.on_warning(warning);
+    DRFT_TRY(pose(loader, options));
+
+    // Part of a file is framed as the whole would be, as far as that is known.
+    Aabb bounds = loader.drawn_bounds();
+    if (source.cut()) bounds = loader.has_outline() ? loader.model_bounds() : merge(bounds, loader.model_bounds());
+    return render_frame(renderer, loader, bounds, options);
+}
+
+Result<Array<std::byte>> render_png(ByteSource& file, const PictureOptions& options) {
+    DRFT_TRY_ASSIGN(const Image image, render_image(file, options));
+    return image::encode_png({image.width, image.height, image.rgba});
+}
+
+} // namespace drft

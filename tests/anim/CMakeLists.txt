@@ -1,0 +1,1 @@
+drft_test(anim USES anim)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <drft/world/streamed_world.hpp>
+
+#include "tests/load/hamlet.hpp"
+
+namespace drft::test {
+
+/// A hash of bodies that tumble and characters that follow paths and cast rays across the hamlet, in lockstep.
+std::uint64_t play_in_lockstep(RangeSource& source, const PagerOptions& paging);
+inline constexpr std::uint64_t lockstep_hash = 14675763371224533265U;
+
+} // namespace drft::test
