@@ -15,7 +15,17 @@ struct Triangle {
     /// Bit i is set if the edge from corner i to the next is open or falls away, and clear if the surface goes on
     /// flat or rises there.
     std::uint8_t convex_edges = 7;
+    /// Its back pushes too.
+    bool two_sided = false;
+    /// The `convex_edges` of its `back_of`: a ridge seen from the front is a valley from behind.
+    std::uint8_t back_convex_edges = 7;
 };
+
+/// The same triangle with its back as the front: corners 1 and 2 change places.
+constexpr Triangle back_of(const Triangle& triangle) {
+    const auto& [a, b, c] = triangle.corners;
+    return {{a, c, b}, triangle.index, triangle.back_convex_edges, triangle.two_sided, triangle.convex_edges};
+}
 
 /// Facing the front. All zero for a degenerate triangle, which makes no contacts.
 Plane plane_of(const Triangle& triangle);

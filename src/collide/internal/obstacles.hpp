@@ -34,7 +34,13 @@ struct WorldTriangle {
     DVec3 normal;
     std::uint32_t index;
     std::uint8_t convex_edges;
+    bool two_sided;
+    std::uint8_t back_convex_edges;
 
+    /// As `back_of` a Triangle.
+    WorldTriangle back() const {
+        return {{corners[0], corners[2], corners[1]}, -normal, index, back_convex_edges, two_sided, convex_edges};
+    }
     DAabb bounds() const { return merge(merge(DAabb{corners[0], corners[0]}, corners[1]), corners[2]); }
     ConvexView view(DVec3 origin) const {
         return triangle_view(to_float(corners[0] - origin), to_float(corners[1] - origin),

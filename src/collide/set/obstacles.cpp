@@ -25,7 +25,9 @@ std::optional<WorldTriangle> place(const Triangle& triangle, const PoseFrame& fr
         {frame.world_point(to_double(a)), frame.world_point(to_double(b)), frame.world_point(to_double(c))},
         frame.world_direction(normal),
         triangle.index,
-        triangle.convex_edges};
+        triangle.convex_edges,
+        triangle.two_sided,
+        triangle.back_convex_edges};
 }
 
 } // namespace
