@@ -5,6 +5,7 @@
 // so errors cannot accumulate over many collapses. meshoptimizer's simplifier, as packaged, looks at positions alone.
 
 #include "bake/mesh/operations.hpp"
+#include "collide/internal/closest_point.hpp"
 
 #include <algorithm>
 #include <array>
@@ -29,27 +30,22 @@ struct Nearest {
     DVec3 weights = {};
 };
 
+/// With its barycentric weights.
 Nearest nearest_on(const std::array<DVec3, 3>& corners, DVec3 point) {
     const DVec3 normal = cross(corners[1] - corners[0], corners[2] - corners[0]);
     const double area_squared = dot(normal, normal);
     DVec3 weights;
     for (std::size_t i = 0; i < 3; ++i)
         weights[i] = dot(normal, cross(corners[(i + 1) % 3] - point, corners[(i + 2) % 3] - point)) / area_squared;
-    const double height = dot(normal, point - corners[0]);
-    if (weights.x >= 0 && weights.y >= 0 && weights.z >= 0) return {height * height / area_squared, weights};
-
-    Nearest best;
-    for (std::size_t i = 0; i < 3; ++i) {
-        if (weights[(i + 2) % 3] >= 0) continue;
-        const DVec3 edge = corners[(i + 1) % 3] - corners[i], offset = point - corners[i];
-        const double along = std::clamp(dot(offset, edge) / dot(edge, edge), 0.0, 1.0);
-        const DVec3 gap = offset - edge * along;
-        if (!(dot(gap, gap) < best.distance_squared)) continue;
-        best = {dot(gap, gap)};
-        best.weights[i] = 1 - along;
-        best.weights[(i + 1) % 3] = along;
+    const auto is_beyond = [&](std::size_t edge) { return !(weights[(edge + 2) % 3] >= 0); };
+    const collide_detail::TrianglePoint closest =
+        collide_detail::closest_on_triangle(corners, normal, point, is_beyond);
+    if (closest.edge != collide_detail::TrianglePoint::on_face) {
+        weights = {};
+        weights[closest.edge] = 1 - closest.along;
+        weights[(closest.edge + 1) % 3] = closest.along;
     }
-    return best;
+    return {closest.squared_distance, weights};
 }
 
 class Simplifier {

@@ -1,7 +1,6 @@
 #include "collide/convex/gjk.hpp"
 
 #include "collide/convex/polytope_of.hpp"
-#include "collide/internal/narrow_phase.hpp"
 
 #include <algorithm>
 
@@ -161,13 +160,6 @@ CoreDistance core_distance(const CoreSupport& a, DVec3 shift, const CoreSupport&
         result.on_b += simplex.on_b[i] * simplex.weights[i];
     }
     return result;
-}
-
-DVec3 closest_on_triangle(DVec3 point, DVec3 a, DVec3 b, DVec3 c) {
-    const DVec3 corners[3] = {a - point, b - point, c - point};
-    Nearest nearest;
-    try_triangle(corners, 0, 1, 2, nearest);
-    return point + nearest.point;
 }
 
 } // namespace drft::collide_detail

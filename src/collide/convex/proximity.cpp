@@ -1,3 +1,4 @@
+#include "collide/internal/closest_point.hpp"
 #include "collide/internal/narrow_phase.hpp"
 
 #include "collide/convex/penetration.hpp"
@@ -75,7 +76,7 @@ CoreProximity point_to_cylinder(DVec3 point, const CoreSupport& cylinder) {
 CoreProximity point_to_triangle(DVec3 point, const CoreSupport& triangle) {
     const Vec3* corners = triangle.view().points;
     const DVec3 a = triangle.place(corners[0]), b = triangle.place(corners[1]), c = triangle.place(corners[2]);
-    return between_points(point, closest_on_triangle(point, a, b, c), [&] {
+    return between_points(point, PreparedTriangle({a, b, c}).closest_point(point), [&] {
         return normalize(cross(c - a, b - a), DVec3{0, 1, 0});
     });
 }

@@ -4,6 +4,7 @@
 #include "base/internal/try.hpp"
 #include "collide/convex/gjk.hpp"
 #include "collide/convex/shape_data.hpp"
+#include "collide/internal/closest_point.hpp"
 #include "collide/internal/narrow_phase.hpp"
 #include "collide/internal/quickhull.hpp"
 
@@ -68,7 +69,8 @@ Result<ReducedHull> reduce_solid(std::span<const Vec3> cloud, const CloudFrame& 
         const auto corner = [&](std::size_t i) { return to_double(cloud[triangle.corners[i]]); };
         for (std::uint32_t i = triangle.first_outside; i != Quickhull::end_of_list; i = workspace[i].next) {
             const DVec3 point = to_double(cloud[i]);
-            if (length(point - closest_on_triangle(point, corner(0), corner(1), corner(2))) > meter.error())
+            if (length(point - PreparedTriangle({corner(0), corner(1), corner(2)}).closest_point(point)) >
+                meter.error())
                 meter.measure(cloud[i]);
         }
     }

@@ -81,7 +81,4 @@ void clip_along(const ConvexView& a, const ConvexView& b, Vec3 normal, float mar
 /// normal, which must be set. Of points that nearly coincide it keeps one.
 void reduce_contacts(std::span<const ContactPoint> points, Manifold& manifold);
 
-/// The point of a triangle that is nearest to `point`.
-DVec3 closest_on_triangle(DVec3 point, DVec3 a, DVec3 b, DVec3 c);
-
 } // namespace drft::collide_detail

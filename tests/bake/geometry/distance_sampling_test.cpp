@@ -1,7 +1,7 @@
 #include "bake/geometry/distance_sampling.hpp"
 #include "bake/geometry/grid.hpp"
 #include "bake/geometry/shapes.hpp"
-#include "collide/internal/narrow_phase.hpp"
+#include "collide/internal/closest_point.hpp"
 #include "support/check.hpp"
 
 #include <algorithm>
@@ -45,8 +45,9 @@ TEST(DistanceField, AgreesWithABruteForceSearch) {
         double nearest = 1e9;
         const auto corner = [&](std::size_t i) { return to_double(torus.positions[torus.indices[i]]); };
         for (std::size_t i = 0; i < torus.indices.size(); i += 3)
-            nearest = std::min(nearest, length(point - collide_detail::closest_on_triangle(
-                                                           point, corner(i), corner(i + 1), corner(i + 2))));
+            nearest = std::min(
+                nearest, length(point - collide_detail::PreparedTriangle({corner(i), corner(i + 1), corner(i + 2)})
+                                            .closest_point(point)));
         EXPECT_NEAR(std::abs(value), nearest, nearest < 0.38 ? 1e-5 : 0.002);
         const double smooth = std::hypot(std::hypot(point.x, point.z) - 1, point.y) - 0.35;
         EXPECT_TRUE(std::abs(smooth) < 0.06 || (value < 0) == (smooth < 0));
