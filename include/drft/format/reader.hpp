@@ -68,8 +68,8 @@ private:
 };
 
 /// Reports each fault that the readers tolerate, such as a position that is not finite or a cycle of nodes, as a
-/// sentence that starts with the chunk's code. Nested levels are opened and searched too. Fails only for want of
-/// memory or at a limit.
+/// sentence that starts with the chunk's code. Nested levels and our extension chunks are searched too, except for
+/// xCOL, which `TriangleMesh::open` verifies. Fails only for want of memory or at a limit.
 Status find_faults(const AssetFile& file, FunctionRef<void(const char* fault)> report, const ReadOptions& options = {});
 
 } // namespace drft

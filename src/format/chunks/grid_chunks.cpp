@@ -116,6 +116,18 @@ void write(Output& out, const LightVolume& volume) {
     }
 }
 
+void for_each_zero_literal(Bytes payload, FunctionRef<void(std::uint32_t)> visit) {
+    Input in(payload);
+    const std::uint64_t count = std::min<std::uint64_t>(sample_count_of(read_grid(in).dims), UINT32_MAX);
+    for (std::uint64_t first = 0; first < count;) {
+        const Run run = read_run(in);
+        for (std::size_t i = 0; i < run.literals.size(); ++i)
+            if (kind_of(widened(run.literals[i].light), widened(run.literals[i].direction)) != RunKind::literal)
+                visit(static_cast<std::uint32_t>(first + i));
+        first += run.count;
+    }
+}
+
 void find_faults(const LightVolume& volume, Faults& faults) {
     faults.add_tolerated(check_finite("origin", volume.origin));
     faults.add_tolerated(check_finite("spacing", volume.spacing));

@@ -21,15 +21,20 @@ Status check_track(const Track& track) {
     return check_length("values", track.values.size(), track.times.size() * floats_a_key(track.property));
 }
 
-Status check_times(std::span<const float> times, float duration) {
+} // namespace
+
+Status check_duration(float duration) {
+    DRFT_TRY(check_finite("duration", duration));
+    return duration < 0 ? malformed("duration: %g is negative", double{duration}) : Status();
+}
+
+Status check_key_times(std::span<const float> times, float duration) {
     DRFT_TRY(check_finite("times", times));
     if (!std::ranges::is_sorted(times)) return malformed("times: they do not ascend");
     if (!times.empty() && times.back() > duration)
         return malformed("times: the last, %g, is past the clip's duration", double{times.back()});
     return {};
 }
-
-} // namespace
 
 Result<Skin> read_skin(Input in) {
     const std::uint32_t count = in.read();
@@ -114,14 +119,13 @@ void write(Output& out, const Clip& clip) {
 }
 
 void find_faults(const Clip& clip, std::size_t joint_count, Faults& faults) {
-    faults.add_tolerated(check_finite("duration", clip.duration));
-    if (clip.duration < 0) faults.add_tolerated(malformed("duration: %g is negative", double{clip.duration}));
+    faults.add_tolerated(check_duration(clip.duration));
     for (std::size_t i = 0; i < clip.tracks.size(); ++i) {
         const Track& track = clip.tracks[i];
         // A file of clips alone drives a skeleton that lies elsewhere.
         if (joint_count != 0 && track.joint >= joint_count)
             faults.add_tolerated(malformed("tracks[%zu].joint: no skin or hierarchy has a joint %u", i, track.joint));
-        faults.add_tolerated(under(check_times(track.times, clip.duration), "tracks", i));
+        faults.add_tolerated(under(check_key_times(track.times, clip.duration), "tracks", i));
         faults.add_tolerated(under(check_finite("values", track.values), "tracks", i));
     }
 }

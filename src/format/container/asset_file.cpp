@@ -91,7 +91,7 @@ private:
     void file_away(Entry, std::span<const Network> networks) { asset_.networks = networks; }
     void file_away(Entry, std::span<const OperatorGraph> graphs) { asset_.graphs = graphs; }
 
-    static bool is_extension(Entry entry) { return entry.code == "MSHL" || !is_standard_code(entry.code); }
+    static bool is_extension(Entry entry) { return is_extension_code(entry.code); }
 
     /// Each is given the place that follows the standard chunk before it.
     bool list_extensions() {

@@ -1,5 +1,6 @@
 #include "base/internal/try.hpp"
 #include "format/container/frame.hpp"
+#include "format/internal/extension_table.hpp"
 
 namespace drft {
 
@@ -42,9 +43,9 @@ Result<Chunk> ChunkMaker::make(const ChunkEntry& entry, Bytes payload, Array<Cac
 
 Error in_chunk(const Error& error, const ChunkEntry& entry) {
     const Quoted quoted(entry.code.text());
-    const bool standard = is_standard_code(entry.code);
-    const int length = standard ? 4 : 100;
-    const char* const code = standard ? entry.code.letters : quoted.c_str();
+    const bool known = is_standard_code(entry.code) || is_known_extension(entry.code);
+    const int length = known ? 4 : 100;
+    const char* const code = known ? entry.code.letters : quoted.c_str();
     if (entry.offset == 0) return error.within("%.*s", length, code);
     return error.within("%.*s %u at byte %u", length, code, entry.ordinal, entry.offset);
 }

@@ -89,6 +89,8 @@ void find_faults(const OperatorGraph& graph, Faults& faults);
 void find_faults(const Entities& entities, Faults& faults);
 
 Status check_whole_triangles(std::size_t index_count);
+Status check_duration(float duration);
+Status check_key_times(std::span<const float> times, float duration);
 Status check_affine(std::span<const Mat4> matrices);
 Status check_finite(const char* key, const Weights& weights);
 

@@ -5,7 +5,7 @@
 #include "base/internal/try.hpp"
 #include "format/container/faults.hpp"
 #include "format/container/frame.hpp"
-#include "format/extensions/world_faults.hpp"
+#include "format/internal/extension_faults.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -48,7 +48,8 @@ Status check_clusters(const ClusterLevel& level, Allocator* allocator) {
     return check_finite("ownErrors", level.own_errors);
 }
 
-Status find_own_faults(const AssetFile& file, Report report, const ReadOptions& options) {
+Status find_own_faults(const AssetFile& file, Report report, const ReadOptions& options,
+                       CollisionVerifier verify_collision) {
     const Asset& asset = file.asset();
     const ChunkTable& table = file.file().table();
     Faults faults(options.limits, options.allocator, report);
@@ -82,13 +83,17 @@ Status find_own_faults(const AssetFile& file, Report report, const ReadOptions& 
         if (table.count(code) > most_indexed_chunks)
             report(malformed("%.4s: more than 65536 of these chunks cannot be ordered", code.letters).message());
     find_faults_beside_meshes(asset, faults);
-    find_world_faults(file, report);
-    return faults.status();
+    DRFT_TRY(faults.status());
+    const auto report_in_chunk = [&](const ChunkEntry& entry, const Error& fault) {
+        report(in_chunk(fault, entry).message());
+    };
+    return find_extension_faults(file, verify_collision, report_in_chunk, options.allocator);
 }
 
 /// The levels of all depths share one budget, so nesting cannot multiply it.
-Status search(const AssetFile& file, Report report, ReadOptions& options, std::uint32_t depth) {
-    DRFT_TRY(find_own_faults(file, report, options));
+Status search(const AssetFile& file, Report report, ReadOptions& options, CollisionVerifier verify_collision,
+              std::uint32_t depth) {
+    DRFT_TRY(find_own_faults(file, report, options, verify_collision));
     options.limits.max_decoded_bytes -= std::min(options.limits.max_decoded_bytes, file.decoded_bytes());
     const auto levels = file.asset().levels;
     for (std::size_t i = 0; i < levels.size(); ++i) {
@@ -100,7 +105,7 @@ Status search(const AssetFile& file, Report report, ReadOptions& options, std::u
         };
         const auto level = AssetFile::open(levels[i], options, {.meshes = false});
         if (level)
-            DRFT_TRY(search(*level, report_inside, options, depth + 1));
+            DRFT_TRY(search(*level, report_inside, options, verify_collision, depth + 1));
         else if (level.error().code() == ErrorCode::malformed || level.error().code() == ErrorCode::unsupported)
             report_inside(level.error().message());
         else
@@ -111,9 +116,14 @@ Status search(const AssetFile& file, Report report, ReadOptions& options, std::u
 
 } // namespace
 
-Status find_faults(const AssetFile& file, FunctionRef<void(const char* fault)> report, const ReadOptions& options) {
+Status format_detail::find_faults(const AssetFile& file, Report report, const ReadOptions& options,
+                                  CollisionVerifier verify_collision) {
     ReadOptions remaining = options;
-    return search(file, report, remaining, 0);
+    return search(file, report, remaining, verify_collision, 0);
+}
+
+Status find_faults(const AssetFile& file, FunctionRef<void(const char* fault)> report, const ReadOptions& options) {
+    return format_detail::find_faults(file, report, options, {});
 }
 
 } // namespace drft

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <drft/base/limits.hpp>
 #include <drft/base/result.hpp>
 
 #include <cstdint>
+#include <span>
 
 // A check that the writer and the readers share words its error as "path: what is wrong", with the path of the JSON
 // form relative to the value that it was given. The writer puts the rest of the path in front, and a reader the chunk.
@@ -19,6 +19,14 @@ inline constexpr std::size_t no_index = SIZE_MAX;
 
 inline Status under(const Status& status, const char* key, std::size_t index = no_index) {
     return status ? Status() : under(status.error(), key, index);
+}
+
+/// The first value that fails, under `key[index]`.
+template <class T, class Check>
+Status check_each(const char* key, std::span<const T> values, Check check_value) {
+    for (std::size_t i = 0; i < values.size(); ++i)
+        if (const Status checked = check_value(values[i]); !checked) return under(checked.error(), key, i);
+    return {};
 }
 
 /// For the writer, whose input is an argument and not a file.

@@ -12,12 +12,6 @@
 namespace drft::format_detail {
 namespace {
 
-template <class T, class Check>
-Status check_each(const char* key, std::span<const T> values, Check check_value) {
-    for (std::size_t i = 0; i < values.size(); ++i) DRFT_TRY(under(check_value(values[i]), key, i));
-    return {};
-}
-
 Status check_writable(const Mesh& mesh) {
     DRFT_TRY(check(mesh));
     DRFT_TRY(check_whole_triangles(mesh.indices.size()));
@@ -150,8 +144,7 @@ Status plan_splats(const Splats& splats, std::uint32_t asked_blocks, WritePlan& 
 }
 
 Status check_extension(const ExtensionChunk& chunk, const Asset& asset) {
-    if (is_standard_code(chunk.code) && chunk.code != "MSHL")
-        return malformed("code: %.4s is the container's own", chunk.code.letters);
+    if (!is_extension_code(chunk.code)) return malformed("code: %.4s is the container's own", chunk.code.letters);
     if (!std::has_single_bit(chunk.alignment) || chunk.alignment < 4 || chunk.alignment > 4096)
         return malformed("alignment: %u is not a power of two from 4 to 4096", chunk.alignment);
     if (chunk.place > ChunkPlace::end) return malformed("place: there is no such place");

@@ -19,7 +19,7 @@ struct Writing {
     const Asset& asset;
     const WriteOptions& options;
     const WritePlan& plan;
-    Bytes checksums;
+    Bytes checksums; ///< The payload of xSUM, unless it is kept as it is.
     FunctionRef<void()> after_chunk;
 };
 
@@ -105,7 +105,8 @@ private:
              std::ranges::equal_range(plan_.extensions, place_key(place, anchor), {}, key_of)) {
             out_.pad(chunk->alignment);
             put_chunk(chunk->code, chunk->required, [&] {
-                if (chunk->code == Checksums::code) return out_.put_bytes(writing_.checksums);
+                if (chunk->code == Checksums::code && !writing_.checksums.empty())
+                    return out_.put_bytes(writing_.checksums);
                 for (const Bytes part : chunk->parts) out_.put_bytes(part);
             });
         }
@@ -168,16 +169,18 @@ std::size_t chunk_count(const Asset& asset, const WritePlan& plan) {
 } // namespace
 
 Result<std::uint64_t> format_detail::write_asset(const Asset& asset, ByteSink& sink, const WriteOptions& options,
-                                                 FunctionRef<void()> after_chunk) {
+                                                 FunctionRef<void()> after_chunk, const WriteOverrides& overrides) {
     WritePlan plan(options.allocator);
     plan.after_check = after_chunk;
     if (const Status planned = plan.make(asset, options); !planned) return as_argument_error(planned.error());
+    plan.bounds = overrides.bounds.value_or(plan.bounds);
 
     Array<StoredEntry> table(options.allocator);
     Output measured;
     const std::size_t count = chunk_count(asset, plan);
     Array<std::byte> checksums(options.allocator);
-    if (std::ranges::count(asset.extensions, Checksums::code, &ExtensionChunk::code) != 0 &&
+    if (!overrides.keep_checksums &&
+        std::ranges::count(asset.extensions, Checksums::code, &ExtensionChunk::code) != 0 &&
         !checksums.resize(Checksums::payload_bytes(count)))
         return out_of_memory("a file's hashes");
     const Writing writing = {asset, options, plan, checksums, after_chunk};

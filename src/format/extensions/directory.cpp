@@ -1,6 +1,7 @@
 #include "format/internal/directory.hpp"
 
 #include "base/internal/try.hpp"
+#include "format/internal/navigation_patch.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -16,12 +17,14 @@ bool is_empty_or_finite(const Aabb& box) {
 
 Status check_entry(const Directory::Entry& region, const ChunkEntry& stored, const ChunkTable& table) {
     if (!is_empty_or_finite(region.drawn) || !is_empty_or_finite(region.ground) || !(region.far_error >= 0))
-        return malformed("bounds: they or the far view's error are not valid");
+        return malformed("drawnBounds: they, groundBounds or farError are not valid");
     if (region.head_bytes % 4 != 0 || std::uint64_t{region.head_bytes} + 8 > stored.size)
         return malformed("headBytes: %u do not fit its REGN", region.head_bytes);
-    for (const auto& [code, ordinal] : {std::pair(FourCc("xCOL"), region.collision), {"xNAV", region.navigation}})
+    for (const auto& [code, ordinal] :
+         {std::pair(collision_mesh_code, region.collision), {NavigationPatch::code, region.navigation}})
         if (ordinal != no_ordinal && ordinal >= table.count(code))
-            return malformed("ground: there is no %.4s %u", code.letters, ordinal);
+            return malformed("%s: there is no %.4s %u", code == collision_mesh_code ? "collision" : "navigation",
+                             code.letters, ordinal);
     return {};
 }
 

@@ -22,6 +22,11 @@ struct ReadContext {
     Counts counts;
 };
 
+/// Whether an `ExtensionChunk` carries chunks of this code.
+inline bool is_extension_code(FourCc code) {
+    return code == "MSHL" || !is_standard_code(code);
+}
+
 /// Any code's. The payload lies at a multiple of 4.
 Status read_contents(FourCc code, Bytes payload, const ReadContext& context, ChunkContents& out);
 /// The error, with the chunk that it lies in.
@@ -95,6 +100,8 @@ void write(Output& out, std::span<const HullPoints> hulls);
 // grid_chunks.cpp
 Status check(const LightVolume& volume);
 void write(Output& out, const LightVolume& volume);
+/// The samples of a checked LVOL payload that are stored as literals, but whose stored values would not be.
+void for_each_zero_literal(Bytes payload, FunctionRef<void(std::uint32_t sample)> visit);
 Result<std::span<const DistanceField>> read_fields(Input in);
 Status check(std::span<const DistanceField> fields);
 void write(Output& out, std::span<const DistanceField> fields);

@@ -41,10 +41,16 @@ inline std::uint64_t place_key(ChunkPlace place, std::uint32_t anchor) {
     return static_cast<std::uint64_t>(place) << 32 | (anchored ? anchor : 0);
 }
 
+/// For writing a file again to the same bytes: values to store in place of those that the writer would compute.
+struct WriteOverrides {
+    std::optional<Aabb> bounds = {}; ///< HEAD's.
+    bool keep_checksums = false;     ///< xSUM is written as it is given.
+};
+
 /// As the public one. `after_chunk` is told, on any thread, each time that a chunk's bytes have been read, so that they
 /// can be paged out.
 Result<std::uint64_t> write_asset(const Asset& asset, ByteSink& sink, const WriteOptions& options,
-                                  FunctionRef<void()> after_chunk);
+                                  FunctionRef<void()> after_chunk, const WriteOverrides& overrides = {});
 
 /// HEAD's bounds, for an asset whose links have been checked.
 Result<Aabb> head_bounds(const Asset& asset, const WritePlan& plan);

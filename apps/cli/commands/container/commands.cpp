@@ -1,9 +1,8 @@
 // dump, pack and validate.
 
-#include <drft/collide/triangle_mesh.hpp>
-
 #include "base/internal/try.hpp"
 #include "base/internal/utf8.hpp"
+#include "commands/container/collision_summary.hpp"
 #include "commands/container/file_command.hpp"
 #include "commands/container/json_form.hpp"
 #include "same_file.hpp"
@@ -75,12 +74,19 @@ Status check_source_text(std::string_view text) {
 }
 
 class Dump final : public FileCommand {
-    std::vector<Parameter> parameters() override { return with_limits({positional("FILE", path(), "A container")}); }
+    std::vector<Parameter> parameters() override {
+        return with_limits(
+            {positional("FILE", path(), "A container"),
+             flag("--lossless", lossless_,
+                  "Add all that pack needs to give the same bytes (always so for a file with x chunks)")});
+    }
 
     Status run() override {
         DRFT_TRY_ASSIGN(const AssetFile file, AssetFile::open(path().c_str(), {limits()}));
-        return dump_json(file, limits(), stdout);
+        return dump_json(file, lossless_, limits(), stdout);
     }
+
+    bool lossless_ = false;
 };
 
 class Pack final : public FileCommand {
@@ -118,11 +124,8 @@ class Validate final : public FileCommand {
             ++count;
             std::puts(fault);
         };
-        const Status searched = find_faults(file, print, {limits()});
+        const Status searched = format_detail::find_faults(file, print, {limits()}, summarise_collision);
         if (!searched) return searched.error().within("%s", name.c_str());
-        for (std::uint32_t i = 0; const auto stored = file.file().find("xCOL", i); ++i)
-            if (const auto mesh = TriangleMesh::open(*stored); !mesh)
-                print(mesh.error().within("xCOL %u", i).message());
         if (count != 0)
             return Error(ErrorCode::malformed, "%s opens, but has %zu %s", name.c_str(), count,
                          count == 1 ? "fault" : "faults");

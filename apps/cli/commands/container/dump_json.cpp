@@ -1,5 +1,5 @@
 #include "commands/container/json_form.hpp"
-#include "commands/container/json_schema.hpp"
+#include "commands/container/lossless.hpp"
 #include "format/internal/attributes.hpp"
 #include "format/internal/json.hpp"
 
@@ -21,16 +21,16 @@ public:
 
     Dumper(const Limits& limits, std::FILE* out) : limits_(limits), out_(out) {}
 
-    Status dump(const AssetFile& file) {
-        Asset asset = file.asset();
+    Status dump(const AssetFile& file, Source source) {
         const FormatVersion version = file.file().table().version();
         std::vector<FourCc> skipped;
-        for (const ExtensionChunk& chunk : asset.extensions)
-            if (!is_standard_code(chunk.code)) skipped.push_back(chunk.code);
+        for (const ExtensionChunk& chunk : file.asset().extensions)
+            if (!is_standard_code(chunk.code) && !format_detail::is_known_extension(chunk.code))
+                skipped.push_back(chunk.code);
         open('{');
         field("version", Vector2<std::int32_t>{version.major, version.minor});
         field("skipped", std::span<const FourCc>(skipped));
-        describe(*this, asset);
+        describe(*this, source);
         close('}');
         text_ += '\n';
         flush();
@@ -61,6 +61,9 @@ public:
             if (bit_of(attribute) != 0 || !mesh.positions.empty())
                 even_if_empty(name_of(attribute), mesh.floats(attribute));
         field("indices", mesh.indices);
+    }
+    void quantised_mesh(const AssetMesh& mesh) {
+        if (mesh.quantised) field("quantised", mesh.quantised->payload());
     }
 
 private:
@@ -100,6 +103,11 @@ private:
             end = std::to_chars(digits, std::end(digits), double{number}, std::chars_format::scientific).ptr;
         text_.append(digits, end);
         if (number == 0 && std::signbit(number)) text_ += ".0";
+    }
+    void put_number(double number) {
+        if (!std::isfinite(number)) return put_number(static_cast<float>(number));
+        writer_.put_number(number);
+        put_written();
     }
     void put_number(std::integral auto number) {
         char digits[16];
@@ -200,8 +208,14 @@ private:
 
 } // namespace
 
-Status dump_json(const AssetFile& file, const Limits& limits, std::FILE* out) {
-    return Dumper(limits, out).dump(file);
+Status dump_json(const AssetFile& file, bool lossless, const Limits& limits, std::FILE* out) {
+    const auto is_ours = [](const ExtensionChunk& chunk) { return chunk.code.letters[0] == 'x'; };
+    format_detail::Arena arena(nullptr);
+    Source source = {file.asset()};
+    if (lossless || std::ranges::any_of(file.asset().extensions, is_ours)) {
+        DRFT_TRY_ASSIGN(source, lossless_source(file, arena));
+    }
+    return Dumper(limits, out).dump(file, source);
 }
 
 } // namespace drft::cli

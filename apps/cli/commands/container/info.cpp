@@ -1,7 +1,9 @@
+#include <drft/collide/triangle_mesh.hpp>
 #include <drft/format/reader.hpp>
 
 #include "base/internal/try.hpp"
 #include "commands/container/file_command.hpp"
+#include "format/internal/extension_table.hpp"
 #include "format/internal/json.hpp"
 
 #include <algorithm>
@@ -27,7 +29,7 @@ MeshSize stored_size(const AssetMesh& mesh) {
     return mesh.quantised ? mesh.quantised->size() : mesh.arrays.size();
 }
 
-std::vector<Count> counts_of(const Asset& asset) {
+std::vector<Count> standard_counts_of(const Asset& asset) {
     std::uint64_t vertices = 0, triangles = 0, assemblies = 0, morphed = 0, placements = 0;
     std::vector<MeshSize> sizes;
     for (const AssetMesh& mesh : asset.meshes) {
@@ -72,6 +74,70 @@ std::vector<Count> counts_of(const Asset& asset) {
             {"entityScenes", "entity scenes", asset.entities ? 1U : 0U}};
 }
 
+/// Adds up what our extension chunks hold.
+struct ExtensionCounter {
+    std::vector<Count> counts = {};
+
+    void add(const char* key, const char* label, std::uint64_t value) {
+        const auto known = std::ranges::find(counts, std::string_view(key), &Count::key);
+        (known != counts.end() ? *known : counts.emplace_back(Count{key, label, 0})).value += value;
+    }
+
+    void operator()(std::monostate) const {}
+    void operator()(std::span<const format_detail::OriginRecord> origins) {
+        add("origins", "moved origins", origins.size());
+    }
+    void operator()(std::span<const format_detail::CameraRecord> cameras) { add("cameras", "cameras", cameras.size()); }
+    void operator()(std::span<const format_detail::RigRecord> rigs) { add("rigs", "rigs", rigs.size()); }
+    void operator()(std::span<const format_detail::PlacementRecord> records) {
+        for (const auto& record : records) add("placedNodes", "placed nodes", record.nodes.size());
+    }
+    void operator()(std::span<const format_detail::MorphRecord> records) {
+        for (const auto& record : records) add("morphTargets", "morph targets", record.targets.size());
+    }
+    void operator()(std::span<const format_detail::ClipRecord> clips) {
+        add("nodeClips", "node clips", clips.size());
+        for (const auto& clip : clips) add("nodeTracks", "node tracks", clip.tracks.size());
+    }
+    void operator()(format_detail::MovingLights moving) { add("movingLights", "moving lights", moving.count); }
+    void operator()(const format_detail::Directory& directory) {
+        add("regionLevels", "region levels", directory.levels.size());
+    }
+    void operator()(const format_detail::FarView& view) {
+        for (const auto words : view.regions) add("farMeshes", "far meshes", words.count != 0 ? 1 : 0);
+    }
+    void operator()(const format_detail::NavigationPatch& patch) {
+        add("navigationTiles", "navigation tiles", patch.tiles.size());
+    }
+
+    Status add_chunk(const LazyFile& file, const ChunkEntry& entry) {
+        const Bytes payload = file.payload(entry);
+        if (entry.code == format_detail::collision_mesh_code) {
+            DRFT_TRY_ASSIGN(const TriangleMesh mesh, TriangleMesh::open(payload));
+            add("collisionTriangles", "collider triangles", mesh.triangle_count());
+        } else if (entry.code == format_detail::Checksums::code) {
+            DRFT_TRY(
+                format_detail::Checksums::read(payload, file.bytes().first(*ChunkTable::needed_bytes(file.bytes()))));
+            add("hashes", "hashed chunks", file.table().entries().size());
+        } else {
+            format_detail::Arena arena(nullptr);
+            DRFT_TRY_ASSIGN(const auto contents,
+                            format_detail::read_extension(entry.code, payload, file.table(), arena));
+            std::visit(*this, contents);
+        }
+        return {};
+    }
+};
+
+/// Those of an extension chunk are listed only if the file has it.
+std::vector<Count> counts_of(const AssetFile& file) {
+    ExtensionCounter counter = {standard_counts_of(file.asset())};
+    for (const ChunkEntry& entry : file.file().table().entries())
+        if (format_detail::is_known_extension(entry.code) && !counter.add_chunk(file.file(), entry))
+            counter.add("unreadableChunks", "unreadable chunks", 1);
+    return std::move(counter.counts);
+}
+
 /// Largest first.
 std::vector<Kind> kinds_of(const ChunkTable& table) {
     std::map<std::string_view, Kind> by_code;
@@ -110,7 +176,7 @@ void print_text(const AssetFile& file) {
     row("version", std::to_string(table.version().major) + '.' + std::to_string(table.version().minor));
     row("metres a unit", number(head.unit_scale));
     row("bounds", point(head.bounds.min) + " to " + point(head.bounds.max));
-    for (const Count& count : counts_of(file.asset()))
+    for (const Count& count : counts_of(file))
         if (count.value != 0) row(count.label, std::to_string(count.value));
     if (file.decoded_bytes() != 0) row("bytes to decode", std::to_string(file.decoded_bytes()));
 
@@ -151,7 +217,7 @@ Status print_json(const AssetFile& file) {
     number("],\n  \"totalBytes\": ", table.manifest().total_bytes);
     number(",\n  \"frameBytes\": ", frame_bytes(table));
     number(",\n  \"decodedBytes\": ", file.decoded_bytes());
-    for (const Count& count : counts_of(file.asset())) number(",\n  \"" + std::string(count.key) + "\": ", count.value);
+    for (const Count& count : counts_of(file)) number(",\n  \"" + std::string(count.key) + "\": ", count.value);
     std::string separator = ",\n  \"chunks\": [";
     for (const Kind& kind : kinds_of(table)) {
         text(std::exchange(separator, "},") + "\n    {\"code\": ", kind.code.text());

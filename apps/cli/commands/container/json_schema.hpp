@@ -2,6 +2,8 @@
 
 #include <drft/format/asset.hpp>
 
+#include "format/internal/navigation_patch.hpp"
+
 #include <array>
 #include <type_traits>
 
@@ -10,16 +12,26 @@
 
 namespace drft::cli {
 
+template <class T, class... Listed>
+concept OneOf = (std::is_same_v<T, Listed> || ...);
+
+template <class T>
+constexpr auto number_in() {
+    if constexpr (std::is_arithmetic_v<T>)
+        return T();
+    else if constexpr (OneOf<T, GridSize, DecodeNode, format_detail::IndexRange, format_detail::NavigationPatch::Link>)
+        return std::uint32_t();
+    else if constexpr (OneOf<T, Vector2<std::int32_t>>)
+        return std::int32_t();
+    else if constexpr (OneOf<T, Vec2, Vec3, Vec4, Quat, Aabb, Mat4, std::array<Vec3, 2>, std::array<Vec3, 4>>)
+        return float();
+    else if constexpr (OneOf<T, DVec3>)
+        return double();
+}
+
 /// For a type that is a run of numbers of one type: that type. Otherwise void.
 template <class T>
-using NumberOf = std::conditional_t<
-    std::is_same_v<T, GridSize> || std::is_same_v<T, DecodeNode>, std::uint32_t,
-    std::conditional_t<
-        std::is_same_v<T, Vector2<std::int32_t>>, std::int32_t,
-        std::conditional_t<std::is_same_v<T, Vec2> || std::is_same_v<T, Vec3> || std::is_same_v<T, Vec4> ||
-                               std::is_same_v<T, Quat> || std::is_same_v<T, Aabb> || std::is_same_v<T, Mat4> ||
-                               std::is_same_v<T, std::array<Vec3, 2>> || std::is_same_v<T, std::array<Vec3, 4>>,
-                           float, std::conditional_t<std::is_arithmetic_v<T>, T, void>>>>;
+using NumberOf = decltype(number_in<T>());
 
 template <class T>
 concept Numbers = !std::is_void_v<NumberOf<T>>;
@@ -96,6 +108,7 @@ void describe(auto& io, AssetMesh& mesh) {
     std::optional morph = mesh.morph.target_count != 0 ? std::optional(mesh.morph) : std::nullopt;
     io.field("assembly", mesh.assembly);
     io.mesh_arrays(mesh.arrays, mesh.assembly.has_value());
+    if (!mesh.assembly) io.quantised_mesh(mesh);
     io.field("morph", morph);
     mesh.morph = morph.value_or(MorphTargets());
     io.require(!morph || !mesh.assembly, "morph", "an assembly cannot have one");

@@ -1,41 +1,50 @@
+#include "base/internal/decode_budget.hpp"
 #include "base/internal/half.hpp"
 #include "base/internal/try.hpp"
+#include "base/internal/utf8.hpp"
 #include "commands/container/json_form.hpp"
-#include "commands/container/json_schema.hpp"
+#include "commands/container/lossless.hpp"
 #include "format/internal/arena.hpp"
 #include "format/internal/attributes.hpp"
 #include "format/internal/json.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
+#include <cmath>
 #include <limits>
 #include <string>
 #include <vector>
 
 namespace drft::cli {
-
-void describe(auto& io, WriteOptions& options) {
-    io.defaulted("quantise", options.quantise);
-    io.defaulted("texturesFirst", options.textures_first);
-    io.defaulted("splatBlocks", options.splat_blocks);
-}
-
 namespace {
 
 using format_detail::Json;
 using format_detail::JsonKind;
 
-/// Fills an asset from a parsed source, whose text must outlive it. The first refusal is kept.
+/// The form does not keep the sign or payload of a NaN.
+bool same_numbers(float a, float b) {
+    return std::bit_cast<std::uint32_t>(a) == std::bit_cast<std::uint32_t>(b) || (std::isnan(a) && std::isnan(b));
+}
+
+bool same_arrays(const Mesh& a, const Mesh& b) {
+    for (const Attribute attribute : format_detail::Attributes())
+        if (!std::ranges::equal(a.floats(attribute), b.floats(attribute), same_numbers)) return false;
+    return std::ranges::equal(a.indices, b.indices);
+}
+
+/// Fills a `Source` from parsed JSON, whose text must outlive it. The first refusal is kept.
 class Packer {
 public:
     static constexpr bool packing = true;
 
-    Status read(Json source, Asset& asset, WriteOptions& options) {
-        within_object(source, [&] {
+    explicit Packer(const Limits& limits) : budget_(limits.max_decoded_bytes) {}
+
+    Status read(Json json, Source& source) {
+        within_object(json, [&] {
             look_up("version");
             look_up("skipped");
-            defaulted("options", options);
-            describe(*this, asset);
+            describe(*this, source);
         });
         return status_;
     }
@@ -83,6 +92,17 @@ public:
             look_up("indices");
         else
             field("indices", mesh.indices);
+    }
+
+    /// The stored codes are kept unless the arrays beside them were edited.
+    void quantised_mesh(AssetMesh& mesh) {
+        Bytes payload;
+        if (!defaulted("quantised", payload) || !status_) return;
+        const Result<QuantisedMesh> stored = QuantisedMesh::open(payload);
+        const Status allowed = stored ? budget_.charge(stored->size().decoded_bytes()) : stored.error();
+        const Result<OwnedMesh> decoded = allowed ? stored->decode() : allowed.error();
+        if (!decoded) return require_now("quantised", decoded.error().message());
+        if (!object_["positions"] || same_arrays(decoded->mesh, mesh.arrays)) mesh.quantised = *stored;
     }
 
 private:
@@ -189,8 +209,15 @@ private:
         text = {copy.data(), copy.size()};
     }
     void get(Json json, FourCc& code) {
-        if (json.string().size() != 4) return refuse("it must be four printable ASCII characters");
-        json.string().copy(code.letters, 4);
+        std::string_view rest = json.string();
+        std::size_t count = 0;
+        for (; count < 4 && !rest.empty(); ++count) {
+            const Utf8Step step = decode_utf8(rest);
+            if (step.code_point > 0xFF) break;
+            code.letters[count] = static_cast<char>(step.code_point);
+            rest.remove_prefix(step.length);
+        }
+        if (count != 4 || !rest.empty()) refuse("it must be four characters, one for each byte");
     }
     void get(Json json, TileHash& hash) {
         const std::string_view digits = json.string();
@@ -235,7 +262,7 @@ private:
     void get(Json json, std::span<const T>& values) {
         if constexpr (Numbers<T>) {
             const auto numbers = get_elements<NumberOf<T>>(json);
-            constexpr std::size_t width = sizeof(T) / 4;
+            constexpr std::size_t width = sizeof(T) / sizeof(NumberOf<T>[1]);
             if (numbers.size() % width != 0) refuse("the length must be a multiple of " + std::to_string(width));
             values = format_detail::view_as<T>(numbers);
         } else {
@@ -252,20 +279,23 @@ private:
         } else if constexpr (Numbers<T>) {
             const auto numbers = get_elements<NumberOf<T>>(json);
             if (numbers.size_bytes() != sizeof(T))
-                return refuse("it must hold " + std::to_string(sizeof(T) / 4) + " numbers");
+                return refuse("it must hold " + std::to_string(sizeof(T) / sizeof(NumberOf<T>[1])) + " numbers");
             value = format_detail::view_as<T>(numbers)[0];
         } else if constexpr (std::is_enum_v<T>) {
             const auto names = names_of(value);
             value = static_cast<T>(std::ranges::find(names, json.string()) - names.begin());
-            if (static_cast<std::size_t>(value) == names.size())
-                refuse("it must be " + std::string(names[0]) + ", " + std::string(names[1]) + " or " +
-                       std::string(names[2]));
+            if (static_cast<std::size_t>(value) < names.size()) return;
+            std::string listed;
+            for (std::size_t i = 0; i < names.size(); ++i)
+                listed.append(i == 0 ? "" : i + 1 < names.size() ? ", " : " or ").append(names[i]);
+            refuse("it must be " + listed);
         } else {
             within_object(json, [&] { describe(*this, value); });
         }
     }
 
     format_detail::Arena arena_{nullptr};
+    DecodeBudget budget_;
     Json object_;
     std::vector<std::string_view> keys_; ///< Those that the open objects may have.
     const char* missing_ = nullptr;      ///< The open object's first key that is missing or of the wrong length.
@@ -276,15 +306,13 @@ private:
 
 } // namespace
 
-Status pack_json(std::string_view source, const Limits& limits, const char* path) {
+Status pack_json(std::string_view text, const Limits& limits, const char* path) {
     DRFT_TRY_ASSIGN(const auto document,
-                    format_detail::JsonDocument::parse(source, with_outer_depth(limits.max_json_depth), nullptr));
-    Packer packer;
-    Asset asset;
-    WriteOptions options = {.limits = limits};
-    DRFT_TRY(packer.read(document.root(), asset, options));
-    DRFT_TRY(write_asset(asset, path, options));
-    return {};
+                    format_detail::JsonDocument::parse(text, with_outer_depth(limits.max_json_depth), nullptr));
+    Packer packer(limits);
+    Source source;
+    DRFT_TRY(packer.read(document.root(), source));
+    return write_source(source, limits, path);
 }
 
 } // namespace drft::cli

@@ -1,0 +1,229 @@
+#pragma once
+
+#include "commands/container/json_schema.hpp"
+#include "format/internal/extension_table.hpp"
+
+// The keys that make the JSON form lossless: `extensions`, `options` and `storage`.
+
+namespace drft::cli {
+
+using format_detail::CameraRecord;
+using format_detail::ClipRecord;
+using format_detail::Directory;
+using format_detail::MorphRecord;
+using format_detail::NavigationPatch;
+using format_detail::RigRecord;
+
+/// An item of `extensions`. The payload is `bytes` if it has them, and otherwise `contents`.
+struct Extension {
+    ExtensionChunk chunk = {}; ///< Its `parts` are not used.
+    std::optional<Bytes> bytes = {};
+    format_detail::ExtensionContents contents = {};
+};
+
+/// What the writer would not arrive at again from the values. It holds only for the file that was dumped, so pack uses
+/// it only if that very file comes out.
+struct Storage {
+    TileHash hash = {}; ///< XXH64 of the file.
+    Aabb bounds = {};   ///< HEAD's, which were measured before quantising.
+    /// The LVOL samples that lie in a run of lit ones, although their light was rounded to zero.
+    std::span<const std::uint32_t> zero_literals = {};
+};
+
+inline TileHash file_hash(Bytes file) {
+    const std::uint64_t hash = Xxh64::of(file);
+    return {static_cast<std::uint32_t>(hash >> 32), static_cast<std::uint32_t>(hash)};
+}
+
+constexpr std::array<std::string_view, 6> names_of(ChunkPlace) {
+    return {"afterHead", "afterOutlines", "beforeMeshes", "afterRegion", "afterMesh", "end"};
+}
+constexpr std::array<std::string_view, 2> names_of(format_detail::Projection) {
+    return {"perspective", "orthographic"};
+}
+constexpr std::array<std::string_view, 4> names_of(format_detail::NodeProperty) {
+    return {"translation", "rotation", "scale", "morphWeights"};
+}
+constexpr std::array<std::string_view, 3> names_of(format_detail::Interpolation) {
+    return {"step", "linear", "cubic"};
+}
+
+void describe(auto& io, WriteOptions& options) {
+    io.defaulted("quantise", options.quantise);
+    io.defaulted("texturesFirst", options.textures_first);
+    io.defaulted("splatBlocks", options.splat_blocks);
+}
+
+void describe(auto& io, Storage& storage) {
+    io.field("hash", storage.hash);
+    io.field("bounds", storage.bounds);
+    io.field("zeroLiterals", storage.zero_literals);
+}
+
+void describe(auto& io, format_detail::OriginRecord& record) {
+    io.field("origin", record.origin);
+}
+
+void describe(auto& io, CameraRecord& camera) {
+    io.field("name", camera.name);
+    io.field("node", camera.node);
+    io.field("projection", camera.projection);
+    io.field("verticalFov", camera.vertical_fov);
+    io.field("aspect", camera.aspect);
+    io.field("halfSize", camera.half_size);
+    io.field("near", camera.near_plane);
+    io.field("far", camera.far_plane);
+}
+
+void describe(auto& io, format_detail::PlacementRecord& placement) {
+    io.field("mesh", placement.mesh);
+    io.field("nodes", placement.nodes);
+}
+
+void describe(auto& io, RigRecord::Joint& joint) {
+    io.field("node", joint.node);
+    io.field("translation", joint.translation);
+    io.field("rotation", joint.rotation);
+    io.field("scale", joint.scale);
+}
+
+void describe(auto& io, RigRecord::SkinnedMesh& skinned) {
+    io.field("mesh", skinned.mesh);
+    io.field("node", skinned.node);
+}
+
+void describe(auto& io, RigRecord& rig) {
+    io.field("joints", rig.joints);
+    io.field("meshes", rig.meshes);
+}
+
+void describe(auto& io, MorphRecord::Target& target) {
+    io.field("name", target.name);
+    io.field("appliedWeight", target.applied_weight);
+}
+
+void describe(auto& io, MorphRecord& morph) {
+    io.field("mesh", morph.mesh);
+    io.field("node", morph.node);
+    io.field("targets", morph.targets);
+    io.field("furtherDeltas", morph.further_deltas);
+}
+
+void describe(auto& io, format_detail::NodeTrack& track) {
+    io.field("node", track.node);
+    io.field("property", track.property);
+    io.field("interpolation", track.interpolation);
+    io.field("times", track.times);
+    io.field("values", track.values);
+}
+
+void describe(auto& io, ClipRecord& clip) {
+    io.field("name", clip.name);
+    io.field("duration", clip.duration);
+    io.field("jointClip", clip.joint_clip);
+    io.field("tracks", clip.tracks);
+}
+
+void describe(auto& io, Directory::Entry& region) {
+    io.field("drawnBounds", region.drawn);
+    io.field("groundBounds", region.ground);
+    io.field("collision", region.collision);
+    io.field("navigation", region.navigation);
+    io.field("headBytes", region.head_bytes);
+    io.field("farError", region.far_error);
+    io.field("levels", region.levels);
+}
+
+void describe(auto& io, Directory::Level& level) {
+    io.field("error", level.error);
+    io.field("meshes", level.meshes);
+    io.field("shared", level.shared);
+}
+
+void describe(auto& io, NavigationPatch::Agent& agent) {
+    io.field("radius", agent.radius);
+    io.field("height", agent.height);
+    io.field("step", agent.step);
+    io.field("slope", agent.slope);
+}
+
+void describe(auto& io, NavigationPatch::Tile& tile) {
+    io.field("bounds", tile.bounds);
+    io.field("polygons", tile.polygons);
+}
+
+void describe(auto& io, NavigationPatch::Polygon& polygon) {
+    io.field("bounds", polygon.bounds);
+    io.field("corners", polygon.corners);
+    io.field("triangles", polygon.triangles);
+}
+
+void describe(auto& io, NavigationPatch::Corner& corner) {
+    io.field("position", corner.position);
+    io.field("across", corner.across);
+}
+
+// A chunk's contents lie beside its code and place.
+
+void describe_contents(auto&, std::monostate) {}
+void describe_contents(auto& io, std::span<const format_detail::OriginRecord>& origins) {
+    io.field("origins", origins);
+}
+void describe_contents(auto& io, std::span<const CameraRecord>& cameras) {
+    io.field("cameras", cameras);
+}
+void describe_contents(auto& io, std::span<const format_detail::PlacementRecord>& placements) {
+    io.field("placements", placements);
+}
+void describe_contents(auto& io, std::span<const RigRecord>& rigs) {
+    io.field("rigs", rigs);
+}
+void describe_contents(auto& io, std::span<const MorphRecord>& morphs) {
+    io.field("morphs", morphs);
+}
+void describe_contents(auto& io, std::span<const ClipRecord>& clips) {
+    io.field("clips", clips);
+}
+void describe_contents(auto& io, format_detail::MovingLights& moving) {
+    io.field("movingLights", moving.count);
+}
+
+void describe_contents(auto& io, Directory& directory) {
+    io.field("looseMeshes", directory.loose_meshes);
+    io.field("farBytes", directory.far_bytes);
+    io.field("regions", directory.regions);
+    io.field("levels", directory.levels);
+    io.field("shared", directory.shared);
+    io.field("meshBytes", directory.mesh_bytes);
+    io.field("textureBytes", directory.texture_bytes);
+    io.field("materials", directory.materials);
+}
+
+void describe_contents(auto& io, format_detail::FarView& view) {
+    io.field("regions", view.regions);
+    io.field("words", view.words);
+}
+
+void describe_contents(auto& io, NavigationPatch& patch) {
+    io.field("agent", patch.agent);
+    io.field("tiles", patch.tiles);
+    io.field("polygons", patch.polygons);
+    io.field("corners", patch.corners);
+    io.field("triangles", patch.triangles);
+    io.field("points", patch.points);
+}
+
+void describe(auto& io, Extension& extension) {
+    ExtensionChunk& chunk = extension.chunk;
+    io.field("code", chunk.code);
+    io.defaulted("place", chunk.place);
+    io.defaulted("anchor", chunk.anchor);
+    io.defaulted("alignment", chunk.alignment);
+    io.defaulted("required", chunk.required);
+    io.field("bytes", extension.bytes);
+    if (extension.bytes) return;
+    if (io.packing) extension.contents = format_detail::empty_extension(chunk.code);
+    std::visit([&](auto& contents) { describe_contents(io, contents); }, extension.contents);
+}
+
+} // namespace drft::cli

@@ -1,0 +1,109 @@
+#include "format/internal/extension_faults.hpp"
+
+#include "format/extensions/cross_checks.hpp"
+
+namespace drft::format_detail {
+namespace {
+
+class ExtensionValidator {
+public:
+    ExtensionValidator(const AssetFile& file, CollisionVerifier verify_collision, ChunkFaultHandler report,
+                       Allocator* allocator)
+        : asset_(file.asset()), file_(file.file()), table_(file_.table()), verify_collision_(verify_collision),
+          report_(report), arena_(allocator) {}
+
+    Status run() {
+        DRFT_TRY(read_shared_facts());
+        for (const ChunkEntry& entry : table_.entries())
+            if (is_known_extension(entry.code)) DRFT_TRY(record(entry, check(entry)));
+        return {};
+    }
+
+private:
+    /// What one chunk needs to know of others. One that cannot be read is reported in its turn, and constrains nothing.
+    Status read_shared_facts() {
+        if (!arena_.take(polygon_counts_, table_.count(NavigationPatch::code)) ||
+            !arena_.take(collision_owners_, table_.count(collision_mesh_code)))
+            return out_of_memory("checking a world");
+        for (std::uint32_t i = 0; i < polygon_counts_.size(); ++i) {
+            const Result<NavigationPatch> patch = read_navigation_patch(*file_.find(NavigationPatch::code, i));
+            polygon_counts_[i] = patch ? static_cast<std::uint32_t>(patch->polygons.size()) : UINT32_MAX;
+        }
+        if (const std::optional<Bytes> payload = file_.find(Directory::code))
+            if (const Result<Directory> directory = read_directory(*payload, table_)) directory_ = *directory;
+        for (const Directory::Entry& region : directory_.value_or(Directory()).regions)
+            if (region.collision != no_ordinal) collision_owners_[region.collision] = &region;
+        return {};
+    }
+
+    Status record(const ChunkEntry& entry, const Status& checked) {
+        if (checked || checked.error().code() == ErrorCode::out_of_memory) return checked;
+        report_(entry, checked.error());
+        return {};
+    }
+
+    Status check(const ChunkEntry& entry) {
+        if (entry.code == collision_mesh_code) return check_collision(entry);
+        if (entry.ordinal != 0 && entry.code != NavigationPatch::code) return malformed("a file may hold only one");
+        if (entry.code == Checksums::code) return check_hashes(entry);
+
+        const Result<ExtensionContents> contents = read_extension(entry.code, file_.payload(entry), table_, arena_);
+        if (contents) return std::visit([&](const auto& held) { return check_contents(held); }, *contents);
+        const bool indispensable =
+            entry.code == Directory::code || entry.code == FarView::code || entry.code == NavigationPatch::code;
+        return contents.error().code() == ErrorCode::unsupported && !indispensable ? Status() : contents.error();
+    }
+
+    static Status check_contents(std::monostate) { return {}; }
+    Status check_contents(const Directory& directory) { return cross_check(directory, asset_, table_, arena_); }
+    Status check_contents(const FarView& view) { return cross_check(view, directory_ ? &*directory_ : nullptr); }
+    Status check_contents(const NavigationPatch& patch) { return cross_check(patch, polygon_counts_); }
+    Status check_contents(const auto& contents) { return cross_check(contents, asset_, arena_); }
+
+    /// Outside a region, the material numbers mean what the file's writer chose.
+    Status check_collision(const ChunkEntry& entry) const {
+        if (!verify_collision_) return {};
+        DRFT_TRY_ASSIGN(const CollisionSummary mesh, verify_collision_(file_.payload(entry)));
+        const Directory::Entry* const region = collision_owners_[entry.ordinal];
+        if (region == nullptr || !directory_) return {};
+        if (merge(region->ground, mesh.bounds) != region->ground)
+            return malformed("it reaches outside its region's groundBounds in the directory");
+        if (mesh.material_count > directory_->materials.size())
+            return malformed("a triangle has material %u, of the directory's %zu", mesh.material_count - 1,
+                             directory_->materials.size());
+        return {};
+    }
+
+    /// A hash that differs is the fault of the chunk that it stands for.
+    Status check_hashes(const ChunkEntry& stored) {
+        const Bytes frame = file_.bytes().first(*ChunkTable::needed_bytes(file_.bytes()));
+        DRFT_TRY_ASSIGN(const Checksums checksums, Checksums::read(file_.payload(stored), frame));
+        for (std::size_t i = 0; i < table_.entries().size(); ++i) {
+            const ChunkEntry& entry = table_.entries()[i];
+            Bytes hashed = file_.payload(entry);
+            if (entry.code == "REGN")
+                hashed = hashed.first(region_head_bytes(entry.size, asset_.regions[entry.ordinal]));
+            if (entry.code != Checksums::code) DRFT_TRY(record(entry, checksums.verify(i, hashed)));
+        }
+        return {};
+    }
+
+    const Asset& asset_;
+    const LazyFile& file_;
+    const ChunkTable& table_;
+    CollisionVerifier verify_collision_;
+    ChunkFaultHandler report_;
+    Arena arena_;
+    std::optional<Directory> directory_;
+    std::span<std::uint32_t> polygon_counts_;             ///< By xNAV.
+    std::span<const Directory::Entry*> collision_owners_; ///< By xCOL; null for one that no region names.
+};
+
+} // namespace
+
+Status find_extension_faults(const AssetFile& file, CollisionVerifier verify_collision, ChunkFaultHandler report,
+                             Allocator* allocator) {
+    return ExtensionValidator(file, verify_collision, report, allocator).run();
+}
+
+} // namespace drft::format_detail
