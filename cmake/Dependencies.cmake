@@ -42,9 +42,19 @@ macro(drft_find_outside module mode)
         endforeach()
         pkg_check_modules(drft_unpackers ${mode} IMPORTED_TARGET libzip liblz4 libzstd)
         set(drft_outside simdjson::simdjson meshoptimizer::meshoptimizer pugixml::pugixml ZLIB::ZLIB PkgConfig::drft_unpackers)
-        # Draco's archive starts faster than its shared library, but can go only into a program.
-        list(APPEND drft_outside $<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,draco::draco_static,draco::draco>)
-        set(drft_outside_flags -lsimdjson -ldraco -lmeshoptimizer -lpugixml -lz ${drft_unpackers_LDFLAGS})
+        find_package(ICU ${mode} COMPONENTS uc i18n)
+        find_library(DRFT_ICU_I18N_ARCHIVE NAMES libicui18n.a icui18n)
+        if(TARGET ICU::i18n AND NOT TARGET drft_icu_i18n_archive)
+            add_library(drft_icu_i18n_archive UNKNOWN IMPORTED)
+            set_target_properties(drft_icu_i18n_archive PROPERTIES IMPORTED_LOCATION ${DRFT_ICU_I18N_ARCHIVE}
+                                                                   INTERFACE_LINK_LIBRARIES ICU::uc)
+        endif()
+        # These archives start faster than their shared libraries, but can go only into a program. That of ICU::uc
+        # would bring 30 MB of tables with it.
+        set(drft_is_program $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
+        list(APPEND drft_outside $<IF:${drft_is_program},draco::draco_static,draco::draco>
+                                 $<IF:${drft_is_program},drft_icu_i18n_archive,ICU::i18n> ICU::uc)
+        set(drft_outside_flags -lsimdjson -ldraco -lmeshoptimizer -lpugixml -lz -licui18n -licuuc ${drft_unpackers_LDFLAGS})
     elseif("${module}" STREQUAL "bake")
         find_package(meshoptimizer ${mode})
         string(REGEX MATCH REQUIRED drft_required ${mode})

@@ -84,6 +84,7 @@ which a program can open in place, stream onto the screen and collide with.")
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libgl1-mesa-dri, libegl-mesa0")
     # The development packages are for programs that link load_images, import, bake or render.
     string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS blender pkg-config libspng-dev libturbojpeg0-dev libwebp-dev libsimdjson-dev
-           libdraco-dev libmeshoptimizer-dev libpugixml-dev zlib1g-dev libzip-dev liblz4-dev libzstd-dev librecast-dev libepoxy-dev)
+           libdraco-dev libmeshoptimizer-dev libpugixml-dev zlib1g-dev libzip-dev liblz4-dev libzstd-dev libicu-dev
+           librecast-dev libepoxy-dev)
     include(CPack)
 endif()

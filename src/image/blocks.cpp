@@ -42,7 +42,7 @@ std::uint8_t between(unsigned a, unsigned b, unsigned step, unsigned steps) {
 }
 
 /// In BC1 the order of the two ends may choose a palette with a clear texel; elsewhere alpha is left alone.
-void decode_colours(BlockBits& bits, bool is_bc1, Block& block) {
+void decode_colors(BlockBits& bits, bool is_bc1, Block& block) {
     const unsigned ends[2] = {bits.take(16), bits.take(16)};
     Texel palette[4] = {};
     for (std::size_t e = 0; e < 2; ++e)
@@ -63,7 +63,7 @@ void decode_channel(BlockBits& bits, std::size_t channel, Block& block) {
 
 /// Field widths in bits.
 struct Bc7Mode {
-    unsigned subsets, partition, rotation, selector, colour, alpha, end_low_bit, subset_low_bit, index, second_index;
+    unsigned subsets, partition, rotation, selector, color, alpha, end_low_bit, subset_low_bit, index, second_index;
 };
 constexpr Bc7Mode bc7_modes[8] = {
     {3, 4, 0, 0, 4, 0, 1, 0, 3, 0}, {2, 6, 0, 0, 6, 0, 0, 1, 3, 0}, {3, 6, 0, 0, 5, 0, 0, 0, 2, 0},
@@ -118,12 +118,12 @@ void decode_bc7(BlockBits& bits, Block& block) {
 
     unsigned ends[6][4];
     for (std::size_t c = 0; c < 4; ++c)
-        for (unsigned e = 0; e < 2 * mode.subsets; ++e) ends[e][c] = bits.take(c < 3 ? mode.colour : mode.alpha);
+        for (unsigned e = 0; e < 2 * mode.subsets; ++e) ends[e][c] = bits.take(c < 3 ? mode.color : mode.alpha);
     const unsigned extra = mode.end_low_bit + mode.subset_low_bit;
     for (unsigned e = 0, low_bit = 0; e < 2 * mode.subsets; ++e) {
         if (mode.end_low_bit != 0 || e % 2 == 0) low_bit = bits.take(extra);
         for (std::size_t c = 0; c < 4; ++c) {
-            const unsigned width = c < 3 ? mode.colour : mode.alpha;
+            const unsigned width = c < 3 ? mode.color : mode.alpha;
             ends[e][c] = width == 0 ? 255 : widen(ends[e][c] << extra | low_bit, width + extra);
         }
     }
@@ -131,16 +131,16 @@ void decode_bc7(BlockBits& bits, Block& block) {
     unsigned anchors = 1;
     if (mode.subsets == 2) anchors |= anchor_bit(second_of_two[partition]);
     if (mode.subsets == 3) anchors |= anchor_bit(second_of_three[partition]) | anchor_bit(third_of_three[partition]);
-    std::array<unsigned, 16> colour = take_weights(bits, mode.index, anchors);
-    std::array<unsigned, 16> alpha = mode.second_index != 0 ? take_weights(bits, mode.second_index, anchors) : colour;
-    if (swapped) colour.swap(alpha);
+    std::array<unsigned, 16> color = take_weights(bits, mode.index, anchors);
+    std::array<unsigned, 16> alpha = mode.second_index != 0 ? take_weights(bits, mode.second_index, anchors) : color;
+    if (swapped) color.swap(alpha);
 
     for (unsigned i = 0; i < 16; ++i) {
         const unsigned subset = mode.subsets == 3   ? three_subsets[partition] >> 2 * i & 3
                                 : mode.subsets == 2 ? unsigned{two_subsets[partition]} >> i & 1
                                                     : 0;
         for (std::size_t c = 0; c < 4; ++c)
-            block[i][c] = between(ends[2 * subset][c], ends[2 * subset + 1][c], c < 3 ? colour[i] : alpha[i], 64);
+            block[i][c] = between(ends[2 * subset][c], ends[2 * subset + 1][c], c < 3 ? color[i] : alpha[i], 64);
         if (rotation != 0) std::swap(block[i][3], block[i][rotation - 1]);
     }
 }
@@ -151,7 +151,7 @@ Block decode_block(std::uint32_t format, BlockBits bits) {
     if (format == 2)
         for (Texel& texel : block) texel[3] = widen(bits.take(4), 4);
     if (format == 3) decode_channel(bits, 3, block);
-    if (format <= 3) decode_colours(bits, format == 1, block);
+    if (format <= 3) decode_colors(bits, format == 1, block);
     if (format == 4 || format == 5) decode_channel(bits, 0, block);
     if (format == 5) decode_channel(bits, 1, block);
     if (format == 7) decode_bc7(bits, block);

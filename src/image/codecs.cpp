@@ -7,13 +7,13 @@
 namespace drft::image {
 
 Result<Pixels> allocate_pixels(std::uint32_t width, std::uint32_t height, const Limits& limits, Allocator* allocator) {
-    if (width == 0 || height == 0) return Error(ErrorCode::malformed, "the picture is %u x %u texels", width, height);
+    if (width == 0 || height == 0) return Error(ErrorCode::malformed, "the image is %u x %u texels", width, height);
     const std::uint64_t texels = std::uint64_t{width} * height;
     if (texels > limits.max_decoded_bytes / 4)
-        return Error(ErrorCode::limit_exceeded, "a picture of %u x %u texels is past max_decoded_bytes (%" PRIu64 ")",
+        return Error(ErrorCode::limit_exceeded, "an image of %u x %u texels is past max_decoded_bytes (%" PRIu64 ")",
                      width, height, limits.max_decoded_bytes);
     Pixels pixels = {width, height, Array<std::uint8_t>(allocator)};
-    if (!pixels.rgba.resize_for_overwrite(texels * 4)) return out_of_memory("a picture");
+    if (!pixels.rgba.resize_for_overwrite(texels * 4)) return out_of_memory("an image");
     return pixels;
 }
 
@@ -28,7 +28,7 @@ Status check_encodable(PixelView pixels, const char* format_name, std::uint32_t 
         return Error(ErrorCode::limit_exceeded, "%s holds at most %u texels a side, not %u x %u", format_name,
                      longest_side, pixels.width, pixels.height);
     if (pixels.rgba.empty() || pixels.rgba.size() != std::uint64_t{pixels.width} * pixels.height * 4)
-        return Error(ErrorCode::invalid_argument, "%zu bytes are not a picture of %u x %u texels", pixels.rgba.size(),
+        return Error(ErrorCode::invalid_argument, "%zu bytes are not an image of %u x %u texels", pixels.rgba.size(),
                      pixels.width, pixels.height);
     return {};
 }
@@ -43,7 +43,7 @@ std::optional<FileKind> identify(Bytes file) {
 
 Result<ImageInfo> read_info(Bytes file) {
     const std::optional<FileKind> kind = identify(file);
-    if (!kind) return Error(ErrorCode::unsupported, "the picture is not PNG, JPEG or WebP");
+    if (!kind) return Error(ErrorCode::unsupported, "the image is not PNG, JPEG or WebP");
     return kind == FileKind::png    ? read_png_info(file)
            : kind == FileKind::jpeg ? read_jpeg_info(file)
                                     : read_webp_info(file);

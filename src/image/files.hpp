@@ -17,7 +17,7 @@ Status decode_png(Bytes file, Pixels& pixels);
 Status decode_jpeg(Bytes file, Pixels& pixels);
 Status decode_webp(Bytes file, Pixels& pixels);
 
-/// Refuses an empty picture, one whose bytes do not match its size, and one with a side above `longest_side`.
+/// Refuses an empty image, one whose bytes do not match its size, and one with a side above `longest_side`.
 Status check_encodable(PixelView pixels, const char* format_name, std::uint32_t longest_side);
 
 } // namespace drft::image

@@ -12,7 +12,7 @@ using Handle = std::unique_ptr<void, decltype(&tjDestroy)>;
 
 struct OpenJpeg {
     Handle handle;
-    int width = 0, height = 0, subsampling = 0, colour_space = -1;
+    int width = 0, height = 0, subsampling = 0, color_space = -1;
 };
 
 Error jpeg_error(const Handle& handle) {
@@ -24,13 +24,13 @@ Result<OpenJpeg> open_jpeg(Bytes file) {
     if (!jpeg.handle) return out_of_memory("a JPEG");
     // This also fails for a warning and for unusual chroma sampling, neither of which stops decoding.
     const int result = tjDecompressHeader3(jpeg.handle.get(), data_of(file), file.size(), &jpeg.width, &jpeg.height,
-                                           &jpeg.subsampling, &jpeg.colour_space);
+                                           &jpeg.subsampling, &jpeg.color_space);
     if (jpeg.width > 0 && jpeg.height > 0) return jpeg;
-    return result != 0 ? jpeg_error(jpeg.handle) : Error(ErrorCode::malformed, "the JPEG holds no picture");
+    return result != 0 ? jpeg_error(jpeg.handle) : Error(ErrorCode::malformed, "the JPEG holds no image");
 }
 
-/// Four-colour files store each ink inverted.
-void inks_to_rgba(std::span<std::uint8_t> texels) {
+/// Four-color files store each ink inverted.
+void cmyk_to_rgba(std::span<std::uint8_t> texels) {
     for (std::size_t i = 0; i < texels.size(); i += 4) {
         for (std::size_t c = 0; c < 3; ++c)
             texels[i + c] = static_cast<std::uint8_t>((texels[i + c] * texels[i + 3] + 127) / 255);
@@ -47,12 +47,12 @@ Result<ImageInfo> read_jpeg_info(Bytes file) {
 
 Status decode_jpeg(Bytes file, Pixels& pixels) {
     DRFT_TRY_ASSIGN(const OpenJpeg jpeg, open_jpeg(file));
-    const bool inks = jpeg.colour_space == TJCS_CMYK || jpeg.colour_space == TJCS_YCCK;
+    const bool is_cmyk = jpeg.color_space == TJCS_CMYK || jpeg.color_space == TJCS_YCCK;
     Handle handle(nullptr, tjDestroy);
     const auto decompress = [&](int flags) {
         handle.reset(tjInitDecompress());
         return tjDecompress2(handle.get(), data_of(file), file.size(), pixels.rgba.data(), jpeg.width, 0, jpeg.height,
-                             inks ? TJPF_CMYK : TJPF_RGBA, TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS | flags) == 0;
+                             is_cmyk ? TJPF_CMYK : TJPF_RGBA, TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS | flags) == 0;
     };
     if (!decompress(TJFLAG_STOPONWARNING)) {
         // Stray bytes and odd markers are common and harmless; missing data is neither.
@@ -61,9 +61,9 @@ Status decode_jpeg(Bytes file, Pixels& pixels) {
         if (std::strstr(warning.message(), "remature end") != nullptr) return warning;
         // A fatal error after a warning is reported as a warning, so the last texel shows whether it got that far.
         pixels.rgba.back() = 0;
-        if (!decompress(0) && !inks && pixels.rgba.back() == 0) return jpeg_error(handle);
+        if (!decompress(0) && !is_cmyk && pixels.rgba.back() == 0) return jpeg_error(handle);
     }
-    if (inks) inks_to_rgba(pixels.rgba);
+    if (is_cmyk) cmyk_to_rgba(pixels.rgba);
     return {};
 }
 

@@ -1,13 +1,7 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-file(GLOB helper_sources CONFIGURE_DEPENDS helper/*.cpp)
-list(REMOVE_ITEM sources ${helper_sources})
-drft_module(import SOURCES ${sources})
+drft_module(import)
+# These folders are small, and would each spend longer on their headers than on themselves, so they share a unit.
+file(GLOB small_folders CONFIGURE_DEPENDS io/*.cpp scene/*.cpp stl/*.cpp three_mf/*.cpp)
+set_source_files_properties(${small_folders} PROPERTIES UNITY_GROUP src_import)
 
-# assimp runs in a program of its own, so that its crashes are refusals and nothing else pays for loading it.
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(assimp REQUIRED IMPORTED_TARGET assimp)
-drft_program(drft-assimp SOURCES ${helper_sources} motion.cpp polygon.cpp scene.cpp LINKS drft::base PkgConfig::assimp)
+add_subdirectory(assimp)
 add_dependencies(drft_import drft-assimp)
-if(DRFT_SANITIZE)
-    target_compile_definitions(drft-assimp PRIVATE DRFT_RESERVES_ADDRESS_SPACE)
-endif()

@@ -1,10 +1,10 @@
 #include "import/formats.hpp"
 
-#include "import/bundle.hpp"
 #include "import/gltf/gltf.hpp"
-#include "import/gzip.hpp"
 #include "import/internal/bytes.hpp"
-#include "import/text.hpp"
+#include "import/io/bundle.hpp"
+#include "import/io/gzip.hpp"
+#include "import/io/text.hpp"
 
 namespace drft::import_detail {
 namespace {
@@ -97,7 +97,7 @@ const char* sniff_text(std::string_view text) {
     if (const char* extension = look_up(text_signatures, text)) return extension;
     if (text.starts_with('{')) return holds("\"means\"") && holds("\"quats\"") ? "sog" : "gltf";
     if (text.starts_with('<')) return holds("<COLLADA") ? "dae" : nullptr;
-    Words words(text);
+    Tokenizer words(text);
     const std::string_view first = words.next();
     if (equals_lower(first, "ply")) return "ply";
     if (equals_lower(first, "solid") && (holds("facet") || holds("FACET"))) return "stl";
@@ -107,8 +107,8 @@ const char* sniff_text(std::string_view text) {
 
 /// OBJ has no signature, and other formats may have such a line too.
 bool has_obj_vertex(std::string_view text) {
-    for (Words lines(text); !lines.done();) {
-        Words words(lines.line());
+    for (Tokenizer lines(text); !lines.done();) {
+        Tokenizer words(lines.line());
         if (words.next() == "v" && words.number() && words.number() && words.number()) return true;
     }
     return false;

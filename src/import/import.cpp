@@ -1,10 +1,10 @@
 #include <drft/import/import.hpp>
 
 #include "base/internal/try.hpp"
-#include "import/bundle.hpp"
-#include "import/finish.hpp"
 #include "import/formats.hpp"
-#include "import/text.hpp"
+#include "import/io/bundle.hpp"
+#include "import/io/text.hpp"
+#include "import/scene/finish.hpp"
 
 #include <algorithm>
 #include <stdexcept>
@@ -18,7 +18,7 @@ constexpr int deepest_subfolder = 4;
 constexpr std::size_t most_folders = 100'000;
 
 /// The model files of a bundle by format, each list with the shallowest first and then by name.
-std::map<const Format*, std::vector<std::string>> survey(Bundle& bundle) {
+std::map<const Format*, std::vector<std::string>> find_models(Bundle& bundle) {
     std::map<const Format*, std::vector<std::string>> found;
     std::vector<std::pair<std::string, int>> folders = {{bundle.roots()[0], 0}};
     for (std::size_t i = 0; i < folders.size(); ++i) {
@@ -83,7 +83,7 @@ private:
     }
 
     Result<Scene> read_best(Bundle& bundle, std::uint32_t nesting) {
-        const auto found = survey(bundle);
+        const auto found = find_models(bundle);
         auto best = from_.empty() ? found.begin() : found.find(format_named(from_));
         if (best == found.end()) best = found.find(format_named("zip"));
         if (best == found.end() && bundle.hid_links())
@@ -124,7 +124,7 @@ private:
             return std::ranges::any_of(top,
                                        [&](const Bundle::Entry& entry) { return equals_lower(entry.name, lower); });
         };
-        const auto start_from = [&](std::string_view path, Status (*read)(Reading&),
+        const auto start_from = [&](std::string_view path, Status (*read)(ImportContext&),
                                     const char* format) -> Result<Scene> {
             DRFT_TRY_ASSIGN(const SourceFile file, bundle->find(path, ""));
             return read_model(*bundle, file, read, name, format);
@@ -146,17 +146,17 @@ private:
         return read_model(bundle, file, format->read, name, format->extension);
     }
 
-    Result<Scene> read_model(Bundle& bundle, const SourceFile& file, Status (*read)(Reading&), std::string_view name,
-                             const char* format) {
-        Reading reading(bundle, budget_, options_, file);
-        reading.scene.name = name;
-        reading.scene.format = format;
-        for (const std::string& choice : choices_) reading.note(SceneNoteKind::choice, choice);
-        DRFT_TRY(read(reading));
-        DRFT_TRY(check_scene(reading));
-        DRFT_TRY(place_scene(reading));
-        reading.scene.files = files_;
-        return std::move(reading.scene);
+    Result<Scene> read_model(Bundle& bundle, const SourceFile& file, Status (*read)(ImportContext&),
+                             std::string_view name, const char* format) {
+        ImportContext context(bundle, budget_, options_, file);
+        context.scene.name = name;
+        context.scene.format = format;
+        for (const std::string& choice : choices_) context.note(SceneNoteKind::choice, choice);
+        DRFT_TRY(read(context));
+        DRFT_TRY(check_scene(context));
+        DRFT_TRY(set_root_transform(context));
+        context.scene.files = files_;
+        return std::move(context.scene);
     }
 
     const ImportOptions& options_;

@@ -23,6 +23,31 @@ inline std::string replaced(std::string text, std::string_view from, std::string
     return text;
 }
 
+inline constexpr const char* one_triangle = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
+
+inline std::string house_zip(const std::string& obj, const std::string& mtl) {
+    return zip_of({{"house.obj", obj}, {"house.mtl", mtl}, {"brick wall.png", "albedo"}, {"brick_n.png", "normals"}});
+}
+
+inline std::string binary_wedge(const std::string& header, std::uint16_t spare = 0) {
+    return (header + std::string(80, ' ')).substr(0, 80) +
+           raw(2, Vec3{}, Vec3{}, Vec3{1.5F, 0, 0}, Vec3{0, 2.5F, 0}, spare) +
+           raw(Vec3{}, Vec3{}, Vec3{0, 0, -0.5F}, Vec3{1.5F, 0, 0}, spare);
+}
+
+inline std::string binary_quad(bool big_endian) {
+    const std::string text = sample("quad.ply");
+    std::string file = replaced(text.substr(0, text.find("end_header") + 11), "ascii",
+                                big_endian ? "binary_big_endian" : "binary_little_endian");
+    const auto put = [&](auto... values) {
+        for (std::string bytes : {raw(values)...})
+            file += big_endian ? std::string(bytes.rbegin(), bytes.rend()) : bytes;
+    };
+    put(0.0F, 0.0F, 0.0F, '\xFF', '\0', '\0', 1.5F, 0.0F, 0.0F, '\0', '\xFF', '\0');
+    put(1.5F, 2.0F, 0.0F, '\0', '\0', '\xFF', 0.0F, 2.0F, 0.0F, '\xBC', '\xBC', '\xBC', '\4', 0, 1, 2, 3);
+    return file;
+}
+
 inline std::string notes_of(const Scene& scene) {
     std::string text;
     for (const SceneNote& note : scene.notes) text += note.text + '\n';

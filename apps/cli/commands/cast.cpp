@@ -5,6 +5,7 @@
 
 #include "base/internal/try.hpp"
 #include "commands/no_collision.hpp"
+#include "import/internal/unicode.hpp"
 
 #include <cerrno>
 #include <charconv>
@@ -23,9 +24,12 @@ Status for_each_line(FunctionRef<Status(std::string_view)> take) {
     std::string pending;
     std::size_t number = 0;
     const auto take_numbered = [&](std::string_view line) -> Status {
-        if (++number == 1 && (line.starts_with("\xFF\xFE") || line.starts_with("\xFE\xFF")))
-            return Error(ErrorCode::unsupported, "the input is UTF-16; save it as UTF-8");
-        if (number == 1 && line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+        if (++number == 1) {
+            const import_detail::TextEncoding encoding = import_detail::encoding_of(line);
+            if (!encoding.is_utf8())
+                return Error(ErrorCode::unsupported, "the input is %.6s; save it as UTF-8", encoding.name.data());
+            line.remove_prefix(encoding.mark_bytes);
+        }
         if (const Status taken = take(line); !taken) return taken.error().within("line %zu of the input", number);
         return {};
     };

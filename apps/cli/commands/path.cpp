@@ -1,4 +1,4 @@
-#include "standpoint.hpp"
+#include "camera_options.hpp"
 
 #include <drft/world/navigation.hpp>
 
@@ -12,8 +12,8 @@ public:
     std::vector<Parameter> parameters() override {
         std::vector<Parameter> list = {
             positional("FILE", path_, "A .drft file baked with --navmesh"),
-            Standpoint::point("--from", "Where the path starts, on or near the ground", from_),
-            Standpoint::point("--to", "Where it ends", to_)};
+            CameraOptions::point("--from", "Where the path starts, on or near the ground", from_),
+            CameraOptions::point("--to", "Where it ends", to_)};
         for (Parameter& parameter : list) parameter.required = true;
         list.push_back(numbers<1>("--reach", "M", ',', "How far either may be from the navigation mesh (default 2)",
                                   [this](double metres) -> Status {

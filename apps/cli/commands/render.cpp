@@ -1,8 +1,8 @@
 #include "base/internal/elementary.hpp"
 #include "base/internal/try.hpp"
+#include "camera_options.hpp"
 #include "image/internal/codecs.hpp"
 #include "same_file.hpp"
-#include "standpoint.hpp"
 
 #include <drft/base/tasks.hpp>
 #include <drft/load/http.hpp>
@@ -27,7 +27,7 @@ class Render final : public Command {
 public:
     std::vector<Parameter> parameters() override {
         Parameter output =
-            output_option("-o,--output", "OUT.png", output_, "The picture; a name ending .jpg gives a JPEG");
+            output_option("-o,--output", "OUT.png", output_, "The image; a name ending .jpg gives a JPEG");
         output.required = true;
         return {positional("FILE", input_, "A .drft file, or its http(s) URL"),
                 output,
@@ -45,8 +45,8 @@ public:
                                options_.first_bytes = static_cast<std::uint64_t>(count);
                                return {};
                            }),
-                stand_.from_option(),
-                stand_.to_option(),
+                camera_.from_option(),
+                camera_.to_option(),
                 numbers<1>("--fov", "DEGREES", ',', "Its vertical field of view, with --from (default 50)",
                            [this](double degrees) -> Status {
                                if (degrees < 1 || degrees > 170)
@@ -69,18 +69,18 @@ public:
     }
 
     Status check_usage() override {
-        if (degrees_ && !stand_.from) return Error(ErrorCode::invalid_argument, "--fov needs --from and --to");
-        return stand_.check();
+        if (degrees_ && !camera_.from) return Error(ErrorCode::invalid_argument, "--fov needs --from and --to");
+        return camera_.check();
     }
 
     Status run() override {
         if (same_file(input_, output_))
-            return Error(ErrorCode::invalid_argument, "the picture would replace %s itself", Quoted(input_).c_str());
+            return Error(ErrorCode::invalid_argument, "the image would replace %s itself", Quoted(input_).c_str());
         DRFT_TRY_ASSIGN(OutputFile output, OutputFile::create(output_.c_str()));
         DRFT_TRY_ASSIGN(ThreadPool pool, ThreadPool::create(processor_count() - 1));
         const auto on_warning = [](const Error& warning) { warn(warning.message()); };
-        if (stand_.from)
-            options_.camera = Camera{*stand_.from, *stand_.to, static_cast<float>(degrees_.value_or(50) * pi / 180)};
+        if (camera_.from)
+            options_.camera = Camera{*camera_.from, *camera_.to, static_cast<float>(degrees_.value_or(50) * pi / 180)};
         options_.clip = clip_;
         options_.on_warning = on_warning;
         options_.tasks = &pool;
@@ -99,12 +99,12 @@ public:
 
 private:
     std::string input_, output_, clip_;
-    Standpoint stand_;
+    CameraOptions camera_;
     std::optional<double> degrees_;
     PictureOptions options_;
 };
 
-const Registered<Render> render_command("render", "Draw a file to a picture, with no display");
+const Registered<Render> render_command("render", "Draw a file to an image, with no display");
 
 } // namespace
 } // namespace drft::cli

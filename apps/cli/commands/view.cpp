@@ -1,4 +1,4 @@
-#include "standpoint.hpp"
+#include "camera_options.hpp"
 
 #include <cerrno>
 #include <climits>
@@ -22,11 +22,11 @@ public:
         return {positional("FILE", input_, "A .drft file, its http(s) URL, or a model to bake on the fly"),
                 {"--throttle", "KB_PER_SECOND", "Read no faster than this, to watch the model arrive", read_throttle},
                 flag("--walk", walks_, "Start in the walk mode"),
-                stand_.from_option(),
-                stand_.to_option()};
+                camera_.from_option(),
+                camera_.to_option()};
     }
 
-    Status check_usage() override { return stand_.check(); }
+    Status check_usage() override { return camera_.check(); }
 
     Status run() override {
         char self[PATH_MAX];
@@ -34,7 +34,7 @@ public:
         std::string viewer(self, length > 0 ? static_cast<std::size_t>(length) : 0);
         viewer = viewer.substr(0, viewer.rfind('/') + 1) + "drft-view";
         std::vector<std::string> words = {viewer, input_, std::to_string(throttle_), walks_ ? "walk" : "look"};
-        for (const std::optional<DVec3>& point : {stand_.from, stand_.to})
+        for (const std::optional<DVec3>& point : {camera_.from, camera_.to})
             for (std::size_t axis = 0; point && axis < 3; ++axis) words.push_back(std::to_string((*point)[axis]));
         std::vector<char*> arguments(words.size() + 1);
         for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
@@ -46,7 +46,7 @@ private:
     std::string input_;
     double throttle_ = 0;
     bool walks_ = false;
-    Standpoint stand_;
+    CameraOptions camera_;
 };
 
 const Registered<View> view_command("view", "Watch a file, URL or model stream into a window");

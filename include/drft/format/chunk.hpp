@@ -75,7 +75,7 @@ using ChunkContents = std::variant<std::monostate,                 // LODF, MSHL
                                    DecodeProgram>;                 // DTEX
 
 namespace format_detail {
-struct ChunkMaker;
+struct ChunkFactory;
 } // namespace format_detail
 
 /// One checked chunk. Its views stay where they are when it is moved, to any thread. One from a `StreamReader` owns
@@ -95,7 +95,7 @@ public:
     }
 
 private:
-    friend struct format_detail::ChunkMaker;
+    friend struct format_detail::ChunkFactory;
     struct Storage;
     Chunk() = default;
 

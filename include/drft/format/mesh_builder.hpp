@@ -51,7 +51,7 @@ public:
     MeshBuilder& add_tube(std::span<const Vec3> path, std::span<const float> radii, const Paint& paint = {},
                           std::uint32_t segments = 8);
     /// A closed surface. From 0 to 1, u goes round and v from bottom to top; they are kept as UVs. `color_at`, if
-    /// given, replaces the paint's colour.
+    /// given, replaces the paint's color.
     MeshBuilder& add_blob(Vec3 centre, FunctionRef<float(float u, float v)> radius_at, const Paint& paint = {},
                           std::uint32_t segments = 24, std::uint32_t rings = 16,
                           FunctionRef<Vec3(float u, float v)> color_at = {});

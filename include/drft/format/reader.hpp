@@ -47,7 +47,7 @@ struct DecodeOptions {
     Tasks* tasks = nullptr;
 };
 
-/// A whole file with every rule checked. Plain arrays and pictures are views into its bytes.
+/// A whole file with every rule checked. Plain arrays and images are views into its bytes.
 class AssetFile {
 public:
     static Result<AssetFile> open(const char* path, const ReadOptions& options = {}, const DecodeOptions& decode = {});

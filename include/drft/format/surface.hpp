@@ -10,7 +10,7 @@
 
 namespace drft {
 
-/// Material n belongs to mesh n. Colours are linear. A map is a texture's ordinal, or negative for none.
+/// Material n belongs to mesh n. Colors are linear. A map is a texture's ordinal, or negative for none.
 struct Material {
     std::string_view name = {};
     Vec3 color = {0.8F, 0.8F, 0.8F};

@@ -12,7 +12,7 @@ class Tasks;
 
 struct WriteOptions {
     bool quantise = false;          ///< Stores meshes as MSHQ, at about a third of the size.
-    bool textures_first = false;    ///< Puts the pictures before the meshes.
+    bool textures_first = false;    ///< Puts the images before the meshes.
     std::uint32_t splat_blocks = 0; ///< 0 derives it from the count.
     Limits limits = {};             ///< Only `max_json_depth` applies.
     Tasks* tasks = nullptr;         ///< Checks and quantises meshes. The bytes do not depend on it.

@@ -22,7 +22,7 @@ struct SharedBytes {
     std::shared_ptr<const void> owner = {};
 };
 
-/// A picture, still encoded. Its kind is told from its content.
+/// An image, still encoded. Its kind is told from its content.
 struct SceneImage {
     std::string name = {};
     SharedBytes data = {};
@@ -45,7 +45,7 @@ struct SceneTexture {
 
 enum class SceneAlpha : std::uint8_t { opaque, mask, blend };
 
-/// glTF's metallic-roughness model, with its defaults. Colours are linear, and each map multiplies its factor.
+/// glTF's metallic-roughness model, with its defaults. Colors are linear, and each map multiplies its factor.
 struct SceneMaterial {
     std::string name = {};
     Vec4 base_color = {1, 1, 1, 1};
@@ -175,7 +175,7 @@ struct SceneSplat {
 };
 
 /// Degree-1 coefficients c0, c1, c2, each red, green, blue. For a unit direction d from the camera, in the splats'
-/// own space, the colour gains 0.48860251 x (-d.y c0 + d.z c1 - d.x c2).
+/// own space, the color gains 0.48860251 x (-d.y c0 + d.z c1 - d.x c2).
 using SceneHarmonics = std::array<Vec3, 3>;
 
 enum class UpAxis : std::uint8_t { y, z, x, minus_y, minus_z, minus_x };

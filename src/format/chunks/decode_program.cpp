@@ -104,7 +104,7 @@ Result<DecodeProgram> read_decode_program(Input in) {
     in.read(program.network_outputs);
     const std::uint32_t hidden_count = in.read(), stored_weights = in.read(), tile_count = in.read();
     in.read(program.tile_edge);
-    in.part("tables");
+    in.section("tables");
     in.array(program.hidden, hidden_count);
     in.array(program.channels, channel_count);
     in.array(program.nodes, node_count);

@@ -3,7 +3,7 @@
 #include "base/internal/half.hpp"
 #include "base/internal/try.hpp"
 #include "format/container/faults.hpp"
-#include "format/container/tally.hpp"
+#include "format/container/key_counter.hpp"
 #include "format/internal/codecs.hpp"
 
 #include <algorithm>
@@ -136,14 +136,14 @@ void find_faults(const LightVolume& volume, Faults& faults) {
 }
 
 Result<std::span<const DistanceField>> read_fields(Input in) {
-    in.part("entries");
+    in.section("entries");
     const auto fields = in.list<DistanceField>(in.read(), 40);
     for (DistanceField& field : fields) {
         in.read(field.mesh);
         in.read(field.dims);
         in.read(field.bounds);
     }
-    in.part("samples");
+    in.section("samples");
     for (DistanceField& field : fields) in.array(field.samples, sample_count_of(field.dims));
     DRFT_TRY(in.status());
     DRFT_TRY(check(fields));
@@ -166,7 +166,7 @@ void write(Output& out, std::span<const DistanceField> fields) {
 }
 
 void find_faults(std::span<const DistanceField> fields, std::size_t mesh_count, Faults& faults) {
-    Tally meshes(faults.allocator());
+    KeyCounter meshes(faults.allocator());
     for (std::size_t i = 0; i < fields.size(); ++i) {
         const DistanceField& field = fields[i];
         faults.enter("SDFV", "fields", i);
@@ -192,7 +192,7 @@ Result<PackedLightVolume> PackedLightVolume::open(Bytes payload) {
     PackedLightVolume volume;
     volume.payload_ = payload;
     volume.sample_count_ = sample_count_of(grid.dims);
-    in.part("runs");
+    in.section("runs");
     for (std::uint64_t left = volume.sample_count_; left != 0;) {
         const std::size_t at = in.position();
         const Run run = read_run(in);

@@ -2,7 +2,7 @@
 
 #include "base/internal/try.hpp"
 #include "format/container/faults.hpp"
-#include "format/container/tally.hpp"
+#include "format/container/key_counter.hpp"
 #include "format/internal/codecs.hpp"
 #include "format/internal/json.hpp"
 
@@ -263,9 +263,9 @@ Status check_entities(std::string_view text, const Limits& limits, Allocator* al
 } // namespace
 
 Result<std::span<const OperatorGraph>> read_graphs(Input in, const ReadContext& context) {
-    in.part("graphs");
+    in.section("graphs");
     const auto graphs = in.list<OperatorGraph>(in.read(), 12);
-    Tally roles(context.arena.allocator());
+    KeyCounter roles(context.arena.allocator());
     for (std::size_t i = 0; i < graphs.size(); ++i) {
         in.read(graphs[i].role);
         const std::uint32_t text_bytes = in.read(), data_bytes = in.read();
@@ -286,7 +286,7 @@ Result<std::span<const std::string_view>> prepare(std::span<const OperatorGraph>
                                                   Arena& arena) {
     std::span<std::string_view> structures;
     if (!arena.take(structures, graphs.size())) return out_of_memory("the graphs' text");
-    Tally roles(arena.allocator());
+    KeyCounter roles(arena.allocator());
     for (std::size_t i = 0; i < graphs.size(); ++i) {
         DRFT_TRY(under(check_role(graphs[i].role, roles), "graphs", i));
         DRFT_TRY(under(prepare_graph(graphs[i], limits, arena, structures[i]), "graphs", i));
@@ -314,7 +314,7 @@ void find_faults(const OperatorGraph& graph, Faults& faults) {
 }
 
 Result<Entities> read_entities(Input in, const ReadContext& context) {
-    in.part("text");
+    in.section("text");
     const Entities entities = {in.string()};
     DRFT_TRY(in.status());
     DRFT_TRY(check_entities(entities.json, context.limits, context.arena.allocator()));

@@ -39,11 +39,11 @@ Status check_key_times(std::span<const float> times, float duration) {
 Result<Skin> read_skin(Input in) {
     const std::uint32_t count = in.read();
     in.read();
-    in.part("joints");
+    in.section("joints");
     const auto joints = in.list<SkinJoint>(count, 68);
     for (SkinJoint& joint : joints) in.read(joint.parent);
     const Skin skin = {joints, in.array<Mat4>(count)};
-    in.part("names");
+    in.section("names");
     for (SkinJoint& joint : joints) joint.name = in.string();
     DRFT_TRY(in.status());
     DRFT_TRY(check(skin));
@@ -79,7 +79,7 @@ Result<Clip> read_clip(Input in) {
     const std::uint32_t name_bytes = in.read();
     in.read();
     const std::size_t name_start = in.position();
-    in.part("name");
+    in.section("name");
     clip.name = in.string();
     DRFT_TRY(in.status());
     const std::size_t name_used = in.position() - name_start;
@@ -87,10 +87,10 @@ Result<Clip> read_clip(Input in) {
         return malformed("the name's size, %u, is not a multiple of 4 that holds its %zu bytes", name_bytes, name_used);
     in.bytes(name_bytes - name_used);
 
-    in.part("track headers");
+    in.section("track headers");
     const auto tracks = in.list<Track>(count, 12);
     Input headers(in.bytes(12 * tracks.size()));
-    in.part("keys");
+    in.section("keys");
     for (Track& track : tracks) {
         headers.read(track.joint);
         headers.read(track.property);

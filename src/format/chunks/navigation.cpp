@@ -73,7 +73,7 @@ Result<NavigationMesh> read_navigation(Input in) {
     in.read(navigation.origin_x);
     in.read(navigation.origin_z);
     in.read(navigation.cell_size);
-    in.part("tables");
+    in.section("tables");
     in.array(navigation.vertices, vertex_count);
     in.array(navigation.polygons, polygon_count * navigation.slots);
     in.array(navigation.neighbours, polygon_count * navigation.slots);

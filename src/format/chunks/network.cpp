@@ -3,7 +3,7 @@
 #include "base/internal/half.hpp"
 #include "base/internal/try.hpp"
 #include "format/container/faults.hpp"
-#include "format/container/tally.hpp"
+#include "format/container/key_counter.hpp"
 #include "format/internal/codecs.hpp"
 
 #include <algorithm>
@@ -63,7 +63,7 @@ std::uint64_t weight_count(std::uint32_t inputs, std::span<const std::uint32_t> 
     return total;
 }
 
-Status check_role(FourCc role, Tally& earlier_roles) {
+Status check_role(FourCc role, KeyCounter& earlier_roles) {
     if (!std::ranges::all_of(role.letters, [](char letter) { return letter >= 0x20 && letter <= 0x7E; }))
         return malformed("role: %s is not four printable ASCII characters", Quoted(role.text()).c_str());
     DRFT_TRY_ASSIGN(const std::uint32_t earlier, earlier_roles.add(role.value()));
@@ -96,10 +96,10 @@ Status check_finite(const char* key, const Weights& weights) {
 }
 
 Result<std::span<const Network>> read_networks(Input in, const ReadContext& context) {
-    in.part("entries");
+    in.section("entries");
     const auto networks = in.list<Network>(in.read(), entry_bytes);
     Input entries(in.bytes(entry_bytes * networks.size()));
-    in.part("weights");
+    in.section("weights");
     for (Network& network : networks) {
         entries.read(network.role);
         entries.read(network.inputs);
@@ -118,7 +118,7 @@ Result<std::span<const Network>> read_networks(Input in, const ReadContext& cont
 }
 
 Status check(std::span<const Network> networks, Allocator* allocator) {
-    Tally roles(allocator);
+    KeyCounter roles(allocator);
     for (std::size_t i = 0; i < networks.size(); ++i) {
         DRFT_TRY(under(check_role(networks[i].role, roles), "networks", i));
         DRFT_TRY(under(check_shape(networks[i]), "networks", i));

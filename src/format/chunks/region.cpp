@@ -42,16 +42,16 @@ Region read_head_fields(Input& in) {
     Region region;
     in.read(region.id);
     in.read(region.bounds);
-    in.part("levels");
+    in.section("levels");
     const auto levels = in.list<RegionLevel>(in.read(), 8);
     for (RegionLevel& level : levels) {
         in.read(level.error);
         in.array(level.meshes, in.read());
     }
     region.levels = levels;
-    in.part("props");
+    in.section("props");
     region.props = read_groups(in);
-    in.part("occluders");
+    in.section("occluders");
     in.array(region.occluders, in.read());
     return region;
 }
@@ -67,7 +67,7 @@ Result<Region> read_region_head(Input in, const ReadContext& context) {
 
 Result<Region> read_region(Input in, const ReadContext& context) {
     Region region = read_head_fields(in);
-    in.part("collision triangles");
+    in.section("collision triangles");
     const std::uint32_t vertex_count = in.read(), index_count = in.read();
     in.array(region.collision_positions, vertex_count);
     in.array(region.collision_indices, index_count);

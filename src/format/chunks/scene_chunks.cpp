@@ -37,9 +37,9 @@ Result<Head> read_head(Input in) {
     Head head;
     in.read(head.unit_scale);
     in.read(head.bounds);
-    in.part("name");
+    in.section("name");
     head.name = in.string();
-    in.part("generator");
+    in.section("generator");
     head.generator = in.string();
     DRFT_TRY(in.status());
     return head;
@@ -61,7 +61,7 @@ Result<std::span<const Node>> read_nodes(Input in) {
     const std::uint32_t count = in.read(), stride = in.read();
     DRFT_TRY(in.status());
     if (stride < node_stride) return malformed("the stride is %u, and an entry takes %u bytes", stride, node_stride);
-    in.part("entries");
+    in.section("entries");
     const auto nodes = in.list<Node>(count, stride);
     for (Node& node : nodes) {
         in.read(node.parent);
@@ -71,7 +71,7 @@ Result<std::span<const Node>> read_nodes(Input in) {
         in.read(node.mesh);
         in.bytes(stride - node_stride);
     }
-    in.part("names");
+    in.section("names");
     for (Node& node : nodes) node.name = in.string();
     DRFT_TRY(in.status());
     return std::span<const Node>(nodes);
@@ -102,13 +102,13 @@ void find_faults(std::span<const Node> nodes, std::size_t mesh_count, Faults& fa
 
 Result<std::span<const Light>> read_lights(Input in) {
     const std::uint32_t count = in.read(), name_count = in.read();
-    in.part("names");
+    in.section("names");
     const auto names = in.list<std::string_view>(name_count, 4);
     for (std::string_view& name : names) {
         name = in.text(in.read());
         in.bytes(align_up(in.position()) - in.position());
     }
-    in.part("lights");
+    in.section("lights");
     const auto lights = in.list<Light>(count, light_stride);
     DRFT_TRY(in.status());
     for (std::size_t i = 0; i < lights.size(); ++i) {
@@ -180,10 +180,10 @@ void find_faults(const Light& light, Faults& faults) {
 
 Result<std::span<const HullPoints>> read_hulls(Input in) {
     const std::uint32_t count = in.read(), point_count = in.read();
-    in.part("hulls");
+    in.section("hulls");
     const auto hulls = in.list<HullPoints>(count, 4);
     const auto starts = in.array<std::uint32_t>(std::uint64_t{count} + 1);
-    in.part("points");
+    in.section("points");
     const auto points = in.array<Vec3>(point_count);
     DRFT_TRY(in.status());
     if (starts.front() != 0 || starts.back() != point_count || !std::ranges::is_sorted(starts))

@@ -50,7 +50,7 @@ Result<SplatBlock> read_splat_block(Input in) {
     in.read(block.splats.words_per_splat);
     in.read(block.splats.spherical_harmonics);
     in.read(block.splats.bounds);
-    in.part("records");
+    in.section("records");
     in.array(block.splats.records, std::uint64_t{count} * block.splats.words_per_splat);
     DRFT_TRY(in.status());
     DRFT_TRY(check(block.splats));

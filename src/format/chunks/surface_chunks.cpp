@@ -3,7 +3,7 @@
 #include "base/internal/decode_budget.hpp"
 #include "base/internal/try.hpp"
 #include "format/container/faults.hpp"
-#include "format/container/tally.hpp"
+#include "format/container/key_counter.hpp"
 #include "format/container/text.hpp"
 #include "format/internal/codecs.hpp"
 
@@ -86,7 +86,7 @@ Result<std::span<const Material>> read_materials(Bytes payload, const ReadContex
     DRFT_TRY(in.status());
     if (stride == 0 || stride % 4 != 0) return malformed("the stride is %u, not a positive multiple of 4", stride);
     DRFT_TRY(check_material_count(count, context.counts));
-    in.part("entries");
+    in.section("entries");
     if (std::uint64_t{count} * stride <= in.remaining())
         DRFT_TRY(DecodeBudget(context.limits.max_decoded_bytes).charge(count * sizeof(Material)));
     const auto materials = in.list<Material>(count, stride);
@@ -139,10 +139,10 @@ Result<Texture> read_texture(Input in) {
     in.read(texture.width);
     in.read(texture.height);
     const std::uint32_t image_bytes = in.read();
-    in.part("image");
+    in.section("image");
     texture.image = in.bytes(image_bytes);
     in.skip_padding();
-    in.part("name");
+    in.section("name");
     if (in.remaining() >= 4) texture.name = in.string();
     DRFT_TRY(in.status());
     return texture;
@@ -164,7 +164,7 @@ void find_faults(const Texture& texture, Faults& faults) {
 }
 
 Result<std::span<const Substance>> read_substances(Input in) {
-    in.part("entries");
+    in.section("entries");
     const auto substances = in.list<Substance>(in.read(), 8);
     for (Substance& substance : substances) {
         in.read(substance.material);
@@ -184,7 +184,7 @@ void write(Output& out, std::span<const Substance> substances) {
 }
 
 void find_faults(std::span<const Substance> substances, std::size_t material_count, Faults& faults) {
-    Tally labelled(faults.allocator());
+    KeyCounter labelled(faults.allocator());
     for (std::size_t i = 0; i < substances.size(); ++i) {
         faults.enter("SUBS", "substances", i);
         faults.add_tolerated(check_material_ordinal(substances[i].material, material_count));
@@ -215,7 +215,7 @@ Result<BlockImage> read_block_image(const Texture& texture) {
     in.read();
     if (in.status()) {
         DRFT_TRY(check_chain(image));
-        in.part("mip levels");
+        in.section("mip levels");
         for (std::uint32_t level = 0; level < image.level_count; ++level)
             image.levels[level] = in.bytes(level_bytes(image, level));
     }

@@ -53,43 +53,43 @@ private:
         Status status = read_contents(entry.code, file_.payload(entry), context_, contents);
         if (status) status = checks_.add(entry, contents);
         if (!status) return in_chunk(status.error(), entry);
-        std::visit([&](const auto& value) { file_away(entry, value); }, contents);
+        std::visit([&](const auto& value) { store(entry, value); }, contents);
         return {};
     }
 
     using Entry = const ChunkEntry&;
-    void file_away(Entry entry, std::monostate) {
+    void store(Entry entry, std::monostate) {
         if (entry.code == "LODF") levels_[entry.ordinal] = file_.payload(entry);
     }
-    void file_away(Entry entry, const Mesh& mesh) {
+    void store(Entry entry, const Mesh& mesh) {
         (entry.code == "LODM" ? outlines_[entry.ordinal] : meshes_[entry.ordinal].arrays) = mesh;
     }
-    void file_away(Entry entry, const SplatBlock& block) {
+    void store(Entry entry, const SplatBlock& block) {
         if (!asset_.splats) asset_.splats = block.splats;
         splat_runs_[entry.ordinal] = block.splats.records;
     }
-    void file_away(Entry entry, const QuantisedMesh& mesh) { meshes_[entry.ordinal].quantised = mesh; }
-    void file_away(Entry entry, const Assembly& assembly) { meshes_[entry.ordinal].assembly = assembly; }
-    void file_away(Entry entry, const Region& region) { regions_[entry.ordinal] = region; }
-    void file_away(Entry entry, const Texture& texture) { textures_[entry.ordinal] = texture; }
-    void file_away(Entry entry, const Skin& skin) { skins_[entry.ordinal] = skin; }
-    void file_away(Entry entry, const Clip& clip) { clips_[entry.ordinal] = clip; }
-    void file_away(Entry entry, const DecodeProgram& program) { programs_[entry.ordinal] = program; }
-    void file_away(Entry, const Head& head) { asset_.head = head; }
-    void file_away(Entry, const Kit& kit) { asset_.kit = kit.pieces; }
-    void file_away(Entry, const MeshMorph& morph) { meshes_[morph.mesh].morph = morph.targets; }
-    void file_away(Entry, const PackedLightVolume& volume) { volume_ = volume; }
-    void file_away(Entry, const NavigationMesh& navigation) { asset_.navigation = navigation; }
-    void file_away(Entry, const Entities& entities) { asset_.entities = entities; }
-    void file_away(Entry, std::span<const InstanceGroup> groups) { asset_.instances = groups; }
-    void file_away(Entry, std::span<const Material> materials) { asset_.materials = materials; }
-    void file_away(Entry, std::span<const Node> nodes) { asset_.nodes = nodes; }
-    void file_away(Entry, std::span<const Light> lights) { asset_.lights = lights; }
-    void file_away(Entry, std::span<const HullPoints> hulls) { asset_.colliders = hulls; }
-    void file_away(Entry, std::span<const Substance> substances) { asset_.substances = substances; }
-    void file_away(Entry, std::span<const DistanceField> fields) { asset_.fields = fields; }
-    void file_away(Entry, std::span<const Network> networks) { asset_.networks = networks; }
-    void file_away(Entry, std::span<const OperatorGraph> graphs) { asset_.graphs = graphs; }
+    void store(Entry entry, const QuantisedMesh& mesh) { meshes_[entry.ordinal].quantised = mesh; }
+    void store(Entry entry, const Assembly& assembly) { meshes_[entry.ordinal].assembly = assembly; }
+    void store(Entry entry, const Region& region) { regions_[entry.ordinal] = region; }
+    void store(Entry entry, const Texture& texture) { textures_[entry.ordinal] = texture; }
+    void store(Entry entry, const Skin& skin) { skins_[entry.ordinal] = skin; }
+    void store(Entry entry, const Clip& clip) { clips_[entry.ordinal] = clip; }
+    void store(Entry entry, const DecodeProgram& program) { programs_[entry.ordinal] = program; }
+    void store(Entry, const Head& head) { asset_.head = head; }
+    void store(Entry, const Kit& kit) { asset_.kit = kit.pieces; }
+    void store(Entry, const MeshMorph& morph) { meshes_[morph.mesh].morph = morph.targets; }
+    void store(Entry, const PackedLightVolume& volume) { volume_ = volume; }
+    void store(Entry, const NavigationMesh& navigation) { asset_.navigation = navigation; }
+    void store(Entry, const Entities& entities) { asset_.entities = entities; }
+    void store(Entry, std::span<const InstanceGroup> groups) { asset_.instances = groups; }
+    void store(Entry, std::span<const Material> materials) { asset_.materials = materials; }
+    void store(Entry, std::span<const Node> nodes) { asset_.nodes = nodes; }
+    void store(Entry, std::span<const Light> lights) { asset_.lights = lights; }
+    void store(Entry, std::span<const HullPoints> hulls) { asset_.colliders = hulls; }
+    void store(Entry, std::span<const Substance> substances) { asset_.substances = substances; }
+    void store(Entry, std::span<const DistanceField> fields) { asset_.fields = fields; }
+    void store(Entry, std::span<const Network> networks) { asset_.networks = networks; }
+    void store(Entry, std::span<const OperatorGraph> graphs) { asset_.graphs = graphs; }
 
     static bool is_extension(Entry entry) { return is_extension_code(entry.code); }
 

@@ -16,13 +16,13 @@ struct Chunk::Storage {
 Result<Chunk> Chunk::read(FourCc code, Bytes payload, const ReadOptions& options) {
     if (payload.size() > UINT32_MAX) return Error(ErrorCode::invalid_argument, "no chunk is as long as 4 GiB");
     const ChunkEntry entry = {.code = code, .size = static_cast<std::uint32_t>(payload.size())};
-    return ChunkMaker::make(entry, payload, Array<CacheLine>(options.allocator), options.limits, {});
+    return ChunkFactory::make(entry, payload, Array<CacheLine>(options.allocator), options.limits, {});
 }
 
 namespace format_detail {
 
-Result<Chunk> ChunkMaker::make(const ChunkEntry& entry, Bytes payload, Array<CacheLine> owned, const Limits& limits,
-                               const Counts& counts) {
+Result<Chunk> ChunkFactory::make(const ChunkEntry& entry, Bytes payload, Array<CacheLine> owned, const Limits& limits,
+                                 const Counts& counts) {
     Chunk chunk;
     chunk.entry_ = entry;
     Allocator* const allocator = owned.allocator();

@@ -180,7 +180,7 @@ Result<Chunk> ChunkTable::read_chunk(const ChunkEntry& entry, Bytes payload) con
     if (payload.size() != entry.size)
         return in_chunk(
             Error(ErrorCode::invalid_argument, "%zu bytes were given for its %u", payload.size(), entry.size), entry);
-    return ChunkMaker::make(entry, payload, Array<CacheLine>(entries_.allocator()), limits_, counts_of(*this));
+    return ChunkFactory::make(entry, payload, Array<CacheLine>(entries_.allocator()), limits_, counts_of(*this));
 }
 
 } // namespace drft

@@ -5,8 +5,8 @@
 #include <drft/format/asset.hpp>
 
 #include "base/internal/decode_budget.hpp"
-#include "format/container/refusal.hpp"
 #include "format/internal/attributes.hpp"
+#include "format/internal/errors.hpp"
 
 namespace drft::format_detail {
 

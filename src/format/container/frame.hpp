@@ -35,7 +35,7 @@ struct alignas(64) CacheLine {
     std::byte bytes[64];
 };
 
-struct ChunkMaker {
+struct ChunkFactory {
     /// `owned` is empty, or holds the payload. That of a REGN may stop after its head: it then has no triangles.
     static Result<Chunk> make(const ChunkEntry& entry, Bytes payload, Array<CacheLine> owned, const Limits& limits,
                               const Counts& counts);

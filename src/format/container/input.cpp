@@ -46,7 +46,7 @@ std::string_view Input::string() {
 
 Error Input::failure() const {
     if (out_of_memory_) return out_of_memory("a chunk's lists and names");
-    return malformed("its %zu bytes end inside the %s", payload_.size(), part_);
+    return malformed("its %zu bytes end inside the %s", payload_.size(), section_);
 }
 
 } // namespace drft::format_detail

@@ -92,8 +92,8 @@ struct StreamReader::State {
         const Bytes bytes = std::as_bytes(std::span(payload)).first(std::exchange(gathered, 0));
         Array<CacheLine> memory = std::exchange(payload, Array<CacheLine>(allocator));
         DRFT_TRY_ASSIGN(Chunk chunk, opener != nullptr ? opener->open(entry, bytes, std::move(memory))
-                                                       : ChunkMaker::make(entry, bytes, std::move(memory), limits,
-                                                                          counts_of(*table)));
+                                                       : ChunkFactory::make(entry, bytes, std::move(memory), limits,
+                                                                            counts_of(*table)));
         if (const Status linked = checks.add(entry, chunk.contents()); !linked) return in_chunk(linked.error(), entry);
         return handler.on_chunk(std::move(chunk));
     }

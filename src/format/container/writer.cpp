@@ -15,7 +15,7 @@ namespace {
 constexpr std::uint64_t largest_file = 0xFFFFFFFC;
 
 /// What every pass over an asset is given.
-struct Writing {
+struct WriteContext {
     const Asset& asset;
     const WriteOptions& options;
     const WritePlan& plan;
@@ -24,11 +24,11 @@ struct Writing {
 };
 
 /// Puts the payloads out in the container's order: first to fill the table, then to hash them, and then to write.
-class Payloads {
+class PayloadWriter {
 public:
     /// `table` is null but for the first time.
-    Payloads(const Writing& writing, Output& out, Array<StoredEntry>* table)
-        : writing_(writing), asset_(writing.asset), options_(writing.options), plan_(writing.plan), out_(out),
+    PayloadWriter(const WriteContext& context, Output& out, Array<StoredEntry>* table)
+        : context_(context), asset_(context.asset), options_(context.options), plan_(context.plan), out_(out),
           table_(table), codes_(options_.allocator) {}
 
     Status put_all() {
@@ -105,8 +105,8 @@ private:
              std::ranges::equal_range(plan_.extensions, place_key(place, anchor), {}, key_of)) {
             out_.pad(chunk->alignment);
             put_chunk(chunk->code, chunk->required, [&] {
-                if (chunk->code == Checksums::code && !writing_.checksums.empty())
-                    return out_.put_bytes(writing_.checksums);
+                if (chunk->code == Checksums::code && !context_.checksums.empty())
+                    return out_.put_bytes(context_.checksums);
                 for (const Bytes part : chunk->parts) out_.put_bytes(part);
             });
         }
@@ -138,16 +138,16 @@ private:
                 status_ = out_of_memory("the chunk table");
         }
         out_.pad();
-        if (table_ == nullptr && writing_.after_chunk) writing_.after_chunk();
+        if (table_ == nullptr && context_.after_chunk) context_.after_chunk();
     }
 
-    const Writing& writing_;
+    const WriteContext& context_;
     const Asset& asset_;
     const WriteOptions& options_;
     const WritePlan& plan_;
     Output& out_;
     Array<StoredEntry>* table_;
-    Tally codes_;
+    KeyCounter codes_;
     Status status_;
 };
 
@@ -183,16 +183,16 @@ Result<std::uint64_t> format_detail::write_asset(const Asset& asset, ByteSink& s
         std::ranges::count(asset.extensions, Checksums::code, &ExtensionChunk::code) != 0 &&
         !checksums.resize(Checksums::payload_bytes(count)))
         return out_of_memory("a file's hashes");
-    const Writing writing = {asset, options, plan, checksums, after_chunk};
+    const WriteContext context = {asset, options, plan, checksums, after_chunk};
     measured.put(FileHeader());
     for (std::size_t i = 0; i < count; ++i) measured.put(StoredEntry());
-    DRFT_TRY(Payloads(writing, measured, &table).put_all());
+    DRFT_TRY(PayloadWriter(context, measured, &table).put_all());
     DRFT_ASSERT(table.size() == count);
     const std::uint64_t total_bytes = measured.position();
     if (total_bytes > largest_file)
         return Error(ErrorCode::limit_exceeded,
                      "the file would take %" PRIu64 " bytes, and a container is limited to 4 GiB: "
-                     "quantise the asset, shrink its pictures or split it",
+                     "quantise the asset, shrink its images or split it",
                      total_bytes);
 
     const auto write_to = [&](ByteSink& target) -> Status {
@@ -201,13 +201,13 @@ Result<std::uint64_t> format_detail::write_asset(const Asset& asset, ByteSink& s
         out.put(FileHeader{.chunk_count = static_cast<std::uint32_t>(count),
                            .total_bytes = static_cast<std::uint32_t>(total_bytes)});
         out.put_arrays(std::span(table));
-        DRFT_TRY(Payloads(writing, out, nullptr).put_all());
+        DRFT_TRY(PayloadWriter(context, out, nullptr).put_all());
         return out.finish();
     };
     if (!checksums.empty()) {
-        ChecksumMaker maker(table, asset.regions, checksums);
-        DRFT_TRY(write_to(maker));
-        maker.finish();
+        ChecksumSink hasher(table, asset.regions, checksums);
+        DRFT_TRY(write_to(hasher));
+        hasher.finish();
     }
     DRFT_TRY(write_to(sink));
     return total_bytes;

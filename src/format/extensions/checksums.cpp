@@ -9,7 +9,7 @@ namespace drft::format_detail {
 namespace {
 
 /// Those of `bytes`, which start at `position` in a file, that lie from `begin` to `end` in it.
-Bytes part_within(Bytes bytes, std::uint64_t position, std::uint64_t begin, std::uint64_t end) {
+Bytes slice_within(Bytes bytes, std::uint64_t position, std::uint64_t begin, std::uint64_t end) {
     begin = std::clamp(begin, position, position + bytes.size());
     return bytes.subspan(begin - position, std::clamp(end, begin, position + bytes.size()) - begin);
 }
@@ -42,27 +42,27 @@ std::uint32_t region_head_bytes(std::uint32_t payload_bytes, const Region& regio
                                                       region.collision_indices.size_bytes());
 }
 
-Status ChecksumMaker::write(Bytes bytes) {
-    whole_.add(part_within(bytes, position_, 0, sizeof(FileHeader) + table_.size_bytes()));
+Status ChecksumSink::write(Bytes bytes) {
+    whole_.add(slice_within(bytes, position_, 0, sizeof(FileHeader) + table_.size_bytes()));
     for (; place_ < table_.size(); pass_chunk()) {
         const StoredEntry& entry = table_[place_];
         const std::uint64_t end = entry.offset + (entry.code == Checksums::code ? 0
                                                   : entry.code == "REGN" ? region_head_bytes(entry.size, regions_[0])
                                                                          : entry.size);
-        chunk_.add(part_within(bytes, position_, entry.offset, end));
+        chunk_.add(slice_within(bytes, position_, entry.offset, end));
         if (end > position_ + bytes.size()) break;
     }
     position_ += bytes.size();
     return {};
 }
 
-void ChecksumMaker::pass_chunk() {
+void ChecksumSink::pass_chunk() {
     const std::uint64_t hash = std::exchange(chunk_, {}).value();
     std::memcpy(&payload_[Checksums::payload_bytes(place_)], &hash, sizeof hash);
     if (table_[place_++].code == "REGN") regions_ = regions_.subspan(1);
 }
 
-void ChecksumMaker::finish() {
+void ChecksumSink::finish() {
     whole_.add(payload_.subspan(Checksums::identity_bytes));
     const std::uint64_t identity[] = {std::uint64_t{table_.size()} << 32 | extension_version, whole_.value()};
     std::memcpy(payload_.data(), identity, sizeof identity);

@@ -105,7 +105,7 @@ Result<std::span<const Record>> read_records(Bytes payload, Arena& arena) {
     DRFT_TRY(check_word_aligned(payload));
     Input in(payload, &arena);
     DRFT_TRY(read_extension_version(in));
-    in.part("records");
+    in.section("records");
     std::span<const Record> records;
     FieldReader{in}(records);
     DRFT_TRY(in.status());

@@ -30,10 +30,10 @@ private:
 std::uint32_t region_head_bytes(std::uint32_t payload_bytes, const Region& region);
 
 /// Takes a whole file, passing over its xSUM, and makes that payload.
-class ChecksumMaker final : public ByteSink {
+class ChecksumSink final : public ByteSink {
 public:
     /// The table is in order of offset. `payload` has `Checksums::payload_bytes`, and is complete after `finish`.
-    ChecksumMaker(std::span<const StoredEntry> table, std::span<const Region> regions, std::span<std::byte> payload)
+    ChecksumSink(std::span<const StoredEntry> table, std::span<const Region> regions, std::span<std::byte> payload)
         : table_(table), regions_(regions), payload_(payload) {}
 
     Status write(Bytes bytes) override;

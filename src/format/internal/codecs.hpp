@@ -127,10 +127,10 @@ void write(Output& out, const Splats& splats, std::span<const std::uint32_t> ord
            std::size_t count);
 
 // network.cpp
-class Tally;
+class KeyCounter;
 /// The weights of a perceptron of those widths, or UINT64_MAX if they cannot be counted.
 std::uint64_t weight_count(std::uint32_t inputs, std::span<const std::uint32_t> hidden, std::uint32_t outputs);
-Status check_role(FourCc role, Tally& earlier_roles);
+Status check_role(FourCc role, KeyCounter& earlier_roles);
 Status check_precision(Precision precision);
 Bytes bytes_of(const Weights& weights);
 Weights read_weights(Input& in, Precision precision, std::uint64_t count);

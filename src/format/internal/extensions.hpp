@@ -41,7 +41,7 @@ inline Status read_extension_version(Input& in) {
 /// Each is a count and its items. The payload must lie at a multiple of 4.
 template <class... T>
 void read_lists(Input& in, std::span<const T>&... lists) {
-    in.part("lists");
+    in.section("lists");
     (in.array(lists, in.read()), ...);
 }
 

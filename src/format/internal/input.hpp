@@ -2,9 +2,9 @@
 
 #include <drft/base/file.hpp>
 
-#include "format/container/refusal.hpp"
 #include "format/internal/arena.hpp"
 #include "format/internal/attributes.hpp"
+#include "format/internal/errors.hpp"
 
 #include <bit>
 #include <cstring>
@@ -34,8 +34,8 @@ public:
     explicit Input(Bytes payload, Arena* arena = nullptr) : payload_(payload), arena_(arena) {}
 
     /// Names what is read from here on, for the message if it is cut short.
-    void part(const char* name) {
-        if (!cut_) part_ = name;
+    void section(const char* name) {
+        if (!cut_) section_ = name;
     }
     Status status() const {
         if (cut_) [[unlikely]]
@@ -103,7 +103,7 @@ private:
     Bytes payload_;
     Arena* arena_;
     std::size_t position_ = 0;
-    const char* part_ = "header";
+    const char* section_ = "header";
     bool cut_ = false, out_of_memory_ = false;
 };
 

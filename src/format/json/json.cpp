@@ -1,8 +1,8 @@
 #include "format/internal/json.hpp"
 
 #include "base/internal/try.hpp"
-#include "format/container/refusal.hpp"
 #include "format/container/text.hpp"
+#include "format/internal/errors.hpp"
 
 #include <algorithm>
 #include <charconv>

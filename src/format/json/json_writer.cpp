@@ -1,5 +1,5 @@
-#include "format/container/refusal.hpp"
 #include "format/container/text.hpp"
+#include "format/internal/errors.hpp"
 #include "format/internal/json.hpp"
 
 #include <charconv>

@@ -129,22 +129,22 @@ DRFT_INLINE F64x4 fractions_at(const std::byte* codes) {
 #endif
 }
 
-/// Twelve components hold whole vertices at every width: lane i of part j belongs to component (4j + i) % width.
+/// Twelve components hold whole vertices at every width: lane i of group j belongs to component (4j + i) % width.
 struct Columns {
     template <class T>
     DRFT_INLINE Columns(const T* per_component, std::uint32_t width) {
         double spread[12];
         for (std::uint32_t i = 0, c = 0; i < 12; ++i, c = c + 1 == width ? 0 : c + 1) spread[i] = per_component[c];
-        for (std::size_t j = 0; j < 3; ++j) part[j] = F64x4::load(spread + 4 * j);
+        for (std::size_t j = 0; j < 3; ++j) group[j] = F64x4::load(spread + 4 * j);
     }
-    F64x4 part[3];
+    F64x4 group[3];
 };
 
 struct DecodeRange {
     DRFT_INLINE void operator()(const std::byte* in, std::byte* out) const {
         DRFT_UNROLL
         for (std::size_t j = 0; j < 3; ++j) {
-            convert<float>(low.part[j] + fractions_at(in + 8 * j) * span.part[j]).store(out + 16 * j);
+            convert<float>(low.group[j] + fractions_at(in + 8 * j) * span.group[j]).store(out + 16 * j);
         }
     }
     Columns low, span;
@@ -153,7 +153,7 @@ struct DecodeRange {
 void decode_range(const std::byte* codes, std::size_t count, std::uint32_t width, const float* low, const float* high,
                   float* out) {
     DecodeRange block = {{low, width}, {high, width}};
-    for (std::size_t j = 0; j < 3; ++j) block.span.part[j] -= block.low.part[j];
+    for (std::size_t j = 0; j < 3; ++j) block.span.group[j] -= block.low.group[j];
     in_blocks<12, 24, 48>(codes, count * width, out, block);
 }
 
@@ -161,7 +161,7 @@ struct EncodeRange {
     DRFT_INLINE void operator()(const std::byte* in, std::byte* out) const {
         DRFT_UNROLL
         for (std::size_t j = 0; j < 3; ++j) {
-            const F64x4 scaled = (convert<double>(F32x4::load(in + 16 * j)) - low.part[j]) / divisor.part[j] * scale;
+            const F64x4 scaled = (convert<double>(F32x4::load(in + 16 * j)) - low.group[j]) / divisor.group[j] * scale;
             // Adding the double just below one half, then truncating, rounds ties up and nothing else wrongly.
             const I32x4 code = convert<std::int32_t>(scaled + 0.49999999999999994);
             const std::uint16_t narrow[4] = {static_cast<std::uint16_t>(code[0]), static_cast<std::uint16_t>(code[1]),

@@ -169,9 +169,9 @@ Mesh expand_checked(const Assembly& assembly, PieceLookup pieces, const MeshSize
 Result<Assembly> read_assembly(Input in, const ReadContext& context) {
     Assembly assembly;
     in.read(assembly.attributes);
-    in.part("surfaces");
+    in.section("surfaces");
     in.array(assembly.surfaces, in.read());
-    in.part("copies");
+    in.section("copies");
     in.array(assembly.copies, in.read());
     DRFT_TRY(in.status());
     DRFT_TRY(check(assembly, context.counts));

@@ -35,7 +35,7 @@ Result<ClusterLevel> read_level(Bytes payload, std::uint32_t vertex_count) {
     Input in(payload);
     const std::uint32_t count = in.read(), index_count = in.read();
     ClusterLevel level;
-    in.part("clusters");
+    in.section("clusters");
     in.array(level.triangle_offsets, count);
     in.array(level.triangle_counts, count);
     in.array(level.centres, count);
@@ -44,7 +44,7 @@ Result<ClusterLevel> read_level(Bytes payload, std::uint32_t vertex_count) {
     in.array(level.cone_cutoffs, count);
     in.array(level.own_errors, count);
     in.array(level.parent_errors, count);
-    in.part("indices");
+    in.section("indices");
     in.array(level.indices, index_count);
     DRFT_TRY(in.status());
     DRFT_TRY(check_level(level));

@@ -57,9 +57,9 @@ std::span<const float> default_of(Attribute attribute) {
 }
 
 /// The growing arrays. An optional one is filled with defaults when it is next used, or built.
-class Shapes {
+class MeshArrays {
 public:
-    explicit Shapes(Allocator* allocator) : indices_(allocator) {
+    explicit MeshArrays(Allocator* allocator) : indices_(allocator) {
         for (Array<float>& array : arrays_) array = Array<float>(allocator);
     }
 
@@ -340,7 +340,7 @@ std::optional<float> amount_of(float value) {
 struct MeshBuilder::State {
     explicit State(Allocator* allocator) : shapes(allocator) {}
 
-    Shapes shapes;
+    MeshArrays shapes;
     Status status;
 };
 
@@ -356,11 +356,12 @@ MeshBuilder& MeshBuilder::attempt(const char* name, Add add) {
 }
 
 MeshBuilder& MeshBuilder::add_box(Vec3 centre, Vec3 half_extents, const Paint& paint) {
-    return attempt("add_box", [&](Shapes& shapes) { return shapes.add_box({to_double(centre)}, half_extents, paint); });
+    return attempt("add_box",
+                   [&](MeshArrays& shapes) { return shapes.add_box({to_double(centre)}, half_extents, paint); });
 }
 
 MeshBuilder& MeshBuilder::add_oriented_box(Vec3 centre, Vec3 half_extents, Vec3 forward, const Paint& paint) {
-    return attempt("add_oriented_box", [&](Shapes& shapes) -> Status {
+    return attempt("add_oriented_box", [&](MeshArrays& shapes) -> Status {
         const DVec3 z = normalize(to_double(forward)), x = normalize(cross(DVec3{0, 1, 0}, z));
         DRFT_TRY(require(x != DVec3{}, "forward is zero or vertical"));
         return shapes.add_box({to_double(centre), x, cross(z, x), z}, half_extents, paint);
@@ -368,23 +369,23 @@ MeshBuilder& MeshBuilder::add_oriented_box(Vec3 centre, Vec3 half_extents, Vec3 
 }
 
 MeshBuilder& MeshBuilder::add_quad(Vec3 a, Vec3 b, Vec3 c, Vec3 d, const Paint& paint) {
-    return attempt("add_quad", [&](Shapes& shapes) { return shapes.add_quad(a, b, c, d, {}, paint); });
+    return attempt("add_quad", [&](MeshArrays& shapes) { return shapes.add_quad(a, b, c, d, {}, paint); });
 }
 
 MeshBuilder& MeshBuilder::add_ground_quad(Vec3 a, Vec3 b, Vec3 c, Vec3 d, const Paint& paint) {
-    return attempt("add_ground_quad", [&](Shapes& shapes) {
+    return attempt("add_ground_quad", [&](MeshArrays& shapes) {
         return shapes.add_quad(a, b, c, d, DVec3{0, 1, 0}, paint);
     });
 }
 
 MeshBuilder& MeshBuilder::add_wall_quad(Vec3 a, Vec3 b, Vec3 c, Vec3 d, Vec3 away_from, const Paint& paint) {
     const DVec3 facing = (to_double(a) + to_double(c)) / 2.0 - to_double(away_from);
-    return attempt("add_wall_quad", [&](Shapes& shapes) { return shapes.add_quad(a, b, c, d, facing, paint); });
+    return attempt("add_wall_quad", [&](MeshArrays& shapes) { return shapes.add_quad(a, b, c, d, facing, paint); });
 }
 
 MeshBuilder& MeshBuilder::add_capsule(Vec3 centre, float radius, float half_length, const Paint& paint,
                                       std::uint32_t segments, std::uint32_t rings) {
-    return attempt("add_capsule", [&](Shapes& shapes) {
+    return attempt("add_capsule", [&](MeshArrays& shapes) {
         return shapes.add_capsule(centre, radius, half_length, paint, segments, rings);
     });
 }
@@ -392,37 +393,37 @@ MeshBuilder& MeshBuilder::add_capsule(Vec3 centre, float radius, float half_leng
 MeshBuilder& MeshBuilder::add_sphere(Vec3 centre, float radius, const Paint& paint, std::uint32_t segments,
                                      std::uint32_t rings) {
     return attempt("add_sphere",
-                   [&](Shapes& shapes) { return shapes.add_capsule(centre, radius, 0, paint, segments, rings); });
+                   [&](MeshArrays& shapes) { return shapes.add_capsule(centre, radius, 0, paint, segments, rings); });
 }
 
 MeshBuilder& MeshBuilder::add_cylinder(Vec3 centre, float radius, float half_length, Vec3 axis, const Paint& paint,
                                        std::uint32_t segments) {
-    return attempt("add_cylinder", [&](Shapes& shapes) {
+    return attempt("add_cylinder", [&](MeshArrays& shapes) {
         return shapes.add_cylinder(centre, radius, half_length, axis, paint, segments);
     });
 }
 
 MeshBuilder& MeshBuilder::add_tube(std::span<const Vec3> path, std::span<const float> radii, const Paint& paint,
                                    std::uint32_t segments) {
-    return attempt("add_tube", [&](Shapes& shapes) { return shapes.add_tube(path, radii, paint, segments); });
+    return attempt("add_tube", [&](MeshArrays& shapes) { return shapes.add_tube(path, radii, paint, segments); });
 }
 
 MeshBuilder& MeshBuilder::add_blob(Vec3 centre, FunctionRef<float(float, float)> radius_at, const Paint& paint,
                                    std::uint32_t segments, std::uint32_t rings,
                                    FunctionRef<Vec3(float, float)> color_at) {
-    return attempt("add_blob", [&](Shapes& shapes) {
+    return attempt("add_blob", [&](MeshArrays& shapes) {
         return shapes.add_blob(centre, radius_at, paint, segments, rings, color_at);
     });
 }
 
 MeshBuilder& MeshBuilder::add_mesh(const Mesh& mesh, Vec3 offset, float scale) {
-    return attempt("add_mesh", [&](Shapes& shapes) { return shapes.add_mesh(mesh, {to_double(offset)}, scale); });
+    return attempt("add_mesh", [&](MeshArrays& shapes) { return shapes.add_mesh(mesh, {to_double(offset)}, scale); });
 }
 
 MeshBuilder& MeshBuilder::add_oriented_mesh(const Mesh& mesh, Vec3 origin, Vec3 right, Vec3 up, Vec3 forward,
                                             float scale) {
     const Frame frame = {to_double(origin), to_double(right), to_double(up), to_double(forward)};
-    return attempt("add_oriented_mesh", [&](Shapes& shapes) { return shapes.add_mesh(mesh, frame, scale); });
+    return attempt("add_oriented_mesh", [&](MeshArrays& shapes) { return shapes.add_mesh(mesh, frame, scale); });
 }
 
 MeshBuilder& MeshBuilder::set_roughness(std::optional<float> roughness) {

@@ -1,7 +1,7 @@
 // MESH and LODM, MORP, KITS and INST.
 
 #include "base/internal/try.hpp"
-#include "format/container/tally.hpp"
+#include "format/container/key_counter.hpp"
 #include "format/internal/codecs.hpp"
 #include "format/mesh/array_kernels.hpp"
 
@@ -58,10 +58,10 @@ Result<Mesh> read_mesh(Input in) {
     DRFT_TRY(check_attribute_set(size.attributes));
     Mesh mesh = {.attributes_when_empty = size.attributes};
     for (const Attribute attribute : Attributes(size.attributes)) {
-        in.part(name_of(attribute));
+        in.section(name_of(attribute));
         mesh.set_floats(attribute, in.array<float>(std::uint64_t{size.vertex_count} * width_of(attribute)));
     }
-    in.part("indices");
+    in.section("indices");
     in.array(mesh.indices, size.index_count);
     DRFT_TRY(in.status());
     DRFT_TRY(check_layers(mesh.layers));
@@ -119,7 +119,7 @@ void write(Output& out, const MeshMorph& morph) {
 
 Result<Kit> read_kit(Input in, const ReadContext& context) {
     const std::uint32_t count = in.read();
-    in.part("list of pieces");
+    in.section("list of pieces");
     const Kit kit = {in.array<std::uint32_t>(count)};
     DRFT_TRY(in.status());
     DRFT_TRY(check(kit, context.counts));
@@ -149,7 +149,7 @@ std::span<const InstanceGroup> read_groups(Input& in) {
 }
 
 Result<std::span<const InstanceGroup>> read_instances(Input in, const ReadContext& context) {
-    in.part("groups");
+    in.section("groups");
     const auto groups = read_groups(in);
     DRFT_TRY(in.status());
     DRFT_TRY(check("instances", groups, context.counts, context.arena.allocator()));
@@ -157,7 +157,7 @@ Result<std::span<const InstanceGroup>> read_instances(Input in, const ReadContex
 }
 
 Status check(const char* key, std::span<const InstanceGroup> groups, const Counts& counts, Allocator* allocator) {
-    Tally meshes(allocator);
+    KeyCounter meshes(allocator);
     for (std::size_t i = 0; i < groups.size(); ++i) {
         DRFT_TRY(under(check_mesh_ordinal("mesh", groups[i].mesh, counts), key, i));
         if (groups[i].matrices.empty()) return malformed("%s[%zu].matrices: there are none", key, i);

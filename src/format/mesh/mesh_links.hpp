@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/internal/decode_budget.hpp"
-#include "format/container/tally.hpp"
+#include "format/container/key_counter.hpp"
 #include "format/internal/codecs.hpp"
 
 namespace drft::format_detail {
@@ -39,7 +39,7 @@ private:
     Status check_morph_length(std::uint32_t ordinal) const;
 
     Array<Entry> meshes_;
-    Tally region_ids_;
+    KeyCounter region_ids_;
 };
 
 /// Every rule that joins a file's chunks, and the limit on what they expand to, for both readers.

@@ -124,13 +124,13 @@ Result<QuantisedMesh> QuantisedMesh::open(Bytes payload) {
     const MeshSize size = mesh.size_;
     DRFT_TRY(check_attribute_set(size.attributes));
     for (const Attribute attribute : Attributes(size.attributes)) {
-        in.part(name_of(attribute));
+        in.section(name_of(attribute));
         const Block block = read_block(in, size.vertex_count);
         DRFT_TRY(in.status());
         DRFT_TRY(check_block_header(block.header, attribute));
         if (attribute == Attribute::layers) DRFT_TRY(check_layer_block(block, size.vertex_count));
     }
-    in.part("indices");
+    in.section("indices");
     const Bytes indices = in.bytes(size.index_count * index_bytes_of(payload));
     DRFT_TRY(in.status());
     DRFT_TRY(check_indices("indices", indices, index_bytes_of(payload), size.vertex_count));

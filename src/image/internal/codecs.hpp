@@ -9,7 +9,7 @@
 #include <optional>
 #include <span>
 
-// Picture files and compressed blocks to RGBA8 and back. Every function may be called from any thread. Colour
+// Image files and compressed blocks to RGBA8 and back. Every function may be called from any thread. Color
 // profiles, gamma and orientation tags are ignored, as glTF asks.
 
 namespace drft::image {
@@ -34,7 +34,7 @@ struct Pixels {
     operator PixelView() const { return {width, height, rgba}; }
 };
 
-/// Room for a picture, not yet written, if `limits.max_decoded_bytes` allows it.
+/// Room for an image, not yet written, if `limits.max_decoded_bytes` allows it.
 Result<Pixels> allocate_pixels(std::uint32_t width, std::uint32_t height, const Limits& limits = {},
                                Allocator* allocator = nullptr);
 bool is_opaque(PixelView pixels);
@@ -61,11 +61,11 @@ struct WebpOptions {
     bool lossless = false;
 };
 
-/// An opaque picture is stored without an alpha channel.
+/// An opaque image is stored without an alpha channel.
 Result<Array<std::byte>> encode_png(PixelView pixels, Allocator* allocator = nullptr);
 /// Alpha is dropped.
 Result<Array<std::byte>> encode_jpeg(PixelView pixels, const JpegOptions& options = {}, Allocator* allocator = nullptr);
-/// The colour under transparent texels is kept.
+/// The color under transparent texels is kept.
 Result<Array<std::byte>> encode_webp(PixelView pixels, const WebpOptions& options = {}, Allocator* allocator = nullptr);
 
 } // namespace drft::image

@@ -1,9 +1,9 @@
 #include "base/internal/try.hpp"
-#include "import/bundle.hpp"
 #include "import/converters/process.hpp"
 #include "import/converters/wire.hpp"
 #include "import/formats.hpp"
-#include "import/text.hpp"
+#include "import/io/bundle.hpp"
+#include "import/io/text.hpp"
 
 #include <algorithm>
 
@@ -19,7 +19,7 @@ Status refuse_old_fbx(Bytes bytes) {
     if (text.starts_with(binary_fbx)) {
         if (bytes.size() >= version_at + 4) version = load<std::uint32_t>(bytes, version_at);
     } else if (const std::size_t at = text.find("FBXVersion:"); at != std::string_view::npos) {
-        version = count_in(Words(text.substr(at + 11)).next()).value_or(version);
+        version = count_in(Tokenizer(text.substr(at + 11)).next()).value_or(version);
     }
     if (version >= 7000) return {};
     return Error(ErrorCode::unsupported,
@@ -31,7 +31,7 @@ Status refuse_old_fbx(Bytes bytes) {
 double dxf_metres_per_unit(std::string_view text) {
     const std::size_t at = text.find("$INSUNITS");
     if (at == std::string_view::npos) return 1;
-    Words words(text.substr(at));
+    Tokenizer words(text.substr(at));
     words.next();
     words.next();
     constexpr double metres[] = {1,       0.0254, 0.3048, 1609.344, 1e-3, 1e-2, 1,  1e3, 2.54e-8,
@@ -41,13 +41,13 @@ double dxf_metres_per_unit(std::string_view text) {
 }
 
 /// assimp passes over these without a word.
-void note_unread_entities(Reading& reading, std::string_view dxf) {
+void note_unread_entities(ImportContext& context, std::string_view dxf) {
     constexpr std::string_view unread[] = {"MESH", "3DSOLID", "BODY",    "REGION", "SOLID",      "TRACE", "HATCH",
                                            "ARC",  "CIRCLE",  "ELLIPSE", "SPLINE", "LWPOLYLINE", "TEXT",  "MTEXT"};
-    for (Words lines(dxf); !lines.done();) {
+    for (Tokenizer lines(dxf); !lines.done();) {
         const std::string_view code = lines.line(), value = lines.line();
         if (code == "0" && (std::ranges::find(unread, value) != std::end(unread) || value.ends_with("SURFACE")))
-            reading.drop("a %s entity; export it as faces or a polyface mesh", Quoted(value).c_str());
+            context.drop("a %s entity; export it as faces or a polyface mesh", Quoted(value).c_str());
     }
 }
 
@@ -60,10 +60,10 @@ std::string helper_path(const ImportOptions& options) {
 }
 
 /// The helper opens no files, so the images that it only names are sought here, within the bundle.
-void adopt(Reading& reading, Scene converted) {
-    Scene& scene = reading.scene;
+void adopt(ImportContext& context, Scene converted) {
+    Scene& scene = context.scene;
     std::vector<SceneImage> images = std::exchange(converted.images, {});
-    for (SceneNote& note : converted.notes) reading.note(note.kind, std::move(note.text), note.count);
+    for (SceneNote& note : converted.notes) context.note(note.kind, std::move(note.text), note.count);
     converted.notes = std::move(scene.notes);
     converted.name = scene.name;
     converted.format = scene.format;
@@ -71,7 +71,7 @@ void adopt(Reading& reading, Scene converted) {
     std::vector<std::int32_t> places;
     places.reserve(images.size());
     for (SceneImage& image : images)
-        places.push_back(image.data.bytes.empty() ? reading.add_image_file(image.name)
+        places.push_back(image.data.bytes.empty() ? context.add_image_file(image.name)
                                                   : append(scene.images, std::move(image)));
     for (SceneMaterial& material : scene.materials)
         for_each_map(material, [&](SceneTexture& map) {
@@ -82,22 +82,22 @@ void adopt(Reading& reading, Scene converted) {
 
 } // namespace
 
-Status read_through_assimp(Reading& reading) {
-    const std::string format = reading.scene.format;
-    const bool binary = format == "3ds" || as_text(reading.bytes()).starts_with(binary_fbx);
-    const SourceFile file = binary ? reading.file : to_utf8(reading.file);
+Status read_through_assimp(ImportContext& context) {
+    const std::string format = context.scene.format;
+    const bool binary = format == "3ds" || as_text(context.bytes()).starts_with(binary_fbx);
+    const SourceFile file = binary ? context.file : to_utf8(context.file);
     if (format == "fbx") DRFT_TRY(refuse_old_fbx(file.data.bytes));
-    if (format == "dxf") note_unread_entities(reading, as_text(file.data.bytes));
-    const double seconds = converter_seconds(reading);
+    if (format == "dxf") note_unread_entities(context, as_text(file.data.bytes));
+    const double seconds = converter_seconds(context);
     DRFT_TRY_ASSIGN(const ProgramOutput output, run_converter("assimp",
-                                                              {helper_path(reading.options), format,
-                                                               std::to_string(reading.options.limits.max_decoded_bytes),
+                                                              {helper_path(context.options), format,
+                                                               std::to_string(context.options.limits.max_decoded_bytes),
                                                                std::to_string(static_cast<unsigned>(seconds) + 5)},
                                                               file.data.bytes, seconds));
     if (output.status != 0)
         return Error(ErrorCode::malformed, "assimp cannot read it as .%s: %s", format.c_str(),
                      Quoted(trim(output.err)).c_str());
-    DRFT_TRY(reading.charge(output.out.size(), 1, "the converted model"));
+    DRFT_TRY(context.charge(output.out.size(), 1, "the converted model"));
 
     wire::Reader reader = {Cursor(std::as_bytes(std::span(output.out)))};
     Scene converted;
@@ -105,8 +105,8 @@ Status read_through_assimp(Reading& reading) {
     if (matches) reader(converted);
     if (!matches || reader.cursor.overran() || !reader.cursor.rest().empty())
         return Error(ErrorCode::io, "drft-assimp gave no scene; it must be of the same release as this program");
-    adopt(reading, std::move(converted));
-    if (format == "dxf") reading.scene.metres_per_unit = dxf_metres_per_unit(as_text(file.data.bytes));
+    adopt(context, std::move(converted));
+    if (format == "dxf") context.scene.metres_per_unit = dxf_metres_per_unit(as_text(file.data.bytes));
     return {};
 }
 

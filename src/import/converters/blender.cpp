@@ -1,9 +1,9 @@
 #include "base/internal/try.hpp"
-#include "import/bundle.hpp"
 #include "import/converters/process.hpp"
 #include "import/formats.hpp"
 #include "import/gltf/gltf.hpp"
-#include "import/text.hpp"
+#include "import/io/bundle.hpp"
+#include "import/io/text.hpp"
 
 #include <unistd.h>
 
@@ -60,41 +60,41 @@ std::string blender_path(const ImportOptions& options) {
 /// Blender reports a failure in the middle of much else, on either stream.
 std::string_view complaint_in(const ProgramOutput& output) {
     for (const std::string* text : {&output.out, &output.err})
-        for (Words lines(*text); !lines.done();)
+        for (Tokenizer lines(*text); !lines.done();)
             if (const std::string_view line = lines.line(); line.find("Error: ") != std::string_view::npos) return line;
     return trim(output.err);
 }
 
 } // namespace
 
-Status read_blend(Reading& reading) {
-    if (!reading.options.allow_blender)
+Status read_blend(ImportContext& context) {
+    if (!context.options.allow_blender)
         return Error(ErrorCode::unsupported,
                      "a .blend can be read only through Blender; allow that, or export it as glTF");
     const WorkFolder folder;
     if (!folder.exists())
         return Error(ErrorCode::io, "cannot make a temporary folder for Blender: %s", std::strerror(errno));
-    const bool in_place = reading.file.mapped && extension_of(reading.file.path) == "blend";
+    const bool in_place = context.file.mapped && extension_of(context.file.path) == "blend";
     if (!in_place) {
         DRFT_TRY_ASSIGN(OutputFile copy, OutputFile::create(folder.input().c_str()));
-        DRFT_TRY(copy.write(reading.bytes()));
+        DRFT_TRY(copy.write(context.bytes()));
         DRFT_TRY(copy.commit());
     }
     // Scripts inside the file are never run.
-    std::vector<std::string> arguments = {blender_path(reading.options),
+    std::vector<std::string> arguments = {blender_path(context.options),
                                           "--background",
                                           "--factory-startup",
                                           "--disable-autoexec",
-                                          in_place ? reading.file.path : folder.input(),
+                                          in_place ? context.file.path : folder.input(),
                                           "--python-exit-code",
                                           "1",
                                           "--python-expr",
                                           export_script,
                                           "--",
                                           folder.output()};
-    if (reading.file.mapped)
-        arguments.insert(arguments.end(), reading.bundle().roots().begin(), reading.bundle().roots().end());
-    const Result<ProgramOutput> output = run_converter("Blender", std::move(arguments), {}, converter_seconds(reading));
+    if (context.file.mapped)
+        arguments.insert(arguments.end(), context.bundle().roots().begin(), context.bundle().roots().end());
+    const Result<ProgramOutput> output = run_converter("Blender", std::move(arguments), {}, converter_seconds(context));
     if (!output && output.error().code() == ErrorCode::not_found)
         return Error(ErrorCode::not_found,
                      "%s; a .blend needs Blender, so install it and set BLENDER, or export it as glTF",
@@ -103,15 +103,15 @@ Status read_blend(Reading& reading) {
     Result<SourceFile> exported = map_source(folder.output());
     if (output->status != 0 || !exported)
         return Error(ErrorCode::malformed, "Blender could not export it: %s", Quoted(complaint_in(*output)).c_str());
-    for (Words lines(output->out); !lines.done();)
-        if (Words words(lines.line()); words.next() == "drft-unused")
-            reading.warn(
+    for (Tokenizer lines(output->out); !lines.done();)
+        if (Tokenizer words(lines.line()); words.next() == "drft-unused")
+            context.warn(
                 "%s is missing or outside the model's folder, so it is not used (--root DIR widens the search)",
                 Quoted(words.line()).c_str());
-    reading.chose("exported through Blender");
-    reading.file.data = exported->data;
-    reading.file.mapped = true;
-    return read_gltf(reading);
+    context.chose("exported through Blender");
+    context.file.data = exported->data;
+    context.file.mapped = true;
+    return read_gltf(context);
 }
 
 } // namespace drft::import_detail

@@ -59,9 +59,9 @@ bool wait_for(pid_t child, double seconds, int& status) {
 
 } // namespace
 
-double converter_seconds(const Reading& reading) {
-    const double chosen = reading.options.converter_seconds;
-    return chosen > 0 ? std::min(chosen, 1e8) : 60 + static_cast<double>(reading.bytes().size()) / 1e5;
+double converter_seconds(const ImportContext& context) {
+    const double chosen = context.options.converter_seconds;
+    return chosen > 0 ? std::min(chosen, 1e8) : 60 + static_cast<double>(context.bytes().size()) / 1e5;
 }
 
 Result<ProgramOutput> run_converter(const char* title, std::vector<std::string> arguments, Bytes input,

@@ -16,7 +16,7 @@ struct ProgramOutput {
 /// program `title`, if it cannot be started (`not_found`), is ended by a signal, or has to be stopped after `seconds`.
 Result<ProgramOutput> run_converter(const char* title, std::vector<std::string> arguments, Bytes input, double seconds);
 
-/// How long a converter may take over this reading's file.
-double converter_seconds(const Reading& reading);
+/// How long a converter may take over the file that is being imported.
+double converter_seconds(const ImportContext& context);
 
 } // namespace drft::import_detail

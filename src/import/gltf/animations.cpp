@@ -51,26 +51,26 @@ const char* find_fault(const SceneTrack& track, std::size_t width) {
 }
 
 SceneClip read_clip(const Document& document, const Json& json, const NodePlaces& places) {
-    Reading& reading = document.reading;
+    ImportContext& context = document.context;
     SceneClip clip = {.name = std::string(json["name"].text())};
     const std::vector<Json> samplers = json["samplers"].items();
     for (const Json& channel : json["channels"].items()) {
         const Json target = channel["target"];
         const std::optional<SceneProperty> property = property_named(target["path"].text());
         if (!property || !target["node"]) {
-            reading.drop("an animation channel for something other than a node's transform or morph weights");
+            context.drop("an animation channel for something other than a node's transform or morph weights");
             continue;
         }
         const std::int32_t node = places[target["node"].index(places.size())];
         if (node < 0) {
-            reading.drop("an animation channel for a node outside the default scene");
+            context.drop("an animation channel for a node outside the default scene");
             continue;
         }
         const Json& sampler = samplers[channel["sampler"].index(samplers.size())];
         SceneTrack track = {static_cast<std::uint32_t>(node), *property, read_interpolation(sampler["interpolation"]),
                             read_all(document, sampler["input"]), read_all(document, sampler["output"])};
-        if (const char* fault = find_fault(track, numbers_per_value(reading.scene, track)))
-            reading.drop("an animation channel that %s", fault);
+        if (const char* fault = find_fault(track, numbers_per_value(context.scene, track)))
+            context.drop("an animation channel that %s", fault);
         else
             clip.tracks.push_back(std::move(track));
     }
@@ -80,7 +80,7 @@ SceneClip read_clip(const Document& document, const Json& json, const NodePlaces
 } // namespace
 
 void read_animations(const Document& document, const NodePlaces& places) {
-    std::vector<SceneClip>& clips = document.reading.scene.clips;
+    std::vector<SceneClip>& clips = document.context.scene.clips;
     for (const Json& json : document.root["animations"].items())
         clips.push_back(within("animation", clips.size(), [&] { return read_clip(document, json, places); }));
 }

@@ -1,7 +1,7 @@
 #include "import/gltf/document.hpp"
 
 #include "import/gltf/meshopt.hpp"
-#include "import/text.hpp"
+#include "import/io/text.hpp"
 
 #include <array>
 
@@ -37,16 +37,16 @@ std::string decode_base64(std::string_view text) {
     return bytes;
 }
 
-SharedBytes open_buffer(Reading& reading, const Json& buffer, const std::optional<SharedBytes>& binary) {
+SharedBytes open_buffer(ImportContext& context, const Json& buffer, const std::optional<SharedBytes>& binary) {
     const std::string_view uri = buffer["uri"].text();
     if (uri.empty()) {
         if (!binary) throw Error(ErrorCode::malformed, "it has no \"uri\", and is not the binary chunk of a GLB");
         return *binary;
     }
     if (std::optional<SharedBytes> embedded = decode_data_uri(uri)) return *embedded;
-    Result<SourceFile> file = reading.open_reference(percent_decode(uri));
+    Result<SourceFile> file = context.open_reference(percent_decode(uri));
     if (!file && uri.find('%') != uri.npos)
-        if (Result<SourceFile> literal = reading.open_reference(uri)) return literal->data;
+        if (Result<SourceFile> literal = context.open_reference(uri)) return literal->data;
     return or_throw(std::move(file)).data;
 }
 
@@ -87,12 +87,12 @@ std::optional<SharedBytes> decode_data_uri(std::string_view uri) {
     return share(uri.substr(0, comma).ends_with(";base64") ? decode_base64(payload) : std::string(payload));
 }
 
-Document::Document(Reading& source, Json json, const std::optional<SharedBytes>& binary)
-    : reading(source), root(json), accessors(json["accessors"].items()) {
+Document::Document(ImportContext& source, Json json, const std::optional<SharedBytes>& binary)
+    : context(source), root(json), accessors(json["accessors"].items()) {
     std::vector<BufferView> buffers;
     for (const Json& buffer : root["buffers"].items())
         buffers.push_back(open_or_keep_fault("buffer", buffers.size(), [&] {
-            return BufferView{.data = open_buffer(reading, buffer, buffers.empty() ? binary : std::nullopt)};
+            return BufferView{.data = open_buffer(context, buffer, buffers.empty() ? binary : std::nullopt)};
         }));
 
     const std::vector<Json> views = root["bufferViews"].items();
@@ -112,7 +112,7 @@ Document::Document(Reading& source, Json json, const std::optional<SharedBytes>&
             }
             return view;
         });
-    or_throw(for_each_item(reading.tasks(), compressed.size(), [&](std::size_t job, unsigned) {
+    or_throw(for_each_item(context.tasks(), compressed.size(), [&](std::size_t job, unsigned) {
         const std::size_t i = compressed[job].first;
         views_[i] = open_or_keep_fault("buffer view", i, [&] {
             return BufferView{share(decode_meshopt(compressed[job].second)), views_[i].stride};

@@ -19,16 +19,16 @@ struct BufferView {
 class Document {
 public:
     /// `binary` is a GLB's own buffer.
-    Document(Reading& source, Json json, const std::optional<SharedBytes>& binary);
+    Document(ImportContext& source, Json json, const std::optional<SharedBytes>& binary);
 
-    Reading& reading;
+    ImportContext& context;
     const Json root;
     const std::vector<Json> accessors;
 
     const BufferView& view(const Json& index) const;
     /// Counts against the import's limit.
     void charge(std::uint64_t count, std::uint64_t item_bytes, const char* what) const {
-        or_throw(reading.charge(count, item_bytes, what));
+        or_throw(context.charge(count, item_bytes, what));
     }
 
 private:

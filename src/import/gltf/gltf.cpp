@@ -2,7 +2,7 @@
 
 #include "import/gltf/sections.hpp"
 #include "import/internal/bytes.hpp"
-#include "import/text.hpp"
+#include "import/io/text.hpp"
 
 #include <algorithm>
 
@@ -52,7 +52,7 @@ void check_version(const Json& root) {
     if (version && stated != "2" && !stated.starts_with("2.")) refuse_version(stated);
 }
 
-void check_extensions(Reading& reading, const Json& root) {
+void check_extensions(ImportContext& context, const Json& root) {
     constexpr std::string_view understood[] = {"EXT_mesh_gpu_instancing",
                                                "EXT_meshopt_compression",
                                                "EXT_texture_avif",
@@ -77,18 +77,18 @@ void check_extensions(Reading& reading, const Json& root) {
             throw Error(ErrorCode::unsupported, "it requires the glTF extension %s; export it without that",
                         Quoted(name.text()).c_str());
     for (const Json& name : root["extensionsUsed"].items())
-        if (!is_understood(name.text())) reading.drop("the glTF extension %s", Quoted(name.text()).c_str());
+        if (!is_understood(name.text())) context.drop("the glTF extension %s", Quoted(name.text()).c_str());
 }
 
-void read_file(Reading& reading) {
-    Contents contents = {reading.file.data, std::nullopt};
-    if (as_text(reading.bytes()).starts_with("glTF")) contents = split_glb(reading.file.data);
+void read_file(ImportContext& context) {
+    Contents contents = {context.file.data, std::nullopt};
+    if (as_text(context.bytes()).starts_with("glTF")) contents = split_glb(context.file.data);
     const SourceFile text = to_utf8({.data = contents.json});
-    const JsonText json(as_text(text.data.bytes), reading.options.limits.max_json_depth);
+    const JsonText json(as_text(text.data.bytes), context.options.limits.max_json_depth);
     check_version(json.root());
-    check_extensions(reading, json.root());
+    check_extensions(context, json.root());
 
-    const Document document(reading, json.root(), contents.binary);
+    const Document document(context, json.root(), contents.binary);
     const NodePlaces places = read_nodes(document);
     read_meshes(document);
     read_materials(document);
@@ -98,9 +98,9 @@ void read_file(Reading& reading) {
 } // namespace
 } // namespace gltf
 
-Status read_gltf(Reading& reading) {
+Status read_gltf(ImportContext& context) {
     try {
-        gltf::read_file(reading);
+        gltf::read_file(context);
         return {};
     } catch (const Error& error) {
         return error;

@@ -5,6 +5,6 @@
 namespace drft::import_detail {
 
 /// glTF 2.0, as JSON or GLB.
-Status read_gltf(Reading& reading);
+Status read_gltf(ImportContext& context);
 
 } // namespace drft::import_detail

@@ -1,6 +1,6 @@
 #include "import/internal/gltf_json.hpp"
 
-#include "import/text.hpp"
+#include "import/io/text.hpp"
 
 #include <simdjson.h>
 

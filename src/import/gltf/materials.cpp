@@ -1,5 +1,5 @@
 #include "import/gltf/sections.hpp"
-#include "import/text.hpp"
+#include "import/io/text.hpp"
 
 #include <algorithm>
 
@@ -16,7 +16,7 @@ float brightness(Vec3 color) {
     return square_root(dot(color * color, Vec3{0.299F, 0.587F, 0.114F}));
 }
 
-/// Finds the metalness at which a mix of a 4% dielectric and a metal is as bright as both given colours.
+/// Finds the metalness at which a mix of a 4% dielectric and a metal is as bright as both given colors.
 void convert_specular(Vec3 specular, SceneMaterial& material) {
     constexpr float dielectric = 0.04F, tiny = 1e-6F;
     Vec4& base = material.base_color;
@@ -36,7 +36,7 @@ void convert_specular(Vec3 specular, SceneMaterial& material) {
 class MaterialReader {
 public:
     explicit MaterialReader(const Document& document)
-        : document_(document), reading_(document.reading), textures_(document.root["textures"].items()),
+        : document_(document), context_(document.context), textures_(document.root["textures"].items()),
           samplers_(document.root["samplers"].items()), images_(document.root["images"].items()),
           image_places_(images_.size()) {}
 
@@ -89,7 +89,7 @@ private:
         material.base_color_map = read_texture(json["diffuseTexture"]);
         material.metallic_stated = true;
         if (json["specularGlossinessTexture"]) {
-            reading_.drop("a specular-glossiness image; its surface is a plain dielectric");
+            context_.drop("a specular-glossiness image; its surface is a plain dielectric");
             material.metallic = 0;
             material.roughness = 0.4277F;
         } else {
@@ -107,8 +107,8 @@ private:
         material.transmission_color = read_vector(color ? color : volume["attenuationColor"], Vec3{1, 1, 1});
         for (const Json& map : {clear["transmissionTexture"], volume["thicknessTexture"],
                                 diffuse["diffuseTransmissionTexture"], diffuse["diffuseTransmissionColorTexture"]})
-            if (map) reading_.drop("a material's %s", Quoted(map.key()).c_str());
-        if (volume["thicknessFactor"].real(0) > 0) reading_.drop("the thickness of a glass");
+            if (map) context_.drop("a material's %s", Quoted(map.key()).c_str());
+        if (volume["thicknessFactor"].real(0) > 0) context_.drop("the thickness of a glass");
     }
 
     SceneTexture read_texture(const Json& use) {
@@ -121,7 +121,7 @@ private:
             out.wrap_u = read_wrap(sampler["wrapS"]);
             out.wrap_v = read_wrap(sampler["wrapT"]);
             constexpr std::size_t nearest = 9728;
-            if (sampler["magFilter"].size(0) == nearest) reading_.drop("a texture's nearest-texel filtering");
+            if (sampler["magFilter"].size(0) == nearest) context_.drop("a texture's nearest-texel filtering");
         }
         const Json transform = use["extensions"]["KHR_texture_transform"];
         const Json uv_set = transform["texCoord"] ? transform["texCoord"] : use["texCoord"];
@@ -144,7 +144,7 @@ private:
             if (*image_places_[index] >= 0) return *image_places_[index];
         }
         if (!named)
-            reading_.warn("texture %zu has %s and is left unbound; export it with PNG, JPEG or WebP images", place,
+            context_.warn("texture %zu has %s and is left unbound; export it with PNG, JPEG or WebP images", place,
                           extensions["KHR_texture_basisu"] ? "only a KTX2 image"
                           : extensions["EXT_texture_avif"] ? "only an AVIF image"
                                                            : "no image");
@@ -156,20 +156,20 @@ private:
             const Json& json = images_[index];
             const std::string_view uri = json["uri"].text();
             std::optional<SharedBytes> data = decode_data_uri(uri);
-            if (!data && !uri.empty()) return reading_.add_image_file(percent_decode(uri));
+            if (!data && !uri.empty()) return context_.add_image_file(percent_decode(uri));
             if (!data) data = document_.view(json["bufferView"]).data;
             const std::string_view name = json["name"].text();
-            reading_.scene.images.push_back(
+            context_.scene.images.push_back(
                 {name.empty() ? "image-" + std::to_string(index) : std::string(name), *data});
-            return static_cast<std::int32_t>(reading_.scene.images.size() - 1);
+            return static_cast<std::int32_t>(context_.scene.images.size() - 1);
         } catch (const Error& error) {
-            reading_.warn("image %zu is left unbound: %s", index, error.message());
+            context_.warn("image %zu is left unbound: %s", index, error.message());
             return -1;
         }
     }
 
     const Document& document_;
-    Reading& reading_;
+    ImportContext& context_;
     const std::vector<Json> textures_, samplers_, images_;
     std::vector<std::optional<std::int32_t>> image_places_;
 };
@@ -177,7 +177,7 @@ private:
 } // namespace
 
 void read_materials(const Document& document) {
-    Scene& scene = document.reading.scene;
+    Scene& scene = document.context.scene;
     std::vector<bool> used(scene.materials.size());
     for (const SceneMesh& mesh : scene.meshes)
         for (const ScenePrimitive& primitive : mesh.primitives)

@@ -46,7 +46,7 @@ public:
             return {};
         }
         ScenePrimitive out;
-        out.material = optional_index(json_["material"], document_.reading.scene.materials.size());
+        out.material = optional_index(json_["material"], document_.context.scene.materials.size());
         out.indices = read_triangles(topology);
         if (out.indices.empty()) return {};
         pick_used_vertices(out.indices);
@@ -200,7 +200,7 @@ void name_morph_targets(const Json& extras, SceneMesh& mesh) {
 } // namespace
 
 void read_meshes(const Document& document) {
-    Scene& scene = document.reading.scene;
+    Scene& scene = document.context.scene;
     scene.materials.resize(document.root["materials"].items().size());
     const std::vector<Json> meshes = document.root["meshes"].items();
     std::vector<bool> used(meshes.size());
@@ -215,7 +215,7 @@ void read_meshes(const Document& document) {
     std::vector<Work> work;
     for (std::size_t i = 0; i < meshes.size(); ++i) {
         if (!used[i]) {
-            document.reading.drop("a mesh that the default scene does not use");
+            document.context.drop("a mesh that the default scene does not use");
             continue;
         }
         within("mesh", i, [&] {
@@ -228,7 +228,7 @@ void read_meshes(const Document& document) {
             }
         });
     }
-    or_throw(for_each_item(document.reading.tasks(), work.size(), [&](std::size_t job, unsigned) -> Status {
+    or_throw(for_each_item(document.context.tasks(), work.size(), [&](std::size_t job, unsigned) -> Status {
         Work& item = work[job];
         try {
             scene.meshes[item.mesh].primitives[item.primitive] =
@@ -239,7 +239,7 @@ void read_meshes(const Document& document) {
         }
     }));
     for (const Work& item : work)
-        for (const SceneNote& note : item.notes) document.reading.note(note.kind, note.text);
+        for (const SceneNote& note : item.notes) document.context.note(note.kind, note.text);
     for (std::size_t i = 0; i < meshes.size(); ++i)
         if (used[i]) name_morph_targets(meshes[i]["extras"], scene.meshes[i]);
 }

@@ -11,7 +11,7 @@
 #include <cstring>
 #include <limits>
 
-// The packaged meshoptimizer lacks version 1 of the attribute codec and the colour filter. Its other filters are
+// The packaged meshoptimizer lacks version 1 of the attribute codec and the color filter. Its other filters are
 // allowed to differ between CPUs by one unit, which a bake may not, so all the filters are here.
 
 namespace drft::import_detail::gltf {

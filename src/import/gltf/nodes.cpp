@@ -62,7 +62,7 @@ std::vector<std::uint32_t> scene_roots(const Document& document, const Forest& f
         return roots;
     }
     if (scenes.size() > 1)
-        document.reading.note(SceneNoteKind::dropped, "a scene other than the default one", scenes.size() - 1);
+        document.context.note(SceneNoteKind::dropped, "a scene other than the default one", scenes.size() - 1);
     const Json chosen = document.root["scene"];
     for (const Json& node : scenes[chosen ? chosen.index(scenes.size()) : 0]["nodes"].items())
         roots.push_back(static_cast<std::uint32_t>(node.index(forest.parents.size())));
@@ -86,7 +86,7 @@ std::vector<DMat4> read_instances(const Document& document, const Json& attribut
     const std::vector<Quat> turns = read("ROTATION", Quat());
     for (const Json& attribute : attributes.members())
         if (attribute.key().starts_with('_'))
-            document.reading.drop("the instance attribute %s", Quoted(attribute.key()).c_str());
+            document.context.drop("the instance attribute %s", Quoted(attribute.key()).c_str());
 
     document.charge(count.value_or(0), sizeof(DMat4), "instances");
     std::vector<DMat4> instances(count.value_or(0));
@@ -109,7 +109,7 @@ SceneNode read_node(const Document& document, const Json& json) {
         node.rotation = normalize(read_vector(json["rotation"], node.rotation));
         node.scale = read_vector(json["scale"], node.scale);
     }
-    const Scene& scene = document.reading.scene;
+    const Scene& scene = document.context.scene;
     const Json extensions = json["extensions"];
     node.mesh = optional_index(json["mesh"], scene.meshes.size());
     node.skin = optional_index(json["skin"], scene.skins.size());
@@ -170,7 +170,7 @@ void read_list(const char* kind, const Json& list, std::vector<Item>& out, const
 } // namespace
 
 NodePlaces read_nodes(const Document& document) {
-    Scene& scene = document.reading.scene;
+    Scene& scene = document.context.scene;
     const Json& root = document.root;
     const std::vector<Json> nodes = root["nodes"].items();
     scene.meshes.resize(root["meshes"].items().size());

@@ -41,9 +41,9 @@ void release_behind(const SourceFile& file, std::size_t from, std::size_t to);
 /// `metres_per_unit` if the file declares them, and leaves `root_transform`, `origin`, `name` and `files` alone.
 /// Its caller names the file in any error, and afterwards checks all that scene.hpp promises. Only `charge` may be
 /// called from several threads.
-class Reading {
+class ImportContext {
 public:
-    Reading(Bundle& bundle, DecodeBudget& budget, const ImportOptions& chosen, SourceFile model);
+    ImportContext(Bundle& bundle, DecodeBudget& budget, const ImportOptions& chosen, SourceFile model);
 
     Scene scene;
     const ImportOptions& options;
@@ -88,7 +88,7 @@ Status for_each_item(Tasks& tasks, std::size_t count, FunctionRef<Status(std::si
 /// 1e-4 of its size; otherwise zero. A reader of doubles takes it from its positions and gives it to their node.
 DVec3 origin_for(const DAabb& box);
 
-/// For the formats that have no materials, or where none is named. It is white where vertices bring the colour.
+/// For the formats that have no materials, or where none is named. It is white where vertices bring the color.
 SceneMaterial plain_material(bool has_vertex_colors);
 /// From sRGB and alpha, each from 0 to 1.
 Vec4 linear_color(Vec4 srgb);

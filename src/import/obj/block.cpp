@@ -1,6 +1,6 @@
 #include "import/obj/block.hpp"
 
-#include "import/text.hpp"
+#include "import/io/text.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -129,21 +129,21 @@ const char* BlockParser::parse_any_corner(const char* at, Indices& corner) {
         at = std::from_chars(at, end_, written).ptr;
         if (written == 0 && attribute == position) return fail(start, "a vertex number, counting from 1");
         if (written == 0) continue;
-        if (!context_) {
+        if (!counts_) {
             block_.counts_back |= written < 0;
             corner[attribute] = written < 0 ? 0 : static_cast<std::uint32_t>(written - 1);
             continue;
         }
         const std::int64_t index =
             written > 0 ? written - 1
-                        : static_cast<std::int64_t>(context_->before[attribute] + here[attribute]) + written;
-        if (index >= 0 && index < context_->total[attribute]) {
+                        : static_cast<std::int64_t>(counts_->before[attribute] + here[attribute]) + written;
+        if (index >= 0 && index < counts_->total[attribute]) {
             corner[attribute] = static_cast<std::uint32_t>(index);
         } else if (attribute != position) {
             ++block_.lost_indices;
         } else {
             error_.emplace(ErrorCode::malformed, "line %zu: a face uses vertex %d, which is not among the file's %u",
-                           line_number(file_, start), written, context_->total[position]);
+                           line_number(file_, start), written, counts_->total[position]);
             return nullptr;
         }
     }
@@ -153,7 +153,7 @@ const char* BlockParser::parse_any_corner(const char* at, Indices& corner) {
 
 DRFT_INLINE const char* BlockParser::parse_face(const char* at) {
     const std::size_t first = corners_.size();
-    const char* const quick_end = context_ || end_ - at < 32 ? at : end_ - 32;
+    const char* const quick_end = counts_ || end_ - at < 32 ? at : end_ - 32;
     for (;;) {
         Indices corner;
         const char* next = at < quick_end && *at == ' ' ? parse_plain_corner(at + 1, corner) : nullptr;
@@ -236,7 +236,7 @@ DRFT_INLINE const char* BlockParser::parse_line(const char* at) {
         }
     }
     // Files that were joined end to end have byte-order marks in the middle.
-    if (std::string_view(at, end_).starts_with("\xEF\xBB\xBF")) return at + 3;
+    if (std::string_view(at, end_).starts_with(utf8_mark)) return at + utf8_mark.size();
     return parse_other_line(at);
 }
 
@@ -262,10 +262,11 @@ Block BlockParser::take_block() {
     return block;
 }
 
-Result<Block> BlockParser::parse(std::string_view file, std::string_view text, const std::optional<Context>& context) {
+Result<Block> BlockParser::parse(std::string_view file, std::string_view text,
+                                 const std::optional<IndexCounts>& counts) {
     file_ = file;
     end_ = text.data() + text.size();
-    context_ = context;
+    counts_ = counts;
     const Block empty;
     block_ = empty; // Copying keeps the lists' room, where moving would free it.
     corners_.clear();

@@ -40,7 +40,7 @@ struct Block {
     std::vector<Vec3> colors; ///< Empty or one a position, as written; negative where there is none.
     std::vector<Vec2> uvs;
     std::vector<Vec3> normals;
-    std::vector<std::uint32_t> painted; ///< ZBrush's colours, 0xMMRRGGBB, for the file's positions in order.
+    std::vector<std::uint32_t> painted; ///< ZBrush's colors, 0xMMRRGGBB, for the file's positions in order.
 
     std::vector<std::uint32_t> corners; ///< Each one's position.
     IndexList corner_uvs, corner_normals;
@@ -49,7 +49,7 @@ struct Block {
     std::vector<Statement> statements;
 
     Indices needed = {};      ///< How many of each attribute its faces take the file to have.
-    bool counts_back = false; ///< It has negative indices, so it must be parsed again with a `Context`.
+    bool counts_back = false; ///< It has negative indices, so it must be parsed again with the `IndexCounts`.
     std::uint64_t lines = 0;  ///< `l` and `p`, and faces of fewer than three corners.
     std::uint64_t free_forms = 0;
     std::uint64_t lost_indices = 0; ///< Of UVs and normals that are not there.
@@ -57,15 +57,15 @@ struct Block {
 };
 
 /// What the rest of the file holds, known once every block has been parsed.
-struct Context {
+struct IndexCounts {
     Indices before, total;
 };
 
 /// Parses blocks, reusing its memory from one to the next.
 class BlockParser {
 public:
-    /// `text` is whole lines of `file`. With a context, every index is resolved and checked.
-    Result<Block> parse(std::string_view file, std::string_view text, const std::optional<Context>& context);
+    /// `text` is whole lines of `file`. With the counts, every index is resolved and checked.
+    Result<Block> parse(std::string_view file, std::string_view text, const std::optional<IndexCounts>& counts);
 
 private:
     const char* parse_line(const char* at);
@@ -84,7 +84,7 @@ private:
 
     std::string_view file_;
     const char* end_ = nullptr;
-    std::optional<Context> context_;
+    std::optional<IndexCounts> counts_;
     std::optional<Error> error_;
     Block block_;
     std::vector<Indices> corners_;

@@ -1,7 +1,7 @@
 #include "import/obj/mtl.hpp"
 
-#include "import/bundle.hpp"
-#include "import/text.hpp"
+#include "import/io/bundle.hpp"
+#include "import/io/text.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,14 +9,14 @@
 namespace drft::import_detail::obj {
 namespace {
 
-std::optional<float> read_float(Words& words) {
+std::optional<float> read_float(Tokenizer& words) {
     const std::optional<double> value = words.number();
     if (!value || !(std::abs(*value) < 1e30)) return {};
     return static_cast<float>(*value);
 }
 
 /// One number stands for three.
-std::optional<Vec3> read_color(Words& words) {
+std::optional<Vec3> read_color(Tokenizer& words) {
     const std::optional<float> red = read_float(words);
     if (!red) return {};
     const float green = read_float(words).value_or(*red);
@@ -30,12 +30,12 @@ struct MapLine {
     std::optional<std::uint8_t> channel;
 };
 
-MapLine parse_map(Words words) {
+MapLine parse_map(Tokenizer words) {
     MapLine map;
     Vec2 offset;
     for (;;) {
         const std::string option = ascii_lower(words.peek());
-        Words arguments = words;
+        Tokenizer arguments = words;
         arguments.next();
         if (option == "-o" || option == "-s" || option == "-t" || option == "-mm") {
             const float usual = option == "-s" ? 1 : 0;
@@ -76,17 +76,17 @@ bool is_png_with_alpha(Bytes bytes) {
 /// Builds one material from its lines.
 class MaterialParser {
 public:
-    MaterialParser(Reading& reading, const SourceFile& file, SceneMaterial& material)
-        : reading_(reading), file_(file), material_(material) {}
+    MaterialParser(ImportContext& context, const SourceFile& file, SceneMaterial& material)
+        : context_(context), file_(file), material_(material) {}
 
     void parse(std::string_view text) {
-        for (Words lines(text); !lines.done();) {
+        for (Tokenizer lines(text); !lines.done();) {
             const std::string_view line = lines.line();
-            Words words(line);
+            Tokenizer words(line);
             const std::string key = ascii_lower(words.next());
             if (key == "newmtl") break;
             if (!parse_value(key, words) && !parse_map_line(key, words))
-                reading_.warn("%s: the line %s is not understood", Quoted(file_name_of(file_.path)).c_str(),
+                context_.warn("%s: the line %s is not understood", Quoted(file_name_of(file_.path)).c_str(),
                               Quoted(line).c_str());
         }
         finish();
@@ -94,7 +94,7 @@ public:
 
 private:
     /// False if the line is not a value, or its numbers cannot be read.
-    bool parse_value(const std::string& key, Words words) {
+    bool parse_value(const std::string& key, Tokenizer words) {
         const auto into = [](auto& place, const auto& value) { return value && (place = value, true); };
         if (key == "kd") return into(diffuse_, read_color(words));
         if (key == "ks") return into(specular_, read_color(words));
@@ -108,14 +108,14 @@ private:
             return into(opacity_, read_float(words));
         }
         if (key == "ps" || key == "pc" || key == "aniso") {
-            if (read_float(words).value_or(0) != 0) reading_.drop("a material's sheen, clear coat or anisotropy");
+            if (read_float(words).value_or(0) != 0) context_.drop("a material's sheen, clear coat or anisotropy");
             return true;
         }
         constexpr std::string_view unused[] = {"", "ka", "kt", "km", "tf", "ni", "illum", "sharpness", "pcr", "anisor"};
         return key.starts_with('#') || std::ranges::find(unused, key) != std::end(unused);
     }
 
-    bool parse_map_line(const std::string& key, const Words& words) {
+    bool parse_map_line(const std::string& key, const Tokenizer& words) {
         const bool bump = key == "bump" || key == "map_bump";
         if (!key.starts_with("map_") && !bump && key != "norm" && key != "disp" && key != "decal" && key != "refl")
             return false;
@@ -135,17 +135,17 @@ private:
                               : bump && !heights && !has_normal_map_ ? &material_.normal_map
                                                                      : nullptr;
         if (place == nullptr) {
-            reading_.drop("the %s map %s", Quoted(key).c_str(), Quoted(map.name).c_str());
+            context_.drop("the %s map %s", Quoted(key).c_str(), Quoted(map.name).c_str());
             return true;
         }
         *place = map.texture;
-        place->image = reading_.add_image_file(map.name, file_);
+        place->image = context_.add_image_file(map.name, file_);
         if (place->image < 0) return true;
         if (place == &material_.normal_map) {
             has_normal_map_ = true;
             material_.normal_scale = map.bump_scale.value_or(1);
         }
-        const Bytes image = reading_.scene.images[static_cast<std::size_t>(place->image)].data.bytes;
+        const Bytes image = context_.scene.images[static_cast<std::size_t>(place->image)].data.bytes;
         if (place == &material_.opacity_map && !map.channel && is_png_with_alpha(image)) place->channel = 3;
         return true;
     }
@@ -171,7 +171,7 @@ private:
         if (material.metallic_map.image >= 0) material.metallic = 1;
     }
 
-    Reading& reading_;
+    ImportContext& context_;
     const SourceFile& file_;
     SceneMaterial& material_;
     std::optional<Vec3> diffuse_, specular_, emissive_;
@@ -182,23 +182,23 @@ private:
 } // namespace
 
 std::string_view name_in(std::string_view rest_of_line) {
-    for (Words words(rest_of_line); !words.done();)
+    for (Tokenizer words(rest_of_line); !words.done();)
         if (const std::string_view word = words.next(); word == "#")
             return unquote(trim({rest_of_line.data(), word.data()}));
     return unquote(rest_of_line);
 }
 
 bool MaterialLibraries::load_one(std::string_view name) {
-    const Result<SourceFile> found = reading_.open_reference(name);
+    const Result<SourceFile> found = context_.open_reference(name);
     if (!found) return false;
     if (!loaded_.insert(found->path).second) return true;
     const SourceFile file = to_utf8(*found);
-    for (Words lines(as_text(file.data.bytes)); !lines.done();) {
-        Words words(lines.line());
+    for (Tokenizer lines(as_text(file.data.bytes)); !lines.done();) {
+        Tokenizer words(lines.line());
         if (!equals_lower(words.next(), "newmtl")) continue;
         const std::string material = repair_utf8(name_in(words.line()));
         definitions_.emplace(material, Definition{file, lines.rest()});
-        definitions_by_lower_name_.emplace(ascii_lower(material), Definition{file, lines.rest()});
+        definitions_by_folded_name_.emplace(fold_case(material), Definition{file, lines.rest()});
     }
     return true;
 }
@@ -207,22 +207,22 @@ void MaterialLibraries::load(std::string_view names) {
     names = name_in(names);
     if (names.empty() || !asked_.emplace(names).second || load_one(names)) return;
     bool several = false;
-    for (Words words(names); !several && !words.done();)
+    for (Tokenizer words(names); !several && !words.done();)
         several = extension_of(unquote(words.next())) == "mtl" && !words.done();
     if (several) {
-        for (Words words(names); !words.peek().empty();) load(words.next());
+        for (Tokenizer words(names); !words.peek().empty();) load(words.next());
         return;
     }
     // A model that was renamed along with its library still names the old one.
-    const std::string namesake = std::string(stem_of(reading_.file.path)) + ".mtl";
+    const std::string namesake = std::string(stem_of(context_.file.path)) + ".mtl";
     if (load_one(namesake)) {
-        reading_.warn("the material library %s is missing, so %s is used", Quoted(names).c_str(),
+        context_.warn("the material library %s is missing, so %s is used", Quoted(names).c_str(),
                       Quoted(namesake).c_str());
         return;
     }
     any_missing_ = true;
-    const Result<SourceFile> missing = reading_.open_reference(names);
-    if (!missing) reading_.warn("materials are left plain: %s", missing.error().message());
+    const Result<SourceFile> missing = context_.open_reference(names);
+    if (!missing) context_.warn("materials are left plain: %s", missing.error().message());
 }
 
 std::string_view MaterialLibraries::only_material() const {
@@ -238,15 +238,15 @@ std::int32_t MaterialLibraries::use(std::string_view name, bool has_vertex_color
     const Definition* definition = nullptr;
     if (const auto exact = definitions_.find(material.name); exact != definitions_.end())
         definition = &exact->second;
-    else if (const auto near = definitions_by_lower_name_.find(ascii_lower(material.name));
-             near != definitions_by_lower_name_.end())
+    else if (const auto near = definitions_by_folded_name_.find(fold_case(material.name));
+             near != definitions_by_folded_name_.end())
         definition = &near->second;
 
     if (definition != nullptr)
-        MaterialParser(reading_, definition->file, material).parse(definition->text);
+        MaterialParser(context_, definition->file, material).parse(definition->text);
     else if (!name.empty() && !any_missing_)
-        reading_.warn("no library defines the material %s, so it is left plain", Quoted(material.name).c_str());
-    return used->second = append(reading_.scene.materials, std::move(material));
+        context_.warn("no library defines the material %s, so it is left plain", Quoted(material.name).c_str());
+    return used->second = append(context_.scene.materials, std::move(material));
 }
 
 } // namespace drft::import_detail::obj

@@ -15,7 +15,7 @@ std::string_view name_in(std::string_view rest_of_line);
 /// The MTL files of one OBJ.
 class MaterialLibraries {
 public:
-    explicit MaterialLibraries(Reading& reading) : reading_(reading) {}
+    explicit MaterialLibraries(ImportContext& context) : context_(context) {}
 
     /// Takes what follows `mtllib`: one name, which may have spaces, or several.
     void load(std::string_view names);
@@ -32,10 +32,10 @@ private:
 
     bool load_one(std::string_view name);
 
-    Reading& reading_;
+    ImportContext& context_;
     std::set<std::string> asked_, loaded_;
     bool any_missing_ = false;
-    std::map<std::string, Definition> definitions_, definitions_by_lower_name_;
+    std::map<std::string, Definition> definitions_, definitions_by_folded_name_;
     std::map<std::string, std::int32_t> used_;
 };
 

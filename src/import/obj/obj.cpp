@@ -1,10 +1,10 @@
 #include "base/internal/hash.hpp"
 #include "base/internal/try.hpp"
 #include "import/formats.hpp"
+#include "import/io/text.hpp"
 #include "import/obj/block.hpp"
 #include "import/obj/mtl.hpp"
-#include "import/polygon.hpp"
-#include "import/text.hpp"
+#include "import/scene/polygon.hpp"
 
 #include <algorithm>
 
@@ -25,15 +25,15 @@ std::size_t statement_start(std::string_view text, std::size_t offset) {
     return text.size();
 }
 
-/// A stretch of one block's faces.
-struct Run {
+/// Consecutive faces of one block.
+struct FaceRange {
     std::size_t block, first_face, end_face, first_corner, end_corner;
 };
 
 /// The faces that become one primitive.
-struct Part {
+struct Submesh {
     std::string_view object, material;
-    std::vector<Run> runs;
+    std::vector<FaceRange> ranges;
     std::size_t triangles = 0;
 };
 
@@ -73,7 +73,7 @@ private:
     std::uint32_t first_ = 0;
 };
 
-/// Numbers a part's different corners in the order of their first use.
+/// Numbers a submesh's different corners in the order of their first use.
 class Vertices {
 public:
     explicit Vertices(std::size_t position_count) : first_at_position_(position_count, absent) {}
@@ -130,25 +130,25 @@ std::uint32_t Vertices::number_another(const Indices& corner) {
 
 class ObjReader {
 public:
-    explicit ObjReader(Reading& reading) : reading_(reading), file_(to_utf8(reading.file)), libraries_(reading) {}
+    explicit ObjReader(ImportContext& context) : context_(context), file_(to_utf8(context.file)), libraries_(context) {}
 
     Status read() {
         DRFT_TRY(parse_blocks());
         note_losses();
         DRFT_TRY(settle_colors());
-        sort_into_parts();
-        if (parts_.empty() && starts_.back()[position] > 0)
+        sort_into_submeshes();
+        if (submeshes_.empty() && starts_.back()[position] > 0)
             return Error(ErrorCode::unsupported, "it has points or lines but no faces; export it with a surface");
-        for (const Part& part : parts_) DRFT_TRY(reading_.charge(part.triangles, 12, "the faces"));
+        for (const Submesh& submesh : submeshes_) DRFT_TRY(context_.charge(submesh.triangles, 12, "the faces"));
         // If a few of the corners span enough, so do they all.
         const DAabb few = corner_bounds(1021);
         if (origin_for(few) != DVec3{} || few.min == few.max) origin_ = origin_for(corner_bounds(1));
 
-        std::vector<ScenePrimitive> primitives(parts_.size());
-        std::vector<std::optional<Vertices>> scratch(reading_.tasks().thread_count());
-        DRFT_TRY(for_each_item(reading_.tasks(), parts_.size(), [&](std::size_t part, unsigned thread) {
+        std::vector<ScenePrimitive> primitives(submeshes_.size());
+        std::vector<std::optional<Vertices>> scratch(context_.tasks().thread_count());
+        DRFT_TRY(for_each_item(context_.tasks(), submeshes_.size(), [&](std::size_t submesh, unsigned thread) {
             if (!scratch[thread]) scratch[thread].emplace(starts_.back()[position]);
-            return build(parts_[part], *scratch[thread], primitives[part]);
+            return build(submeshes_[submesh], *scratch[thread], primitives[submesh]);
         }));
         add_meshes(primitives);
         return {};
@@ -158,25 +158,25 @@ private:
     Status parse_blocks() {
         const std::string_view text = as_text(file_.data.bytes);
         blocks_.resize((text.size() + block_bytes - 1) / block_bytes);
-        std::vector<BlockParser> parsers(reading_.tasks().thread_count());
-        const auto parse = [&](std::size_t index, unsigned thread, const std::optional<Context>& context) -> Status {
+        std::vector<BlockParser> parsers(context_.tasks().thread_count());
+        const auto parse = [&](std::size_t index, unsigned thread, const std::optional<IndexCounts>& counts) -> Status {
             const std::size_t next = std::min(text.size(), (index + 1) * block_bytes);
             // A block in which no statement starts is empty, which is known without seeking the end of a long one.
             const std::size_t begin = statement_start(text.substr(0, next), index * block_bytes);
             if (begin == next) return {};
             const std::string_view lines = text.substr(begin, statement_start(text, next) - begin);
-            DRFT_TRY_ASSIGN(blocks_[index], parsers[thread].parse(text, lines, context));
+            DRFT_TRY_ASSIGN(blocks_[index], parsers[thread].parse(text, lines, counts));
             release_behind(file_, begin, begin + lines.size());
             return {};
         };
-        DRFT_TRY(for_each_item(reading_.tasks(), blocks_.size(),
+        DRFT_TRY(for_each_item(context_.tasks(), blocks_.size(),
                                [&](std::size_t index, unsigned thread) { return parse(index, thread, {}); }));
         DRFT_TRY(count_values());
         const Indices total = starts_.back();
-        DRFT_TRY(for_each_item(reading_.tasks(), blocks_.size(), [&](std::size_t index, unsigned thread) -> Status {
+        DRFT_TRY(for_each_item(context_.tasks(), blocks_.size(), [&](std::size_t index, unsigned thread) -> Status {
             const Block& block = blocks_[index];
             if (!block.counts_back && std::ranges::equal(block.needed, total, std::less_equal())) return {};
-            return parse(index, thread, Context{starts_[index], total});
+            return parse(index, thread, IndexCounts{starts_[index], total});
         }));
         release_pages(file_, file_.data.bytes);
         return {};
@@ -210,16 +210,16 @@ private:
 
     void note_losses() {
         for (const Block& block : blocks_) {
-            reading_.note(SceneNoteKind::dropped, "points and lines", block.lines);
-            reading_.note(SceneNoteKind::dropped, "free-form curves and surfaces", block.free_forms);
-            reading_.note(SceneNoteKind::warning, "a corner names a UV or normal that is not there",
+            context_.note(SceneNoteKind::dropped, "points and lines", block.lines);
+            context_.note(SceneNoteKind::dropped, "free-form curves and surfaces", block.free_forms);
+            context_.note(SceneNoteKind::warning, "a corner names a UV or normal that is not there",
                           block.lost_indices);
             if (!block.unknown_word.empty())
-                reading_.warn("lines that begin %s are not understood", Quoted(block.unknown_word).c_str());
+                context_.warn("lines that begin %s are not understood", Quoted(block.unknown_word).c_str());
         }
     }
 
-    /// Leaves every block with a linear colour for each position, if the file has any.
+    /// Leaves every block with a linear color for each position, if the file has any.
     Status settle_colors() {
         float brightest = -1;
         std::vector<std::uint32_t> painted;
@@ -230,7 +230,7 @@ private:
         has_colors_ = brightest >= 0 || !painted.empty();
         if (!has_colors_) return {};
         const float full = brightest > 2 ? 255 : 1;
-        return for_each_item(reading_.tasks(), blocks_.size(), [&](std::size_t index, unsigned) -> Status {
+        return for_each_item(context_.tasks(), blocks_.size(), [&](std::size_t index, unsigned) -> Status {
             Block& block = blocks_[index];
             block.colors.resize(block.positions.size(), {-1, -1, -1});
             std::size_t number = starts_[index][position];
@@ -245,27 +245,28 @@ private:
         });
     }
 
-    void sort_into_parts() {
+    void sort_into_submeshes() {
         std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
         std::string_view object, group, material;
         for (std::size_t index = 0; index < blocks_.size(); ++index) {
             const Block& block = blocks_[index];
-            Run run = {index, 0, 0, 0, 0};
-            const auto end_run = [&](std::size_t end_face) {
-                if (end_face == run.end_face) return;
-                run = {index, run.end_face, end_face, run.end_corner, run.end_corner + 3 * (end_face - run.end_face)};
+            FaceRange range = {index, 0, 0, 0, 0};
+            const auto end_range = [&](std::size_t end_face) {
+                if (end_face == range.end_face) return;
+                range = {index, range.end_face, end_face, range.end_corner,
+                         range.end_corner + 3 * (end_face - range.end_face)};
                 if (!block.face_sizes.empty())
-                    for (std::size_t face = run.first_face; face < end_face; ++face)
-                        run.end_corner += block.face_sizes[face] - 3;
+                    for (std::size_t face = range.first_face; face < end_face; ++face)
+                        range.end_corner += block.face_sizes[face] - 3;
                 const std::string_view owner = group.empty() ? object : group;
-                const auto [place, is_new] = places.try_emplace({owner, material}, parts_.size());
-                if (is_new) parts_.push_back({owner, material, {}});
-                Part& part = parts_[place->second];
-                part.runs.push_back(run);
-                part.triangles += run.end_corner - run.first_corner - 2 * (end_face - run.first_face);
+                const auto [place, is_new] = places.try_emplace({owner, material}, submeshes_.size());
+                if (is_new) submeshes_.push_back({owner, material, {}});
+                Submesh& submesh = submeshes_[place->second];
+                submesh.ranges.push_back(range);
+                submesh.triangles += range.end_corner - range.first_corner - 2 * (end_face - range.first_face);
             };
             for (const Statement& statement : block.statements) {
-                end_run(statement.faces_before);
+                end_range(statement.faces_before);
                 const std::string_view collision = collision_name(statement.text);
                 switch (statement.kind) {
                 case Statement::Kind::material: material = name_in(statement.text); break;
@@ -274,7 +275,7 @@ private:
                 case Statement::Kind::library: libraries_.load(statement.text); break;
                 }
             }
-            end_run(block.face_count);
+            end_range(block.face_count);
         }
     }
 
@@ -283,20 +284,20 @@ private:
         return list.kind == IndexList::Kind::as_position ? block.corners.data() : list.listed.data();
     }
 
-    /// Corners with no normal, in a part where others have one, get their face's. Those are listed in `face_normals`,
-    /// and numbered after the file's own.
-    void number_corners(const Part& part, bool has_normals, Vertices& vertices, std::vector<Vec3>& face_normals,
+    /// Corners with no normal, in a submesh where others have one, get their face's. Those are listed in
+    /// `face_normals`, and numbered after the file's own.
+    void number_corners(const Submesh& submesh, bool has_normals, Vertices& vertices, std::vector<Vec3>& face_normals,
                         std::vector<std::uint32_t>& indices) const {
         Values positions(blocks_, starts_, position, &Block::positions);
         Triangulator triangulator;
-        indices.reserve(3 * part.triangles);
-        for (const Run& run : part.runs) {
-            const Block& block = blocks_[run.block];
+        indices.reserve(3 * submesh.triangles);
+        for (const FaceRange& range : submesh.ranges) {
+            const Block& block = blocks_[range.block];
             const std::uint32_t* corners = block.corners.data();
             const std::uint32_t* uvs = indices_of(block, block.corner_uvs);
             const std::uint32_t* normals = indices_of(block, block.corner_normals);
-            std::size_t first = run.first_corner;
-            for (std::size_t face = run.first_face; face < run.end_face; ++face) {
+            std::size_t first = range.first_corner;
+            for (std::size_t face = range.first_face; face < range.end_face; ++face) {
                 const std::size_t size = block.face_sizes.empty() ? 3 : block.face_sizes[face];
                 const auto point = [&](std::size_t i) { return positions[corners[first + i]]; };
                 static constexpr std::uint32_t triangle[] = {0, 1, 2};
@@ -320,29 +321,29 @@ private:
         }
     }
 
-    bool any_corner_has(const Part& part, IndexList Block::*list) const {
-        return std::ranges::any_of(part.runs, [&](const Run& run) {
-            const std::uint32_t* indices = indices_of(blocks_[run.block], blocks_[run.block].*list);
-            return indices != nullptr && std::any_of(indices + run.first_corner, indices + run.end_corner,
+    bool any_corner_has(const Submesh& submesh, IndexList Block::*list) const {
+        return std::ranges::any_of(submesh.ranges, [&](const FaceRange& range) {
+            const std::uint32_t* indices = indices_of(blocks_[range.block], blocks_[range.block].*list);
+            return indices != nullptr && std::any_of(indices + range.first_corner, indices + range.end_corner,
                                                      [](std::uint32_t index) { return index != absent; });
         });
     }
 
-    Status build(const Part& part, Vertices& vertices, ScenePrimitive& primitive) const {
-        const bool has_normals = any_corner_has(part, &Block::corner_normals);
-        const bool has_uvs = any_corner_has(part, &Block::corner_uvs);
+    Status build(const Submesh& submesh, Vertices& vertices, ScenePrimitive& primitive) const {
+        const bool has_normals = any_corner_has(submesh, &Block::corner_normals);
+        const bool has_uvs = any_corner_has(submesh, &Block::corner_uvs);
         std::vector<Vec3> face_normals;
         vertices.clear();
-        vertices.list.reserve(std::min<std::size_t>(3 * part.triangles, starts_.back()[position]));
-        number_corners(part, has_normals, vertices, face_normals, primitive.indices);
-        DRFT_TRY(reading_.charge(vertices.list.size(), 48, "the vertices"));
+        vertices.list.reserve(std::min<std::size_t>(3 * submesh.triangles, starts_.back()[position]));
+        number_corners(submesh, has_normals, vertices, face_normals, primitive.indices);
+        DRFT_TRY(context_.charge(vertices.list.size(), 48, "the vertices"));
 
         primitive.uv_sets.resize(has_uvs ? 1 : 0);
         const auto gather = [&](auto& list, const auto& value_of) {
             list.reserve(vertices.list.size());
             for (const Indices& corner : vertices.list) list.push_back(value_of(corner));
         };
-        return for_each_item(reading_.tasks(), 4, [&](std::size_t job, unsigned) -> Status {
+        return for_each_item(context_.tasks(), 4, [&](std::size_t job, unsigned) -> Status {
             if (job == 0) {
                 Values values(blocks_, starts_, position, &Block::positions);
                 gather(primitive.positions,
@@ -369,25 +370,27 @@ private:
     }
 
     void add_meshes(std::vector<ScenePrimitive>& primitives) {
-        Scene& scene = reading_.scene;
+        Scene& scene = context_.scene;
         std::map<std::string_view, std::size_t> meshes;
-        const bool named = std::ranges::any_of(parts_, [](const Part& part) { return !part.material.empty(); });
-        for (std::size_t i = 0; i < parts_.size(); ++i) {
-            const std::string_view object = parts_[i].object;
+        const bool named =
+            std::ranges::any_of(submeshes_, [](const Submesh& submesh) { return !submesh.material.empty(); });
+        for (std::size_t i = 0; i < submeshes_.size(); ++i) {
+            const std::string_view object = submeshes_[i].object;
             const auto [mesh, is_new] = meshes.emplace(object, scene.meshes.size());
             if (is_new) add_mesh_node(scene, {.name = object.empty() ? scene.name : std::string(object)}, origin_);
             primitives[i].material = libraries_.use(
-                parts_[i].material.empty() && !named ? libraries_.only_material() : parts_[i].material, has_colors_);
+                submeshes_[i].material.empty() && !named ? libraries_.only_material() : submeshes_[i].material,
+                has_colors_);
             scene.meshes[mesh->second].primitives.push_back(std::move(primitives[i]));
         }
     }
 
-    Reading& reading_;
+    ImportContext& context_;
     SourceFile file_;
     MaterialLibraries libraries_;
     std::vector<Block> blocks_;
     std::vector<Indices> starts_; ///< How many of each attribute come before each block, and then in all.
-    std::vector<Part> parts_;
+    std::vector<Submesh> submeshes_;
     bool has_colors_ = false;
     DVec3 origin_;
 };
@@ -397,8 +400,8 @@ private:
 
 namespace drft::import_detail {
 
-Status read_obj(Reading& reading) {
-    return obj::ObjReader(reading).read();
+Status read_obj(ImportContext& context) {
+    return obj::ObjReader(context).read();
 }
 
 } // namespace drft::import_detail

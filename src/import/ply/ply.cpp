@@ -1,14 +1,14 @@
 #include "base/internal/try.hpp"
 #include "import/formats.hpp"
 #include "import/ply/records.hpp"
-#include "import/polygon.hpp"
+#include "import/scene/polygon.hpp"
 
 #include <algorithm>
 
 namespace drft::import_detail::ply {
 namespace {
 
-/// An element's colours, by whichever names and type it has them.
+/// An element's colors, by whichever names and type it has them.
 class Colors {
 public:
     explicit Colors(const Element& element) : alpha_(element.find({"alpha", "diffuse_alpha", "a"})) {
@@ -58,7 +58,7 @@ Vec2 image_uv(double u, double v) {
 
 class MeshReader {
 public:
-    MeshReader(Reading& reading, File& file) : reading_(reading), file_(file), vertex_(file.find("vertex")) {}
+    MeshReader(ImportContext& context, File& file) : context_(context), file_(file), vertex_(file.find("vertex")) {}
 
     Status read() {
         if (vertex_ == nullptr) return Error(ErrorCode::malformed, "it has no vertex element");
@@ -73,7 +73,7 @@ public:
                 DRFT_TRY(read_strips(element));
             } else {
                 DRFT_TRY(file_.skip(element));
-                if (element.count > 0) reading_.drop("the element %s", Quoted(element.name).c_str());
+                if (element.count > 0) context_.drop("the element %s", Quoted(element.name).c_str());
             }
         }
         if (sizes_.empty())
@@ -93,7 +93,7 @@ private:
         const std::optional<std::size_t> u = element.find({"s", "u", "texture_u", "texture_s"});
         const std::optional<std::size_t> v = element.find({"t", "v", "texture_v", "texture_t"});
         if (position.empty()) return Error(ErrorCode::malformed, "its vertices lack x, y or z");
-        DRFT_TRY(reading_.charge(element.count, 72, "the vertices"));
+        DRFT_TRY(context_.charge(element.count, 72, "the vertices"));
         const Colors colors(element);
         points_.reserve(element.count);
         return file_.read(element, [&](const Record& record) {
@@ -124,7 +124,7 @@ private:
         return file_.read(element, [&](const Record& record) -> Status {
             const std::vector<double>& corners = record.lists[*indices];
             if (corners.size() < 3) {
-                reading_.drop("points and lines");
+                context_.drop("points and lines");
                 return {};
             }
             for (std::size_t i = 0; uvs && i < corners.size(); ++i) {
@@ -167,16 +167,16 @@ private:
     }
 
     Status build() {
-        // A tool that writes both kinds of colour leaves the unused kind all one value.
+        // A tool that writes both kinds of color leaves the unused kind all one value.
         const auto varies = [](const std::vector<Vec4>& list) {
             return std::ranges::adjacent_find(list, std::not_equal_to()) != list.end();
         };
         if (!vertex_colors_.empty() && (varies(vertex_colors_) || !varies(face_colors_))) {
-            if (varies(face_colors_)) reading_.drop("face colours, in favour of the vertex colours");
+            if (varies(face_colors_)) context_.drop("face colours, in favour of the vertex colours");
             face_colors_.clear();
         }
         const bool shared = face_colors_.empty() && corner_uvs_.empty() && face_textures_.empty();
-        DRFT_TRY(reading_.charge(corners_.size(), shared ? 12 : 156, "the faces"));
+        DRFT_TRY(context_.charge(corners_.size(), shared ? 12 : 156, "the faces"));
         DAabb bounds;
         for (const std::uint32_t corner : corners_) bounds = merge(bounds, points_[corner]);
         origin_ = origin_for(bounds);
@@ -196,24 +196,24 @@ private:
                 primitive.indices.push_back(shared ? corners_[first + i] : base + i);
         }
 
-        SceneMesh mesh = {.name = reading_.scene.name};
+        SceneMesh mesh = {.name = context_.scene.name};
         for (auto& [texture, primitive] : by_texture) {
             const bool textured = texture < file_.texture_files.size() && !primitive.uv_sets.empty();
-            const std::int32_t image = textured ? reading_.add_image_file(file_.texture_files[texture]) : -1;
+            const std::int32_t image = textured ? context_.add_image_file(file_.texture_files[texture]) : -1;
             SceneMaterial material = plain_material(image >= 0 || !primitive.colors.empty());
             material.base_color_map.image = image;
             // An alpha that is 0 throughout was never filled in.
             if (std::ranges::any_of(primitive.colors, [](Vec4 color) { return color.w < 1; }) &&
                 std::ranges::any_of(primitive.colors, [](Vec4 color) { return color.w > 0; }))
                 material.alpha = SceneAlpha::blend;
-            primitive.material = append(reading_.scene.materials, std::move(material));
+            primitive.material = append(context_.scene.materials, std::move(material));
             mesh.primitives.push_back(std::move(primitive));
         }
-        add_mesh_node(reading_.scene, std::move(mesh), origin_);
+        add_mesh_node(context_.scene, std::move(mesh), origin_);
         return {};
     }
 
-    Reading& reading_;
+    ImportContext& context_;
     File& file_;
     const Element* vertex_;
     std::vector<DVec3> points_;
@@ -229,10 +229,10 @@ private:
 
 namespace drft::import_detail {
 
-Status read_ply(Reading& reading) {
-    DRFT_TRY_ASSIGN(ply::File file, ply::File::open(reading.file));
-    DRFT_TRY(ply::holds_splats(file) ? ply::read_splats(reading, file) : ply::MeshReader(reading, file).read());
-    release_pages(reading.file, reading.bytes());
+Status read_ply(ImportContext& context) {
+    DRFT_TRY_ASSIGN(ply::File file, ply::File::open(context.file));
+    DRFT_TRY(ply::holds_splats(file) ? ply::read_splats(context, file) : ply::MeshReader(context, file).read());
+    release_pages(context.file, context.bytes());
     return {};
 }
 

@@ -94,7 +94,7 @@ Status File::read_header() {
 }
 
 Status File::read_header_line(std::string_view line) {
-    Words words(line);
+    Tokenizer words(line);
     const std::string keyword = ascii_lower(words.next());
     const auto not_understood = [&] {
         return Error(ErrorCode::malformed, "%s is not understood", Quoted(line).c_str());

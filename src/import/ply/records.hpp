@@ -1,7 +1,7 @@
 #pragma once
 
 #include "import/internal/bytes.hpp"
-#include "import/text.hpp"
+#include "import/io/text.hpp"
 
 #include <initializer_list>
 #include <string>
@@ -63,11 +63,11 @@ private:
 
     SourceFile source_;
     Encoding encoding_ = Encoding::unknown;
-    Words words_;
+    Tokenizer words_;
     Cursor cursor_{{}};
 };
 
 bool holds_splats(const File& file);
-Status read_splats(Reading& reading, File& file);
+Status read_splats(ImportContext& context, File& file);
 
 } // namespace drft::import_detail::ply

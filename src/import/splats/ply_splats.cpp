@@ -32,7 +32,7 @@ private:
     std::vector<std::size_t> places_;
 };
 
-Status read_plain(Reading& reading, File& file, const Element& vertex) {
+Status read_plain(ImportContext& context, File& file, const Element& vertex) {
     const auto position = vertex.find_all({"x", "y", "z"}), color = vertex.find_all({"f_dc_0", "f_dc_1", "f_dc_2"});
     const auto rotation = vertex.find_all({"rot_0", "rot_1", "rot_2", "rot_3"}),
                scale = vertex.find_all({"scale_0", "scale_1"});
@@ -41,18 +41,18 @@ Status read_plain(Reading& reading, File& file, const Element& vertex) {
         return Error(ErrorCode::malformed,
                      "its splats lack one of x, y, z, f_dc_0 to 2, opacity, scale_0 and 1, and rot_0 to 3");
     const Harmonics harmonics(&vertex);
-    DRFT_TRY(begin_splats(reading, vertex.count, harmonics.coefficients(), UpAxis::minus_y));
+    DRFT_TRY(begin_splats(context, vertex.count, harmonics.coefficients(), UpAxis::minus_y));
     for (const Element* before = file.elements.data(); before != &vertex; ++before) DRFT_TRY(file.skip(*before));
     return file.read(vertex, [&](const Record& record) {
         const auto value = [&](std::size_t place) { return record.values[place]; };
         const auto turn = [&](std::size_t i) { return static_cast<float>(value(rotation[i])); };
         // Flat splats have no third scale.
         const DVec3 logarithms = {value(scale[0]), value(scale[1]), thickness ? value(*thickness) : -20};
-        reading.scene.splats.push_back({to_float(record.triple(position)), splat_scale(logarithms),
+        context.scene.splats.push_back({to_float(record.triple(position)), splat_scale(logarithms),
                                         from_wxyz({turn(0), turn(1), turn(2), turn(3)}),
                                         splat_color(record.triple(color), 1 / (1 + exponential(-value(*opacity))))});
         if (harmonics.coefficients() > 0)
-            reading.scene.splat_harmonics.push_back(harmonics.of(record, std::identity()));
+            context.scene.splat_harmonics.push_back(harmonics.of(record, std::identity()));
         return Status();
     });
 }
@@ -95,7 +95,7 @@ SceneSplat unpack(const Chunk& chunk, const std::array<std::uint32_t, 4>& words)
             {rgb.x, rgb.y, rgb.z, static_cast<float>(field(color, 0, 255))}};
 }
 
-Status read_compressed(Reading& reading, File& file, const Element& vertex) {
+Status read_compressed(ImportContext& context, File& file, const Element& vertex) {
     const auto packed = vertex.find_all({"packed_position", "packed_rotation", "packed_scale", "packed_color"});
     const Element *chunk = file.find("chunk"), *sh = file.find("sh");
     if (packed.empty() || chunk == nullptr || chunk > &vertex || chunk->count < (vertex.count + 255) / 256 ||
@@ -103,8 +103,8 @@ Status read_compressed(Reading& reading, File& file, const Element& vertex) {
         return Error(ErrorCode::malformed,
                      "its compressed splats lack a property, or the chunks or harmonics to match");
     const Harmonics harmonics(sh);
-    DRFT_TRY(begin_splats(reading, vertex.count, harmonics.coefficients(), UpAxis::minus_y));
-    Scene& scene = reading.scene;
+    DRFT_TRY(begin_splats(context, vertex.count, harmonics.coefficients(), UpAxis::minus_y));
+    Scene& scene = context.scene;
     std::vector<Chunk> chunks;
     const auto take_splat = [&](const Record& record) {
         std::array<std::uint32_t, 4> words = {};
@@ -134,11 +134,11 @@ bool holds_splats(const File& file) {
            (face == nullptr || face->count == 0);
 }
 
-Status read_splats(Reading& reading, File& file) {
+Status read_splats(ImportContext& context, File& file) {
     const Element& vertex = *file.find("vertex");
-    DRFT_TRY(vertex.find({"packed_position"}) ? read_compressed(reading, file, vertex)
-                                              : read_plain(reading, file, vertex));
-    return finish_splats(reading);
+    DRFT_TRY(vertex.find({"packed_position"}) ? read_compressed(context, file, vertex)
+                                              : read_plain(context, file, vertex));
+    return finish_splats(context);
 }
 
 } // namespace drft::import_detail::ply

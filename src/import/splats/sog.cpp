@@ -2,8 +2,8 @@
 #include "image/internal/codecs.hpp"
 #include "import/formats.hpp"
 #include "import/internal/gltf_json.hpp"
+#include "import/io/text.hpp"
 #include "import/splats/splats.hpp"
-#include "import/text.hpp"
 
 #include <cmath>
 
@@ -13,18 +13,18 @@ namespace {
 using gltf::Json;
 using gltf::or_throw;
 
-/// A picture whose texels are data.
+/// An image whose texels are data.
 class Table {
 public:
-    Table(Reading& reading, const Json& section, std::size_t file, std::size_t least_texels) {
+    Table(ImportContext& context, const Json& section, std::size_t file, std::size_t least_texels) {
         const std::vector<Json> files = section["files"].items();
         if (file >= files.size()) section.refuse("lacks a file");
         const std::string_view name = files[file].text();
-        const SourceFile source = or_throw(reading.open_reference(name));
+        const SourceFile source = or_throw(context.open_reference(name));
         try {
             const image::ImageInfo info = or_throw(image::read_info(source.data.bytes));
-            or_throw(reading.charge(std::uint64_t{info.width} * info.height, 4, "decoding it"));
-            pixels_ = or_throw(image::decode(source.data.bytes, reading.options.limits));
+            or_throw(context.charge(std::uint64_t{info.width} * info.height, 4, "decoding it"));
+            pixels_ = or_throw(image::decode(source.data.bytes, context.options.limits));
             if (texels() < least_texels) throw Error(ErrorCode::malformed, "it has fewer texels than there are splats");
         } catch (const Error& error) {
             throw error.within("%s", Quoted(name).c_str());
@@ -66,8 +66,8 @@ DVec3 triple_in(const Json& list) {
     return {values[0], values[1], values[2]};
 }
 
-void read_harmonics(Reading& reading, const Json& section, std::size_t count, std::size_t coefficients) {
-    const Table palette(reading, section, 0, 0), labels(reading, section, 1, count);
+void read_harmonics(ImportContext& context, const Json& section, std::size_t count, std::size_t coefficients) {
+    const Table palette(context, section, 0, 0), labels(context, section, 1, count);
     const Codebook codebook(section);
     for (std::size_t i = 0; i < count; ++i) {
         const std::size_t label = labels.at(i, 0) + 256 * labels.at(i, 1);
@@ -75,44 +75,44 @@ void read_harmonics(Reading& reading, const Json& section, std::size_t count, st
         if (first + 3 > palette.texels())
             throw Error(ErrorCode::malformed, "splat %zu names harmonics that are not there", i);
         const auto coefficient = [&](std::size_t k) { return to_float(codebook.of(palette, first + k)); };
-        reading.scene.splat_harmonics.push_back({coefficient(0), coefficient(1), coefficient(2)});
+        context.scene.splat_harmonics.push_back({coefficient(0), coefficient(1), coefficient(2)});
     }
 }
 
-void read_meta(Reading& reading, const Json& meta) {
+void read_meta(ImportContext& context, const Json& meta) {
     if (const std::size_t version = meta["version"].size(1); version != 2)
         throw Error(ErrorCode::unsupported, "it is SOG version %zu, and only 2 is known; export it as that, or as PLY",
                     version);
     const std::size_t count = meta["count"].size(), degree = meta["shN"] ? meta["shN"]["bands"].index(4) : 0;
-    const Table low(reading, meta["means"], 0, count), high(reading, meta["means"], 1, count);
-    const Table scales(reading, meta["scales"], 0, count), turns(reading, meta["quats"], 0, count),
-        colors(reading, meta["sh0"], 0, count);
+    const Table low(context, meta["means"], 0, count), high(context, meta["means"], 1, count);
+    const Table scales(context, meta["scales"], 0, count), turns(context, meta["quats"], 0, count),
+        colors(context, meta["sh0"], 0, count);
     const Codebook scale_codes(meta["scales"]), color_codes(meta["sh0"]);
     const DAabb range = {triple_in(meta["means"]["mins"]), triple_in(meta["means"]["maxs"])};
-    or_throw(begin_splats(reading, count, degree * (degree + 2), UpAxis::minus_y));
+    or_throw(begin_splats(context, count, degree * (degree + 2), UpAxis::minus_y));
     for (std::size_t i = 0; i < count; ++i) {
         DVec3 position = range.min + extent(range) * ((high.rgb(i) * 256.0 + low.rgb(i)) / 65535.0);
         for (std::size_t axis = 0; axis < 3; ++axis)
             position[axis] = std::copysign(exponential(std::abs(position[axis])) - 1, position[axis]);
         if (turns.at(i, 3) < 252) throw Error(ErrorCode::malformed, "splat %zu has a rotation of an unknown kind", i);
-        reading.scene.splats.push_back(
+        context.scene.splats.push_back(
             {to_float(position), splat_scale(scale_codes.of(scales, i)),
              from_wxyz(with_largest((turns.rgb(i) / 127.5 - DVec3{1, 1, 1}) * root_half, turns.at(i, 3) - 252)),
              splat_color(color_codes.of(colors, i), static_cast<double>(colors.at(i, 3)) / 255)});
     }
-    if (degree > 0) read_harmonics(reading, meta["shN"], count, degree * (degree + 2));
+    if (degree > 0) read_harmonics(context, meta["shN"], count, degree * (degree + 2));
 }
 
 } // namespace
 
-Status read_sog(Reading& reading) {
+Status read_sog(ImportContext& context) {
     try {
-        const SourceFile file = to_utf8(reading.file);
-        read_meta(reading, gltf::JsonText(as_text(file.data.bytes), reading.options.limits.max_json_depth).root());
+        const SourceFile file = to_utf8(context.file);
+        read_meta(context, gltf::JsonText(as_text(file.data.bytes), context.options.limits.max_json_depth).root());
     } catch (const Error& error) {
         return error;
     }
-    return finish_splats(reading);
+    return finish_splats(context);
 }
 
 } // namespace drft::import_detail

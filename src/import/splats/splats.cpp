@@ -9,18 +9,18 @@
 
 namespace drft::import_detail {
 
-Status begin_splats(Reading& reading, std::uint64_t count, std::size_t coefficients, UpAxis up) {
+Status begin_splats(ImportContext& context, std::uint64_t count, std::size_t coefficients, UpAxis up) {
     if (count == 0) return Error(ErrorCode::unsupported, "it holds no splats");
-    DRFT_TRY(reading.charge(count, sizeof(SceneSplat) + (coefficients > 0 ? sizeof(SceneHarmonics) : 0), "the splats"));
-    reading.scene.splats.reserve(count);
-    if (coefficients > 0) reading.scene.splat_harmonics.reserve(count);
-    if (coefficients > 3) reading.drop("spherical harmonics above degree 1");
-    reading.scene.source_up = up;
+    DRFT_TRY(context.charge(count, sizeof(SceneSplat) + (coefficients > 0 ? sizeof(SceneHarmonics) : 0), "the splats"));
+    context.scene.splats.reserve(count);
+    if (coefficients > 0) context.scene.splat_harmonics.reserve(count);
+    if (coefficients > 3) context.drop("spherical harmonics above degree 1");
+    context.scene.source_up = up;
     return {};
 }
 
-Status finish_splats(Reading& reading) {
-    Scene& scene = reading.scene;
+Status finish_splats(ImportContext& context) {
+    Scene& scene = context.scene;
     for (std::size_t i = 0; i < scene.splats.size(); ++i) {
         SceneSplat& splat = scene.splats[i];
         if (!is_finite(splat.rotation) || splat.rotation == Quat{0, 0, 0, 0})
@@ -52,21 +52,21 @@ std::array<float, 4> with_largest(DVec3 others, std::size_t largest) {
     return all;
 }
 
-Status read_splat(Reading& reading) {
+Status read_splat(ImportContext& context) {
     constexpr std::size_t record_bytes = 32;
-    const Bytes bytes = reading.bytes();
+    const Bytes bytes = context.bytes();
     if (bytes.size() % record_bytes != 0)
         return Error(ErrorCode::malformed, "it stops short, or is not a .splat file: its size is not a multiple of 32");
-    DRFT_TRY(begin_splats(reading, bytes.size() / record_bytes, 0, UpAxis::minus_y));
+    DRFT_TRY(begin_splats(context, bytes.size() / record_bytes, 0, UpAxis::minus_y));
     for (std::size_t at = 0; at < bytes.size(); at += record_bytes) {
         const auto byte = [&](std::size_t i) { return static_cast<float>(bytes[at + 24 + i]); };
-        reading.scene.splats.push_back({load<Vec3>(bytes, at),
+        context.scene.splats.push_back({load<Vec3>(bytes, at),
                                         abs(load<Vec3>(bytes, at + 12)),
                                         from_wxyz({byte(4) - 128, byte(5) - 128, byte(6) - 128, byte(7) - 128}),
                                         {byte(0) / 255, byte(1) / 255, byte(2) / 255, byte(3) / 255}});
-        release_behind(reading.file, at, at + record_bytes);
+        release_behind(context.file, at, at + record_bytes);
     }
-    return finish_splats(reading);
+    return finish_splats(context);
 }
 
 } // namespace drft::import_detail

@@ -7,9 +7,9 @@
 namespace drft::import_detail {
 
 /// Charges for the splats and makes room. `coefficients` is how many harmonics above degree 0 a channel has.
-Status begin_splats(Reading& reading, std::uint64_t count, std::size_t coefficients, UpAxis up);
+Status begin_splats(ImportContext& context, std::uint64_t count, std::size_t coefficients, UpAxis up);
 /// Normalises the rotations, and refuses a splat that has none or is not finite.
-Status finish_splats(Reading& reading);
+Status finish_splats(ImportContext& context);
 
 /// From the degree-0 coefficients.
 Vec4 splat_color(DVec3 coefficients, double opacity);

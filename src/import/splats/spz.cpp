@@ -1,8 +1,8 @@
 #include "base/internal/half.hpp"
 #include "base/internal/try.hpp"
 #include "import/formats.hpp"
-#include "import/gzip.hpp"
 #include "import/internal/bytes.hpp"
+#include "import/io/gzip.hpp"
 #include "import/splats/splats.hpp"
 
 #include <zstd.h>
@@ -25,7 +25,7 @@ std::size_t coefficients_of(const Header& header) {
 }
 
 /// Checks the header and makes room for the unpacked streams.
-Status prepare(Reading& reading, const Header& header, Streams& streams) {
+Status prepare(ImportContext& context, const Header& header, Streams& streams) {
     if (std::string_view(header.magic, 4) != "NGSP")
         return Error(ErrorCode::malformed, "it does not begin as an SPZ file does");
     if (header.version < 1 || header.version > 4)
@@ -34,32 +34,32 @@ Status prepare(Reading& reading, const Header& header, Streams& streams) {
     if (header.degree > 4 || header.fraction_bits > 30)
         return Error(ErrorCode::malformed, "its header has a degree or a precision that makes no sense");
     // Real captures shrink by a few times at best.
-    if (header.count / 1000 > reading.bytes().size())
+    if (header.count / 1000 > context.bytes().size())
         return Error(ErrorCode::malformed, "it stops short of the %u splats that its header counts", header.count);
     const std::size_t widths[] = {header.version == 1 ? 6U : 9U, 1, 3, 3, header.version < 3 ? 3U : 4U,
                                   3 * coefficients_of(header)};
-    for (const std::size_t width : widths) DRFT_TRY(reading.charge(header.count, width, "unpacking the splats"));
-    DRFT_TRY(begin_splats(reading, header.count, coefficients_of(header), UpAxis::y));
+    for (const std::size_t width : widths) DRFT_TRY(context.charge(header.count, width, "unpacking the splats"));
+    DRFT_TRY(begin_splats(context, header.count, coefficients_of(header), UpAxis::y));
     for (std::size_t i = 0; i < streams.size(); ++i) streams[i].resize(header.count * widths[i]);
-    if ((header.flags & 2) != 0) reading.drop("its vendor extensions");
+    if ((header.flags & 2) != 0) context.drop("its vendor extensions");
     return {};
 }
 
-Status unpack_gzip(Reading& reading, Header& header, Streams& streams) {
-    Gunzip gunzip(reading.bytes());
+Status unpack_gzip(ImportContext& context, Header& header, Streams& streams) {
+    Gunzip gunzip(context.bytes());
     DRFT_TRY(gunzip.read(std::as_writable_bytes(std::span(&header, 1))));
-    DRFT_TRY(prepare(reading, header, streams));
+    DRFT_TRY(prepare(context, header, streams));
     for (std::vector<std::byte>& stream : streams) DRFT_TRY(gunzip.read(stream));
     return gunzip.finish();
 }
 
-Status unpack_zstd(Reading& reading, Header& header, Streams& streams) {
-    Cursor start(reading.bytes()), table(reading.bytes());
+Status unpack_zstd(ImportContext& context, Header& header, Streams& streams) {
+    Cursor start(context.bytes()), table(context.bytes());
     header = start.read<Header>();
     table.take(start.read<std::uint32_t>());
     const Error cut_short(ErrorCode::malformed, "it stops short of its streams");
     if (start.overran()) return cut_short;
-    DRFT_TRY(prepare(reading, header, streams));
+    DRFT_TRY(prepare(context, header, streams));
     Cursor data = table;
     data.take(header.stream_count, 16);
     for (std::vector<std::byte>& stream : streams) {
@@ -107,13 +107,13 @@ Quat rotation_of(const Header& header, const std::vector<std::byte>& stream, std
 
 } // namespace
 
-Status read_spz(Reading& reading) {
+Status read_spz(ImportContext& context) {
     Header header = {};
     Streams streams;
-    DRFT_TRY(is_gzip(reading.bytes()) ? unpack_gzip(reading, header, streams) : unpack_zstd(reading, header, streams));
+    DRFT_TRY(is_gzip(context.bytes()) ? unpack_gzip(context, header, streams) : unpack_zstd(context, header, streams));
     constexpr DVec3 ones = {1, 1, 1};
     for (std::size_t i = 0; i < header.count; ++i) {
-        reading.scene.splats.push_back({position_of(header, streams[positions], i),
+        context.scene.splats.push_back({position_of(header, streams[positions], i),
                                         splat_scale(triple(streams[scales], 3 * i) / 16.0 - ones * 10.0),
                                         rotation_of(header, streams[rotations], i),
                                         splat_color((triple(streams[colors], 3 * i) / 255.0 - ones * 0.5) / 0.15,
@@ -122,9 +122,9 @@ Status read_spz(Reading& reading) {
         const auto coefficient = [&](std::size_t k) {
             return to_float(triple(streams[harmonics], 3 * (i * coefficients_of(header) + k)) / 128.0 - ones);
         };
-        reading.scene.splat_harmonics.push_back({coefficient(0), coefficient(1), coefficient(2)});
+        context.scene.splat_harmonics.push_back({coefficient(0), coefficient(1), coefficient(2)});
     }
-    return finish_splats(reading);
+    return finish_splats(context);
 }
 
 } // namespace drft::import_detail

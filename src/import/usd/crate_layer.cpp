@@ -105,7 +105,8 @@ double next_scalar(Cursor& cursor, Scalar scalar) {
 
 class CrateParser {
 public:
-    CrateParser(Reading& reading, Layer& layer) : reading_(reading), layer_(layer), bytes_(layer.file.data.bytes) {}
+    CrateParser(ImportContext& context, Layer& layer)
+        : context_(context), layer_(layer), bytes_(layer.file.data.bytes) {}
 
     void parse() {
         Cursor header = at(8);
@@ -146,7 +147,7 @@ private:
     }
 
     void charge(std::uint64_t count, std::uint64_t item_bytes) {
-        or_throw(reading_.charge(count, item_bytes, "its values"));
+        or_throw(context_.charge(count, item_bytes, "its values"));
     }
 
     /// A size, and then LZ4 blocks that unpack to at most `most` bytes.
@@ -371,7 +372,7 @@ private:
         Cursor cursor = at(handle.payload());
         if (type == payload_code) return arcs.push_back(next_arc(cursor, type));
         const auto present = next<std::uint8_t>(cursor);
-        if ((present & 0b0011000U) != 0) reading_.drop("an edit that deletes or reorders references");
+        if ((present & 0b0011000U) != 0) context_.drop("an edit that deletes or reorders references");
         for (int lists = std::popcount(present & 0b1100110U); lists > 0; --lists)
             for (auto left = next<std::uint64_t>(cursor); left > 0; --left) arcs.push_back(next_arc(cursor, type));
     }
@@ -440,7 +441,7 @@ private:
         }
     }
 
-    Reading& reading_;
+    ImportContext& context_;
     Layer& layer_;
     Bytes bytes_;
     int minor_ = 0;
@@ -453,8 +454,8 @@ private:
 
 } // namespace
 
-void parse_crate_layer(Reading& reading, Layer& layer) {
-    CrateParser(reading, layer).parse();
+void parse_crate_layer(ImportContext& context, Layer& layer) {
+    CrateParser(context, layer).parse();
 }
 
 } // namespace drft::import_detail::usd

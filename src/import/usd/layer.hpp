@@ -65,7 +65,7 @@ struct Layer {
     std::map<std::string, SharedValue, std::less<>> metadata;
 };
 
-void parse_text_layer(Reading& reading, Layer& layer);
-void parse_crate_layer(Reading& reading, Layer& layer);
+void parse_text_layer(ImportContext& context, Layer& layer);
+void parse_crate_layer(ImportContext& context, Layer& layer);
 
 } // namespace drft::import_detail::usd

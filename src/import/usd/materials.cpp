@@ -42,7 +42,7 @@ SceneTexture Materials::texture_of(const Prim& shader, std::string_view output, 
                : mode == "clamp" || mode == "black" ? SceneWrap::clamp
                                                     : SceneWrap::repeat;
     };
-    SceneTexture map = {.image = reading_.add_image_file(file.text(), file.layer->file),
+    SceneTexture map = {.image = context_.add_image_file(file.text(), file.layer->file),
                         .wrap_u = wrap("wrapS"),
                         .wrap_v = wrap("wrapT")};
     if (const std::size_t channel = std::string_view("rgba").find(output); channel < 4)
@@ -80,7 +80,7 @@ DVec3 Materials::read_input(const Prim& surface, const char* name, DVec3 absent,
         converted.color_name = trace(*source.shader, "inputs:varname").value.text();
         return {1, 1, 1};
     } else if (source.shader != nullptr) {
-        reading_.drop("a shader of the kind %s", Quoted((*source.shader)["info:id"].text()).c_str());
+        context_.drop("a shader of the kind %s", Quoted((*source.shader)["info:id"].text()).c_str());
     }
     const std::span<const double> numbers = source.value.numbers();
     return numbers.empty() ? absent : vector_in(numbers, 0, {numbers[0], numbers[0], numbers[0]});
@@ -107,7 +107,7 @@ void Materials::read_surface(const Prim& surface, SceneMaterial& material, Conve
         material.opacity_map = {};
     if (trace(surface, "inputs:clearcoat").value.number(0) > 0 ||
         trace(surface, "inputs:displacement").shader != nullptr)
-        reading_.drop("a material's clear coat or displacement");
+        context_.drop("a material's clear coat or displacement");
 }
 
 const Materials::Converted& Materials::bound_to(const Prim& prim, bool double_sided, bool has_colors) {
@@ -128,9 +128,9 @@ const Materials::Converted& Materials::bound_to(const Prim& prim, bool double_si
     } else {
         converted.color_name = "displayColor";
         if (bound != nullptr)
-            reading_.drop("the look of the material %s, which has no UsdPreviewSurface", Quoted(bound->name).c_str());
+            context_.drop("the look of the material %s, which has no UsdPreviewSurface", Quoted(bound->name).c_str());
     }
-    converted.index = append(reading_.scene.materials, std::move(material));
+    converted.index = append(context_.scene.materials, std::move(material));
     return converted;
 }
 

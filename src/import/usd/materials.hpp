@@ -10,10 +10,10 @@ public:
     struct Converted {
         std::int32_t index = -1;
         std::vector<std::string> uv_names; ///< The primvar of each UV set; empty for whichever the mesh has.
-        std::string color_name;            ///< The primvar that gives the colour, if one does.
+        std::string color_name;            ///< The primvar that gives the color, if one does.
     };
 
-    Materials(Reading& reading, const Stage& stage) : reading_(reading), stage_(stage) {}
+    Materials(ImportContext& context, const Stage& stage) : context_(context), stage_(stage) {}
 
     /// What is bound to the prim or its nearest ancestor, or a plain material.
     const Converted& bound_to(const Prim& prim, bool double_sided, bool has_colors);
@@ -31,7 +31,7 @@ private:
     DVec3 read_input(const Prim& surface, const char* name, DVec3 absent, SceneTexture& map, Converted& converted);
     void read_surface(const Prim& surface, SceneMaterial& material, Converted& converted);
 
-    Reading& reading_;
+    ImportContext& context_;
     const Stage& stage_;
     std::map<std::tuple<std::vector<const Spec*>, bool, bool>, Converted> known_;
 };

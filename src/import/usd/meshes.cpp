@@ -1,7 +1,7 @@
 #include "import/usd/meshes.hpp"
 
-#include "import/motion.hpp"
-#include "import/polygon.hpp"
+#include "import/scene/motion.hpp"
+#include "import/scene/polygon.hpp"
 
 #include <algorithm>
 #include <unordered_map>
@@ -47,10 +47,10 @@ struct Topology {
 };
 
 /// Makes one primitive from some of a mesh's faces.
-class PrimitiveMaker {
+class PrimitiveBuilder {
 public:
-    PrimitiveMaker(const Prim& prim, const Topology& topology, const Materials::Converted& material,
-                   std::size_t joint_count)
+    PrimitiveBuilder(const Prim& prim, const Topology& topology, const Materials::Converted& material,
+                     std::size_t joint_count)
         : points_(topology.points), normals_(prim, "primvars:normals", 3), joint_count_(joint_count) {
         primitive_.material = material.index;
         if (!normals_) normals_ = Primvar(prim, "normals", 3, "vertex");
@@ -97,9 +97,9 @@ public:
         if (list.empty()) list.push_back({0, 1});
     }
 
-    ScenePrimitive take(Reading& reading) {
+    ScenePrimitive take(ImportContext& context) {
         if (joint_count_ > 0)
-            reading.note(SceneNoteKind::dropped, too_many_influences, set_influences(primitive_, influences_));
+            context.note(SceneNoteKind::dropped, too_many_influences, set_influences(primitive_, influences_));
         return std::move(primitive_);
     }
 
@@ -119,13 +119,13 @@ private:
 std::int32_t Meshes::add(const Prim& prim, std::size_t joint_count) {
     const bool double_sided = prim["doubleSided"].number(0) != 0,
                has_colors = !prim["primvars:displayColor"].numbers().empty();
-    std::vector<const Prim*> parts = {&prim};
+    std::vector<const Prim*> subsets = {&prim};
     for (const Prim* child : prim.children)
-        if (child->type == "GeomSubset" && !child->targets("material:binding").empty()) parts.push_back(child);
+        if (child->type == "GeomSubset" && !child->targets("material:binding").empty()) subsets.push_back(child);
     std::vector<const Materials::Converted*> materials;
     std::vector<std::int32_t> material_indices;
-    for (const Prim* part : parts) {
-        materials.push_back(&materials_.bound_to(*part, double_sided, has_colors));
+    for (const Prim* subset : subsets) {
+        materials.push_back(&materials_.bound_to(*subset, double_sided, has_colors));
         material_indices.push_back(materials.back()->index);
     }
     const auto [found, is_new] = known_.try_emplace({prim.identity(), material_indices, joint_count});
@@ -142,28 +142,28 @@ std::int32_t Meshes::add(const Prim& prim, std::size_t joint_count) {
         topology = {cube, counts, indices};
     } else if (const std::string_view scheme = prim["subdivisionScheme"].text();
                scheme != "none" && scheme != "bilinear") {
-        reading_.drop("subdivision; a mesh is drawn as its control faces");
+        context_.drop("subdivision; a mesh is drawn as its control faces");
     }
     if (std::ranges::any_of(prim["primvars:displayOpacity"].numbers(), [](double opacity) { return opacity < 1; }))
-        reading_.drop("a mesh's display opacity");
-    if (!prim.targets("skel:blendShapeTargets").empty()) reading_.drop("blend shapes");
+        context_.drop("a mesh's display opacity");
+    if (!prim.targets("skel:blendShapeTargets").empty()) context_.drop("blend shapes");
     if (const Property* points = prim["points"].property; points != nullptr && points->samples.size() > 1)
-        reading_.drop("the animation of a mesh's points");
-    or_throw(reading_.charge(topology.indices.size(),
+        context_.drop("the animation of a mesh's points");
+    or_throw(context_.charge(topology.indices.size(),
                              160 + (joint_count > 0 ? 8 * prim.element_size("primvars:skel:jointIndices") : 0),
                              "a mesh"));
 
     constexpr std::size_t hole = SIZE_MAX;
-    std::vector<std::size_t> face_parts(topology.counts.size());
-    std::vector<PrimitiveMaker> makers;
-    for (std::size_t part = 0; part < parts.size(); ++part) {
-        makers.emplace_back(prim, topology, *materials[part], joint_count);
-        if (part == 0) continue;
-        for (const double face : (*parts[part])["indices"].numbers())
-            face_parts[to_index(face, face_parts.size(), "a subset's face")] = part;
+    std::vector<std::size_t> face_subsets(topology.counts.size());
+    std::vector<PrimitiveBuilder> builders;
+    for (std::size_t subset = 0; subset < subsets.size(); ++subset) {
+        builders.emplace_back(prim, topology, *materials[subset], joint_count);
+        if (subset == 0) continue;
+        for (const double face : (*subsets[subset])["indices"].numbers())
+            face_subsets[to_index(face, face_subsets.size(), "a subset's face")] = subset;
     }
     for (const double face : prim["holeIndices"].numbers())
-        face_parts[to_index(face, face_parts.size(), "a hole's face")] = hole;
+        face_subsets[to_index(face, face_subsets.size(), "a hole's face")] = hole;
 
     const bool left_handed = prim["orientation"].text() == "leftHanded";
     Triangulator triangulator;
@@ -175,16 +175,16 @@ std::int32_t Meshes::add(const Prim& prim, std::size_t joint_count) {
             return Corner{face, number,
                           to_index(topology.indices[number], topology.points.size() / 3, "a face's vertex")};
         };
-        if (size < 3) reading_.drop("points and lines");
-        if (size >= 3 && face_parts[face] != hole)
+        if (size < 3) context_.drop("points and lines");
+        if (size >= 3 && face_subsets[face] != hole)
             for (const std::uint32_t i : triangulator.cut(
                      size, [&](std::size_t k) { return vector_in(topology.points, 3 * corner(k).point, {}); }))
-                makers[face_parts[face]].add_index(corner(i));
+                builders[face_subsets[face]].add_index(corner(i));
         first += size;
     }
     SceneMesh mesh = {.name = prim.name};
-    for (PrimitiveMaker& maker : makers) mesh.primitives.push_back(maker.take(reading_));
-    return found->second = append(reading_.scene.meshes, std::move(mesh));
+    for (PrimitiveBuilder& builder : builders) mesh.primitives.push_back(builder.take(context_));
+    return found->second = append(context_.scene.meshes, std::move(mesh));
 }
 
 } // namespace drft::import_detail::usd

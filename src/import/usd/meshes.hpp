@@ -7,12 +7,12 @@ namespace drft::import_detail::usd {
 /// Adds a Mesh or Cube prim to the scene, once for all its instances. With `joint_count` above 0 it has weights.
 class Meshes {
 public:
-    Meshes(Reading& reading, const Stage& stage) : reading_(reading), materials_(reading, stage) {}
+    Meshes(ImportContext& context, const Stage& stage) : context_(context), materials_(context, stage) {}
 
     std::int32_t add(const Prim& prim, std::size_t joint_count);
 
 private:
-    Reading& reading_;
+    ImportContext& context_;
     Materials materials_;
     std::map<std::tuple<std::vector<const Spec*>, std::vector<std::int32_t>, std::size_t>, std::int32_t> known_;
 };

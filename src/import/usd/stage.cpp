@@ -1,6 +1,6 @@
 #include "import/usd/stage.hpp"
 
-#include "import/bundle.hpp"
+#include "import/io/bundle.hpp"
 
 #include <algorithm>
 #include <set>
@@ -25,16 +25,16 @@ const Spec* child_of(const Spec& spec, std::string_view name) {
     return found == spec.children.end() ? nullptr : found->second.get();
 }
 
-std::string stage_path(std::string_view path, const Prim& prim, const Graft* graft) {
+std::string stage_path(std::string_view path, const Prim& prim, const PathMapping* mapping) {
     if (!path.starts_with('/')) {
         std::string_view base = prim.path;
         for (; path.starts_with("../"); path.remove_prefix(3)) base = folder_of(base);
         return path.starts_with('.') ? std::string(base).append(path) : join_path(base, path);
     }
-    for (; graft != nullptr; graft = graft->outer) {
-        if (!path.starts_with(graft->from)) continue;
-        const std::string_view tail = path.substr(graft->from.size());
-        if (tail.empty() || tail[0] == '/' || tail[0] == '.') return graft->to + std::string(tail);
+    for (; mapping != nullptr; mapping = mapping->outer) {
+        if (!path.starts_with(mapping->from)) continue;
+        const std::string_view tail = path.substr(mapping->from.size());
+        if (tail.empty() || tail[0] == '/' || tail[0] == '.') return mapping->to + std::string(tail);
     }
     return {};
 }
@@ -107,7 +107,7 @@ std::vector<std::string> Prim::targets(std::string_view property) const {
     const auto [found, site] = strongest(*this, property, [](const Property& p) { return p.has_targets; });
     std::vector<std::string> paths;
     if (found != nullptr)
-        for (const std::string& target : found->targets) paths.push_back(stage_path(target, *this, site->graft));
+        for (const std::string& target : found->targets) paths.push_back(stage_path(target, *this, site->mapping));
     return paths;
 }
 
@@ -128,11 +128,11 @@ std::vector<const Spec*> Prim::identity() const {
     return specs;
 }
 
-Stage::Stage(Reading& reading) : reading_(reading) {
-    const LayerStack& stack = open(reading.file);
-    const Graft& graft = grafts_.emplace_back(Graft{&stack, "", "", nullptr});
+Stage::Stage(ImportContext& context) : context_(context) {
+    const LayerStack& stack = open(context.file);
+    const PathMapping& mapping = mappings_.emplace_back(PathMapping{&stack, "", "", nullptr});
     Prim& top = prims_.emplace_back();
-    for (const Layer* layer : stack) top.sites.push_back({&layer->root, layer, &graft});
+    for (const Layer* layer : stack) top.sites.push_back({&layer->root, layer, &mapping});
     add_children(top, 0);
 }
 
@@ -157,7 +157,7 @@ const LayerStack& Stage::open(const SourceFile& file) {
 }
 
 void Stage::add_layers(const SourceFile& file, LayerStack& stack, std::size_t depth) {
-    if (depth > reading_.options.limits.max_nesting)
+    if (depth > context_.options.limits.max_nesting)
         throw Error(ErrorCode::limit_exceeded, "its sublayers lie more than %zu deep (max_nesting)", depth - 1);
     const auto [found, is_new] = layers_.try_emplace(file.path);
     Layer& layer = found->second;
@@ -165,26 +165,26 @@ void Stage::add_layers(const SourceFile& file, LayerStack& stack, std::size_t de
     try {
         layer.file = file;
         if (is_new)
-            (as_text(file.data.bytes).starts_with("PXR-USDC") ? parse_crate_layer : parse_text_layer)(reading_, layer);
+            (as_text(file.data.bytes).starts_with("PXR-USDC") ? parse_crate_layer : parse_text_layer)(context_, layer);
     } catch (const Error& error) {
-        throw file.path == reading_.file.path ? error : error.within("%s", Quoted(file_name_of(file.path)).c_str());
+        throw file.path == context_.file.path ? error : error.within("%s", Quoted(file_name_of(file.path)).c_str());
     }
     stack.push_back(&layer);
     for (const std::string& name : metadata_of(layer, "subLayers").texts) {
-        if (const Result<SourceFile> sublayer = reading_.open_reference(name, file))
+        if (const Result<SourceFile> sublayer = context_.open_reference(name, file))
             add_layers(*sublayer, stack, depth + 1);
         else
-            reading_.drop("a sublayer: %s", sublayer.error().message());
+            context_.drop("a sublayer: %s", sublayer.error().message());
     }
 }
 
 void Stage::follow(const Arc& arc, const Site& site, Prim& prim, std::size_t depth) {
-    const LayerStack* stack = site.graft->stack;
+    const LayerStack* stack = site.mapping->stack;
     if (!arc.asset.empty()) {
-        const Result<SourceFile> file = reading_.open_reference(arc.asset, site.layer->file);
-        if (!file) return reading_.drop("a reference: %s", file.error().message());
+        const Result<SourceFile> file = context_.open_reference(arc.asset, site.layer->file);
+        if (!file) return context_.drop("a reference: %s", file.error().message());
         if (as_text(file->data.bytes).starts_with("PK") || !(extension_of(file->path).starts_with("usd")))
-            return reading_.drop("the reference to %s: it is not a USD layer", Quoted(arc.asset).c_str());
+            return context_.drop("the reference to %s: it is not a USD layer", Quoted(arc.asset).c_str());
         stack = &open(*file);
     }
     std::string path = arc.path;
@@ -193,8 +193,9 @@ void Stage::follow(const Arc& arc, const Site& site, Prim& prim, std::size_t dep
         const std::vector<std::string>& names = stated.empty() ? stack->front()->root.child_order : stated;
         if (!names.empty()) path = names[0].starts_with('/') ? names[0] : '/' + names[0];
     }
-    const Graft& graft = grafts_.emplace_back(Graft{stack, path, prim.path, arc.asset.empty() ? site.graft : nullptr});
-    or_throw(reading_.charge(1, 1024 + path.size() + prim.path.size(), "its references"));
+    const PathMapping& mapping =
+        mappings_.emplace_back(PathMapping{stack, path, prim.path, arc.asset.empty() ? site.mapping : nullptr});
+    or_throw(context_.charge(1, 1024 + path.size() + prim.path.size(), "its references"));
     std::vector<Site> found;
     for (const Layer* layer : *stack) {
         const Spec* spec = path.size() > 1 ? &layer->root : nullptr;
@@ -203,11 +204,11 @@ void Stage::follow(const Arc& arc, const Site& site, Prim& prim, std::size_t dep
             rest.remove_prefix(name.size() + 1);
             spec = child_of(*spec, name);
         }
-        if (spec != nullptr) found.push_back({spec, layer, &graft});
+        if (spec != nullptr) found.push_back({spec, layer, &mapping});
     }
     // Assets inherit from classes that are not there as a matter of course.
     if (found.empty() && !path.starts_with("/_class_") && !path.starts_with("/__class__"))
-        reading_.drop("the reference to %s: there is no such prim", Quoted(arc.asset + '<' + path + '>').c_str());
+        context_.drop("the reference to %s: there is no such prim", Quoted(arc.asset + '<' + path + '>').c_str());
     add_sites(found, prim, depth + 1);
 }
 
@@ -216,10 +217,10 @@ void Stage::add_sites(std::span<const Site> direct, Prim& prim, std::size_t dept
     if (depth > deepest_nesting)
         throw Error(ErrorCode::malformed, "the references of %s go round in a circle, or more than %zu deep",
                     Quoted(prim.path).c_str(), deepest_nesting);
-    or_throw(reading_.charge(direct.size(), 1024, "its prims"));
+    or_throw(context_.charge(direct.size(), 1024, "its prims"));
     while (!direct.empty()) {
         const std::span<const Site> peers(direct.begin(), std::ranges::find_if(direct, [&](const Site& site) {
-                                              return site.graft != direct[0].graft;
+                                              return site.mapping != direct[0].mapping;
                                           }));
         direct = direct.subspan(peers.size());
         prim.sites.insert(prim.sites.end(), peers.begin(), peers.end());
@@ -233,7 +234,7 @@ void Stage::add_sites(std::span<const Site> direct, Prim& prim, std::size_t dept
                 chosen.insert(other.spec->chosen_variants.begin(), other.spec->chosen_variants.end());
             for (const auto& [set, choice] : chosen)
                 if (const Spec* spec = child_of(*site.spec, ('{' + set).append("=").append(choice).append("}")))
-                    add_sites(std::array{Site{spec, site.layer, site.graft}}, prim, depth + 1);
+                    add_sites(std::array{Site{spec, site.layer, site.mapping}}, prim, depth + 1);
         }
         for (const Site& site : peers)
             for (const Arc& arc : site.spec->references) follow(arc, site, prim, depth);
@@ -249,11 +250,11 @@ void Stage::add_children(Prim& prim, std::size_t depth) {
         for (const std::string& name : weakest->spec->child_order) {
             if (!seen.insert(name).second) continue;
             or_throw(
-                reading_.charge(1, 2048 + 4 * (prim.path.size() + name.size()) + 64 * prim.sites.size(), "its prims"));
+                context_.charge(1, 2048 + 4 * (prim.path.size() + name.size()) + 64 * prim.sites.size(), "its prims"));
             Prim& child = prims_.emplace_back(Prim{name, prim.path + '/' + name, "", false, &prim, {}, {}});
             std::vector<Site> direct;
             for (const Site& site : prim.sites)
-                if (const Spec* spec = child_of(*site.spec, name)) direct.push_back({spec, site.layer, site.graft});
+                if (const Spec* spec = child_of(*site.spec, name)) direct.push_back({spec, site.layer, site.mapping});
             add_sites(direct, child, 0);
             std::optional<bool> active;
             Spec::Kind kind = Spec::Kind::over;

@@ -11,17 +11,17 @@ namespace drft::import_detail::usd {
 using LayerStack = std::vector<const Layer*>;
 
 /// Where a reference put what it brought in.
-struct Graft {
+struct PathMapping {
     const LayerStack* stack;
     std::string from, to;
-    const Graft* outer; ///< For paths outside `from`, if the reference stayed within its own file.
+    const PathMapping* outer; ///< For paths outside `from`, if the reference stayed within its own file.
 };
 
 /// One opinion on a prim.
 struct Site {
     const Spec* spec;
     const Layer* layer;
-    const Graft* graft;
+    const PathMapping* mapping;
 };
 
 /// A property's strongest values. It is empty if nothing states any.
@@ -58,7 +58,7 @@ struct Prim {
 /// The prims that a file composes from its sublayers, references, payloads, inherits and variants.
 class Stage {
 public:
-    explicit Stage(Reading& reading);
+    explicit Stage(ImportContext& context);
 
     const Prim& root() const { return prims_.front(); }
     /// Null if there is none. A property's name at the end of the path is ignored.
@@ -75,10 +75,10 @@ private:
     void follow(const Arc& arc, const Site& site, Prim& prim, std::size_t depth);
     void add_children(Prim& prim, std::size_t depth);
 
-    Reading& reading_;
+    ImportContext& context_;
     std::map<std::string, Layer> layers_;
     std::map<std::string, LayerStack> stacks_;
-    std::deque<Graft> grafts_;
+    std::deque<PathMapping> mappings_;
     std::deque<Prim> prims_;
     std::map<std::string_view, const Prim*> by_path_;
 };

@@ -1,4 +1,4 @@
-#include "import/text.hpp"
+#include "import/io/text.hpp"
 #include "import/usd/layer.hpp"
 
 #include <algorithm>
@@ -17,7 +17,7 @@ bool is_list_edit(std::string_view word) {
 
 class TextParser {
 public:
-    TextParser(Reading& reading, std::string_view text) : reading_(reading), text_(text), rest_(text) {}
+    TextParser(ImportContext& context, std::string_view text) : context_(context), text_(text), rest_(text) {}
 
     void parse(Layer& layer) {
         if (!trim(text_).starts_with("#usda")) fail("\"#usda\"");
@@ -31,7 +31,7 @@ private:
         if (trim(rest_).empty())
             throw Error(ErrorCode::malformed, "it stops short at line %zu, where %s should be", line, expected);
         throw Error(ErrorCode::malformed, "line %zu: expected %s, but found %s", line, expected,
-                    Quoted(Words(rest_).next()).c_str());
+                    Quoted(Tokenizer(rest_).next()).c_str());
     }
 
     /// The next character that is no blank or comment; 0 at the end.
@@ -181,7 +181,7 @@ private:
             throw Error(ErrorCode::limit_exceeded, "its prims lie more than %zu deep", deepest_nesting);
         parse_metadata([&](std::string_view key, bool wanted) {
             if (key == "references" || key == "payload" || key == "specializes" || key == "inherits") {
-                if (!wanted) reading_.drop("an edit that deletes or reorders references");
+                if (!wanted) context_.drop("an edit that deletes or reorders references");
                 std::vector<Arc> unwanted;
                 parse_arcs(!wanted ? unwanted : key == "inherits" ? spec.inherits : spec.references);
             } else if (key == "variants") {
@@ -257,16 +257,16 @@ private:
         }
     }
 
-    Reading& reading_;
+    ImportContext& context_;
     std::string_view text_, rest_;
 };
 
 } // namespace
 
-void parse_text_layer(Reading& reading, Layer& layer) {
+void parse_text_layer(ImportContext& context, Layer& layer) {
     const SourceFile file = to_utf8(layer.file);
-    or_throw(reading.charge(file.data.bytes.size(), 4, "its values"));
-    TextParser(reading, as_text(file.data.bytes)).parse(layer);
+    or_throw(context.charge(file.data.bytes.size(), 4, "its values"));
+    TextParser(context, as_text(file.data.bytes)).parse(layer);
 }
 
 } // namespace drft::import_detail::usd

@@ -1,7 +1,7 @@
 #include "base/internal/elementary.hpp"
-#include "import/bundle.hpp"
 #include "import/formats.hpp"
-#include "import/motion.hpp"
+#include "import/io/bundle.hpp"
+#include "import/scene/motion.hpp"
 #include "import/usd/meshes.hpp"
 
 #include <algorithm>
@@ -68,8 +68,8 @@ struct Transform {
 
 class Converter {
 public:
-    explicit Converter(Reading& reading)
-        : reading_(reading), scene_(reading.scene), stage_(reading), meshes_(reading, stage_) {}
+    explicit Converter(ImportContext& context)
+        : context_(context), scene_(context.scene), stage_(context), meshes_(context, stage_) {}
 
     void convert() {
         const auto stated = [&](const char* key, double absent) {
@@ -105,23 +105,23 @@ private:
                                                    "GeomSubset", "SkelAnimation", "BlendShape"};
         if (std::ranges::find(not_placed, prim.type) != std::end(not_placed)) return false;
         if (const Property* shown = prim["visibility"].property; shown != nullptr && shown->samples.size() > 1)
-            reading_.drop("the animation of a prim's visibility");
+            context_.drop("the animation of a prim's visibility");
         const std::string_view purpose = prim["purpose"].text();
         if (prim["visibility"].text() == "invisible" || purpose == "guide" || purpose == "proxy") {
-            reading_.drop("an invisible, guide or proxy prim");
+            context_.drop("an invisible, guide or proxy prim");
             return false;
         }
         constexpr std::string_view read[] = {"",     "Xform",    "Scope",    "Mesh",
                                              "Cube", "SkelRoot", "Skeleton", "PointInstancer"};
         if (std::ranges::find(read, prim.type) == std::end(read))
-            reading_.drop("a prim of the type %s; its node is kept", Quoted(prim.type).c_str());
+            context_.drop("a prim of the type %s; its node is kept", Quoted(prim.type).c_str());
         return true;
     }
 
     static bool is_drawn(const Prim& prim) { return prim.type == "Mesh" || prim.type == "Cube"; }
 
     std::uint32_t add_node(std::string_view name, std::int32_t parent, const DMat4& local) {
-        or_throw(reading_.charge(1, 2 * sizeof(SceneNode) + name.size(), "its nodes"));
+        or_throw(context_.charge(1, 2 * sizeof(SceneNode) + name.size(), "its nodes"));
         SceneNode node = {.name = std::string(name), .parent = parent};
         if (local != DMat4{}) set_local_transform(node, local);
         return static_cast<std::uint32_t>(append(scene_.nodes, std::move(node)));
@@ -151,7 +151,7 @@ private:
             finer.push_back(times.back());
             times = std::move(finer);
         }
-        or_throw(reading_.charge(times.size(), 256 * transform.operations.size(), "its animation"));
+        or_throw(context_.charge(times.size(), 256 * transform.operations.size(), "its animation"));
         std::vector<DMat4> transforms(times.size());
         std::ranges::transform(times, transforms.begin(), [&](double time) { return transform.at(time); });
         add_tracks(node, std::move(times), transforms);
@@ -181,7 +181,7 @@ private:
         std::vector<double> hidden = prim["invisibleIds"].value().numbers;
         std::erase_if(hidden, [](double id) { return std::isnan(id); });
         std::ranges::sort(hidden);
-        or_throw(reading_.charge(choices.size(), outer.size() * sizeof(DMat4), "its instances"));
+        or_throw(context_.charge(choices.size(), outer.size() * sizeof(DMat4), "its instances"));
         std::vector<std::vector<DMat4>> placements(prototypes.size());
         for (std::size_t i = 0; i < choices.size(); ++i) {
             if (std::ranges::binary_search(hidden, i < ids.size() ? ids[i] : static_cast<double>(i))) continue;
@@ -193,7 +193,7 @@ private:
         for (std::size_t i = 0; i < prototypes.size(); ++i) {
             const Prim* prototype = stage_.find(prototypes[i]);
             if (prototype == nullptr)
-                reading_.drop("the instances of %s: there is no such prim", Quoted(prototypes[i]).c_str());
+                context_.drop("the instances of %s: there is no such prim", Quoted(prototypes[i]).c_str());
             if (prototype != nullptr && !placements[i].empty())
                 add_instances(*prototype, node, placements[i], depth + 1);
         }
@@ -202,7 +202,7 @@ private:
     void add_instances(const Prim& prim, std::int32_t parent, std::vector<DMat4> placements, std::size_t depth) {
         if (depth > deepest_nesting) throw Error(ErrorCode::malformed, "an instancer is among its own prototypes");
         if (!is_shown(prim)) return;
-        or_throw(reading_.charge(placements.size() + 8, 2 * sizeof(DMat4), "its instances"));
+        or_throw(context_.charge(placements.size() + 8, 2 * sizeof(DMat4), "its instances"));
         const DMat4 local = Transform(prim).at({});
         for (DMat4& placement : placements) placement = placement * local;
         if (prim.type == "PointInstancer") return add_instancer(prim, parent, placements, depth);
@@ -253,7 +253,7 @@ private:
         for (const Attribute& attribute : {moves, turns, scales}) attribute.add_times(times);
         if (moves.property == nullptr || turns.property == nullptr) return;
         if (times.empty()) times.push_back(0);
-        or_throw(reading_.charge(times.size(), 256 * names.size(), "its animation"));
+        or_throw(context_.charge(times.size(), 256 * names.size(), "its animation"));
         std::vector<std::vector<DMat4>> poses(names.size());
         for (const double time : times) {
             const std::vector<double> moved = moves.numbers_at(time), turned = turns.numbers_at(time, true),
@@ -283,13 +283,13 @@ private:
             }
             if (skin.joints.size() > UINT16_MAX)
                 throw Error(ErrorCode::limit_exceeded, "it has more than 65,535 joints");
-            or_throw(reading_.charge(skin.joints.size(), sizeof(DMat4), "its skins"));
+            or_throw(context_.charge(skin.joints.size(), sizeof(DMat4), "its skins"));
         }
         scene_.nodes[node].mesh = meshes_.add(prim, skin.joints.size());
         if (!skin.joints.empty()) scene_.nodes[node].skin = append(scene_.skins, std::move(skin));
     }
 
-    Reading& reading_;
+    ImportContext& context_;
     Scene& scene_;
     Stage stage_;
     Meshes meshes_;
@@ -304,9 +304,9 @@ private:
 
 namespace drft::import_detail {
 
-Status read_usd(Reading& reading) {
+Status read_usd(ImportContext& context) {
     try {
-        usd::Converter(reading).convert();
+        usd::Converter(context).convert();
     } catch (const Error& error) {
         return error;
     }

@@ -17,8 +17,8 @@ Status ChunkReader::verify(const StoredChunk& stored) {
 
 Result<Chunk> ChunkReader::read(StoredChunk stored) {
     if (const Status sound = verify(stored); !sound) return format_detail::in_chunk(sound.error(), *stored.entry);
-    return format_detail::ChunkMaker::make(*stored.entry, stored.bytes, std::move(stored.memory), limits_,
-                                           format_detail::counts_of(table_));
+    return format_detail::ChunkFactory::make(*stored.entry, stored.bytes, std::move(stored.memory), limits_,
+                                             format_detail::counts_of(table_));
 }
 
 } // namespace drft::load_detail

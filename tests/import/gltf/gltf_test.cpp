@@ -179,7 +179,7 @@ TEST(Gltf, MaterialExtensionsAreRead) {
     EXPECT_EQ(material.metallic, 0);
 }
 
-/// Four colours from a meshopt stream of that filter.
+/// Four colors from a meshopt stream of that filter.
 std::vector<Vec4> meshopt_colors(const std::string& stream, const std::string& filter) {
     Glb glb;
     const std::string view =
@@ -203,7 +203,7 @@ TEST(Gltf, MeshoptVersionOneHasThreeKindsOfDelta) {
               (std::vector<Vec4>{{255, 10, 20, 28}, {251, 10, 20, 30}, {251, 10, 20, 30}, {251, 10, 20, 31}}));
 }
 
-TEST(Gltf, MeshoptColourFilterUndoesYCoCg) {
+TEST(Gltf, MeshoptColorFilterUndoesYCoCg) {
     const std::uint8_t packed[16] = {100, 20, 246, 255, 15, 0, 0, 8, 0, 0, 0, 128, 0, 0, 0, 128};
     std::vector<std::uint8_t> stream(meshopt_encodeVertexBufferBound(4, 4));
     stream.resize(meshopt_encodeVertexBuffer(stream.data(), stream.size(), packed, 4, 4));

@@ -1,10 +1,10 @@
 // dump, pack and validate.
 
 #include "base/internal/try.hpp"
-#include "base/internal/utf8.hpp"
 #include "commands/container/collision_summary.hpp"
 #include "commands/container/file_command.hpp"
 #include "commands/container/json_form.hpp"
+#include "import/internal/unicode.hpp"
 #include "same_file.hpp"
 
 #include <algorithm>
@@ -38,38 +38,14 @@ Result<std::string> read_all(const std::string& path) {
     return text;
 }
 
-/// JSON starts with an ASCII character, so UTF-16 shows by its mark or by a zero byte. Since all but ASCII lies in
-/// strings, it can be spelt with escapes.
-std::string json_from_utf16(std::string text) {
-    const bool little = text.starts_with("\xFF\xFE") || (text.size() > 1 && text[0] != 0 && text[1] == 0);
-    if (!little && !text.starts_with("\xFE\xFF") && !text.starts_with('\0')) return text;
-    std::string narrow;
-    for (std::size_t at = 0; at + 1 < text.size(); at += 2) {
-        const auto byte = [&](bool second) -> unsigned {
-            return static_cast<unsigned char>(text[at + (second ? 1 : 0)]);
-        };
-        const unsigned unit = byte(little) << 8 | byte(!little);
-        char escape[8] = {static_cast<char>(unit)};
-        if (at != 0 || unit != 0xFEFF)
-            narrow.append(
-                escape,
-                unit < 0x80 ? 1 : static_cast<std::size_t>(std::snprintf(escape, sizeof escape, "\\u%04x", unit)));
-    }
-    return narrow;
-}
-
 /// The reader of a container's own text forgives malformed UTF-8; in a source it would be a silent loss.
 Status check_source_text(std::string_view text) {
     if (text.empty()) return Error(ErrorCode::malformed, "the file is empty");
     if (text.starts_with("DRFT"))
         return Error(ErrorCode::malformed, "this is a container already; `drft dump` gives its JSON");
-    for (std::size_t at = 0; at < text.size();) {
-        const Utf8Step step = (text[at] & 0x80) == 0 ? Utf8Step{0, 1, true} : decode_utf8(text.substr(at));
-        if (!step.valid)
-            return Error(ErrorCode::malformed, "line %td is not UTF-8; save the file as UTF-8",
-                         std::ranges::count(text.substr(0, at), '\n') + 1);
-        at += step.length;
-    }
+    if (const std::size_t valid = import_detail::valid_utf8_bytes(text); valid != text.size())
+        return Error(ErrorCode::malformed, "line %td is not UTF-8; save the file as UTF-8",
+                     std::ranges::count(text.substr(0, valid), '\n') + 1);
     return {};
 }
 
@@ -105,7 +81,8 @@ class Pack final : public FileCommand {
         if (same_file(path(), output_))
             return Error(ErrorCode::invalid_argument, "it is the output too; write somewhere else");
         DRFT_TRY_ASSIGN(std::string source, read_all(path()));
-        source = json_from_utf16(std::move(source));
+        if (std::optional<std::string> converted = import_detail::convert_to_utf8(source))
+            source = std::move(*converted);
         DRFT_TRY(check_source_text(source));
         return pack_json(source, limits(), output_.c_str());
     }

@@ -1,0 +1,89 @@
+#include "import/importing.hpp"
+
+namespace drft::test {
+namespace {
+
+TEST(Obj, GivesOnePrimitiveAMaterial) {
+    const Scene scene = must(import_bytes("a.zip", house_zip(sample("house.obj"), sample("house.mtl"))));
+    ASSERT_EQ(scene.meshes.at(0).primitives.size(), 2U);
+    const ScenePrimitive &brick = scene.meshes[0].primitives[0], &glass = scene.meshes[0].primitives[1];
+    EXPECT_EQ(brick.indices, (std::vector<std::uint32_t>{0, 1, 2, 0, 2, 3, 4, 5, 6}));
+    EXPECT_EQ(brick.uv_sets.at(0).at(2), (Vec2{1, 0.25F}));
+    EXPECT_EQ(brick.positions.at(4), (Vec3{0, 3, 0}));
+    EXPECT_LT(length(brick.normals.at(4) - Vec3{0, 0.6F, -0.8F}), 1e-6);
+    EXPECT_TRUE(glass.normals.empty() && glass.uv_sets.empty());
+    EXPECT_NEAR(measure(scene).area, 10.125 + 10.125 + 8.4375, 1e-9);
+
+    const SceneMaterial &red = scene.materials.at(0), &clear = scene.materials.at(1);
+    EXPECT_EQ(red.name, "red brick");
+    EXPECT_EQ(red.base_color, (Vec4{0.5F, 0.25F, 0.125F, 1}));
+    EXPECT_FLOAT_EQ(red.roughness, 0.2F);
+    EXPECT_EQ(red.specular, 0.3F);
+    EXPECT_EQ(red.base_color_map, (SceneTexture{.image = 0, .offset = {0.5F, -3.25F}, .scale = {2, 4}}));
+    EXPECT_EQ(text_of(scene.images.at(static_cast<std::size_t>(red.normal_map.image)).data.bytes), "normals");
+    EXPECT_EQ(clear.base_color, (Vec4{0.8F, 0.8F, 0.8F, 0.25F}));
+    EXPECT_EQ(clear.alpha, SceneAlpha::blend);
+    EXPECT_EQ((Vec3{clear.emissive.x, clear.roughness, *clear.specular}), (Vec3{0.5F, 0.125F, 0.25F}));
+}
+
+TEST(Obj, ColorsAreMadeLinearAndCollisionObjectsStayApart) {
+    const Scene scene = must(import_bytes(
+        "a.obj", "v 0 0 0 255 188 0\nv 1 0 0\nv 0 1 0\no a\nf 1 2 3\no UCX_a\nf 1 2 3\no b\nf 3 2 1\nl 1 2\n"));
+    ASSERT_EQ(scene.nodes.size(), 2U);
+    EXPECT_EQ(scene.nodes[1].name, "UCX_a");
+    const ScenePrimitive& primitive = scene.meshes[0].primitives.at(0);
+    EXPECT_EQ(primitive.indices.size(), 6U);
+    EXPECT_NEAR(primitive.colors.at(0).y, 0.5029, 1e-4);
+    EXPECT_EQ(primitive.colors.at(1), (Vec4{1, 1, 1, 1}));
+    EXPECT_TRUE(contains(notes_of(scene), "points and lines"));
+}
+
+TEST(Obj, BlocksAndThreadsChangeNothing) {
+    std::string forward, backward;
+    for (int i = 0; i < 14'000; ++i) {
+        const std::string x = std::to_string(i),
+                          vertices = replaced("v X.25 0 0\nv X.5 1 0\nv X.75 0 1\nvt 0.X 0\n", "X", x);
+        const std::string material = i % 1000 == 0 ? "usemtl m" + std::to_string(i / 1000 % 3) + '\n' : "";
+        forward.append(material).append(vertices).append("f");
+        for (int k = 1; k <= 3; ++k)
+            forward.append(" ").append(std::to_string(3 * i + k)).append("/").append(std::to_string(i + 1));
+        forward += '\n';
+        backward.append(material).append(vertices).append("f -3/-1 \\\r\n -2/-1\\\n -1/-1 # a comment\n");
+    }
+    ThreadPool pool = must(ThreadPool::create(3));
+    const Measures wanted = measure(must(import_bytes("a.obj", forward)));
+    EXPECT_EQ(wanted.triangles, 14'000U);
+    EXPECT_EQ(measure(must(import_bytes("a.obj", backward, {.tasks = &pool}))).digest, wanted.digest);
+    EXPECT_TRUE(fails(import_bytes("a.obj", forward + "f 1 2 42001\n", {.tasks = &pool}), ErrorCode::malformed,
+                      "line 70015: a face uses vertex 42001"));
+}
+
+TEST(Obj, FaultsNameTheirLine) {
+    EXPECT_TRUE(
+        fails(import_bytes("a.obj", "v 0 0 0\nv 1 2\n"), ErrorCode::malformed, "\"a.obj\": line 2 stops short"));
+    EXPECT_TRUE(fails(import_bytes("a.obj", "v 1,234.5 0 0\n"), ErrorCode::malformed,
+                      "line 1: expected a number, but found \"1,234.5\""));
+    EXPECT_TRUE(fails(import_bytes("a.obj", "v 0 0 0\nf 0 1 1\n"), ErrorCode::malformed, "counting from 1"));
+    EXPECT_TRUE(fails(import_bytes("a.obj", "v 0 0 0\nf -2 1 1\n"), ErrorCode::malformed, "vertex -2"));
+    EXPECT_TRUE(fails(import_bytes("a.obj", "v nan 0 0\nf 1 1 1\n"), ErrorCode::malformed, "not a number"));
+    EXPECT_TRUE(fails(import_bytes("a.obj", "v 0 0 0\n"), ErrorCode::unsupported, "no faces"));
+    EXPECT_TRUE(contains(notes_of(must(import_bytes("a.obj", replaced(one_triangle, "f 1", "f 1/9")))), "not there"));
+}
+
+TEST(Obj, TakesExportersHabits) {
+    const auto read = [](const std::string& head, const std::string& mtl) {
+        return must(import_bytes("a.zip", house_zip("mtllib house.mtl # here\n" + head + one_triangle, mtl)));
+    };
+    const Scene maya = read("", "newmtl a # wood\nKd 0 0 0\nmap_Kd brick wall.png # wood\n");
+    EXPECT_EQ(maya.materials.at(0).name, "a");
+    EXPECT_EQ(maya.materials[0].base_color, (Vec4{1, 1, 1, 1}));
+    EXPECT_EQ(maya.materials[0].base_color_map.image, 0);
+    EXPECT_EQ(read("usemtl Material #2\n", "newmtl Material #1\nKd 1\nnewmtl Material #2\nKd 0.5")
+                  .materials.at(0)
+                  .base_color.y,
+              0.5F);
+    EXPECT_EQ(read("o wall-colonly_Cube.002\n", "#").nodes.at(0).name, "wall-colonly");
+}
+
+} // namespace
+} // namespace drft::test
