@@ -74,7 +74,7 @@ TEST(Losses, AreNamed) {
             float[] primvars:displayOpacity = [0.2]
             token visibility.timeSamples = {0: "inherited", 10: "invisible"}
         })";
-    const std::string levels = zip_of({{"a.obj", triangle}, {"a_lod_b.obj", triangle}});
+    const std::string levels = zip_of({{"a.obj", one_triangle}, {"a_lod_b.obj", one_triangle}});
     const std::pair<std::string, const char*> losses[] = {{dxf, "3DSOLID"}, {dxf, "may have moved"}, {usd, "deletes"},
                                                           {usd, "opacity"}, {usd, "visibility"},     {levels, "_lod_"}};
     for (const auto& [file, words] : losses) EXPECT_TRUE(contains(notes_of(must(import_bytes("a", file))), words));

@@ -17,7 +17,7 @@ struct Directory {
         Aabb drawn, ground; ///< Of its levels; and of its collision and navigation. Either may be empty.
         std::uint32_t collision = no_ordinal, navigation = no_ordinal; ///< Its xCOL and xNAV.
         std::uint32_t head_bytes = 0;                                  ///< Of its REGN, before the collision.
-        float far_error = 0;                                           ///< Metres, of its piece of the far view.
+        float far_error = 0;                                           ///< Metres, of its mesh in the far view.
         IndexRange levels;
     };
     struct Level {

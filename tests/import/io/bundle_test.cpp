@@ -42,7 +42,7 @@ TEST(Bundles, ReferencesStayInsideUnlessTheRootIsWidened) {
     for (const char* reference : {"link.png", "linked/private.png"})
         EXPECT_TRUE(contains(found_texture(folder, reference), "is a link that leads out"));
     EXPECT_FALSE(contains(found_texture(folder, "absent.png"), "is a link"));
-    const std::string archive = zip_of({{"a.obj", std::string("mtllib a.mtl\nusemtl m\n") + triangle},
+    const std::string archive = zip_of({{"a.obj", std::string("mtllib a.mtl\nusemtl m\n") + one_triangle},
                                         {"a.mtl", "newmtl m\nmap_Kd ../../model-other/private.png"}});
     EXPECT_TRUE(must(import_scene(folder.write("model/a.zip", archive))).images.empty());
 }
@@ -50,7 +50,7 @@ TEST(Bundles, ReferencesStayInsideUnlessTheRootIsWidened) {
 TEST(Bundles, ChooseTheBestFormatAndSayWhich) {
     const Entries entries = {{"__MACOSX/a.glb", "junk"},     {"._a.obj", "junk"},
                              {"a/b/c/d/e/deep.glb", "junk"}, {"print/wedge.STL", sample("wedge.stl")},
-                             {"source/b.obj", triangle},     {"source/c.obj", "junk"},
+                             {"source/b.obj", one_triangle}, {"source/c.obj", "junk"},
                              {"scene.max", "junk"}};
     const ScratchFolder folder, other;
     for (const auto& [name, contents] : entries) folder.write(name, contents);
@@ -65,8 +65,8 @@ TEST(Bundles, ChooseTheBestFormatAndSayWhich) {
 }
 
 TEST(Bundles, ArchivesAreChargedAndChecked) {
-    const std::string inner =
-        zip_of({{"a.obj", std::string("mtllib a.mtl\nusemtl m\n") + triangle}, {"a.mtl", "newmtl m\nmap_Kd t.png"}});
+    const std::string inner = zip_of(
+        {{"a.obj", std::string("mtllib a.mtl\nusemtl m\n") + one_triangle}, {"a.mtl", "newmtl m\nmap_Kd t.png"}});
     const std::string outer = zip_of({{"source/model.zip", inner}, {"textures/t.png", "picture"}});
     EXPECT_EQ(must(import_bytes("a.zip", outer)).images.size(), 1U);
     EXPECT_TRUE(

@@ -89,9 +89,7 @@ Result<std::optional<MemorySink>> write_unedited(Asset asset, const WriteOptions
 
 /// Refuses the first fault, by the path of the chunk in the source. Versions that we cannot check are let through.
 Status check_extensions(Bytes written, std::span<const ExtensionChunk> chunks, const Limits& limits) {
-    std::vector<FourCc> codes;
-    for (const ExtensionChunk& chunk : chunks) codes.push_back(chunk.code);
-    DRFT_TRY_ASSIGN(const AssetFile file, AssetFile::open(written, {limits, nullptr, codes}, {.meshes = false}));
+    DRFT_TRY_ASSIGN(const AssetFile file, AssetFile::open(written, {limits}, {.meshes = false}));
 
     std::vector<std::size_t> in_file_order(chunks.size());
     std::iota(in_file_order.begin(), in_file_order.end(), 0);
