@@ -1,5 +1,5 @@
 if(TARGET drft)
     find_package(nlohmann_json REQUIRED)
-    drft_test(cli USES bake world load_http LINKS nlohmann_json::nlohmann_json RUNS drft BORROWS ../../bake/baked.cpp)
+    drft_test(cli USES bake world load_http LINKS nlohmann_json::nlohmann_json RUNS drft BORROWS ../../bake/navigation/floor_plan.cpp)
     add_dependencies(test_cli example_server example_cast_ray)
 endif()
