@@ -25,7 +25,8 @@ Status StreamingPolicy::on_table(const ChunkTable& table) {
     const Manifest& manifest = table.manifest();
     DRFT_TRY(set.reserve(manifest, /*all_meshes=*/true));
     DRFT_TRY(kit_.reserve(table));
-    if (!meshes_.resize(manifest.mesh_count) || !image_names_.resize(manifest.texture_count))
+    const bool has_assemblies = std::ranges::count(table.entries(), FourCc("MSHC"), &ChunkEntry::code) != 0;
+    if (!paging_.resize(has_assemblies ? manifest.mesh_count : 0) || !image_names_.resize(manifest.texture_count))
         return out_of_memory("a file's parts");
     arrived_table_ = &table;
     return {};
@@ -86,15 +87,16 @@ Status StreamingPolicy::take(Chunk& chunk) {
 Status StreamingPolicy::take_mesh(Chunk& chunk) {
     const ChunkEntry entry = chunk.entry();
     progress.phase = LoadPhase::geometry;
-    MeshRecord& mesh = meshes_[entry.ordinal];
-    if (mesh.paged) {
-        mesh.assembly = *chunk.get<Assembly>();
-        DRFT_TRY(take_scene_chunk(chunk));
-        ++progress.parts_done;
-        done_bytes_ += entry.size;
+    if (!is_paged(entry.ordinal)) {
+        if (!paging_.empty()) paging_[entry.ordinal].arrived = true;
+        return request_chunk(geometry_lane, /*paced=*/true, chunk);
     }
+    PagingState& mesh = paging_[entry.ordinal];
+    mesh.assembly = *chunk.get<Assembly>();
+    DRFT_TRY(take_scene_chunk(chunk));
     mesh.arrived = true;
-    if (!mesh.paged) return request_chunk(geometry_lane, /*paced=*/true, chunk);
+    ++progress.parts_done;
+    done_bytes_ += entry.size;
     page_mesh(entry.ordinal, mesh.wanted);
     return {};
 }
@@ -107,7 +109,7 @@ Status StreamingPolicy::take_scene_chunk(Chunk& chunk) {
         set.mesh(morph->mesh).morph.targets = morph->targets;
         DRFT_TRY(request(geometry_lane, {kept->entry(), StagedMorph{morph->mesh, {morph->targets}}}));
     } else if (const auto* groups = kept->get<std::span<const InstanceGroup>>()) {
-        for (const InstanceGroup& group : *groups) meshes_[group.mesh].instances = group.matrices;
+        for (const InstanceGroup& group : *groups) set.mesh(group.mesh).device.instances.matrices = group.matrices;
         awaits_instances_ = false;
     } else if (kept->get<std::span<const Material>>() != nullptr) {
         progress.phase = LoadPhase::materials;
@@ -143,11 +145,11 @@ Status StreamingPolicy::take_region(const Region& region) {
     };
     for (const RegionLevel& level : region.levels) {
         const bool paged = std::ranges::all_of(level.meshes, [&](std::uint32_t mesh) {
-            return !meshes_[mesh].arrived && table_->find("MSHC", mesh)->code == "MSHC";
+            return table_->find("MSHC", mesh)->code == "MSHC" && !paging_[mesh].arrived;
         });
         for (const std::uint32_t mesh : level.meshes) {
             claim(mesh);
-            meshes_[mesh].paged = paged;
+            if (paged) paging_[mesh].paged = true;
             has_paged_ |= paged;
         }
     }

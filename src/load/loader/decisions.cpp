@@ -7,7 +7,7 @@ bool StreamingPolicy::resolve(Resource& resource) {
     const bool all_arrived = outcome_.has_value();
     if (auto* mesh = resource.staged_as<StagedMesh>(); mesh != nullptr && !mesh->is_outline) {
         mesh->material = &set.scene.material_of(mesh->ordinal);
-        mesh->device.instances.matrices = meshes_[mesh->ordinal].instances;
+        mesh->device.instances.matrices = set.mesh(mesh->ordinal).device.instances.matrices;
         return all_arrived || !(awaits_materials_ || awaits_instances_);
     }
     if (auto* image = resource.staged_as<StagedImage>()) {
@@ -61,8 +61,10 @@ void StreamingPolicy::on_uploaded(Resource& resource) {
     };
     if (const auto* mesh = resource.staged_as<StagedMesh>(); mesh != nullptr && !mesh->is_outline) {
         settle(set.mesh(mesh->ordinal).state);
-        meshes_[mesh->ordinal].paging_in = nullptr;
-        if (!meshes_[mesh->ordinal].paged) ++progress.parts_done;
+        if (is_paged(mesh->ordinal))
+            paging_[mesh->ordinal].paging_in = nullptr;
+        else
+            ++progress.parts_done;
     } else if (const auto* props = resource.staged_as<StagedProps>()) {
         settle(set.find_region(props->region)->props[props->batch].state);
     } else if (const auto* image = resource.staged_as<StagedImage>()) {

@@ -17,7 +17,7 @@ bool StreamingPolicy::is_resident(const RegionLevel& level) const {
 
 RegionLevelState StreamingPolicy::level_state(const RegionLevel& level) const {
     return {.error = level.error * placement.value_or(Placement{}).scale,
-            .paged = !level.meshes.empty() && meshes_[level.meshes[0]].paged,
+            .paged = !level.meshes.empty() && is_paged(level.meshes[0]),
             .resident = is_resident(level)};
 }
 
@@ -25,7 +25,7 @@ std::uint32_t StreamingPolicy::pending_in(const RegionEntry& region) const {
     auto pending = static_cast<std::uint32_t>(std::ranges::count(region.props, EntryState::absent, &PropBatch::state));
     for (const RegionLevel& level : regions[region.index].levels)
         for (const std::uint32_t mesh : level.meshes)
-            if (!meshes_[mesh].paged && set.mesh(mesh).state == EntryState::absent) ++pending;
+            if (!is_paged(mesh) && set.mesh(mesh).state == EntryState::absent) ++pending;
     return pending;
 }
 
@@ -45,8 +45,8 @@ void StreamingPolicy::page_level(std::uint32_t id, std::uint32_t level, bool wan
 }
 
 void StreamingPolicy::page_mesh(std::uint32_t ordinal, bool wanted) {
-    MeshRecord& mesh = meshes_[ordinal];
-    if (!mesh.paged) return;
+    if (!is_paged(ordinal)) return;
+    PagingState& mesh = paging_[ordinal];
     mesh.wanted = wanted;
     const EntryState state = set.mesh(ordinal).state;
     if (!wanted) {

@@ -38,7 +38,7 @@ StreamingPolicy::StreamingPolicy(DrawBackend& backend, const LoaderOptions& opti
                                         .hooks = options.hooks,
                                         .budget = &decode_budget_,
                                         .kit = &kit_},
-      arrivals_(options.allocator), meshes_(options.allocator), image_names_(options.allocator), merger_(set),
+      arrivals_(options.allocator), paging_(options.allocator), image_names_(options.allocator), merger_(set),
       manager_(*this, context_, set, tasks_,
                {.lanes = streaming_lanes(options, tasks_.thread_count()), .frees_on_workers = true}) {
     if (source == nullptr) return;

@@ -38,13 +38,11 @@ public:
 private:
     enum LaneName : std::uint32_t { geometry_lane, paged_lane, props_lane, image_lane };
 
-    struct MeshRecord {
-        bool arrived = false;
-        /// It is in a level of assemblies, which is expanded only while it is wanted.
-        bool paged = false, wanted = false;
+    /// A level that is made of assemblies is paged: it is expanded only while it is wanted.
+    struct PagingState {
+        bool arrived = false, paged = false, wanted = false;
         Resource* paging_in = nullptr;
         Assembly assembly = {};
-        std::span<const Mat4> instances = {}; ///< From INST.
     };
 
     // streaming_policy.cpp: a frame's work, and how a load ends.
@@ -72,6 +70,7 @@ private:
     Result<Resource*> request(LaneName lane, Staged staged);
 
     // region_levels.cpp: which level of a region is resident, and which is drawn.
+    bool is_paged(std::uint32_t mesh) const { return mesh < paging_.size() && paging_[mesh].paged; }
     bool is_resident(const RegionLevel& level) const;
     void page_mesh(std::uint32_t ordinal, bool wanted);
     void choose_level(RegionEntry& region) const;
@@ -92,8 +91,8 @@ private:
 
     // The stream's job writes these, so they are read only once `table_` is set, or while it is idle.
     const ChunkTable* arrived_table_ = nullptr;
-    Array<Chunk> arrivals_; ///< Kit pieces are not among them.
-    Array<MeshRecord> meshes_;
+    Array<Chunk> arrivals_;     ///< Kit pieces are not among them.
+    Array<PagingState> paging_; ///< By mesh ordinal; empty for a file with no assemblies.
     Array<std::optional<Array<char>>> image_names_;
 
     std::optional<ChunkStream> stream_;

@@ -123,14 +123,16 @@ void ResidentSet::pose_instances(std::uint32_t ordinal) {
     const anim_detail::NodeAnimation& animation = scene.animator.nodes();
     const std::span<const std::uint32_t> nodes = scene.animator.binding(ordinal).instance_nodes;
     if (!instances.buffer || nodes.size() != instances.matrices.size()) return;
-    if (entry.posed_matrices.empty()) {
+    Array<Mat4>& own = entry.device.own_matrices;
+    if (own.size() != 2 * nodes.size()) {
         if (std::ranges::none_of(nodes, [&](std::uint32_t node) { return animation.moves(node); })) return;
-        entry.posed_matrices = Array<Mat4>(allocator);
-        if (!entry.posed_matrices.resize(2 * nodes.size())) return;
-        std::ranges::copy(instances.matrices, entry.posed_matrices.begin());
+        Array<Mat4> both(allocator);
+        if (!both.resize(2 * nodes.size())) return;
+        std::ranges::copy(instances.matrices, both.begin());
+        own = std::move(both);
     }
-    const std::span<Mat4> moved = std::span(entry.posed_matrices).last(nodes.size());
-    for (std::size_t i = 0; i < nodes.size(); ++i) moved[i] = animation.delta(nodes[i]) * entry.posed_matrices[i];
+    const std::span<Mat4> moved = std::span(own).last(nodes.size());
+    for (std::size_t i = 0; i < nodes.size(); ++i) moved[i] = animation.delta(nodes[i]) * own[i];
     instances.matrices = moved;
     instances.measure(entry.device.geometry.submesh.bounds);
     constexpr std::size_t slice = 2048;

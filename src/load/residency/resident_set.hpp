@@ -19,8 +19,6 @@ struct MeshEntry {
     float reveal = 1;
     DeviceMesh device = {};
     DeviceMorph morph = {};
-    /// Once a clip has moved its instances: their stored matrices, then the moved ones.
-    Array<Mat4> posed_matrices = {};
     /// Its indices were uploaded counting from `first_vertex`, its place in the group, so that merging is a copy.
     std::uint32_t group = none, next_in_group = none, first_vertex = 0;
 };

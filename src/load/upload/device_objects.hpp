@@ -35,7 +35,9 @@ struct DeviceMesh {
     /// For an assembly that is drawn as instances: the mesh whose geometry and material it has.
     std::uint32_t prototype = none;
     Instances instances = {};
-    Array<Mat4> own_matrices = {}; ///< Those of `instances`, unless they lie in a chunk that is kept.
+    /// The instances' stored matrices, unless they lie in a chunk that is kept. Once a clip has moved them it has
+    /// those, and then the moved ones.
+    Array<Mat4> own_matrices = {};
     Array<Aabb> joint_bounds = {}; ///< Empty if it cannot be skinned.
 };
 
