@@ -73,7 +73,7 @@ void PagingPolicy::on_released(const Resource& resource) {
     ItemState& state = items_[number];
     const bool stays = resource.stage() == Stage::resident;
     const bool is_used_in_place = !resource.retained.empty() || resource.published.scene;
-    if (fetcher.mapped() && !(stays && is_used_in_place))
+    if (!(stays && is_used_in_place) && std::exchange(state.uses_mapping, false))
         catalog.for_each_chunk(
             item, [&](const ChunkEntry& entry, std::uint32_t size) { fetcher.release(entry.offset, size); });
     const std::uint64_t charge = stays ? item.resident_bytes : 0;
@@ -186,6 +186,7 @@ void PagingPolicy::request(std::uint32_t number) {
         return;
     }
     progress.held_bytes += state.charged_bytes = item.resident_bytes + item.staging_bytes;
+    state.uses_mapping = fetcher.mapped().has_value();
     active_.push_back_reserved(number);
     catalog.for_each_chunk(
         item, [&](const ChunkEntry& entry, std::uint32_t size) { manager_.fetch(*state.resource, entry, size); });

@@ -39,6 +39,7 @@ private:
     struct ItemState {
         Resource* resource = nullptr;
         std::uint32_t failures = 0; ///< In a row.
+        bool uses_mapping = false;  ///< Its chunks' pages of a mapped file have yet to be released.
         double retry_at = 0;
         std::uint64_t charged_bytes = 0;
         std::uint64_t last_drawn = 0; ///< The last run in which a level that is drawn had need of it.
