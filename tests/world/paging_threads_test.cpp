@@ -1,6 +1,6 @@
-#include "tests/world/lockstep_scene.hpp"
 #include "scenes/memory_backend.hpp"
 #include "support/counting_allocator.hpp"
+#include "tests/world/lockstep_scene.hpp"
 
 namespace drft::test {
 namespace {

@@ -2,9 +2,9 @@
 #include <drft/format/writer.hpp>
 #include <drft/world/streamed_world.hpp>
 
-#include "tests/world/lockstep_scene.hpp"
 #include "scenes/memory_backend.hpp"
 #include "support/counting_allocator.hpp"
+#include "tests/world/lockstep_scene.hpp"
 
 #include <algorithm>
 #include <cmath>
