@@ -135,7 +135,7 @@ void clip_along(const ConvexView& a, const ConvexView& b, Vec3 normal, float mar
     }
 }
 
-void reduce_contacts(std::span<const ContactPoint> points, Manifold& manifold) {
+void reduce_contacts(std::span<const ContactPoint> points, float size, Manifold& manifold) {
     manifold.point_count = 0;
     if (points.empty()) return;
     const Vec3 normal = manifold.normal;
@@ -156,18 +156,30 @@ void reduce_contacts(std::span<const ContactPoint> points, Manifold& manifold) {
         return dot(across, across);
     };
 
+    // Metres: 0.3 mm, but less for a shape under 10 cm, and more than rounding for one over 300 m.
+    const float coincident = std::max(std::min(3e-4F, 3e-3F * size), 1e-6F * size);
     float deepest = points[0].separation;
     for (const ContactPoint& point : points) deepest = std::min(deepest, point.separation);
+    const float as_deep = deepest + std::max(coincident / 30, 2e-7F * size);
     const ContactPoint* first = points.data();
-    while (first->separation > deepest + 1e-5F) ++first;
+    while (first->separation > as_deep) ++first;
+    if (points.size() > Manifold::max_points) {
+        // Of those that are as deep, one in the middle would waste a point.
+        Vec3 mean;
+        for (const ContactPoint& point : points) mean += point.offset / static_cast<float>(points.size());
+        for (const ContactPoint& point : points)
+            if (point.separation <= as_deep &&
+                squared_across(point.offset - mean) > 1.002F * squared_across(first->offset - mean))
+                first = &point;
+    }
     manifold.points[manifold.point_count++] = *first;
     const Vec3 p = first->offset;
 
-    constexpr float coincident = 3e-4F;
     const ContactPoint* second = best_by(coincident * coincident, [&](Vec3 at) { return squared_across(at - p); });
     if (second == nullptr) return;
     const Vec3 q = second->offset;
-    const float span = squared_across(q - p), thin = 2e-3F * span;
+    // A patch is a line if it is narrow beside its length and in metres too: a long beam needs its width.
+    const float span = squared_across(q - p), thin = std::min(2e-3F * span, 7 * coincident * square_root(span));
     if (const ContactPoint* third = best_by(thin, [&](Vec3 at) { return std::abs(area(p, q, at, normal)); })) {
         const Vec3 r = third->offset, inward = area(p, q, r, normal) > 0 ? -normal : normal;
         best_by(thin, [&](Vec3 at) {

@@ -34,11 +34,13 @@ bool collide(const ConvexView& a, const ConvexView& b, float margin, Manifold& m
     }
 
     const float radii = a.radius + b.radius;
-    const float tolerance = 4e-4F * std::min({1.0F, core_size(a) + 2 * a.radius, core_size(b) + 2 * b.radius});
+    const float size = std::min(core_size(a) + 2 * a.radius, core_size(b) + 2 * b.radius);
+    // Beyond 400 m, rounding alone would be more than the 0.4 mm of a metre's shape.
+    const float tolerance = std::max(4e-4F * std::min(1.0F, size), 1e-6F * size);
     ContactPatch patch;
     const auto finish = [&](Vec3 normal, float separation) {
         manifold.normal = normal;
-        reduce_contacts({patch.points, patch.count}, manifold);
+        reduce_contacts({patch.points, patch.count}, size, manifold);
         // A corner that the clipping's slack let in, beside a steep face, can seem deeper than the shapes are.
         for (ContactPoint& point : std::span(manifold.points, manifold.point_count))
             point.separation = std::max(point.separation, separation - tolerance);
@@ -75,6 +77,21 @@ bool collide(const ConvexView& a, const ConvexView& b, float margin, Manifold& m
         patch.points[patch.count++] = contact_at(*nearest);
     }
     return finish(nearest->normal, nearest->distance);
+}
+
+bool collide_with_plane(const ConvexView& a, Vec3 point, Vec3 normal, float margin, Manifold& manifold) {
+    const float size = core_size(a) + 2 * a.radius;
+    const ContactFeature feature(a, normal, std::numeric_limits<float>::infinity());
+    ContactPatch patch;
+    for (std::uint32_t i = 0; i < feature.count; ++i) {
+        const float separation = dot(normal, point - feature.corners[i]) - a.radius;
+        if (separation <= margin)
+            patch.points[patch.count++] = {feature.corners[i] + normal * (a.radius + separation / 2), separation,
+                                           contact_id(corner_code(feature.numbers[i]), face_code)};
+    }
+    manifold.normal = normal;
+    reduce_contacts({patch.points, patch.count}, size, manifold);
+    return patch.count > 0;
 }
 
 } // namespace drft::collide_detail

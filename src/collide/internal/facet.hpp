@@ -11,6 +11,14 @@ struct Facet {
     /// Its normal is zero if it is degenerate.
     Facet(Vec3 a, Vec3 b, Vec3 c) : corners{a, b, c}, normal(to_float(face_normal(a, b, c))) {}
 
+    /// As `back_of` a Triangle.
+    Facet back() const {
+        Facet turned = *this;
+        std::swap(turned.corners[1], turned.corners[2]);
+        turned.normal = -normal;
+        return turned;
+    }
+
     bool is_degenerate() const { return normal == Vec3{}; }
     ConvexView view() const { return triangle_view(corners[0], corners[1], corners[2]); }
 

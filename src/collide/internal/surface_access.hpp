@@ -18,6 +18,14 @@ struct SurfaceAccess {
 
 namespace collide_detail {
 
+/// By its number, which is in range.
+Triangle triangle_of(Surface surface, std::uint32_t index);
+
+/// Like `Surface::visit_triangles`, but it passes over each group of triangles whose bounds `enter` turns down. The
+/// edge flags may be left all convex.
+void search_surface(Surface surface, const Aabb& box, FunctionRef<bool(const Aabb&)> enter,
+                    FunctionRef<bool(const Triangle&)> visit);
+
 /// `volume.path` is finite and has a length.
 void sweep_surface(Surface surface, const SweptVolume& volume, SweepVisitor visit);
 

@@ -11,8 +11,14 @@ struct HeightGrid {
     Vec3 sample(std::uint32_t x, std::uint32_t z) const;
     /// `half` is 0 or 1.
     Triangle triangle(std::uint32_t x, std::uint32_t z, std::uint32_t half) const;
+    Triangle triangle(std::uint32_t index) const {
+        return triangle(index / 2 % (width - 1), index / 2 / (width - 1), index % 2);
+    }
 
     bool visit(const Aabb& box, FunctionRef<bool(const Triangle&)> visitor) const;
+    /// As `search_surface`.
+    void search(const Aabb& box, FunctionRef<bool(const Aabb&)> enter,
+                FunctionRef<bool(const Triangle&)> visitor) const;
     /// Costs in proportion to the cells that the volume passes over. Without `edges`, all are reported convex.
     void sweep(const SweptVolume& volume, bool edges, SweepVisitor visitor) const;
 

@@ -46,6 +46,18 @@ CellRange cells_between(const HeightGrid& grid, std::size_t axis, double low, do
             cell((high + rounding - grid.origin[axis]) / grid.spacing + 1)};
 }
 
+Aabb bounds_of_cells(const HeightGrid& grid, CellRange xs, CellRange zs) {
+    Aabb box = {grid.sample(xs.begin, zs.begin), grid.sample(xs.end, zs.end)};
+    for (std::uint32_t z = zs.begin; z <= zs.end; ++z) {
+        for (std::uint32_t x = xs.begin; x <= xs.end; ++x) {
+            const float y = grid.origin.y + grid.heights[std::size_t{z} * grid.width + x];
+            box.min.y = std::min(box.min.y, y);
+            box.max.y = std::max(box.max.y, y);
+        }
+    }
+    return box;
+}
+
 bool visit_cells(const HeightGrid& grid, CellRange xs, CellRange zs, const DAabb& box, bool edges,
                  FunctionRef<bool(const Triangle&)> visitor) {
     for (std::uint32_t z = zs.begin; z < zs.end; ++z) {
@@ -89,6 +101,23 @@ bool HeightGrid::visit(const Aabb& box, FunctionRef<bool(const Triangle&)> visit
     return !overlaps(box, bounds) ||
            visit_cells(*this, cells_between(*this, 0, box.min.x, box.max.x),
                        cells_between(*this, 2, box.min.z, box.max.z), to_double(box), true, visitor);
+}
+
+void HeightGrid::search(const Aabb& box, FunctionRef<bool(const Aabb&)> enter,
+                        FunctionRef<bool(const Triangle&)> visitor) const {
+    if (!overlaps(box, bounds)) return;
+    constexpr std::uint32_t block = 4;
+    const CellRange all_xs = cells_between(*this, 0, box.min.x, box.max.x),
+                    all_zs = cells_between(*this, 2, box.min.z, box.max.z);
+    for (std::uint32_t first_z = all_zs.begin; first_z < all_zs.end; first_z += block) {
+        for (std::uint32_t first_x = all_xs.begin; first_x < all_xs.end; first_x += block) {
+            const CellRange xs = {first_x, std::min(first_x + block, all_xs.end)},
+                            zs = {first_z, std::min(first_z + block, all_zs.end)};
+            const Aabb around = bounds_of_cells(*this, xs, zs);
+            if (overlaps(around, box) && enter(around) && !visit_cells(*this, xs, zs, to_double(box), false, visitor))
+                return;
+        }
+    }
 }
 
 void HeightGrid::sweep(const SweptVolume& volume, bool edges, SweepVisitor visitor) const {
@@ -194,7 +223,7 @@ Aabb Heightfield::bounds() const {
 
 Triangle Heightfield::triangle(std::uint32_t index) const {
     DRFT_ASSERT(index < triangle_count());
-    return grid_->triangle(index / 2 % (grid_->width - 1), index / 2 / (grid_->width - 1), index % 2);
+    return grid_->triangle(index);
 }
 
 } // namespace drft

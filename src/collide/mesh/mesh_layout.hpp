@@ -37,6 +37,12 @@ struct TreeNode {
 
     /// A power of two.
     float step(unsigned axis) const { return __builtin_bit_cast(float, std::uint32_t{step_exponents[axis]} << 23); }
+    Aabb box_of(unsigned slot) const {
+        const auto plane = [&](unsigned row) {
+            return origin[row / 2] + static_cast<float>(planes[row][slot]) * step(row / 2);
+        };
+        return {{plane(0), plane(2), plane(4)}, {plane(1), plane(3), plane(5)}};
+    }
 
     float origin[3];
     std::uint8_t step_exponents[3];

@@ -15,6 +15,10 @@ DRFT_DECLARE_KERNEL(std::optional<Hit> cast_ray_at_mesh(MeshView mesh, const Pos
 
 DRFT_DECLARE_KERNEL(bool visit_mesh(MeshView mesh, const Aabb& box, FunctionRef<bool(const Triangle&)> visit));
 
+/// As `search_surface`.
+DRFT_DECLARE_KERNEL(void search_mesh(MeshView mesh, const Aabb& box, FunctionRef<bool(const Aabb&)> enter,
+                                     FunctionRef<bool(const Triangle&)> visit));
+
 DRFT_DECLARE_KERNEL(void sweep_mesh(MeshView mesh, const SweptVolume& volume, SweepVisitor visit));
 
 /// Offers the triangles that may be within `reach` metres of the box, roughly nearest first; `visit` returns the

@@ -51,6 +51,12 @@ DRFT_INLINE void decode_boxes(const TreeNode& node, F32x8 (&planes)[6]) {
             loose_multiply_add(steps_of(node, row), step_of(node, row / 2), F32x8::splat(node.origin[row / 2]));
 }
 
+DRFT_INLINE bool visit_packet(const Packet& packet, const Aabb& box, FunctionRef<bool(const Triangle&)> visit) {
+    for (unsigned slots = touching(Corners(packet).planes, box) & packet.used_slots(); slots != 0; slots &= slots - 1)
+        if (!visit(packet.triangle(static_cast<unsigned>(std::countr_zero(slots))))) return false;
+    return true;
+}
+
 /// A walk outward from a box. Its distances are squared.
 struct Approach {
     DRFT_INLINE unsigned meets(const F32x8 (&planes)[6], F32x8& squares) const {
@@ -203,12 +209,39 @@ bool visit_mesh(MeshView mesh, const Aabb& box, FunctionRef<bool(const Triangle&
                 stack[top++] = node.children[std::countr_zero(slots)];
             continue;
         }
-        const Packet& packet = mesh.packet_at(child / 4);
-        const Corners corners(packet);
-        for (unsigned slots = touching(corners.planes, box) & packet.used_slots(); slots != 0; slots &= slots - 1)
-            if (!visit(packet.triangle(static_cast<unsigned>(std::countr_zero(slots))))) return false;
+        if (!visit_packet(mesh.packet_at(child / 4), box, visit)) return false;
     }
     return true;
+}
+
+void search_mesh(MeshView mesh, const Aabb& box, FunctionRef<bool(const Aabb&)> enter,
+                 FunctionRef<bool(const Triangle&)> visit) {
+    // A child is asked about when its turn comes, since what is found meanwhile may rule it out.
+    struct Level {
+        const TreeNode* node;
+        unsigned slots;
+    } levels[TreeNode::max_depth];
+    std::size_t depth = 0;
+    const auto descend = [&](const TreeNode& node) {
+        F32x8 planes[6];
+        decode_boxes(node, planes);
+        levels[depth++] = {&node, touching(planes, box) & node.used_slots};
+    };
+    for (descend(mesh.node(0)); depth != 0;) {
+        auto& [node, slots] = levels[depth - 1];
+        if (slots == 0) {
+            --depth;
+            continue;
+        }
+        const auto slot = static_cast<unsigned>(std::countr_zero(slots));
+        slots &= slots - 1;
+        if (!enter(node->box_of(slot))) continue;
+        const std::uint32_t child = node->children[slot];
+        if ((child & TreeNode::packet_bit) == 0)
+            descend(mesh.node(child));
+        else if (!visit_packet(mesh.packet_at(child / 4), box, visit))
+            return;
+    }
 }
 
 DRFT_LANES_END

@@ -21,6 +21,17 @@ bool Surface::visit_triangles(const Aabb& box, FunctionRef<bool(const Triangle&)
     return DRFT_KERNEL(active_lane_type(), visit_mesh)(SurfaceAccess::mesh(*this), box, visit);
 }
 
+Triangle collide_detail::triangle_of(Surface surface, std::uint32_t index) {
+    const HeightGrid* grid = SurfaceAccess::grid(surface);
+    return grid != nullptr ? grid->triangle(index) : SurfaceAccess::mesh(surface).triangle(index);
+}
+
+void collide_detail::search_surface(Surface surface, const Aabb& box, FunctionRef<bool(const Aabb&)> enter,
+                                    FunctionRef<bool(const Triangle&)> visit) {
+    if (const HeightGrid* grid = SurfaceAccess::grid(surface)) return grid->search(box, enter, visit);
+    DRFT_KERNEL(active_lane_type(), search_mesh)(SurfaceAccess::mesh(surface), box, enter, visit);
+}
+
 void collide_detail::sweep_surface(Surface surface, const SweptVolume& volume, SweepVisitor visit) {
     if (const HeightGrid* grid = SurfaceAccess::grid(surface)) return grid->sweep(volume, true, visit);
     DRFT_KERNEL(active_lane_type(), sweep_mesh)(SurfaceAccess::mesh(surface), volume, visit);

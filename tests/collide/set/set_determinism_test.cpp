@@ -6,7 +6,7 @@
 namespace drft::test {
 namespace {
 
-constexpr std::uint64_t pinned = 0xA458FF6CD30141FC;
+constexpr std::uint64_t pinned = 0xDCA2322D89D51AF2;
 
 /// Four regions that overlap, with colliders that tie, over a mesh.
 struct Level {
