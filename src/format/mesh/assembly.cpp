@@ -56,8 +56,8 @@ double length_or_one(DVec3 v) {
 struct Basis {
     DVec3 operator()(DVec3 v) const { return (x * v.x + y * v.y) + z * v.z; }
     Vec3 unit(DVec3 v) const {
-        const DVec3 turned = (*this)(v);
-        return to_float(turned / length_or_one(turned));
+        const DVec3 transformed = (*this)(v);
+        return to_float(transformed / length_or_one(transformed));
     }
     DVec3 x, y, z;
 };
@@ -108,8 +108,8 @@ private:
 
             const auto [x, y, z, w] = piece.tangents[i];
             const DVec3 tangent = {x, y, z};
-            const Vec3 turned = forward.unit(tangent);
-            tangents[i] = {turned.x, turned.y, turned.z, determinant < 0 ? -w : w};
+            const Vec3 transformed = forward.unit(tangent);
+            tangents[i] = {transformed.x, transformed.y, transformed.z, determinant < 0 ? -w : w};
             if (!uvs.empty())
                 uvs[i] = {
                     stretched(piece.uvs[i].x, copy.u_scale, tangent, copy.uv_offset.x),

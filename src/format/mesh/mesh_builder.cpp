@@ -22,8 +22,8 @@ Status require(bool holds, const char* complaint) {
 struct Frame {
     DVec3 origin, x = {1, 0, 0}, y = {0, 1, 0}, z = {0, 0, 1};
 
-    DVec3 turn(DVec3 v) const { return (x * v.x + y * v.y) + z * v.z; }
-    DVec3 place(DVec3 p) const { return turn(p) + origin; }
+    DVec3 to_world_vector(DVec3 v) const { return (x * v.x + y * v.y) + z * v.z; }
+    DVec3 to_world_point(DVec3 p) const { return to_world_vector(p) + origin; }
 };
 
 /// A right-handed frame whose y runs along a unit vector.
@@ -76,7 +76,8 @@ public:
             normal[face / 2] = u[(face / 2 + 1) % 3] = face % 2 == 0 ? 1 : -1;
             v[(face / 2 + 2) % 3] = 1;
             for (const DVec3 corner : {-u - v, u - v, u + v, v - u})
-                vertex(frame.place((normal + corner) * to_double(half_extents)), frame.turn(normal));
+                vertex(frame.to_world_point((normal + corner) * to_double(half_extents)),
+                       frame.to_world_vector(normal));
             quad(4 * face, 4 * face + 1, 4 * face + 2, 4 * face + 3);
         }
         return {};
@@ -121,9 +122,9 @@ public:
         for (std::uint32_t i = 0; i < segments; ++i) {
             const DVec3 a = round_y(i, segments) * radius, b = round_y(i + 1, segments) * radius;
             for (const DVec3 corner : {a - up, b - up, b + up, a + up})
-                vertex(frame.place(corner), frame.turn(round_y(i + 0.5, segments)));
-            for (const DVec3 corner : {up, a + up, b + up}) vertex(frame.place(corner), frame.y);
-            for (const DVec3 corner : {-up, b - up, a - up}) vertex(frame.place(corner), -frame.y);
+                vertex(frame.to_world_point(corner), frame.to_world_vector(round_y(i + 0.5, segments)));
+            for (const DVec3 corner : {up, a + up, b + up}) vertex(frame.to_world_point(corner), frame.y);
+            for (const DVec3 corner : {-up, b - up, a - up}) vertex(frame.to_world_point(corner), -frame.y);
             quad(10 * i, 10 * i + 1, 10 * i + 2, 10 * i + 3);
             for (std::uint32_t corner = 4; corner < 10; ++corner) index(10 * i + corner);
         }
@@ -149,7 +150,8 @@ public:
             const DVec3 x = normalize(frame.x - halfway * (2 * dot(frame.x, halfway)));
             frame = {to_double(path[i]), x, along, cross(x, along)};
             for (std::uint32_t j = 0; j < segments; ++j)
-                vertex(frame.place(round_y(j, segments) * double{radii[i]}), frame.turn(round_y(j, segments)));
+                vertex(frame.to_world_point(round_y(j, segments) * double{radii[i]}),
+                       frame.to_world_vector(round_y(j, segments)));
         }
         stitch(segments, segments, static_cast<std::uint32_t>(path.size()));
         return {};
@@ -202,11 +204,11 @@ public:
         for (const Attribute attribute : Attributes(mesh.attributes()))
             DRFT_TRY(assign(attribute, mesh.floats(attribute)));
         for (std::uint32_t i = 0; i < count_; ++i) {
-            vertex(frame.place(to_double(mesh.positions[i]) * double{scale}),
-                   frame.turn(to_double(at<Vec3>(Attribute::normals, i))));
+            vertex(frame.to_world_point(to_double(mesh.positions[i]) * double{scale}),
+                   frame.to_world_vector(to_double(at<Vec3>(Attribute::normals, i))));
             if (mesh.tangents.empty()) continue;
             Vec3& tangent = at<Vec3>(Attribute::tangents, i);
-            tangent = to_float(frame.turn(to_double(tangent)));
+            tangent = to_float(frame.to_world_vector(to_double(tangent)));
         }
         for (const std::uint32_t corner : mesh.indices) index(corner);
         return {};

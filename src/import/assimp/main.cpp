@@ -72,19 +72,19 @@ DMat4 read_fbx_axes(const aiMetadata& settings, Scene& scene) {
     if (float narrow = 0; !settings.Get("UnitScaleFactor", centimetres) && settings.Get("UnitScaleFactor", narrow))
         centimetres = as_written(narrow);
     scene.metres_per_unit = centimetres > 0 ? centimetres / 100 : 0.01;
-    DMat4 turn = {{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1}};
+    DMat4 axes = {{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1}};
     for (std::int32_t row = 0; row < 3; ++row) {
         const std::string key = std::array{"CoordAxis", "UpAxis", "FrontAxis"}[static_cast<std::size_t>(row)];
         std::int32_t axis = row, sign = 1;
         settings.Get(key, axis);
         settings.Get(key + "Sign", sign);
         if (axis < 0 || axis > 2) return {};
-        turn.m[4 * axis + row] = sign < 0 ? -1 : 1;
+        axes.m[4 * axis + row] = sign < 0 ? -1 : 1;
         constexpr UpAxis ups[2][3] = {{UpAxis::x, UpAxis::y, UpAxis::z},
                                       {UpAxis::minus_x, UpAxis::minus_y, UpAxis::minus_z}};
         if (row == 1) scene.source_up = ups[sign < 0][axis];
     }
-    return determinant(turn) == 0 ? DMat4{} : inverse(up_axis_rotation(scene.source_up)) * turn;
+    return determinant(axes) == 0 ? DMat4{} : inverse(up_axis_rotation(scene.source_up)) * axes;
 }
 
 /// For the other formats assimp has folded both into the root's transform.

@@ -45,25 +45,27 @@ void open_sparse(const Document& document, const Json& sparse, Accessor& accesso
 
 /// Calls `store(place in the output, element's bytes or null)`, a second time for an element that is replaced.
 template <class Store>
-void visit(const Accessor& accessor, Picks picks, const Store& store) {
-    const std::size_t count = picks.empty() ? accessor.count : picks.size();
+void visit(const Accessor& accessor, Selection selection, const Store& store) {
+    const std::size_t count = selection.empty() ? accessor.count : selection.size();
     for (std::size_t i = 0; i < count; ++i)
-        store(i, accessor.data == nullptr ? nullptr : accessor.data + (picks.empty() ? i : picks[i]) * accessor.stride);
+        store(i, accessor.data == nullptr ? nullptr
+                                          : accessor.data + (selection.empty() ? i : selection[i]) * accessor.stride);
     const std::byte* value = accessor.sparse_values;
     for (const std::uint32_t place : accessor.sparse_places) {
-        if (picks.empty())
+        if (selection.empty())
             store(place, value);
-        else if (const auto found = std::ranges::lower_bound(picks, place); found != picks.end() && *found == place)
-            store(static_cast<std::size_t>(found - picks.begin()), value);
+        else if (const auto found = std::ranges::lower_bound(selection, place);
+                 found != selection.end() && *found == place)
+            store(static_cast<std::size_t>(found - selection.begin()), value);
         value += accessor.width * size_of(accessor.component);
     }
 }
 
 template <class T>
-void convert(const Accessor& accessor, Picks picks, std::size_t width, float* out) {
+void convert(const Accessor& accessor, Selection selection, std::size_t width, float* out) {
     const std::size_t shared_width = std::min(width, accessor.width);
     const bool normalised = accessor.normalised && std::is_integral_v<T>;
-    visit(accessor, picks, [&](std::size_t place, const std::byte* element) {
+    visit(accessor, selection, [&](std::size_t place, const std::byte* element) {
         for (std::size_t i = 0; i < shared_width; ++i) {
             const float value =
                 element == nullptr ? 0 : static_cast<float>(load<T>({element + i * sizeof(T), sizeof(T)}, 0));
@@ -120,15 +122,15 @@ void require_width(const Accessor& accessor, const Json& index, std::size_t leas
     if (accessor.width < least || accessor.width > most) index.refuse("names an accessor of the wrong type");
 }
 
-void read_floats(const Accessor& accessor, Picks picks, std::size_t width, float* out) {
+void read_floats(const Accessor& accessor, Selection selection, std::size_t width, float* out) {
     switch (accessor.component) {
-    case Component::i8: return convert<std::int8_t>(accessor, picks, width, out);
-    case Component::u8: return convert<std::uint8_t>(accessor, picks, width, out);
-    case Component::i16: return convert<std::int16_t>(accessor, picks, width, out);
-    case Component::u16: return convert<std::uint16_t>(accessor, picks, width, out);
-    case Component::i32: return convert<std::int32_t>(accessor, picks, width, out);
-    case Component::u32: return convert<std::uint32_t>(accessor, picks, width, out);
-    case Component::f32: return convert<float>(accessor, picks, width, out);
+    case Component::i8: return convert<std::int8_t>(accessor, selection, width, out);
+    case Component::u8: return convert<std::uint8_t>(accessor, selection, width, out);
+    case Component::i16: return convert<std::int16_t>(accessor, selection, width, out);
+    case Component::u16: return convert<std::uint16_t>(accessor, selection, width, out);
+    case Component::i32: return convert<std::int32_t>(accessor, selection, width, out);
+    case Component::u32: return convert<std::uint32_t>(accessor, selection, width, out);
+    case Component::f32: return convert<float>(accessor, selection, width, out);
     }
 }
 

@@ -146,11 +146,11 @@ private:
     }
 
     void read_influences(ScenePrimitive& out) {
-        using Four = std::array<float, 4>;
-        std::vector<std::vector<Four>> joints, weights;
+        using Float4 = std::array<float, 4>;
+        std::vector<std::vector<Float4>> joints, weights;
         for (std::size_t set = 0; set < max_sets; ++set) {
-            std::vector<Four> set_joints = attribute<Four>(attributes_, "JOINTS_" + std::to_string(set), 1);
-            std::vector<Four> set_weights = attribute<Four>(attributes_, "WEIGHTS_" + std::to_string(set), 1);
+            std::vector<Float4> set_joints = attribute<Float4>(attributes_, "JOINTS_" + std::to_string(set), 1);
+            std::vector<Float4> set_weights = attribute<Float4>(attributes_, "WEIGHTS_" + std::to_string(set), 1);
             if (set_joints.empty() != set_weights.empty()) drop("a set of joints or weights that lacks the other");
             if (set_joints.empty() || set_weights.empty()) break;
             joints.push_back(std::move(set_joints));

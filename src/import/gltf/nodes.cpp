@@ -83,7 +83,7 @@ std::vector<DMat4> read_instances(const Document& document, const Json& attribut
         return read_elements<Element>(document, accessor);
     };
     const std::vector<Vec3> moves = read("TRANSLATION", Vec3()), scales = read("SCALE", Vec3());
-    const std::vector<Quat> turns = read("ROTATION", Quat());
+    const std::vector<Quat> rotations = read("ROTATION", Quat());
     for (const Json& attribute : attributes.members())
         if (attribute.key().starts_with('_'))
             document.context.drop("the instance attribute %s", Quoted(attribute.key()).c_str());
@@ -92,7 +92,7 @@ std::vector<DMat4> read_instances(const Document& document, const Json& attribut
     std::vector<DMat4> instances(count.value_or(0));
     for (std::size_t i = 0; i < instances.size(); ++i)
         instances[i] = compose(moves.empty() ? DVec3() : to_double(moves[i]),
-                               turns.empty() ? DQuat() : normalize(to_double(turns[i])),
+                               rotations.empty() ? DQuat() : normalize(to_double(rotations[i])),
                                scales.empty() ? DVec3{1, 1, 1} : to_double(scales[i]));
     return instances;
 }

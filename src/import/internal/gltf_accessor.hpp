@@ -27,28 +27,28 @@ struct Accessor {
 Accessor open_accessor(const Document& document, const Json& index);
 
 /// Which elements to read, ascending and in range. Empty means all.
-using Picks = std::span<const std::uint32_t>;
+using Selection = std::span<const std::uint32_t>;
 
 /// Fills `width` floats an element, leaving alone those that the accessor is too narrow for.
-void read_floats(const Accessor& accessor, Picks picks, std::size_t width, float* out);
+void read_floats(const Accessor& accessor, Selection selection, std::size_t width, float* out);
 /// Of a scalar accessor of unsigned integers.
 std::vector<std::uint32_t> read_indices(const Document& document, const Accessor& accessor);
 
 /// Elements made of floats. Components that the accessor lacks are as in `blank`.
 template <class Element>
-std::vector<Element> read_elements(const Document& document, const Accessor& accessor, Picks picks = {},
+std::vector<Element> read_elements(const Document& document, const Accessor& accessor, Selection selection = {},
                                    Element blank = {}) {
-    const std::size_t count = picks.empty() ? accessor.count : picks.size();
+    const std::size_t count = selection.empty() ? accessor.count : selection.size();
     document.charge(count, sizeof(Element), "an accessor");
     const bool packed = accessor.component == Component::f32 && accessor.stride == sizeof(Element) &&
                         accessor.width * sizeof(float) == sizeof(Element) && accessor.data != nullptr &&
                         reinterpret_cast<std::uintptr_t>(accessor.data) % alignof(Element) == 0;
-    if (packed && picks.empty() && accessor.sparse_places.empty()) {
+    if (packed && selection.empty() && accessor.sparse_places.empty()) {
         const auto* first = reinterpret_cast<const Element*>(accessor.data);
         return {first, first + count};
     }
     std::vector<Element> elements(count, blank);
-    read_floats(accessor, picks, sizeof(Element) / sizeof(float[1]), reinterpret_cast<float*>(elements.data()));
+    read_floats(accessor, selection, sizeof(Element) / sizeof(float[1]), reinterpret_cast<float*>(elements.data()));
     return elements;
 }
 

@@ -29,10 +29,10 @@ std::size_t valid_utf8_bytes(std::string_view text);
 /// Valid UTF-8 is kept; any other byte is taken to be Windows-1252.
 std::string repair_utf8(std::string_view text);
 
-/// A key under which names match whatever their case, and however their characters are composed: macOS stores é as
-/// two, and old Windows programs as one byte.
+/// A key under which names match whatever their case. They need not be valid UTF-8.
 std::string fold_case(std::string_view name);
-/// Likewise, and whatever their accents.
+/// Likewise, and whatever their accents and however those are composed: macOS stores é as two characters, and old
+/// Windows programs as one byte.
 std::string fold_case_and_accents(std::string_view name);
 
 } // namespace drft::import_detail

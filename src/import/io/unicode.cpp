@@ -8,6 +8,7 @@
 #include <unicode/utf8.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <new>
 #include <span>
@@ -53,34 +54,51 @@ void append_as_utf8(std::string& out, std::string_view text, const char* encodin
 }
 
 /// Runs one of ICU's string functions, which say how much room they need when they are given too little.
-template <class String, class Function>
-String icu_string(std::size_t likely_size, const Function& function) {
-    String out(likely_size, 0);
+template <class Function>
+std::u16string icu_string(std::size_t likely_size, const Function& function) {
+    std::u16string out(likely_size, 0);
     UErrorCode status = U_ZERO_ERROR;
     const auto size = static_cast<std::size_t>(function(out.data(), length_of(std::span(out)), &status));
     out.resize(size);
-    if (status == U_BUFFER_OVERFLOW_ERROR) function(out.data(), length_of(std::span(out)), &(status = U_ZERO_ERROR));
+    if (status == U_BUFFER_OVERFLOW_ERROR) {
+        status = U_ZERO_ERROR;
+        function(out.data(), length_of(std::span(out)), &status);
+    }
     require_success(status);
     return out;
 }
 
-/// Decomposed (NFD), and then case-folded.
-std::u16string caseless(std::string_view name) {
+std::u16string to_utf16(std::string_view name) {
     const std::string valid = repair_utf8(name);
-    const auto wide = icu_string<std::u16string>(valid.size(), [&](UChar* out, std::int32_t room, UErrorCode* status) {
+    return icu_string(valid.size(), [&](UChar* out, std::int32_t room, UErrorCode* status) {
         std::int32_t size = 0;
         u_strFromUTF8WithSub(out, room, &size, valid.data(), length_of(std::span(valid)), 0xFFFD, nullptr, status);
         return size;
     });
-    const auto decomposed =
-        icu_string<std::u16string>(wide.size(), [&](UChar* out, std::int32_t room, UErrorCode* status) {
-            return unorm2_normalize(unorm2_getNFDInstance(status), wide.data(), length_of(std::span(wide)), out, room,
-                                    status);
-        });
-    return icu_string<std::u16string>(decomposed.size(), [&](UChar* out, std::int32_t room, UErrorCode* status) {
-        return u_strFoldCase(out, room, decomposed.data(), length_of(std::span(decomposed)), U_FOLD_CASE_DEFAULT,
-                             status);
+}
+
+/// To NFD.
+std::u16string decomposed(std::u16string_view text) {
+    return icu_string(text.size(), [&](UChar* out, std::int32_t room, UErrorCode* status) {
+        return unorm2_normalize(unorm2_getNFDInstance(status), text.data(), length_of(text), out, room, status);
     });
+}
+
+std::u16string case_folded(std::u16string_view text) {
+    return icu_string(text.size(), [&](UChar* out, std::int32_t room, UErrorCode* status) {
+        return u_strFoldCase(out, room, text.data(), length_of(text), U_FOLD_CASE_DEFAULT, status);
+    });
+}
+
+/// In UTF-8. ICU is asked once for them all, since opening a converter takes microseconds.
+const std::string& from_windows_1252(char byte) {
+    static const auto characters = [] {
+        std::array<std::string, 256> all;
+        for (std::size_t i = 0; i < all.size(); ++i)
+            append_as_utf8(all[i], std::string(1, static_cast<char>(i)), "windows-1252");
+        return all;
+    }();
+    return characters[static_cast<unsigned char>(byte)];
 }
 
 std::string as_key(const std::u16string& text) {
@@ -144,17 +162,17 @@ std::size_t valid_utf8_bytes(std::string_view text) {
 std::string repair_utf8(std::string_view text) {
     std::string repaired;
     for (std::size_t valid = 0; (valid = valid_utf8_bytes(text)) < text.size(); text.remove_prefix(valid + 1))
-        append_as_utf8(repaired.append(text, 0, valid), text.substr(valid, 1), "windows-1252");
+        repaired.append(text, 0, valid).append(from_windows_1252(text[valid]));
     return repaired.append(text);
 }
 
 std::string fold_case(std::string_view name) {
-    return as_key(caseless(name));
+    return as_key(case_folded(to_utf16(name)));
 }
 
 std::string fold_case_and_accents(std::string_view name) {
     // Other marks, such as the vowels of Indic scripts, make a different word.
-    std::u16string folded = caseless(name);
+    std::u16string folded = case_folded(decomposed(to_utf16(name)));
     std::erase_if(folded, [](UChar unit) { return ublock_getCode(unit) == UBLOCK_COMBINING_DIACRITICAL_MARKS; });
     return as_key(folded);
 }

@@ -4,7 +4,7 @@
 
 namespace drft::import_detail {
 
-/// The turn that takes `up` to +Y.
+/// The rotation that takes `up` to +Y.
 inline DMat4 up_axis_rotation(UpAxis up) {
     switch (up) {
     case UpAxis::y: break;

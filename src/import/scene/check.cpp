@@ -101,18 +101,18 @@ std::uint64_t repair_attributes(ScenePrimitive& primitive) {
 
 Status check_meshes(ImportContext& context) {
     Scene& scene = context.scene;
-    std::atomic<std::uint64_t> mended = 0;
+    std::atomic<std::uint64_t> repaired = 0;
     DRFT_TRY(for_each_item(context.tasks(), scene.meshes.size(), [&](std::size_t index, unsigned) -> Status {
         SceneMesh& mesh = scene.meshes[index];
         std::erase_if(mesh.primitives, [](const ScenePrimitive& primitive) { return primitive.indices.empty(); });
         for (ScenePrimitive& primitive : mesh.primitives) {
             if (const char* what = fault_of(primitive, scene)) return fault("mesh", index, mesh.name, what);
-            mended += repair_attributes(primitive);
+            repaired += repair_attributes(primitive);
         }
-        mended += replace_non_finite(mesh.morph_weights, 0.0F);
+        repaired += replace_non_finite(mesh.morph_weights, 0.0F);
         return {};
     }));
-    context.note(SceneNoteKind::warning, "a vertex attribute that is infinite or not a number was reset", mended);
+    context.note(SceneNoteKind::warning, "a vertex attribute that is infinite or not a number was reset", repaired);
     return {};
 }
 

@@ -28,24 +28,24 @@ std::uint64_t set_influences(ScenePrimitive& primitive, std::span<std::vector<In
 
 void add_matrix_tracks(SceneClip& clip, std::uint32_t node, std::span<const double> seconds,
                        std::span<const DMat4> transforms) {
-    SceneTrack moves = {.node = node, .property = SceneProperty::translation};
-    for (const double time : seconds) moves.times.push_back(static_cast<float>(time));
-    SceneTrack turns = moves, scales = moves;
-    turns.property = SceneProperty::rotation;
+    SceneTrack translations = {.node = node, .property = SceneProperty::translation};
+    for (const double time : seconds) translations.times.push_back(static_cast<float>(time));
+    SceneTrack rotations = translations, scales = translations;
+    rotations.property = SceneProperty::rotation;
     scales.property = SceneProperty::scale;
     Quat last;
     for (const DMat4& transform : transforms) {
         SceneNode trs;
         set_local_transform(trs, transform);
-        const Vec3 move = to_float(trs.translation), scale = to_float(trs.scale);
+        const Vec3 translation = to_float(trs.translation), scale = to_float(trs.scale);
         const Quat q = to_float(trs.rotation);
         // Of the two quaternions for a turn, the one nearer the last.
         last = q.x * last.x + q.y * last.y + q.z * last.z + q.w * last.w < 0 ? Quat{-q.x, -q.y, -q.z, -q.w} : q;
-        moves.values.insert(moves.values.end(), {move.x, move.y, move.z});
-        turns.values.insert(turns.values.end(), {last.x, last.y, last.z, last.w});
+        translations.values.insert(translations.values.end(), {translation.x, translation.y, translation.z});
+        rotations.values.insert(rotations.values.end(), {last.x, last.y, last.z, last.w});
         scales.values.insert(scales.values.end(), {scale.x, scale.y, scale.z});
     }
-    for (SceneTrack* track : {&moves, &turns, &scales}) clip.tracks.push_back(std::move(*track));
+    for (SceneTrack* track : {&translations, &rotations, &scales}) clip.tracks.push_back(std::move(*track));
 }
 
 } // namespace drft::import_detail

@@ -45,11 +45,11 @@ Status read_plain(ImportContext& context, File& file, const Element& vertex) {
     for (const Element* before = file.elements.data(); before != &vertex; ++before) DRFT_TRY(file.skip(*before));
     return file.read(vertex, [&](const Record& record) {
         const auto value = [&](std::size_t place) { return record.values[place]; };
-        const auto turn = [&](std::size_t i) { return static_cast<float>(value(rotation[i])); };
+        const auto quaternion = [&](std::size_t i) { return static_cast<float>(value(rotation[i])); };
         // Flat splats have no third scale.
         const DVec3 logarithms = {value(scale[0]), value(scale[1]), thickness ? value(*thickness) : -20};
         context.scene.splats.push_back({to_float(record.triple(position)), splat_scale(logarithms),
-                                        from_wxyz({turn(0), turn(1), turn(2), turn(3)}),
+                                        from_wxyz({quaternion(0), quaternion(1), quaternion(2), quaternion(3)}),
                                         splat_color(record.triple(color), 1 / (1 + exponential(-value(*opacity))))});
         if (harmonics.coefficients() > 0)
             context.scene.splat_harmonics.push_back(harmonics.of(record, std::identity()));
@@ -86,12 +86,12 @@ SceneSplat unpack(const Chunk& chunk, const std::array<std::uint32_t, 4>& words)
     const auto uneven = [&](std::uint32_t word) {
         return DVec3{field(word, 21, 2047), field(word, 11, 1023), field(word, 0, 2047)};
     };
-    const DVec3 turn = {field(rotation, 20, 1023), field(rotation, 10, 1023), field(rotation, 0, 1023)};
+    const DVec3 smallest_three = {field(rotation, 20, 1023), field(rotation, 10, 1023), field(rotation, 0, 1023)};
     const Vec3 rgb =
         to_float(within(chunk.color, {field(color, 24, 255), field(color, 16, 255), field(color, 8, 255)}));
     return {to_float(within(chunk.position, uneven(position))),
             splat_scale(within(chunk.scale, uneven(scale))),
-            from_wxyz(with_largest((turn * 2.0 - DVec3{1, 1, 1}) * root_half, rotation >> 30)),
+            from_wxyz(with_largest((smallest_three * 2.0 - DVec3{1, 1, 1}) * root_half, rotation >> 30)),
             {rgb.x, rgb.y, rgb.z, static_cast<float>(field(color, 0, 255))}};
 }
 

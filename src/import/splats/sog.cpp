@@ -85,7 +85,7 @@ void read_meta(ImportContext& context, const Json& meta) {
                     version);
     const std::size_t count = meta["count"].size(), degree = meta["shN"] ? meta["shN"]["bands"].index(4) : 0;
     const Table low(context, meta["means"], 0, count), high(context, meta["means"], 1, count);
-    const Table scales(context, meta["scales"], 0, count), turns(context, meta["quats"], 0, count),
+    const Table scales(context, meta["scales"], 0, count), rotations(context, meta["quats"], 0, count),
         colors(context, meta["sh0"], 0, count);
     const Codebook scale_codes(meta["scales"]), color_codes(meta["sh0"]);
     const DAabb range = {triple_in(meta["means"]["mins"]), triple_in(meta["means"]["maxs"])};
@@ -94,10 +94,11 @@ void read_meta(ImportContext& context, const Json& meta) {
         DVec3 position = range.min + extent(range) * ((high.rgb(i) * 256.0 + low.rgb(i)) / 65535.0);
         for (std::size_t axis = 0; axis < 3; ++axis)
             position[axis] = std::copysign(exponential(std::abs(position[axis])) - 1, position[axis]);
-        if (turns.at(i, 3) < 252) throw Error(ErrorCode::malformed, "splat %zu has a rotation of an unknown kind", i);
+        if (rotations.at(i, 3) < 252)
+            throw Error(ErrorCode::malformed, "splat %zu has a rotation of an unknown kind", i);
         context.scene.splats.push_back(
             {to_float(position), splat_scale(scale_codes.of(scales, i)),
-             from_wxyz(with_largest((turns.rgb(i) / 127.5 - DVec3{1, 1, 1}) * root_half, turns.at(i, 3) - 252)),
+             from_wxyz(with_largest((rotations.rgb(i) / 127.5 - DVec3{1, 1, 1}) * root_half, rotations.at(i, 3) - 252)),
              splat_color(color_codes.of(colors, i), static_cast<double>(colors.at(i, 3)) / 255)});
     }
     if (degree > 0) read_harmonics(context, meta["shN"], count, degree * (degree + 2));

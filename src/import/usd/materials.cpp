@@ -51,12 +51,12 @@ SceneTexture Materials::texture_of(const Prim& shader, std::string_view output, 
     if (is_shader(reader, "UsdTransform2d")) {
         // The same move, with v running down the image on both sides of it.
         const double angle = input(*reader, "rotation").value.number(0) * pi / 180;
-        const SineCosine turn = sine_cosine(angle);
-        const Vec2 move = pair_in(input(*reader, "translation").value.numbers(), {});
+        const SineCosine rotation = sine_cosine(angle);
+        const Vec2 translation = pair_in(input(*reader, "translation").value.numbers(), {});
         map.scale = pair_in(input(*reader, "scale").value.numbers(), {1, 1});
         map.rotation = static_cast<float>(angle);
-        map.offset = {static_cast<float>(move.x - map.scale.y * turn.sine),
-                      static_cast<float>(1 - move.y - map.scale.y * turn.cosine)};
+        map.offset = {static_cast<float>(translation.x - map.scale.y * rotation.sine),
+                      static_cast<float>(1 - translation.y - map.scale.y * rotation.cosine)};
         reader = input(*reader, "in").shader;
     }
     const std::string_view name = reader != nullptr ? input(*reader, "varname").value.text() : "";

@@ -10,7 +10,7 @@
 namespace drft::import_detail::usd {
 namespace {
 
-DMat4 turn_about(char letter, double degrees) {
+DMat4 rotation_about(char letter, double degrees) {
     const SineCosine half = sine_cosine(degrees * pi / 360);
     return compose<double>(
         {}, {letter == 'X' ? half.sine : 0, letter == 'Y' ? half.sine : 0, letter == 'Z' ? half.sine : 0, half.cosine},
@@ -29,17 +29,17 @@ struct Operation {
         DMat4 matrix;
         if (kind == "transform") matrix = matrix_in(numbers);
         if (kind == "orient") matrix = compose<double>({}, quaternion_in(numbers), {1, 1, 1});
-        const bool moves = kind.starts_with("translate"), scales = kind.starts_with("scale"),
-                   turns = kind.starts_with("rotate");
+        const bool translation_keys = kind.starts_with("translate"), scales = kind.starts_with("scale"),
+                   is_rotation = kind.starts_with("rotate");
         const std::string_view named = kind.substr(std::min(kind.size(), kind.find_first_of("XYZ")));
         const std::string_view axes = named.empty() ? "XYZ" : named;
         for (std::size_t i = 0; i < axes.size() && i < numbers.size(); ++i) {
             const std::size_t axis = axes[i] == 'X' ? 0 : axes[i] == 'Y' ? 1 : 2;
             // Three numbers are always in the order x, y, z, whatever the order of the turns.
             const double amount = numbers[numbers.size() == 3 ? axis : 0];
-            if (moves) matrix.m[12 + axis] = amount;
+            if (translation_keys) matrix.m[12 + axis] = amount;
             if (scales) matrix.m[5 * axis] = amount;
-            if (turns) matrix = turn_about(axes[i], amount) * matrix;
+            if (is_rotation) matrix = rotation_about(axes[i], amount) * matrix;
         }
         return inverted ? inverse(matrix) : matrix;
     }
@@ -176,7 +176,8 @@ private:
         const std::vector<std::string> prototypes = prim.targets("prototypes");
         const auto choices = prim["protoIndices"].numbers(), positions = prim["positions"].numbers(),
                    scales = prim["scales"].numbers();
-        const auto turns = prim[prim["orientationsf"].property != nullptr ? "orientationsf" : "orientations"].numbers();
+        const auto orientations =
+            prim[prim["orientationsf"].property != nullptr ? "orientationsf" : "orientations"].numbers();
         const auto ids = prim["ids"].numbers();
         std::vector<double> hidden = prim["invisibleIds"].value().numbers;
         std::erase_if(hidden, [](double id) { return std::isnan(id); });
@@ -185,7 +186,7 @@ private:
         std::vector<std::vector<DMat4>> placements(prototypes.size());
         for (std::size_t i = 0; i < choices.size(); ++i) {
             if (std::ranges::binary_search(hidden, i < ids.size() ? ids[i] : static_cast<double>(i))) continue;
-            const DMat4 placement = compose(vector_in(positions, 3 * i, {}), quaternion_in(turns, 4 * i),
+            const DMat4 placement = compose(vector_in(positions, 3 * i, {}), quaternion_in(orientations, 4 * i),
                                             vector_in(scales, 3 * i, {1, 1, 1}));
             for (const DMat4& above : outer)
                 placements[to_index(choices[i], prototypes.size(), "a prototype index")].push_back(above * placement);
@@ -247,19 +248,21 @@ private:
     }
 
     void animate_joints(const Prim& animation, const Skeleton& joints) {
-        const Attribute moves = animation["translations"], turns = animation["rotations"], scales = animation["scales"];
+        const Attribute translation_keys = animation["translations"], rotation_keys = animation["rotations"],
+                        scales = animation["scales"];
         const std::vector<std::string>& names = animation["joints"].value().texts;
         std::vector<double> times;
-        for (const Attribute& attribute : {moves, turns, scales}) attribute.add_times(times);
-        if (moves.property == nullptr || turns.property == nullptr) return;
+        for (const Attribute& attribute : {translation_keys, rotation_keys, scales}) attribute.add_times(times);
+        if (translation_keys.property == nullptr || rotation_keys.property == nullptr) return;
         if (times.empty()) times.push_back(0);
         or_throw(context_.charge(times.size(), 256 * names.size(), "its animation"));
         std::vector<std::vector<DMat4>> poses(names.size());
         for (const double time : times) {
-            const std::vector<double> moved = moves.numbers_at(time), turned = turns.numbers_at(time, true),
+            const std::vector<double> translations = translation_keys.numbers_at(time),
+                                      rotations = rotation_keys.numbers_at(time, true),
                                       scaled = scales.numbers_at(time);
             for (std::size_t i = 0; i < names.size(); ++i)
-                poses[i].push_back(compose(vector_in(moved, 3 * i, {}), quaternion_in(turned, 4 * i),
+                poses[i].push_back(compose(vector_in(translations, 3 * i, {}), quaternion_in(rotations, 4 * i),
                                            vector_in(scaled, 3 * i, {1, 1, 1})));
         }
         for (std::size_t i = 0; i < names.size(); ++i)
