@@ -57,7 +57,7 @@ struct LoaderOptions {
     bool keep_reveal = false; ///< Keeps what `replay` needs.
     TextureWrap texture_wrap = TextureWrap::repeat;
     float anisotropy = 4;
-    std::uint32_t texture_preview = 0; ///< The longest side of a stand-in that is shown first; 0 for none.
+    std::uint32_t texture_preview = 0; ///< The longest side of a small copy that is shown first; 0 for none.
     /// Reading pauses while this much waits to be uploaded.
     std::uint64_t read_ahead_bytes = std::uint64_t{64} << 20;
     /// Without one, only raw images and blocks that the back end takes are shown.

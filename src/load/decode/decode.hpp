@@ -21,8 +21,8 @@ struct DecodeContext {
 
 Status decode(StagedMesh& mesh, const DecodeContext& context);
 Status decode(StagedProps& props, const DecodeContext& context);
-Status decode(StagedFarView& view, const DecodeContext& context);
-Status decode(StagedImage& image, const DecodeContext& context);
+Status decode(StagedFarView& staged, const DecodeContext& context);
+Status decode(StagedImage& staged, const DecodeContext& context);
 
 /// The arrays of a MESH or MSHQ chunk. It frees the chunk, unless they lie in it.
 Result<OwnedMesh> decode_arrays(std::optional<Chunk>& chunk, DecodeBudget& budget, Allocator* allocator);
