@@ -26,6 +26,11 @@ target_compile_definitions(drft_test_support PRIVATE DRFT_SOURCE_FOLDER="${PROJE
 # The portable builds take only *_determinism_test.cpp, *_threads_test.cpp and the files that are not *_test.cpp.
 function(drft_test name)
     cmake_parse_arguments(PARSE_ARGV 1 test "" "" "USES;LINKS;RUNS;BORROWS")
+    foreach(module IN LISTS test_USES)
+        if(NOT module IN_LIST drft_runtime_modules AND NOT module IN_LIST drft_tool_modules)
+            message(FATAL_ERROR "test_${name} uses ${module}, which is no module")
+        endif()
+    endforeach()
     list(TRANSFORM test_USES PREPEND drft::)
     foreach(needed IN LISTS test_USES test_RUNS)
         if(NOT TARGET ${needed})
