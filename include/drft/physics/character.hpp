@@ -28,7 +28,7 @@ struct CharacterOptions {
     std::uint32_t coyote_ticks = 6, jump_buffer_ticks = 6;
     /// Extra acceleration down a slope that is too steep.
     double slide_boost = 8;
-    /// It meets a dynamic body as a body of this mass would, at its speed times `push_strength`.
+    /// It weighs on and meets a dynamic body as a body of this mass would, at its speed times `push_strength`.
     double mass = 80, push_strength = 1;
     /// What it collides with.
     BodyFilter filter = {.sensors = false};
@@ -55,7 +55,7 @@ struct CharacterInput {
 enum class CharacterState : std::uint8_t { grounded, airborne, sliding };
 
 /// A capsule that walks in a PhysicsWorld, keeping 1 mm from what it touches. It is not a body of that world: it
-/// pushes bodies and is pushed out of them, but they do not collide with it.
+/// pushes bodies, weighs on them and is pushed out of them, but they do not collide with it.
 ///
 /// A call that fails changes nothing. One that was moved from may only be assigned to or destroyed.
 class Character {

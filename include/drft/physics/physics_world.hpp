@@ -142,6 +142,9 @@ public:
     /// These act throughout the next step.
     Status apply_force(BodyId body, Vec3 force, std::optional<DVec3> point = {});
     Status apply_torque(BodyId body, Vec3 torque);
+    /// A force that lets the body sleep, for a load that rests on it. A sleeper ignores it, so call `wake` when the
+    /// load changes.
+    Status apply_steady_force(BodyId body, Vec3 force, DVec3 point);
 
     /// Wakes the bodies whose bounds touch a box: for when the attached set or a heightfield has changed there.
     void wake_bodies(const DAabb& box);

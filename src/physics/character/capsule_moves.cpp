@@ -9,6 +9,10 @@ namespace {
 constexpr double least_move = 1e-7;
 /// A step goes beyond its stride by up to a radius, in this many equal parts.
 constexpr int max_carries = 4;
+/// Metres that a moving body must stay inside the capsule by to be crushing it.
+constexpr double crushing_depth = 0.005;
+/// Metres a second at which a character that is being crushed slips out.
+constexpr double easing_speed = 3;
 
 Quat turn_y_to(DVec3 up) {
     return up.y < -1 + 1e-9 ? Quat{1, 0, 0, 0} : to_float(normalize(DQuat{up.z, 0, 0 - up.x, 1 + up.y}));
@@ -178,6 +182,13 @@ std::optional<Footing> CapsuleMoves::stand_on(const Touch& touch, DVec3 position
 std::optional<Landing> CapsuleMoves::find_ground(DVec3 from, double reach, DVec3 stride) const {
     DVec3 position = from;
     const auto touch = advance(position, up_ * -reach);
+    // The inside of a crusher hides the ground, and must not carry the character off. A lift that crushes still bears
+    // it.
+    if (character_.crusher && (character_.can_stand_on(character_.crush_direction) ||
+                               (touch && touch->body == character_.crusher && touch->fraction == 0)))
+        return Landing{from,
+                       {CharacterState::grounded, up_, up_,
+                        from - up_ * (character_.options.half_height + character_.options.radius)}};
     if (!touch) return {};
     if (const auto footing = stand_on(*touch, position, stride)) return Landing{position, *footing};
 
@@ -196,34 +207,58 @@ std::optional<Landing> CapsuleMoves::find_ground(DVec3 from, double reach, DVec3
     return Landing{position, {CharacterState::grounded, between, between, next->point, next->body}};
 }
 
-DVec3 CapsuleMoves::freed(DVec3 from) const {
-    for (int round = 0; round < 3; ++round) {
-        BodyManifold manifolds[8];
-        const std::size_t count =
-            world_.find_contacts(character_.capsule, {from, rotation_}, static_cast<float>(character_skin / 2),
-                                 manifolds, character_.options.filter);
-        double gaps[std::size(manifolds)];
-        bool is_in_scenery = false;
-        for (std::size_t i = 0; i < count; ++i) {
-            const std::span points(manifolds[i].points, manifolds[i].point_count);
-            gaps[i] = is_light(manifolds[i].body) ? DAabb::far
-                                                  : std::ranges::min(points, {}, &ContactPoint::separation).separation;
-            const Result<BodyState> state = world_.state(manifolds[i].body);
-            is_in_scenery = is_in_scenery || (gaps[i] < 0 && state && state->kind == BodyKind::fixed);
+CapsuleMoves::Overlaps CapsuleMoves::overlaps_at(DVec3 position) const {
+    Overlaps overlaps;
+    BodyManifold manifolds[std::size(overlaps.items)];
+    const std::size_t count =
+        world_.find_contacts(character_.capsule, {position, rotation_}, static_cast<float>(character_skin / 2),
+                             manifolds, character_.options.filter);
+    for (const BodyManifold& manifold : std::span(manifolds, count)) {
+        if (is_light(manifold.body)) continue;
+        const std::span points(manifold.points, manifold.point_count);
+        const Result<BodyState> state = world_.state(manifold.body);
+        overlaps.items[overlaps.count++] = {-to_double(manifold.normal),
+                                            -std::ranges::min(points, {}, &ContactPoint::separation).separation,
+                                            manifold.body, state && state->kind == BodyKind::fixed};
+    }
+    return overlaps;
+}
+
+DVec3 CapsuleMoves::Overlaps::way_out() const {
+    DVec3 push;
+    for (int pass = 0; pass < 8; ++pass)
+        for (const Item& item : std::span(items, count))
+            push += item.outward * std::max(0.0, character_skin + item.depth - dot(push, item.outward));
+    return push;
+}
+
+Clearing CapsuleMoves::freed(DVec3 from) const {
+    for (int round = 0;; ++round) {
+        Overlaps overlaps = overlaps_at(from);
+        if (round == 3) {
+            for (const Overlaps::Item& item : overlaps.all())
+                if (!item.is_fixed && item.depth > crushing_depth) return {from, item.body, item.outward};
+            return {from};
         }
-        DVec3 push;
-        for (int pass = 0; pass < 8; ++pass) {
-            for (std::size_t i = 0; i < count; ++i) {
-                const DVec3 outward = -to_double(manifolds[i].normal);
-                push += outward * std::max(0.0, character_skin - gaps[i] - dot(push, outward));
-            }
-        }
+        const DVec3 push = overlaps.way_out();
+        if (length(push) <= 2 * character_skin) return {from + push};
         // What moves must not press it through a wall, but the scenery that it is in must not hold it there.
-        const double distance = length(push);
-        if (distance <= 2 * character_skin) return from + push;
+        const bool is_in_scenery = std::ranges::any_of(
+            overlaps.all(), [](const Overlaps::Item& item) { return item.is_fixed && item.depth > 0; });
         from = is_in_scenery ? from + push : shove(from, push).position;
     }
-    return from;
+}
+
+Clearing CapsuleMoves::eased_out(DVec3 from, double seconds) const {
+    Overlaps overlaps = overlaps_at(from);
+    if (std::ranges::count(overlaps.all(), character_.crusher, &Overlaps::Item::body) == 0) return freed(from);
+    for (Overlaps::Item& item : overlaps.all()) {
+        const Result<Vec3> velocity = world_.velocity_at(item.body, from);
+        const double following = velocity ? std::max(0.0, dot(to_double(*velocity), item.outward)) : 0;
+        item.depth = std::min(item.depth, (easing_speed + following) * seconds);
+        if (!item.is_fixed && dot(item.outward, character_.crush_direction) < -0.5) item.outward = {};
+    }
+    return {shove(from, overlaps.way_out()).position, character_.crusher, character_.crush_direction};
 }
 
 } // namespace drft::physics_detail

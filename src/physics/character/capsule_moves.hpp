@@ -48,6 +48,14 @@ struct Landing {
     Footing footing;
 };
 
+/// Where the capsule is once it is as clear of things as it can get.
+struct Clearing {
+    DVec3 position;
+    /// As in CharacterData.
+    BodyId crusher = {};
+    DVec3 crush_direction = {};
+};
+
 /// Ways to move a character's capsule. They change neither it nor the world.
 class CapsuleMoves {
 public:
@@ -66,7 +74,10 @@ public:
     /// made, if any.
     std::optional<Landing> find_ground(DVec3 from, double reach, DVec3 stride) const;
     /// A position near `from` that is clear of what the capsule overlaps there.
-    DVec3 freed(DVec3 from) const;
+    Clearing freed(DVec3 from) const;
+    /// Likewise for a character that is being crushed. The shortest way out may by now be through the crusher, so it
+    /// takes only a short step, and none against the way that it was first pushed.
+    Clearing eased_out(DVec3 from, double seconds) const;
 
     /// Whether a body is dynamic and lighter than the character.
     bool is_light(BodyId body) const;
@@ -79,6 +90,23 @@ private:
         DVec3 point, normal;
     };
 
+    /// What the capsule overlaps or nearly touches, but for light bodies.
+    struct Overlaps {
+        struct Item {
+            DVec3 outward;
+            double depth;
+            BodyId body;
+            bool is_fixed;
+        };
+        /// Roughly the shortest move that leaves a skin to each.
+        DVec3 way_out() const;
+        std::span<Item> all() { return {items, count}; }
+
+        Item items[8];
+        std::size_t count = 0;
+    };
+
+    Overlaps overlaps_at(DVec3 position) const;
     std::optional<Touch> advance(DVec3& position, DVec3 delta) const;
     Slide slide(DVec3 from, DVec3 delta, bool flying) const;
     std::optional<Footing> stand_on(const Touch& touch, DVec3 position, DVec3 stride) const;

@@ -77,6 +77,7 @@ Status Character::teleport(DVec3 position) {
     data.position = position;
     data.velocity = data.drift = {};
     data.footing = {};
+    data.crusher = {};
     data.coyote_left = data.buffer_left = 0;
     data.can_cut_jump = false;
     return {};

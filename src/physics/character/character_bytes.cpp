@@ -1,4 +1,7 @@
 // A saved character: a tag, a version, its fields in little-endian order without padding, and their FNV-1a hash.
+//
+// Version 1 has the fields up to `can_cut_jump`. Version 2 adds more, and may grow at its end without a new number: a
+// reader skips what it does not know, and what the bytes lack keeps its default.
 
 #include "base/internal/hash.hpp"
 #include "base/internal/try.hpp"
@@ -15,12 +18,12 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr char tag[4] = {'d', 'C', 'H', 'R'};
-constexpr std::uint32_t version = 1;
+constexpr std::uint32_t version = 2;
 constexpr std::size_t header_bytes = sizeof tag + sizeof version;
 
-/// Calls `visit` with all the saved fields, in order.
+/// Calls `visit` with the fields that every version has, in order.
 template <class Data, class Visit>
-auto with_fields(Data& data, Visit visit) {
+auto with_first_fields(Data& data, Visit visit) {
     auto& options = data.options;
     auto& footing = data.footing;
     return visit(options.radius, options.half_height, options.step_height, options.slope_cos, options.max_speed,
@@ -33,9 +36,16 @@ auto with_fields(Data& data, Visit visit) {
                  data.jump_held, data.can_cut_jump);
 }
 
-std::size_t saved_size(const CharacterData& data) {
-    return header_bytes + with_fields(data, [](const auto&... field) { return (sizeof field + ...); }) +
-           sizeof(std::uint64_t);
+/// Likewise with those that follow from version 2 on. New ones go at the end.
+template <class Data, class Visit>
+auto with_later_fields(Data& data, Visit visit) {
+    return visit(data.loaded_body, data.load, data.crusher, data.crush_direction);
+}
+
+constexpr auto size_of_all = [](const auto&... field) { return (sizeof field + ...); };
+
+std::size_t first_saved_size(const CharacterData& data) {
+    return header_bytes + with_first_fields(data, size_of_all) + sizeof(std::uint64_t);
 }
 
 std::uint64_t hash_before_end(Bytes bytes) {
@@ -70,17 +80,21 @@ bool is_sound(const CharacterData& data) {
            is_unit(data.up) && (data.down == DVec3{} || is_unit(data.down)) &&
            footing.state <= CharacterState::sliding && is_unit(footing.normal) && is_unit(footing.contact_normal) &&
            is_within(footing.point, limit) && (!data.is_grounded() || data.can_stand_on(footing.normal)) &&
-           is_within(data.ground_pose.position, limit) && is_finite(data.ground_pose.rotation);
+           is_within(data.ground_pose.position, limit) && is_finite(data.ground_pose.rotation) && data.load >= 0 &&
+           data.load <= limit && (data.crush_direction == DVec3{} || is_unit(data.crush_direction));
 }
 
 } // namespace
 
 Status Character::save(Array<std::byte>& bytes) const {
-    if (!bytes.resize_for_overwrite(saved_size(*data_))) return out_of_memory("a saved character");
+    if (!bytes.resize_for_overwrite(first_saved_size(*data_) + with_later_fields(*data_, size_of_all)))
+        return out_of_memory("a saved character");
     std::byte* at = bytes.data();
     put(at, tag);
     put(at, version);
-    with_fields(*data_, [&](const auto&... field) { (put(at, field), ...); });
+    const auto put_all = [&](const auto&... field) { (put(at, field), ...); };
+    with_first_fields(*data_, put_all);
+    with_later_fields(*data_, put_all);
     put(at, hash_before_end(bytes));
     return {};
 }
@@ -91,13 +105,20 @@ Status Character::restore(Bytes bytes) {
     const std::byte* at = bytes.data() + sizeof tag;
     std::uint32_t saved_version = 0;
     take(at, saved_version);
-    if (saved_version != version)
-        return Error(ErrorCode::unsupported, "the saved character has version %u, and this release reads %u",
+    if (saved_version < 1 || saved_version > version)
+        return Error(ErrorCode::unsupported, "the saved character has version %u, and this release reads 1 to %u",
                      saved_version, version);
-    CharacterData saved = *data_;
-    if (bytes.size() != saved_size(saved))
-        return Error(ErrorCode::malformed, "a saved character has %zu bytes, not %zu", saved_size(saved), bytes.size());
-    with_fields(saved, [&](auto&... field) { (take(at, field), ...); });
+    CharacterData saved = {data_->options, data_->capsule};
+    const std::size_t least = first_saved_size(saved);
+    if (bytes.size() < least || (saved_version == 1 && bytes.size() != least))
+        return Error(ErrorCode::malformed, "a saved character of version %u cannot have %zu bytes", saved_version,
+                     bytes.size());
+    with_first_fields(saved, [&](auto&... field) { (take(at, field), ...); });
+    const std::byte* const end = bytes.data() + bytes.size() - sizeof(std::uint64_t);
+    with_later_fields(saved, [&](auto&... field) {
+        static_cast<void>(((static_cast<std::size_t>(end - at) >= sizeof field && (take(at, field), true)) && ...));
+    });
+    at = end;
     std::uint64_t hash = 0;
     take(at, hash);
     if (hash != hash_before_end(bytes))

@@ -27,6 +27,12 @@ struct CharacterData {
     Pose ground_pose = {};
     std::uint32_t coyote_left = 0, buffer_left = 0;
     bool jump_held = false, can_cut_jump = false;
+    /// The dynamic body that it last pressed on, and with how many newtons.
+    BodyId loaded_body = {};
+    double load = 0;
+    /// A moving body that it is inside because it had nowhere to go, and the way that it was pushed.
+    BodyId crusher = {};
+    DVec3 crush_direction = {};
 
     bool is_grounded() const { return footing.state == CharacterState::grounded; }
     DVec3 flattened(DVec3 v) const { return v - up * dot(v, up); }

@@ -1,6 +1,7 @@
-// One move of a character: it is carried, steered, moved and then set on the ground.
+// One move of a character: it is carried, steered, moved and set on the ground, and then it weighs on that.
 
 #include "physics/character/capsule_moves.hpp"
+#include "physics/character/ground_body.hpp"
 
 #include <algorithm>
 
@@ -25,7 +26,7 @@ public:
 
     void run() {
         ride();
-        self_.position = moves_.freed(self_.position);
+        get_clear();
         steer();
         jump();
         const DVec3 start = self_.position;
@@ -34,6 +35,7 @@ public:
         else
             fly();
         settle(self_.position - start);
+        weigh_down();
     }
 
 private:
@@ -43,12 +45,18 @@ private:
         if (!self_.is_grounded() || !footing.body) return;
         const Result<BodyState> ground = world_.state(footing.body);
         if (!ground) return;
-        const Pose &was = self_.ground_pose, &now = ground->pose;
-        if (now.position == was.position && now.rotation == was.rotation) return;
-        const DQuat turn = normalize(to_double(now.rotation) * conjugate(to_double(was.rotation)));
-        const DVec3 carried = now.position + rotate(turn, footing.point - was.position) - footing.point;
+        const DVec3 carried = GroundBody(self_, *ground, seconds_).carry();
+        if (carried == DVec3{}) return;
         self_.position = moves_.shove(self_.position, carried).position;
         footing.point += carried;
+    }
+
+    void get_clear() {
+        const Clearing clearing =
+            self_.crusher ? moves_.eased_out(self_.position, seconds_) : moves_.freed(self_.position);
+        self_.position = clearing.position;
+        self_.crusher = clearing.crusher;
+        self_.crush_direction = clearing.crush_direction;
     }
 
     void steer() {
@@ -99,11 +107,11 @@ private:
         finish(slide);
     }
 
-    /// What is light is pushed instead.
+    /// What is light is pushed instead, unless the character is already on it.
     bool may_step_on(const Touch& touch) const {
         const double height = dot(touch.point - self_.footing.point, self_.up);
         return options_.step_height > 0 && height <= options_.step_height + 2 * character_skin &&
-               !moves_.is_light(touch.body);
+               (touch.body == self_.footing.body || !moves_.is_light(touch.body));
     }
 
     void fly() {
@@ -137,7 +145,9 @@ private:
     /// Meets a dynamic body without a bounce. Returns the part of `velocity` that the character keeps toward it.
     DVec3 push(const Touch& touch, DVec3 velocity) {
         const Result<BodyState> body = world_.state(touch.body);
-        if (!body || body->kind != BodyKind::dynamic) return {};
+        // Pushing what it stands on would drive both along, ever faster.
+        if (!body || body->kind != BodyKind::dynamic || (self_.is_grounded() && touch.body == self_.footing.body))
+            return {};
         const DVec3 way = -normalize(self_.flattened(touch.normal));
         const double approach = dot(velocity, way), speed = dot(to_double(body->linear_velocity) - self_.drift, way);
         const double share = options_.mass / (options_.mass + body->mass);
@@ -199,20 +209,58 @@ private:
 
     void stand(const Landing& landing, bool was_walking) {
         const Footing& footing = landing.footing;
+        const Result<BodyState> body = world_.state(footing.body);
         DVec3 ground_velocity;
         if (const Result<Vec3> velocity = world_.velocity_at(footing.body, footing.point))
             ground_velocity = to_double(*velocity);
+        // Legs take up a fall, so a landing slips only where the ground rises faster than the character does.
+        DVec3 before = self_.drift;
+        if (!was_walking)
+            before += self_.up * std::min(dot(ground_velocity, self_.up), std::max(dot(self_.velocity, self_.up), 0.0));
+        const double grip = body ? GroundBody(self_, *body, seconds_).grip(ground_velocity - before) : 1;
+        const DVec3 drift = grip < 1 ? before + (ground_velocity - before) * grip : ground_velocity;
         if (!was_walking) {
-            const DVec3 relative = self_.velocity + self_.drift - ground_velocity;
+            const DVec3 relative = self_.velocity + self_.drift - drift;
             if (rises_from(relative, footing.normal)) return self_.leave_ground();
             self_.velocity = self_.flattened(relative);
         }
+        if (grip < 1) {
+            const double kept = GroundBody(self_, *body, seconds_).kept_after(grip);
+            const DVec3 held_back = before + (to_double(body->linear_velocity) - before) * kept;
+            static_cast<void>(world_.set_velocity(footing.body, to_float(held_back),
+                                                  body->angular_velocity * static_cast<float>(kept)));
+        }
+        sinking_ = dot(before - ground_velocity, self_.up) / seconds_;
         self_.position = landing.position;
-        self_.drift = ground_velocity;
+        self_.drift = drift;
         self_.footing = footing;
-        if (const Result<BodyState> body = world_.state(footing.body)) self_.ground_pose = body->pose;
+        if (body) self_.ground_pose = body->pose;
         self_.coyote_left = options_.coyote_ticks;
         self_.can_cut_jump = false;
+    }
+
+    /// Presses on a dynamic body underfoot throughout the world's next step.
+    void weigh_down() {
+        const Result<BodyState> body = world_.state(self_.footing.body);
+        const bool bears = self_.is_grounded() && body && body->kind == BodyKind::dynamic;
+        const BodyId loaded = bears ? self_.footing.body : BodyId{};
+        const bool has_changed = loaded != self_.loaded_body;
+        if (has_changed) {
+            // The next plank of a bridge takes the load over, but a pebble beside it does not.
+            const Result<BodyState> last = world_.state(self_.loaded_body);
+            self_.load *= bears && last && last->mass > 0 ? std::min(body->mass / last->mass, 1.0F) : 0;
+            if (last) static_cast<void>(world_.wake(self_.loaded_body));
+            self_.loaded_body = loaded;
+        }
+        // By the world's gravity, so that it balances a body of its own mass.
+        const double gravity = std::min(-dot(to_double(world_.options().gravity), self_.up), -options_.gravity);
+        if (!bears || gravity <= 0) return;
+        const GroundBody ground(self_, *body, seconds_);
+        self_.load = ground.next_load(self_.load, gravity, sinking_);
+        if (self_.load == 0) return;
+        if (has_changed || length(self_.velocity) > leaving_speed || self_.load < ground.full_load(gravity) / 2)
+            static_cast<void>(world_.wake(loaded));
+        static_cast<void>(world_.apply_steady_force(loaded, to_float(self_.up * -self_.load), self_.footing.point));
     }
 
     CharacterData& self_;
@@ -221,6 +269,8 @@ private:
     double seconds_;
     const CharacterInput& input_;
     CapsuleMoves moves_;
+    /// Metres a second squared, downward, of the point that it stands on.
+    double sinking_ = 0;
 };
 
 } // namespace

@@ -323,6 +323,17 @@ Status PhysicsWorld::apply_torque(BodyId body_id, Vec3 torque) {
     return push_body(*world_, body_id, "a torque", torque, {}, [&](Body& body, Vec3) { body.torque += torque; });
 }
 
+Status PhysicsWorld::apply_steady_force(BodyId body_id, Vec3 force, DVec3 point) {
+    DRFT_TRY(check_body(*world_, body_id));
+    DRFT_TRY(check_vector(to_double(force), "a force", max_force));
+    DRFT_TRY(check_vector(point, "the point"));
+    Body& body = world_->bodies[body_id.index];
+    if (!body.is_dynamic() || !body.is_awake()) return {};
+    body.force = limited(body.force + force, 1e18F);
+    body.torque = limited(body.torque + to_float(cross(point - body.centre, to_double(force))), 1e18F);
+    return {};
+}
+
 PhysicsOptions PhysicsWorld::options() const {
     return world_->options;
 }
