@@ -34,7 +34,7 @@ std::optional<ClosestPoints> closest_points(const ConvexShape& shape, const Pose
 /// Writes a manifold for each direction in which the surface comes within `margin` metres of the shape, deepest
 /// first and as many as fit, and returns their number. There are at most 24, and eight are plenty but for a flat face
 /// on rough ground. The surface is B.
-/// Nothing pushes the shape toward a triangle's back, and no edge does where the surface goes on beyond it.
+/// Nothing pushes the shape toward a one-sided triangle's back, and no edge does where the surface goes on beyond it.
 std::size_t find_contacts(const ConvexShape& shape, const Pose& pose, Surface surface, const Pose& surface_pose,
                           float margin, std::span<Manifold> out);
 

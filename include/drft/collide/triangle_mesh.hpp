@@ -17,6 +17,10 @@ struct TriangleMeshOptions {
     bool classify_edges = true;
     /// Each triangle's `Triangle::convex_edges`, used in place of classifying: for a piece cut from a larger mesh.
     std::span<const std::uint8_t> convex_edges = {};
+    /// For each triangle, or none: not zero if it collides from behind too.
+    std::span<const std::uint8_t> two_sided = {};
+    /// Each triangle's `Triangle::back_convex_edges`, to go with `convex_edges`. Without it those are all convex.
+    std::span<const std::uint8_t> back_convex_edges = {};
     Allocator* allocator = nullptr;
 };
 

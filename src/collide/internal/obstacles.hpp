@@ -46,10 +46,13 @@ struct WorldTriangle {
         return triangle_view(to_float(corners[0] - origin), to_float(corners[1] - origin),
                              to_float(corners[2] - origin));
     }
-    /// Whether a push along a unit direction is toward its front, or along it: contacts are one-sided.
+    /// Whether a push along a unit direction is toward its front, or along it. Ask `back()` about the other side.
     bool allows(Vec3 push) const { return dot(to_double(push), normal) > -1e-3; }
     /// At a seam the next triangle's edge is as near, to within rounding, and tilts a contact's normal a little.
-    Vec3 snapped(Vec3 push) const { return dot(to_double(push), normal) > 0.99999 ? to_float(normal) : push; }
+    Vec3 snapped(Vec3 push) const {
+        const double facing = dot(to_double(push), normal);
+        return facing > 0.99999 ? to_float(normal) : two_sided && facing < -0.99999 ? to_float(-normal) : push;
+    }
 };
 
 /// The triangles of a surface collider that may touch a box.

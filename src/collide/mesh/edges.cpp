@@ -8,6 +8,7 @@
 
 // Neighbours are first matched by the positions of an edge's ends, so split vertices make no difference. An edge
 // that is then open or sharp is looked at in space, to find T-junctions, overlapping tiles and flush solids.
+// The back of a two-sided triangle counts as one more triangle, so neighbours need not agree in their winding.
 
 namespace drft::collide_detail {
 namespace {
@@ -36,6 +37,16 @@ bool weld(std::span<const Vec3> positions, Array<std::uint32_t>& welded) {
         if (table[at] == vacant) table[at] = vertex;
         welded[vertex] = table[at];
     }
+    return true;
+}
+
+bool add_backs(std::span<const std::uint32_t> fronts, std::span<const std::uint8_t> two_sided,
+               Array<std::uint32_t>& all) {
+    if (!all.reserve(2 * fronts.size())) return false;
+    for (const std::uint32_t vertex : fronts) all.push_back_reserved(vertex);
+    for (std::size_t i = 0; i < two_sided.size(); ++i)
+        if (two_sided[i] != 0)
+            for (const std::size_t corner : {0U, 2U, 1U}) all.push_back_reserved(fronts[3 * i + corner]);
     return true;
 }
 
@@ -85,6 +96,7 @@ public:
         DRFT_KERNEL(active_lane_type(), visit_mesh)
         (mesh, box, [&](const Triangle& other) {
             add(other);
+            if (other.two_sided && count_ < max_covering_triangles) add(back_of(other));
             return ++probed < max_probed_triangles && count_ < max_covering_triangles;
         });
         std::sort(stretches_, stretches_ + count_,
@@ -169,7 +181,13 @@ struct Classifier {
 
 } // namespace
 
-Result<Array<std::uint8_t>> classify_edges(const IndexedTriangles& triangles, MeshView mesh, Allocator* allocator) {
+Result<Array<std::uint8_t>> classify_edges(const IndexedTriangles& fronts, std::span<const std::uint8_t> two_sided,
+                                           MeshView mesh, Allocator* allocator) {
+    Array<std::uint32_t> with_backs(allocator);
+    if (mesh.has_sides() && !add_backs(fronts.indices, two_sided, with_backs))
+        return out_of_memory("classifying a mesh's edges");
+    const IndexedTriangles triangles = {fronts.positions,
+                                        mesh.has_sides() ? std::span<const std::uint32_t>(with_backs) : fronts.indices};
     Array<std::uint32_t> welded(allocator);
     EdgeLists lists = {Array<std::uint32_t>(allocator), Array<std::uint64_t>(allocator)};
     Array<std::uint8_t> flags(allocator);

@@ -21,7 +21,9 @@ inline bool continues_surface(Vec3 from, Vec3 to, DVec3 normal, Vec3 far) {
     return height > flat || (height >= -flat && dot(cross(to_double(to) - to_double(from), normal), offset) > 0);
 }
 
-/// Each triangle's `Triangle::convex_edges`. `mesh` holds the same triangles.
-Result<Array<std::uint8_t>> classify_edges(const IndexedTriangles& triangles, MeshView mesh, Allocator* allocator);
+/// Each triangle's `Triangle::convex_edges`, and then each two-sided one's `back_convex_edges`. `mesh` holds the same
+/// triangles and sides.
+Result<Array<std::uint8_t>> classify_edges(const IndexedTriangles& fronts, std::span<const std::uint8_t> two_sided,
+                                           MeshView mesh, Allocator* allocator);
 
 } // namespace drft::collide_detail

@@ -6,11 +6,14 @@
 #include <cstdint>
 
 // The bytes of a TriangleMesh, as docs/format/xCOL.md gives them: the header, the tree, the packets and their
-// padding, each triangle's place, and the materials. Everything is aligned to 4 bytes and needs no more.
+// padding, each triangle's place, the materials, and the sides. Everything is aligned to 4 bytes and needs no more.
 
 namespace drft::collide_detail {
 
-inline constexpr std::uint32_t mesh_version = 1;
+/// Only a mesh with a two-sided triangle has the later version, which adds a byte for each triangle's sides.
+inline constexpr std::uint32_t one_sided_mesh_version = 1, two_sided_mesh_version = 2;
+/// In such a byte, above the back's three edge flags.
+inline constexpr std::uint8_t two_sided_bit = 8;
 inline constexpr std::uint32_t tree_layout = 1;
 
 struct MeshHeader {
@@ -78,7 +81,8 @@ struct Packet {
     const std::uint32_t* source_numbers() const { return reinterpret_cast<const std::uint32_t*>(coordinates(3)); }
     unsigned vertex_of(unsigned slot, unsigned corner) const { return (corners[slot] >> (5 * corner)) & 31U; }
 
-    Triangle triangle(unsigned slot) const {
+    /// As if it were one-sided.
+    Triangle front(unsigned slot) const {
         Triangle out = {.index = source_numbers()[slot]};
         for (unsigned corner = 0; corner < 3; ++corner) {
             const unsigned vertex = vertex_of(slot, corner);
@@ -117,9 +121,13 @@ public:
     std::size_t packets_offset() const { return tree_offset + header().tree_words; }
     std::size_t places_offset() const { return packets_offset() + header().packet_words + Packet::padding_words; }
     std::size_t materials_offset() const { return places_offset() + header().triangle_count; }
-    std::size_t total_words() const {
+    std::size_t sides_offset() const {
         const bool stored = (header().flags & MeshHeader::has_materials) != 0;
         return materials_offset() + (stored ? (std::size_t{header().triangle_count} + 1) / 2 : 0);
+    }
+    bool has_sides() const { return header().version == two_sided_mesh_version; }
+    std::size_t total_words() const {
+        return sides_offset() + (has_sides() ? (std::size_t{header().triangle_count} + 3) / 4 : 0);
     }
 
     const TreeNode& node(std::uint32_t child) const {
@@ -131,7 +139,15 @@ public:
     /// A triangle's place is its packet's offset times 8, plus its slot.
     const std::uint32_t* places() const { return words_ + places_offset(); }
     Triangle triangle(std::uint32_t index) const {
-        return packet_at(places()[index] / 8).triangle(places()[index] % 8);
+        return triangle(packet_at(places()[index] / 8), places()[index] % 8);
+    }
+    DRFT_INLINE Triangle triangle(const Packet& packet, unsigned slot) const {
+        Triangle out = packet.front(slot);
+        if (!has_sides()) return out;
+        const std::uint8_t sides = reinterpret_cast<const std::uint8_t*>(words_ + sides_offset())[out.index];
+        out.two_sided = (sides & two_sided_bit) != 0;
+        if (out.two_sided) out.back_convex_edges = sides & 7;
+        return out;
     }
 
 private:

@@ -51,9 +51,10 @@ DRFT_INLINE void decode_boxes(const TreeNode& node, F32x8 (&planes)[6]) {
             loose_multiply_add(steps_of(node, row), step_of(node, row / 2), F32x8::splat(node.origin[row / 2]));
 }
 
-DRFT_INLINE bool visit_packet(const Packet& packet, const Aabb& box, FunctionRef<bool(const Triangle&)> visit) {
+DRFT_INLINE bool visit_packet(MeshView mesh, const Packet& packet, const Aabb& box,
+                              FunctionRef<bool(const Triangle&)> visit) {
     for (unsigned slots = touching(Corners(packet).planes, box) & packet.used_slots(); slots != 0; slots &= slots - 1)
-        if (!visit(packet.triangle(static_cast<unsigned>(std::countr_zero(slots))))) return false;
+        if (!visit(mesh.triangle(packet, static_cast<unsigned>(std::countr_zero(slots))))) return false;
     return true;
 }
 
@@ -79,7 +80,7 @@ struct Approach {
     DRFT_INLINE bool visit(const Packet& packet) {
         F32x8 squares;
         for (unsigned slots = meets(Corners(packet).planes, squares) & packet.used_slots(); slots != 0;) {
-            stop_at(offer(packet.triangle(static_cast<unsigned>(std::countr_zero(slots)))));
+            stop_at(offer(mesh.triangle(packet, static_cast<unsigned>(std::countr_zero(slots)))));
             slots &= (slots - 1) & bits(squares <= limit);
         }
         return true;
@@ -87,6 +88,7 @@ struct Approach {
 
     DRFT_INLINE void stop_at(float reach) { limit = reach > 0 ? reach * reach * 1.001F : 0; }
 
+    MeshView mesh;
     const Aabb& box;
     FunctionRef<float(const Triangle&)> offer;
     float limit = 0;
@@ -168,12 +170,13 @@ struct Sweeper {
                 const auto slot = static_cast<unsigned>(std::countr_zero(rest));
                 nearest = entries[slot] < entries[nearest] ? slot : nearest;
             }
-            path.stop_at(offer(packet.triangle(nearest)));
+            path.stop_at(offer(mesh.triangle(packet, nearest)));
             slots &= ~(1U << nearest) & bits(entry <= path.limit);
         }
         return true;
     }
 
+    MeshView mesh;
     CullingPath& path;
     const SweptVolume& volume;
     SweepVisitor offer;
@@ -186,12 +189,12 @@ struct Sweeper {
 void sweep_mesh(MeshView mesh, const SweptVolume& volume, SweepVisitor visit) {
     CullingPath path;
     if (!path.start(volume.path, volume.half_extents, mesh.header().bounds)) return;
-    Sweeper sweeper = {path, volume, visit};
+    Sweeper sweeper = {mesh, path, volume, visit};
     walk_along(mesh, path, sweeper);
 }
 
 void approach_mesh(MeshView mesh, const Aabb& box, float reach, FunctionRef<float(const Triangle&)> visit) {
-    Approach approach = {box, visit};
+    Approach approach = {mesh, box, visit};
     approach.stop_at(reach);
     walk_along(mesh, approach, approach);
 }
@@ -209,7 +212,7 @@ bool visit_mesh(MeshView mesh, const Aabb& box, FunctionRef<bool(const Triangle&
                 stack[top++] = node.children[std::countr_zero(slots)];
             continue;
         }
-        if (!visit_packet(mesh.packet_at(child / 4), box, visit)) return false;
+        if (!visit_packet(mesh, mesh.packet_at(child / 4), box, visit)) return false;
     }
     return true;
 }
@@ -239,7 +242,7 @@ void search_mesh(MeshView mesh, const Aabb& box, FunctionRef<bool(const Aabb&)> 
         const std::uint32_t child = node->children[slot];
         if ((child & TreeNode::packet_bit) == 0)
             descend(mesh.node(child));
-        else if (!visit_packet(mesh.packet_at(child / 4), box, visit))
+        else if (!visit_packet(mesh, mesh.packet_at(child / 4), box, visit))
             return;
     }
 }

@@ -4,6 +4,8 @@
 #include "collide/mesh/edges.hpp"
 #include "collide/mesh/mesh_verify.hpp"
 
+#include <algorithm>
+
 namespace drft {
 
 using namespace collide_detail;
@@ -20,10 +22,11 @@ Status check_counts(const IndexedTriangles& triangles, const TriangleMeshOptions
         return Error(ErrorCode::limit_exceeded,
                      "%zu triangles are more than TriangleMesh::max_triangles (%u); make several meshes of them",
                      triangles.count(), TriangleMesh::max_triangles);
-    for (const std::size_t given : {options.materials.size(), options.convex_edges.size()})
+    for (const std::size_t given : {options.materials.size(), options.convex_edges.size(), options.two_sided.size(),
+                                    options.back_convex_edges.size()})
         if (given != 0 && given != triangles.count())
-            return Error(ErrorCode::invalid_argument, "%zu materials or edge flags were given for %zu triangles", given,
-                         triangles.count());
+            return Error(ErrorCode::invalid_argument, "%zu materials, sides or edge flags were given for %zu triangles",
+                         given, triangles.count());
     return {};
 }
 
@@ -45,6 +48,16 @@ void store_edges(std::uint32_t* words, std::span<const std::uint8_t> convex_edge
     });
 }
 
+/// `back_edges_of` is asked about each two-sided triangle in turn.
+template <class BackEdges>
+void store_sides(std::uint32_t* words, std::span<const std::uint8_t> two_sided, BackEdges back_edges_of) {
+    const MeshView mesh(words);
+    if (!mesh.has_sides()) return;
+    auto* sides = reinterpret_cast<std::uint8_t*>(words + mesh.sides_offset());
+    for (std::size_t i = 0; i < two_sided.size(); ++i)
+        sides[i] = two_sided[i] != 0 ? static_cast<std::uint8_t>(two_sided_bit | (back_edges_of(i) & 7)) : 0;
+}
+
 std::span<const std::uint16_t> materials_of(MeshView mesh) {
     if ((mesh.header().flags & MeshHeader::has_materials) == 0) return {};
     return {reinterpret_cast<const std::uint16_t*>(mesh.words() + mesh.materials_offset()),
@@ -55,20 +68,26 @@ Result<TriangleMesh> rebuild(MeshView mesh, Allocator* allocator) {
     const std::uint32_t count = mesh.header().triangle_count;
     Array<Vec3> positions(allocator);
     Array<std::uint32_t> indices(allocator);
-    Array<std::uint8_t> convex_edges(allocator);
+    Array<std::uint8_t> convex_edges(allocator), two_sided(allocator), back_convex_edges(allocator);
     if (!positions.reserve(3 * std::size_t{count}) || !indices.reserve(3 * std::size_t{count}) ||
-        !convex_edges.reserve(count))
+        !convex_edges.reserve(count) || !two_sided.reserve(count) || !back_convex_edges.reserve(count))
         return out_of_memory("rebuilding a collision mesh's tree");
     for (std::uint32_t index = 0; index < count; ++index) {
         const Triangle triangle = mesh.triangle(index);
         convex_edges.push_back_reserved(triangle.convex_edges);
+        two_sided.push_back_reserved(triangle.two_sided ? 1 : 0);
+        back_convex_edges.push_back_reserved(triangle.back_convex_edges);
         for (const Vec3& corner : triangle.corners) {
             indices.push_back_reserved(static_cast<std::uint32_t>(positions.size()));
             positions.push_back_reserved(corner);
         }
     }
     return TriangleMesh::build(positions, indices,
-                               {.materials = materials_of(mesh), .convex_edges = convex_edges, .allocator = allocator});
+                               {.materials = materials_of(mesh),
+                                .convex_edges = convex_edges,
+                                .two_sided = two_sided,
+                                .back_convex_edges = back_convex_edges,
+                                .allocator = allocator});
 }
 
 Error damaged(const char* fault) {
@@ -83,7 +102,8 @@ Result<TriangleMesh> TriangleMesh::build(std::span<const Vec3> positions, std::s
     DRFT_TRY(check_counts(triangles, options));
     DRFT_TRY_ASSIGN(BuiltTree tree, build_tree(triangles, options.allocator));
 
-    const MeshHeader header = {.version = mesh_version,
+    const bool has_backs = std::ranges::any_of(options.two_sided, [](std::uint8_t flag) { return flag != 0; });
+    const MeshHeader header = {.version = has_backs ? two_sided_mesh_version : one_sided_mesh_version,
                                .checksum = 0,
                                .flags = options.materials.empty() ? 0 : MeshHeader::has_materials,
                                .triangle_count = static_cast<std::uint32_t>(triangles.count()),
@@ -101,8 +121,8 @@ Result<TriangleMesh> TriangleMesh::build(std::span<const Vec3> positions, std::s
 
     auto* words = reinterpret_cast<std::uint32_t*>(mesh.storage_.data());
     const MeshView view(words);
-    words[total_words - 1] = 0;
     std::memcpy(words, &header, sizeof header);
+    words[view.sides_offset() - 1] = words[total_words - 1] = 0;
     std::memcpy(words + MeshView::tree_offset, tree.nodes.data(), 4 * std::size_t{header.tree_words});
     std::memcpy(words + view.packets_offset(), tree.packets.data(), 4 * tree.packets.size());
     std::memset(words + view.places_offset() - Packet::padding_words, 0, 4 * Packet::padding_words);
@@ -113,11 +133,16 @@ Result<TriangleMesh> TriangleMesh::build(std::span<const Vec3> positions, std::s
         places[number] = static_cast<std::uint32_t>(8 * word + slot);
     });
 
+    store_sides(words, options.two_sided,
+                [&](std::size_t i) { return options.back_convex_edges.empty() ? 7 : options.back_convex_edges[i]; });
     if (!options.convex_edges.empty()) {
         store_edges(words, options.convex_edges);
     } else if (options.classify_edges) {
-        DRFT_TRY_ASSIGN(const Array<std::uint8_t> convex_edges, classify_edges(triangles, view, options.allocator));
+        DRFT_TRY_ASSIGN(const Array<std::uint8_t> convex_edges,
+                        classify_edges(triangles, options.two_sided, view, options.allocator));
         store_edges(words, convex_edges);
+        std::size_t next_back = triangles.count();
+        store_sides(words, options.two_sided, [&](std::size_t) { return convex_edges[next_back++]; });
     }
     words[offsetof(MeshHeader, checksum) / 4] = DRFT_KERNEL(active_lane_type(), mesh_checksum)(view);
     return mesh;
@@ -129,9 +154,9 @@ Result<TriangleMesh> TriangleMesh::open(Bytes bytes, Allocator* allocator) {
     if (bytes.size() < sizeof(MeshHeader)) return damaged("it is shorter than its header");
     const MeshView view(bytes.data());
     const MeshHeader& header = view.header();
-    if (header.version != mesh_version)
-        return Error(ErrorCode::unsupported, "the collision mesh has version %u, and this release reads version %u",
-                     header.version, mesh_version);
+    if (header.version != one_sided_mesh_version && header.version != two_sided_mesh_version)
+        return Error(ErrorCode::unsupported, "the collision mesh has version %u, and this release reads 1 to %u",
+                     header.version, two_sided_mesh_version);
     if (header.triangle_count == 0 || header.triangle_count > max_triangles ||
         header.packet_words > Packet::max_total_words)
         return damaged("its counts are not valid");

@@ -59,7 +59,7 @@ Outside outside_surface(const SetState& set, const Blocker& blocker, DVec3 centr
     const auto order = [](const Outside& of) { return std::tuple(of.distance, of.way.x, of.way.z, -of.edge.y); };
     std::optional<Outside> nearest;
     triangles_around(set, blocker.candidate, grown(feet, 2 * sweep_skin), [&](const WorldTriangle& triangle) {
-        if (triangle.normal.y <= 0) return;
+        if (triangle.normal.y == 0 || (triangle.normal.y < 0 && !triangle.two_sided)) return;
         const Outside outside = outside_outline(triangle.view(centre));
         if (!nearest || order(outside) < order(*nearest)) nearest = outside;
     });

@@ -34,6 +34,7 @@ std::uint64_t content_of(Surface surface) {
         hash.add_value(triangle.corners);
         hash.add_value(triangle.index);
         hash.add_value(triangle.convex_edges);
+        if (triangle.two_sided) hash.add_value(triangle.back_convex_edges);
         sum += mix_bits(hash.value());
         return true;
     });

@@ -138,10 +138,14 @@ private:
         triangles_along(set_, candidate, moved(mover.bounds, position_), reach(), [&](const WorldTriangle& triangle) {
             const Approach way = approach(mover, triangle.bounds());
             if (!may_block(way)) return fraction_wanted();
-            if (dot(triangle.normal, direction()) < -1e-5)
-                meet_front(mover, body, triangle, way, candidate);
-            else
-                meet_edges(mover, body, triangle, candidate);
+            const auto meet_side = [&](const WorldTriangle& side) {
+                if (dot(side.normal, direction()) < -1e-5)
+                    meet_front(mover, body, side, way, candidate);
+                else
+                    meet_edges(mover, body, side, candidate);
+            };
+            meet_side(triangle);
+            if (triangle.two_sided) meet_side(triangle.back());
             return fraction_wanted();
         });
     }

@@ -207,8 +207,8 @@ TEST(StoredMesh, EveryCutAndEveryChangedByteIsRefused) {
         ASSERT_FALSE(open_words(changed)) << byte;
     }
     Words newer = good;
-    newer[0] = 2;
-    EXPECT_TRUE(fails(open_words(newer), ErrorCode::unsupported, "version 2"));
+    newer[0] = 3;
+    EXPECT_TRUE(fails(open_words(newer), ErrorCode::unsupported, "version 3"));
 }
 
 TEST(StoredMesh, WhatOpensUnderARepairedChecksumIsSafeToQuery) {
