@@ -180,7 +180,7 @@ TEST_F(Paging, DamageFailsOneRegionUntilItIsMended) {
     const std::string sound = source.file;
     source.file[entry_of(sound, "xCOL", 6).offset + 900] ^= 1;
     source.file[entry_of(sound, "REGN", 9).offset + 8] ^= 1;
-    EXPECT_TRUE(fails(settle({32, 0, 32}, 100, 1e6F), ErrorCode::malformed, "region 6: \"xCOL\" 6"));
+    EXPECT_TRUE(fails(settle({32, 0, 32}, 100, 1e6F), ErrorCode::malformed, "region 6: xCOL 6 at byte"));
     for (std::size_t id = 0; id < 16; ++id) {
         EXPECT_EQ(region(id).ground, id == 6 ? Residency::failed : Residency::resident) << id;
         EXPECT_EQ(region(id).view, id == 9 ? Residency::failed : Residency::resident) << id;
