@@ -1,5 +1,6 @@
 // The pipeline. A pass takes what it reads and returns what it makes, so none can be called before its inputs exist.
-// What a pass takes by value it reuses or frees. One that is switched off returns an empty result.
+// What a pass takes by value it reuses or frees, and the linter refuses a later use of that. A pass that is switched
+// off returns an empty result.
 
 #include <drft/bake/bake.hpp>
 

@@ -17,7 +17,7 @@ class LodSimplifier {
 public:
     /// Triangles that are connected by position.
     struct Component {
-        std::vector<std::uint32_t> source, indices; ///< As it came, and as it is now.
+        std::vector<std::uint32_t> source, indices; ///< The source's triangles, and those left of them.
         Aabb bounds;
         Vec3 mean_normal;
         bool is_split = false; ///< It goes on in another region.

@@ -1,4 +1,4 @@
-// The algorithms on one mesh. Each has a source file of its own.
+// The algorithms on one mesh. Their source files give the methods.
 
 #pragma once
 
