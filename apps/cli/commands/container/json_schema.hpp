@@ -16,10 +16,8 @@ template <class T, class... Listed>
 concept OneOf = (std::is_same_v<T, Listed> || ...);
 
 template <class T>
-constexpr auto number_in() {
-    if constexpr (std::is_arithmetic_v<T>)
-        return T();
-    else if constexpr (OneOf<T, GridSize, DecodeNode, format_detail::IndexRange, format_detail::NavigationPatch::Link>)
+constexpr auto component_of() {
+    if constexpr (OneOf<T, GridSize, DecodeNode, format_detail::IndexRange, format_detail::NavigationPatch::Link>)
         return std::uint32_t();
     else if constexpr (OneOf<T, Vector2<std::int32_t>>)
         return std::int32_t();
@@ -31,7 +29,7 @@ constexpr auto number_in() {
 
 /// For a type that is a run of numbers of one type: that type. Otherwise void.
 template <class T>
-using NumberOf = decltype(number_in<T>());
+using NumberOf = std::conditional_t<std::is_arithmetic_v<T>, T, decltype(component_of<T>())>;
 
 template <class T>
 concept Numbers = !std::is_void_v<NumberOf<T>>;
