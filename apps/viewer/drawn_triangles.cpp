@@ -40,6 +40,7 @@ public:
     }
 
     std::vector<Vec3> corners;
+    std::vector<std::uint8_t> two_sided;
     bool has_too_many = false;
 
 private:
@@ -57,6 +58,7 @@ private:
         const bool mirrored = determinant(transform) < 0;
         for (std::size_t first = part.first_index; first + 3 <= std::size_t{part.first_index} + part.index_count;
              first += 3) {
+            two_sided.push_back(part.material->double_sided ? 1 : 0);
             for (std::size_t corner = 0; corner < 3; ++corner) {
                 const std::uint32_t index = item<std::uint32_t>(indices, first + (mirrored ? 2 - corner : corner));
                 corners.push_back(transform_point(
@@ -86,7 +88,7 @@ Result<TriangleMesh> drawn_triangles(Bytes file) {
     if (list.corners.empty()) return Error(ErrorCode::not_found, "it has no triangles");
     std::vector<std::uint32_t> indices(list.corners.size());
     std::iota(indices.begin(), indices.end(), 0U);
-    return TriangleMesh::build(list.corners, indices);
+    return TriangleMesh::build(list.corners, indices, {.two_sided = list.two_sided});
 }
 
 } // namespace drft::viewer

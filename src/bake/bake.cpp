@@ -64,7 +64,7 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
                                                scene.lights, scene.clips);
     const Skeleton skeleton = merge_skins(graph, scene.skins);
     const Mobility mobility = find_mobility(graph, skeleton);
-    DRFT_TRY_ASSIGN(MeshLayout layout, lay_out_meshes(context, std::move(scene.meshes), scene.materials.size(), graph,
+    DRFT_TRY_ASSIGN(MeshLayout layout, lay_out_meshes(context, std::move(scene.meshes), scene.materials, graph,
                                                       skeleton, mobility, options.instances));
     if (layout.submeshes.empty() && scene.splats.empty())
         return Error(ErrorCode::unsupported, "it has no triangles or splats to bake");

@@ -19,17 +19,28 @@ namespace {
 
 constexpr std::uint16_t no_material = UINT16_MAX;
 
+struct SidedTriangles {
+    std::vector<Vec3> corners;
+    std::vector<std::uint8_t> two_sided;
+};
+
+/// As in TriangleMeshOptions; empty where the mesh can find its own.
+struct EdgeFlags {
+    std::vector<std::uint8_t> front, back;
+};
+
 /// The triangles of other regions that may carry the surface on past an edge of these.
-std::vector<Vec3> find_neighbours(const TriangleBins& bins, const Cell& cell, const TriangleBins::Bin& own,
-                                  std::span<const Vec3> corners, double size) {
+SidedTriangles find_neighbours(const TriangleBins& bins, const Cell& cell, const TriangleBins::Bin& own,
+                               std::span<const Vec3> corners, double size) {
     // Classifying looks some tenths of a millimetre past an edge, or a few roundings.
     const double margin = 2e-3 + 0x1p-19 * max_component(max(abs(own.bounds.min), abs(own.bounds.max)));
-    std::vector<Vec3> found;
+    SidedTriangles found;
     std::set<std::pair<const TriangleBins::Bin*, std::uint32_t>> seen;
     const auto search = [&](const DAabb& box) {
-        bins.visit(grown(box, margin), [&](const TriangleBins::Bin& bin, std::uint32_t index, const Triangle3f& other) {
-            if (&bin != &own && (cell.tier == 0 || seen.emplace(&bin, index).second))
-                found.insert(found.end(), other.begin(), other.end());
+        bins.visit(grown(box, margin), [&](const TriangleBins::Found& other) {
+            if (&other.bin == &own || (cell.tier != 0 && !seen.emplace(&other.bin, other.index).second)) return;
+            found.corners.insert(found.corners.end(), other.corners.begin(), other.corners.end());
+            found.two_sided.push_back(other.two_sided ? 1 : 0);
         });
     };
     if (cell.tier == 0) search(to_double(own.bounds));
@@ -45,12 +56,19 @@ std::vector<Vec3> find_neighbours(const TriangleBins& bins, const Cell& cell, co
     return found;
 }
 
-Result<std::vector<std::uint8_t>> classify_among(std::span<const Vec3> own, std::vector<Vec3> neighbours) {
-    std::vector<std::uint8_t> flags;
-    if (neighbours.empty()) return flags;
-    neighbours.insert(neighbours.begin(), own.begin(), own.end());
-    DRFT_TRY_ASSIGN(const TriangleMesh whole, TriangleMesh::build(neighbours, position_remap(neighbours)));
-    for (std::uint32_t i = 0; i < own.size() / 3; ++i) flags.push_back(whole.triangle(i).convex_edges);
+Result<EdgeFlags> classify_among(std::span<const Vec3> own, std::span<const std::uint8_t> two_sided,
+                                 SidedTriangles all) {
+    EdgeFlags flags;
+    if (all.corners.empty()) return flags;
+    all.corners.insert(all.corners.begin(), own.begin(), own.end());
+    all.two_sided.insert(all.two_sided.begin(), two_sided.begin(), two_sided.end());
+    DRFT_TRY_ASSIGN(const TriangleMesh whole,
+                    TriangleMesh::build(all.corners, position_remap(all.corners), {.two_sided = all.two_sided}));
+    for (std::uint32_t i = 0; i < two_sided.size(); ++i) {
+        const Triangle triangle = whole.triangle(i);
+        flags.front.push_back(triangle.convex_edges);
+        flags.back.push_back(triangle.back_convex_edges);
+    }
     return flags;
 }
 
@@ -58,18 +76,22 @@ Result<RegionCollision> build_region(const TriangleBins& bins, const Cell& cell,
     const TriangleBins::Bin& bin = bins.bins.at(cell);
     MeshData mesh;
     mesh.positions = bins.corners_of(bin);
-    DRFT_TRY_ASSIGN(const std::vector<std::uint8_t> convex_edges,
-                    classify_among(mesh.positions, find_neighbours(bins, cell, bin, mesh.positions, grid.region_size)));
+    std::vector<std::uint16_t> materials;
+    std::vector<std::uint8_t> two_sided;
+    for (const TriangleBins::Run& run : bin.runs) {
+        const TriangleBins::Source& source = bins.sources[run.source];
+        materials.insert(materials.end(), run.count,
+                         static_cast<std::uint16_t>(std::min<std::uint32_t>(source.tag, no_material)));
+        two_sided.insert(two_sided.end(), run.count, source.two_sided ? 1 : 0);
+    }
+    DRFT_TRY_ASSIGN(
+        const EdgeFlags edges,
+        classify_among(mesh.positions, two_sided, find_neighbours(bins, cell, bin, mesh.positions, grid.region_size)));
     mesh.indices = position_remap(mesh.positions);
     mesh.compact();
-    std::vector<std::uint16_t> materials;
-    for (const TriangleBins::Run& run : bin.runs)
-        materials.insert(
-            materials.end(), run.count,
-            static_cast<std::uint16_t>(std::min<std::uint32_t>(bins.sources[run.source].tag, no_material)));
-    DRFT_TRY_ASSIGN(
-        const TriangleMesh tree,
-        TriangleMesh::build(mesh.positions, mesh.indices, {.materials = materials, .convex_edges = convex_edges}));
+    const TriangleMeshOptions options = {
+        .materials = materials, .convex_edges = edges.front, .two_sided = two_sided, .back_convex_edges = edges.back};
+    DRFT_TRY_ASSIGN(const TriangleMesh tree, TriangleMesh::build(mesh.positions, mesh.indices, options));
 
     RegionCollision region;
     region.bounds = bin.bounds;
@@ -115,14 +137,17 @@ Result<CollisionMesh> build_whole(BakeContext& context, const MeshLayout& layout
     };
 
     TriangleSoup soup;
+    std::vector<std::uint8_t> two_sided;
     for (const PrimitiveInstance& instance : layout.instances) {
         if (!instance.collides_as_triangles(collider)) continue;
         DRFT_TRY(add_to_soup(context, layout, instance, "the collision", soup));
         materials.resize(soup.indices.size() / 3, material_of(instance.submesh));
+        two_sided.resize(materials.size(), instance.two_sided ? 1 : 0);
     }
     CollisionMesh collision;
     if (materials.empty()) return collision;
-    Result<TriangleMesh> built = TriangleMesh::build(soup.positions, soup.indices, {.materials = materials});
+    Result<TriangleMesh> built =
+        TriangleMesh::build(soup.positions, soup.indices, {.materials = materials, .two_sided = two_sided});
     if (!built) return built.error().within("the collision mesh");
     const auto mesh = std::make_shared<const TriangleMesh>(std::move(*built));
     collision.triangle_count = materials.size();

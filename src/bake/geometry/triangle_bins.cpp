@@ -73,8 +73,7 @@ Status TriangleBins::build_index() {
     return {};
 }
 
-void TriangleBins::visit(const DAabb& box,
-                         FunctionRef<void(const Bin&, std::uint32_t, const Triangle3f&)> found) const {
+void TriangleBins::visit(const DAabb& box, FunctionRef<void(const Found&)> found) const {
     std::vector<std::uint32_t> near;
     index_->query(box, [&](std::uint32_t slot) { near.push_back(index_->info(slot).position); });
     std::ranges::sort(near);
@@ -83,7 +82,7 @@ void TriangleBins::visit(const DAabb& box,
         for (std::uint32_t index = run->first; index < run->first + run->count; ++index)
             if (const Triangle3f corners = sources[run->source].corners(bin->triangles[index]);
                 overlaps(to_double(bounds_of(corners)), box))
-                found(*bin, index, corners);
+                found({*bin, index, corners, sources[run->source].two_sided});
     }
 }
 

@@ -28,6 +28,7 @@ public:
         IndexedTriangles surface;
         DMat4 matrix = {};
         std::uint32_t tag = 0; ///< The caller's own.
+        bool two_sided = false;
         bool moves = matrix != DMat4(), mirrors = determinant(matrix) < 0;
 
         /// In the world, with the front kept under a mirror.
@@ -48,6 +49,14 @@ public:
         }
     };
 
+    /// A triangle that a query has found.
+    struct Found {
+        const Bin& bin;
+        std::uint32_t index; ///< In the bin's `triangles`.
+        Triangle3f corners;
+        bool two_sided;
+    };
+
     /// `advice` ends the error for more than `max_cells`.
     TriangleBins(double cell_size, std::size_t max_cells, const char* advice)
         : size_(cell_size), max_cells_(max_cells), advice_(advice) {}
@@ -59,9 +68,8 @@ public:
     /// Call it after the last `add` and before the first `visit`.
     Status build_index();
 
-    /// The triangles whose bounds touch the box, in an order that depends on nothing but what was added. `index` is
-    /// in the bin's `triangles`.
-    void visit(const DAabb& box, FunctionRef<void(const Bin& bin, std::uint32_t index, const Triangle3f&)> found) const;
+    /// The triangles whose bounds touch the box, in an order that depends on nothing but what was added.
+    void visit(const DAabb& box, FunctionRef<void(const Found&)> found) const;
     /// A bin's triangles, three corners each.
     std::vector<Vec3> corners_of(const Bin& bin) const;
 

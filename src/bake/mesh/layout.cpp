@@ -40,7 +40,9 @@ bool is_skinned(const Skeleton& skeleton, const SceneNode& node, const ScenePrim
 }
 
 Result<std::vector<PrimitiveInstance>> list_instances(BakeContext& context, const SceneGraph& graph,
-                                                      std::span<const SceneMesh> meshes, const Skeleton& skeleton) {
+                                                      std::span<const SceneMesh> meshes,
+                                                      std::span<const SceneMaterial> materials,
+                                                      const Skeleton& skeleton) {
     std::vector<PrimitiveInstance> instances;
     for (std::uint32_t i = 0; i < graph.nodes.size(); ++i) {
         const SceneNode& node = graph.nodes[i];
@@ -62,7 +64,12 @@ Result<std::vector<PrimitiveInstance>> list_instances(BakeContext& context, cons
                 if (copy == 0 && primitive == 0 && determinant(matrix) == 0)
                     context.note(SceneNoteKind::warning,
                                  "a node's scale of 0 flattens its mesh, and it is stored flat");
-                instances.push_back({.node = i, .primitive = primitive, .matrix = matrix, .role = role});
+                const std::int32_t material = primitives[primitive].material;
+                instances.push_back({.node = i,
+                                     .primitive = primitive,
+                                     .matrix = matrix,
+                                     .role = role,
+                                     .two_sided = material >= 0 && materials[to_index(material)].double_sided});
             }
     }
     if (!instances.empty() && std::ranges::none_of(instances, is_drawn)) {
@@ -215,10 +222,10 @@ std::vector<bool> MeshLayout::used_materials() const {
 }
 
 Result<MeshLayout> lay_out_meshes(BakeContext& context, std::vector<SceneMesh> meshes,
-                                  std::size_t source_material_count, const SceneGraph& graph, const Skeleton& skeleton,
-                                  const Mobility& mobility, bool instancing) {
-    MeshLayout layout = {graph, std::move(meshes), source_material_count + 1};
-    DRFT_TRY_ASSIGN(layout.instances, list_instances(context, graph, layout.meshes, skeleton));
+                                  std::span<const SceneMaterial> materials, const SceneGraph& graph,
+                                  const Skeleton& skeleton, const Mobility& mobility, bool instancing) {
+    MeshLayout layout = {graph, std::move(meshes), materials.size() + 1};
+    DRFT_TRY_ASSIGN(layout.instances, list_instances(context, graph, layout.meshes, materials, skeleton));
     demote_surplus_hulls(context, layout);
     const std::vector<std::int32_t> prototypes = instancing ? find_prototypes(context, layout, skeleton, mobility)
                                                             : std::vector<std::int32_t>(layout.instances.size(), -1);

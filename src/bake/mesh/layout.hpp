@@ -17,6 +17,7 @@ struct PrimitiveInstance {
     DMat4 matrix = {};
     std::int32_t submesh = -1; ///< -1 if it is not drawn.
     CollisionRole role = CollisionRole::none;
+    bool two_sided = false; ///< Its material is double-sided.
 
     bool collides_as_triangles(BakeCollider collider) const {
         return role == CollisionRole::none ? collider == BakeCollider::mesh : role != CollisionRole::hull;
@@ -58,7 +59,7 @@ struct MeshLayout {
 
 /// It borrows the graph. With `instancing`, a primitive that is reused in the same shape is planned once.
 Result<MeshLayout> lay_out_meshes(BakeContext& context, std::vector<SceneMesh> meshes,
-                                  std::size_t source_material_count, const SceneGraph& graph, const Skeleton& skeleton,
-                                  const Mobility& mobility, bool instancing);
+                                  std::span<const SceneMaterial> materials, const SceneGraph& graph,
+                                  const Skeleton& skeleton, const Mobility& mobility, bool instancing);
 
 } // namespace drft::bake_detail

@@ -36,7 +36,8 @@ Status fill_bins(BakeContext& context, const MeshLayout& layout, FunctionRef<boo
         if (!morphed.empty()) bins.own(std::move(morphed));
         DRFT_TRY(context.charge(triangles.indices.size() / 3, 8, "the copies of a mesh's triangles"));
         DRFT_TRY(bins.add({triangles, instance.matrix,
-                           instance.submesh < 0 ? UINT32_MAX : layout.submeshes[to_index(instance.submesh)].material}));
+                           instance.submesh < 0 ? UINT32_MAX : layout.submeshes[to_index(instance.submesh)].material,
+                           instance.two_sided}));
     }
     return bins.build_index();
 }

@@ -34,9 +34,12 @@ public:
         Aabb bounds;
         ground.visit(grown(DAabb{origin_ - DVec3{0, 1e30, 0}, origin_ + DVec3{side, 1e30, side}},
                            config_.border() * double{config_.cell}),
-                     [&](const TriangleBins::Bin&, std::uint32_t, const Triangle3f& corners) {
-                         triangles.push_back(corners);
-                         bounds = merge(bounds, bounds_of(corners));
+                     [&](const TriangleBins::Found& found) {
+                         auto& [a, b, c] = triangles.emplace_back(found.corners);
+                         // Either side of a two-sided triangle may be the floor.
+                         if (found.two_sided && cross(to_double(b) - to_double(a), to_double(c) - to_double(a)).y < 0)
+                             std::swap(b, c);
+                         bounds = merge(bounds, bounds_of(found.corners));
                      });
         if (triangles.empty()) return {};
         if (!rasterise(triangles, bounds) || !find_polygons())

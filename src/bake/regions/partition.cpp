@@ -103,7 +103,8 @@ private:
         const DVec3 middle = centre(occluder.box),
                     foot = {middle.x, *occluder.open_floor - least_occluder_ / 4, middle.z};
         bool stands = false;
-        partition_.bins.visit({foot, middle}, [&](const TriangleBins::Bin&, std::uint32_t, const Triangle3f& corners) {
+        partition_.bins.visit({foot, middle}, [&](const TriangleBins::Found& found) {
+            const Triangle3f& corners = found.corners;
             const auto turns_up = [&](std::size_t i) {
                 return cross(to_double(corners[i]) - foot, to_double(corners[(i + 1) % 3]) - foot).y >= 0;
             };
