@@ -9,6 +9,8 @@ function(drft_configure target)
         # The program that fetched us may build itself so.
         target_compile_options(${target} PRIVATE -fno-fast-math)
     endif()
+    # A unity unit includes its files by their full paths, which must not reach an assert's text.
+    target_compile_options(${target} PRIVATE -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
     # No fused multiply-add: it would make results depend on the CPU and the compiler.
     target_compile_options(${target} PRIVATE -ffp-contract=off -fno-math-errno -Wall -Wextra -Wconversion -Wshadow)
     if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
