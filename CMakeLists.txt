@@ -18,9 +18,10 @@ if(PROJECT_IS_TOP_LEVEL)
     if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
         set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
     endif()
-    find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
-    if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
-        set(CMAKE_CXX_COMPILER_LAUNCHER "")
+    find_program(DRFT_CCACHE ccache)
+    if(DRFT_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+        # The first lets it cache what uses a precompiled header, and the second saves preprocessing each file twice.
+        set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${DRFT_CCACHE})
     endif()
 endif()
 # drft runs its helpers from its own folder.

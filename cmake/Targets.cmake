@@ -16,6 +16,8 @@ function(drft_configure target)
     if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
         # Clang's -Wconversion includes the first; the second is a note about ABIs older than we support.
         target_compile_options(${target} PRIVATE -Wsign-conversion -Wno-psabi)
+        # The compiler's own memory, in KiB, below which it spends no time collecting garbage.
+        target_compile_options(${target} PRIVATE --param=ggc-min-heapsize=524288)
         # It takes each file of a unity unit for a header.
         target_compile_options(${target} PRIVATE -Wno-subobject-linkage)
         # GCC 12's straight-line vectoriser drops the rounding in a conversion from double to float and back.
@@ -35,6 +37,35 @@ function(drft_configure target)
         target_compile_options(${target} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
     endif()
 endfunction()
+
+# For code that -O3 would only make slower to compile.
+function(drft_limit_optimisation target level)
+    if(CMAKE_CXX_FLAGS_RELEASE MATCHES -O3)
+        target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:${level}>)
+    endif()
+endfunction()
+
+# drft_precompile(<target> <flavour> [OPTIONS <flag>...] [HEADERS <header>...]) gives a target the standard headers,
+# and any others, precompiled once for all the targets of a flavour. The Clang builds go without, and so check that each
+# file includes what it uses. GCC passes over them for a file whose options differ.
+function(drft_precompile target flavour)
+    if(NOT DRFT_UNITY OR NOT PROJECT_IS_TOP_LEVEL OR NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+        return()
+    endif()
+    cmake_parse_arguments(PARSE_ARGV 2 flavour "" "" "OPTIONS;HEADERS")
+    set(holder drft_headers_${flavour})
+    if(NOT TARGET ${holder})
+        file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "\n")
+        add_library(${holder} OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
+        drft_configure(${holder})
+        target_compile_options(${holder} PRIVATE ${flavour_OPTIONS})
+        target_precompile_headers(${holder} PRIVATE <algorithm> <array> <atomic> <bit> <cmath> <numeric> <optional> <span>
+                                                    <string_view> <tuple> ${flavour_HEADERS})
+    endif()
+    target_precompile_headers(${target} REUSE_FROM ${holder})
+endfunction()
+set(CMAKE_PCH_WARN_INVALID OFF)
+set(drft_tool_headers <deque> <functional> <map> <memory> <mutex> <set> <string> <unordered_map> <variant> <vector>)
 
 # Lists the .cpp files under this folder, but for those of folders with a CMakeLists.txt of their own.
 function(drft_glob_sources out)
@@ -79,7 +110,10 @@ function(drft_sources target)
             file(CONFIGURE OUTPUT ${unit} CONTENT
                  "#define DRFT_LANES_${upper} 1\n#include \"${included}\" // NOLINT(bugprone-suspicious-include)\n")
             target_sources(${target} PRIVATE ${unit})
-            if(lanes STREQUAL avx2 AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+            if(lanes STREQUAL scalar AND NOT lane_types STREQUAL scalar AND CMAKE_CXX_FLAGS_RELEASE MATCHES -O3)
+                # Where there are SIMD lanes, only tests choose it.
+                set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+            elseif(lanes STREQUAL avx2 AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
                 # GCC 12's vectoriser can fuse a multiply with an add-subtract despite -ffp-contract=off.
                 set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
             endif()
@@ -115,7 +149,11 @@ function(drft_module name)
     endif()
     if(module_RUNTIME)
         target_compile_options(drft_${name} PRIVATE -fno-exceptions -fno-rtti)
-        set_source_files_properties(${module_WITH_RTTI} PROPERTIES COMPILE_OPTIONS -frtti)
+        set_source_files_properties(${module_WITH_RTTI} PROPERTIES COMPILE_OPTIONS -frtti SKIP_PRECOMPILE_HEADERS ON)
+        drft_precompile(drft_${name} runtime OPTIONS -fPIC -fno-exceptions -fno-rtti)
+    else()
+        drft_limit_optimisation(drft_${name} -O2)
+        drft_precompile(drft_${name} tools OPTIONS -fPIC HEADERS ${drft_tool_headers})
     endif()
     if(DRFT_SANITIZE MATCHES undefined)
         # The vptr check needs the RTTI that the run-time classes lack.
@@ -133,6 +171,14 @@ function(drft_program name)
     drft_configure(${name})
     drft_sources(${name} ${program_SOURCES})
     target_link_libraries(${name} PRIVATE ${program_LINKS})
+endfunction()
+
+# Declares a program of apps/. Its time goes in the libraries, so its own code is not worth optimising far.
+function(drft_app name)
+    drft_program(${name} ${ARGN})
+    drft_limit_optimisation(${name} -O1)
+    target_compile_options(${name} PRIVATE -fPIC)
+    drft_precompile(${name} tools OPTIONS -fPIC HEADERS ${drft_tool_headers})
 endfunction()
 
 # Adds each folder directly under this one.

@@ -1,2 +1,2 @@
 find_package(fmt REQUIRED)
-drft_program(drft-demo LINKS drft::bake drft::render drft::world drft::image fmt::fmt)
+drft_app(drft-demo LINKS drft::bake drft::render drft::world drft::image fmt::fmt)
