@@ -88,9 +88,12 @@ struct PhysicsCounts {
 };
 
 struct RestoreOptions {
-    /// Saved bytes hold no meshes or heightfields. This gives the one for a body with that key and user data; without
-    /// it, each is taken from the body in this world that has the same two. Borrowed.
+    /// Saved bytes hold no meshes or heightfields, only a hash of each. This gives the one for a body with that key and
+    /// user data; failing that, it is taken from a body in this world that has the same two and the same hash.
+    /// Borrowed.
     FunctionRef<std::optional<Surface>(std::uint64_t key, std::uint64_t user_data)> find_surface = {};
+    /// Takes what `find_surface` gives even if it differs from what was saved, as after a level has been baked again.
+    bool allow_changed_surfaces = false;
 };
 
 /// Rigid bodies and joints. The same calls give the same bits on every machine and with any number of threads.

@@ -139,14 +139,21 @@ void reduce_contacts(std::span<const ContactPoint> points, float size, Manifold&
     manifold.point_count = 0;
     if (points.empty()) return;
     const Vec3 normal = manifold.normal;
-    // A later point must be clearly better, or rounding would choose among equals afresh each time.
+    float deepest = points[0].separation;
+    for (const ContactPoint& point : points) deepest = std::min(deepest, point.separation);
+    // A score is divided by the point's rise over the deepest, which favors the first to touch as the shape tilts.
+    // Area alone would drop one end of the edge that a shape rests on.
+    const float level = 1e-3F * size + 1e-9F;
     const auto best_by = [&](float least, auto score) {
         const ContactPoint* best = nullptr;
+        float to_beat = 0;
         for (const ContactPoint& point : points) {
-            if (const float value = score(point.offset); value > least) {
-                best = &point;
-                least = value * 1.002F;
-            }
+            const float value = score(point.offset), weight = level / std::max(point.separation - deepest, level);
+            const float weighted = value * (manifold.point_count == 1 ? weight * weight : square_root(weight));
+            if (value <= least || weighted <= to_beat) continue;
+            best = &point;
+            // A later point must be clearly better, or rounding would choose among equals afresh each time.
+            to_beat = weighted * 1.002F;
         }
         if (best != nullptr) manifold.points[manifold.point_count++] = *best;
         return best;
@@ -158,8 +165,6 @@ void reduce_contacts(std::span<const ContactPoint> points, float size, Manifold&
 
     // Metres: 0.3 mm, but less for a shape under 10 cm, and more than rounding for one over 300 m.
     const float coincident = std::max(std::min(3e-4F, 3e-3F * size), 1e-6F * size);
-    float deepest = points[0].separation;
-    for (const ContactPoint& point : points) deepest = std::min(deepest, point.separation);
     const float as_deep = deepest + std::max(coincident / 30, 2e-7F * size);
     const ContactPoint* first = points.data();
     while (first->separation > as_deep) ++first;

@@ -78,8 +78,8 @@ struct ContactPatch {
 void clip_along(const ConvexView& a, const ConvexView& b, Vec3 normal, float margin, ContactPatch& patch);
 
 /// Sets the manifold's points to at most four of these: the deepest, and those that span most area across its
-/// normal, which must be set. Of points that nearly coincide it keeps one. What counts as near follows `size`, which is
-/// about the smaller shape's diameter.
+/// normal, which must be set, for how far they are from touching. Of points that nearly coincide it keeps one. What
+/// counts as near follows `size`, which is about the smaller shape's diameter.
 void reduce_contacts(std::span<const ContactPoint> points, float size, Manifold& manifold);
 
 /// Like `collide`, with B the half-space that lies beyond `point` along the unit `normal`.

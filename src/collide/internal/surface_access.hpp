@@ -33,6 +33,13 @@ void sweep_surface(Surface surface, const SweptVolume& volume, SweepVisitor visi
 /// that it wants from then on.
 void approach_surface(Surface surface, const Aabb& box, float reach, FunctionRef<float(const Triangle&)> visit);
 
+/// Hashes of a surface's geometry, whatever its layout in memory: as it is, and before any edit.
+struct SurfaceIdentity {
+    std::uint64_t present = 0, original = 0;
+};
+/// It reads all of a mesh, and takes no time for a heightfield.
+SurfaceIdentity identify(Surface surface);
+
 /// Finite, and with a length.
 inline bool is_castable(const Ray& ray) {
     return is_finite(ray.origin) && is_finite(ray.delta) && ray.delta != DVec3{};

@@ -27,6 +27,10 @@ struct HeightGrid {
     float spacing = 1;
     Vec3 origin;
     Aabb bounds;
+    /// Sums of `hash_height`: of the heights, and of those that it was made with.
+    std::uint64_t heights_hash = 0, first_heights_hash = 0;
 };
+
+std::uint64_t hash_height(std::size_t sample, float height);
 
 } // namespace drft::collide_detail

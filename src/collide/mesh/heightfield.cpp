@@ -188,11 +188,13 @@ Result<Heightfield> Heightfield::create(std::span<const float> heights, const He
     if (!field.grid_) return out_of_memory("a heightfield");
     collide_detail::HeightGrid& grid = *field.grid_;
     grid = {Array<float>(options.allocator), options.width, options.depth, options.spacing, options.origin, {}};
-    if (!grid.heights.resize_for_overwrite(heights.size())) return out_of_memory("a heightfield");
+    if (!grid.heights.resize(heights.size())) return out_of_memory("a heightfield");
+    for (std::size_t i = 0; i < heights.size(); ++i) grid.heights_hash += collide_detail::hash_height(i, 0);
     for (std::uint32_t z = 0; z < grid.depth; ++z)
         for (std::uint32_t x = 0; x < grid.width; ++x)
             if (const Status set = field.set_height(x, z, heights[std::size_t{z} * grid.width + x]); !set)
                 return set.error();
+    grid.first_heights_hash = grid.heights_hash;
     return field;
 }
 
@@ -208,7 +210,10 @@ Status Heightfield::set_height(std::uint32_t x, std::uint32_t z, float height) {
     if (!collide_detail::within_limit(grid.origin.y + height))
         return Error(ErrorCode::invalid_argument, "the height of sample (%u, %u) is not finite and within 1e12 m", x,
                      z);
-    grid.heights[std::size_t{z} * grid.width + x] = height;
+    const std::size_t sample = std::size_t{z} * grid.width + x;
+    grid.heights_hash +=
+        collide_detail::hash_height(sample, height) - collide_detail::hash_height(sample, grid.heights[sample]);
+    grid.heights[sample] = height;
     grid.bounds = merge(grid.bounds, grid.sample(x, z));
     return {};
 }

@@ -28,7 +28,7 @@ bool find_missing_pairs(const World& world, std::uint32_t slot, Array<std::uint6
         if (other == slot || std::find(known, known + known_count, other) != known + known_count) return;
         const Body& neighbour = world.bodies[other];
         // Where both have moved, one of them reports the pair.
-        if ((neighbour.in_move_buffer && other < slot) || !layers_meet(body, neighbour)) return;
+        if ((neighbour.in_move_buffer && other < slot) || !can_meet(body, neighbour)) return;
         if (all_known || find_pair(world, slot, other) == no_index)
             room &= found.push_back(std::uint64_t{slot} << 32 | other);
     };
@@ -112,7 +112,8 @@ bool reserve_contacts(World& world, Pair& pair, std::size_t count) {
     larger.size_class = static_cast<std::uint8_t>(std::bit_width(count - 1));
     larger.first_contact = world.contacts.take(larger.size_class);
     if (larger.first_contact == no_index) return false;
-    std::ranges::copy(world.contacts.of(pair), world.contacts.of(larger).begin());
+    std::copy_n(world.contacts.of(pair).data(), pair.contact_count + pair.speculative_count,
+                world.contacts.of(larger).data());
     world.contacts.give_back(pair.first_contact, pair.size_class);
     pair = larger;
     return true;

@@ -1,12 +1,14 @@
-// A fast body is swept along the path that the solver gave it, against each solid and triangle on the way. It strikes
-// only what it would sink well into, so that what it merely slides along cannot stop it.
+// Continuous collision. Before the solver, bodies get the paths that their velocities give, for speculative contacts.
+// The solver may send them elsewhere, so afterwards they are swept along the paths that it chose, and any that would
+// still pass into something is stopped there, to meet it in the next step.
+//
+// What stops is a body alone, or a whole articulation, so that no joint is pulled apart. If what it meets is moving,
+// it rides along for the rest of the step. That is a new path, so the sweeps go in rounds; the last only stops, and
+// only at what is fixed, which therefore nothing can pass.
 
-#include "physics/world/world.hpp"
+#include "physics/ccd/sweeps.hpp"
 
-#include "collide/internal/facet.hpp"
-#include "collide/internal/obstacles.hpp"
-
-#include <algorithm>
+#include <atomic>
 
 namespace drft::physics_detail {
 
@@ -14,219 +16,286 @@ using namespace collide_detail;
 
 namespace {
 
-/// Of a part's thickness: the radius of a ball at its core. A body that moves less than the rest of it cannot bring
-/// that to a wall.
-constexpr float core_ratio = 0.5F;
-/// An overlap is a graze up to this share of a part's thickness, or up to a seam's height in metres.
-constexpr float graze_ratio = 0.25F, seam_height = 1e-3F;
+constexpr int sweep_rounds = 6;
 
-bool is_fast(const Body& body, Vec3 travel) {
-    const float safe = (1 - core_ratio) * body.geometry.thickness;
-    return body.kind != BodyKind::fixed && !body.sensor && dot(travel, travel) > safe * safe;
+/// Gives a jointed body an earlier rotation. A spin about a rod's length would be far more energy about any other axis,
+/// so then it turns back too.
+void turn_back(JointedBody& body, Quat rotation, Vec3& spin) {
+    const Quat earlier = rotation * body.start;
+    const Vec3 own = rotate(conjugate(body.rotation * body.start), spin), kept = rotate(conjugate(earlier), spin);
+    if (dot(kept, *body.inertia * kept) > 1.01F * dot(own, *body.inertia * own)) spin = rotate(earlier, own);
+    body.rotation = rotation;
 }
 
-/// One part on its way. Each obstacle is judged alone, so their order does not matter and a graze hides no hit.
-class PartSweep {
+class Backstop {
 public:
-    /// `middle`, `delta` and the obstacles are in the view's space. `margin` is that of contacts.
-    PartSweep(const ConvexView& view, DVec3 middle, float thickness, DVec3 delta, float margin)
-        : view_(view), core_(sphere_view(to_float(middle), std::max(core_ratio * thickness, 1e-4F))), delta_(delta),
-          thickness_(thickness), margin_(margin) {}
+    explicit Backstop(World& world)
+        : world_(world), swept_(world.ccd.swept), hits_(world.ccd.hits), stops_(world.ccd.stops) {}
 
-    /// How much of the move is free, so far.
-    double fraction() const { return fraction_; }
-
-    void meet_solid(const ConvexView& solid) { meet(solid, {}); }
-
-    /// Like contacts, it knows only a triangle's front and its convex edges.
-    void meet_triangle(const Facet& facet, unsigned convex_edges) {
-        const double rise = dot(to_double(facet.normal), delta_);
-        if (facet.is_degenerate() || rise > (convex_edges != 0 ? 1e-3 : -1e-5) * length(delta_)) return;
-        if (facet.height_of(support(view_, -facet.normal)) + rise > -graze_ratio * thickness_) return;
-        meet(facet.view(), facet.normal);
+    bool run() {
+        if (!renew(hits_, world_.awake.size()) || !renew(swept_, 0) || !swept_.reserve_more(world_.awake.size()))
+            return false;
+        world_.tasks().parallel_for(world_.awake.size(), 128, [&](std::size_t begin, std::size_t end, unsigned) {
+            for (std::size_t rank = begin; rank < end; ++rank) {
+                Body& body = body_at(rank);
+                take_path(body);
+                hits_[rank] = body.being_swept = is_fast(body) || world_.solver.report(rank + 1).sunk;
+            }
+        });
+        for (std::uint32_t rank = 0; rank < world_.awake.size(); ++rank)
+            if (hits_[rank]) swept_.push_back_reserved(rank);
+        stops_.clear();
+        for (int round = 1; round <= sweep_rounds && !swept_.empty(); ++round) {
+            is_last_round_ = round == sweep_rounds;
+            for (const std::uint32_t rank : swept_) update_fat_bounds(world_, world_.awake[rank]);
+            if (!find_new_pairs(world_)) return false;
+            if (!find_impacts()) break;
+            if (stops_.empty() && !start_stops()) return false;
+            choose_stops();
+            apply_stops();
+        }
+        return !near_sensors_.load() || find_crossed_sensors();
     }
 
 private:
-    /// `front` is zero for a solid.
-    void meet(const ConvexView& obstacle, Vec3 front) {
-        // What is that near at the start is the solver's to push out.
-        const auto is_ahead = [&](const std::optional<Impact>& impact) {
-            return impact && impact->fraction > 0 && dot(impact->normal, front) > -1e-3F;
-        };
-        const std::optional<Impact> touched = cast(view_, delta_, obstacle);
-        if (!touched || touched->fraction >= fraction_) return;
-        if (const std::optional<Impact> struck = cast(core_, delta_, obstacle); is_ahead(struck)) {
-            fraction_ = std::min(fraction_,
-                                 is_ahead(touched) ? touched->fraction : std::max(touched->fraction, struck->fraction));
-        } else if (is_ahead(touched) && !within(view_, obstacle, margin_) && sinks_into(obstacle, *touched)) {
-            // Within the margin there is a contact, and the solver may be turning the body about it.
-            fraction_ = touched->fraction;
-        }
+    Body& body_at(std::size_t rank) const { return world_.bodies[world_.awake[rank]]; }
+    std::uint32_t articulation_of(const Body& body) const { return world_.solver.articulation_of(body.solver_index()); }
+    /// Those of articulations come first.
+    Stop& stop_of(const Body& body) const {
+        const std::uint32_t articulation = articulation_of(body);
+        return stops_[articulation != 0 ? articulation : world_.solver.articulation_count() + body.rank];
     }
 
-    /// Whether the move goes on from a touch to more than a graze. Depth is concave in the fraction, so Newton's
-    /// method cannot step over the deepest place.
-    bool sinks_into(const ConvexView& obstacle, const Impact& touch) const {
-        const double graze = std::max(graze_ratio * thickness_, seam_height);
-        double fraction = touch.fraction, depth = 0;
-        Vec3 inward = -touch.normal;
-        for (int round = 0; round < 8 && depth < graze; ++round) {
-            const double closing = dot(to_double(inward), delta_), wanted = 1.125 * graze - depth;
-            if (!(wanted <= closing * (1 - fraction))) return false;
-            fraction += wanted / closing;
-            const std::optional<Proximity> overlap = proximity(moved(view_, delta_ * fraction), obstacle);
-            if (!overlap) return false;
-            depth = -overlap->distance;
-            inward = overlap->normal;
+    /// The straight way to where the solver has the body.
+    void take_path(Body& body) const {
+        const std::uint32_t index = body.solver_index();
+        const Motion& motion = world_.solver.motion(index);
+        Vec3 rotation = motion.rotation;
+        // Rotations about changing axes do not add, but past half a turn only their sum tells which way it went.
+        if (const float squared = dot(rotation, rotation);
+            world_.solver.dynamics(index).jointed && squared > 0.01F && squared < 9) {
+            const Quat whole = world_.solver.jointed(index).rotation;
+            const Vec3 axis = {whole.x, whole.y, whole.z};
+            rotation = normalize(axis) * static_cast<float>(2 * arc_tangent(length(axis), whole.w));
         }
-        return depth >= graze;
+        set_path(body, motion.translation, rotation);
     }
 
-    ConvexView view_, core_;
-    DVec3 delta_;
-    float thickness_, margin_;
-    double fraction_ = 1;
-};
+    /// Visits the pairs that a body looks after in this round.
+    template <class Visit>
+    void for_own_pairs(const Body& body, Visit visit) const {
+        for_each_linked(world_.pairs, body.pairs, [&](std::uint32_t index, std::uint32_t slot) {
+            const Body& other = world_.bodies[slot];
+            if (!other.is_awake() || !other.being_swept || body.rank < other.rank) visit(world_.pairs[index]);
+        });
+    }
 
-double time_of_impact_on_surface(const Body& body, const ChildShape& part, DVec3 delta, const Body& other,
-                                 float margin) {
-    const ShapeOnSurface shape(part.shape, body.pose_of(part), other.pose);
-    const DVec3 middle = shape.frame.local_point(body.world_point(part.middle)) - shape.origin;
-    const DVec3 local_delta = shape.frame.local_direction(delta);
-    PartSweep sweep(shape.view, middle, part.thickness, local_delta, margin);
-    const Aabb box = bounds_of(shape.view);
-    const Vec3 half = extent(box) * 0.5F + Vec3{seam_height, seam_height, seam_height};
-    const SweptVolume volume = {{shape.origin + to_double(centre(box)), local_delta}, half, {}, length(half)};
-    sweep_surface(*other.geometry.surface, volume, [&](const Triangle& triangle) {
-        sweep.meet_triangle(shape.facet(triangle), triangle.convex_edges);
-        return sweep.fraction();
-    });
-    return sweep.fraction();
-}
-
-/// `bounds` are the part's, and `origin` is that of its view.
-void sweep_through_set(const SetState& set, const DAabb& bounds, DVec3 origin, DVec3 delta, PartSweep& sweep) {
-    const auto meet_triangle = [&](const WorldTriangle& triangle) {
-        const auto corner = [&](std::size_t i) { return to_float(triangle.corners[i] - origin); };
-        sweep.meet_triangle({corner(0), corner(1), corner(2)}, triangle.convex_edges);
-        return sweep.fraction();
-    };
-    set.walks.along(set, bounds, delta, [&](const Candidate& candidate) {
-        if (candidate.solid() == Solid::surface)
-            triangles_along(set, candidate, bounds, delta, meet_triangle);
+    /// Over 1 if they do not meet.
+    SweepHit first_hit(const Pair& pair, SweepGoal goal) const {
+        const Body &a = world_.bodies[pair.link.bodies[0]], &b = world_.bodies[pair.link.bodies[1]];
+        SweepHit first = {2, {}};
+        if (b.is_fixed())
+            for (const ChildShape& child : a.geometry.parts)
+                first.time = std::min(first.time, sweep_against_fixed(world_, a, child, pair.link.bodies[1], goal));
         else
-            sweep.meet_solid(solid_view(set, candidate, origin));
-        return sweep.fraction();
-    });
-}
+            sweep_against_moving(a, b, goal, [&](const Sweep&, const Sweep&, SweepHit hit) {
+                first = hit.time < first.time ? hit : first;
+            });
+        return first;
+    }
 
-/// How much of `delta` a part of the body can move before it strikes the other.
-double time_of_impact(const World& world, const Body& body, const ChildShape& part, DVec3 delta,
-                      std::uint32_t other_slot) {
-    const Body& other = world.bodies[other_slot];
-    const float margin = world.options.speculative_margin;
-    if (other.geometry.surface) return time_of_impact_on_surface(body, part, delta, other, margin);
-    const DVec3 middle = body.world_point(part.middle);
-    PartSweep sweep(body.view_of(part, middle), {}, part.thickness, delta, margin);
-    if (other_slot == set_slot)
-        sweep_through_set(SetState::of(*world.set), grown(part.shape.bounds(body.pose_of(part)), seam_height), middle,
-                          delta, sweep);
-    for (const ChildShape& child : other.geometry.parts) sweep.meet_solid(other.view_of(child, middle));
-    return sweep.fraction();
-}
+    void find_impact(Pair& pair) {
+        const Body &a = world_.bodies[pair.link.bodies[0]], &b = world_.bodies[pair.link.bodies[1]];
+        pair.impact_time = 1;
+        if (a.sensor || b.sensor) near_sensors_.store(true, std::memory_order_relaxed);
+        if (!pair.solid || (!a.is_movable() && !b.is_movable()) || (is_last_round_ && !b.is_fixed())) return;
+        // An articulation would only hold itself up.
+        if (articulation_of(a) != 0 && articulation_of(a) == articulation_of(b)) return;
+        // The straight way of a ride may cut through what it goes round with.
+        const auto rides = [&](const Body& rider, std::uint32_t slot) {
+            return !stops_.empty() && rider.is_awake() && stop_of(rider).carrier == slot &&
+                   !(world_.bodies[slot].is_awake() && world_.bodies[slot].being_swept);
+        };
+        if (rides(a, pair.link.bodies[1]) || rides(b, pair.link.bodies[0])) return;
+        // However short its path, contacts have not held a body that is sunk, and had no say in a ride.
+        const bool unheld =
+            b.is_fixed() && !pair.ignored && can_meet(a, b) && overlaps(a.swept_bounds, b.bounds) &&
+            (world_.solver.report(a.solver_index()).sunk || (!stops_.empty() && stop_of(a).whole_ride != Vec3{}));
+        if (!unheld && !needs_sweep(world_, pair)) return;
+        const SweepHit hit = first_hit(pair, SweepGoal::barrier);
+        pair.impact_time = std::min(hit.time, 1.0F);
+        const auto approach = [&](const Body& body, float sign) {
+            return sign * dot(hit.normal, body.translation) + length(body.rotation) * body.geometry.core_reach;
+        };
+        pair.b_strikes = approach(b, -1) > approach(a, 1);
+    }
 
-struct Stop {
-    float fraction = 1;
-    std::uint32_t blocker = no_index;
-};
+    bool find_impacts() {
+        std::atomic<bool> any = false;
+        world_.tasks().parallel_for(swept_.size(), 16, [&](std::size_t begin, std::size_t end, unsigned) {
+            for (std::size_t i = begin; i < end; ++i) {
+                bool hit = false;
+                for_own_pairs(body_at(swept_[i]), [&](Pair& pair) {
+                    find_impact(pair);
+                    hit |= pair.impact_time < 1;
+                });
+                hits_[i] = hit;
+                if (hit) any.store(true, std::memory_order_relaxed);
+            }
+        });
+        return any.load();
+    }
 
-enum class Against : std::uint8_t { everything, scenery };
-
-/// The body's bounds hold its path.
-Stop first_stop(const World& world, std::uint32_t slot, Against against) {
-    const Body& body = world.bodies[slot];
-    const Vec3 travel = world.solver.motion(body.solver_index()).travel;
-    Stop stop;
-    const auto meet = [&](std::uint32_t other_slot) {
-        const Body& other = world.bodies[other_slot];
-        if (other_slot == slot || other.sensor || !overlaps(body.bounds, other.bounds) || !layers_meet(body, other))
-            return;
-        const Vec3 relative = travel - world.solver.motion(other.solver_index()).travel;
-        if (!is_fast(body, relative)) return;
-        if (const std::uint32_t pair = find_pair(world, slot, other_slot);
-            pair != no_index && world.pairs[pair].ignored)
-            return;
-        for (const ChildShape& part : body.geometry.parts) {
-            const auto fraction =
-                static_cast<float>(time_of_impact(world, body, part, to_double(relative), other_slot));
-            if (fraction < stop.fraction ||
-                (fraction == stop.fraction && fraction < 1 && other.order < world.bodies[stop.blocker].order))
-                stop = {fraction, other_slot};
+    bool start_stops() {
+        if (!stops_.resize(world_.solver.articulation_count() + world_.awake.size())) return false;
+        for (const JointConstraint& joint : world_.solver.joints()) {
+            const std::uint32_t of_a = world_.solver.articulation_of(joint.a),
+                                of_b = world_.solver.articulation_of(joint.b);
+            if (of_a != 0 && of_b != 0) continue;
+            Stop& stop = stops_[of_a + of_b];
+            const std::uint32_t anchor = of_a != 0 ? joint.b : joint.a;
+            if (stop.anchor == no_index || stop.anchor == set_slot)
+                stop.anchor = anchor != 0 ? world_.awake[anchor - 1] : set_slot;
         }
-    };
-    visit_around(world.fixed_tree, body.bounds, meet);
-    if (against == Against::everything) visit_around(world.moving_tree, body.bounds, meet);
-    if (world.set != nullptr) meet(set_slot);
-    return stop;
-}
+        return true;
+    }
 
-void stretch_bounds(Body& body, Vec3 travel) {
-    body.bounds = merge(body.bounds, rounded_out(moved(to_double(body.bounds), to_double(travel))));
-}
+    /// Of two that could, the one that strikes stops, unless it is far the heavier.
+    void choose_stop(const Pair& pair) {
+        const auto [first, second] = pair.link.bodies;
+        const Body &a = world_.bodies[first], &b = world_.bodies[second];
+        const auto can_stop = [&](const Body& body, const Body& other) {
+            return body.is_movable() && (other.is_fixed() || !stop_of(body).pinned);
+        };
+        bool b_stops = can_stop(b, a);
+        if (!b_stops && !can_stop(a, b)) return;
+        if (b_stops && can_stop(a, b))
+            b_stops = pair.b_strikes ? b.geometry.mass < overwhelming_mass * a.geometry.mass
+                                     : a.geometry.mass > overwhelming_mass * b.geometry.mass;
+        const std::uint32_t striker = b_stops ? second : first, blocker = b_stops ? first : second;
+        Stop& stop = stop_of(world_.bodies[striker]);
+        const auto order = [&](float time, std::uint32_t one, std::uint32_t other) {
+            return std::tuple(time, world_.bodies[one].order, world_.bodies[other].order);
+        };
+        if (stop.time < 1 && order(stop.time, stop.striker, stop.blocker) < order(pair.impact_time, striker, blocker))
+            return;
+        stop.time = pair.impact_time;
+        stop.striker = striker;
+        stop.blocker = blocker;
+    }
 
-/// The body goes as far as the hit, and from there with its blocker for as long as that moves, so that the two end
-/// the step in touch. A blocker that is stopped later still has its whole travel.
-void apply_stop(World& world, std::uint32_t slot, Stop stop) {
-    Body& body = world.bodies[slot];
-    Motion& motion = world.solver.motion(body.solver_index());
-    motion.travel *= stop.fraction;
-    motion.turn *= stop.fraction;
-    const Body& blocker = world.bodies[stop.blocker];
-    if (!blocker.is_awake() || world.fractions[blocker.rank] <= stop.fraction) return;
-    const Vec3 carried =
-        world.solver.motion(blocker.solver_index()).travel * (world.fractions[blocker.rank] - stop.fraction);
-    if (carried == Vec3{}) return;
-    motion.travel += carried;
-    stretch_bounds(body, motion.travel);
-    motion.travel *= first_stop(world, slot, Against::scenery).fraction;
-}
+    void choose_stops() {
+        for (Stop& stop : stops_) stop.time = 1;
+        for (std::size_t i = 0; i < swept_.size(); ++i)
+            if (hits_[i])
+                for_own_pairs(body_at(swept_[i]), [&](const Pair& pair) {
+                    if (pair.impact_time < 1) choose_stop(pair);
+                });
+        for (Stop& stop : stops_) {
+            stop.ride = {};
+            stop.ride_rotation = {};
+            if (stop.time < 1) stop.carrier = no_index;
+            // An articulation leaves the line that was swept, which there is no round left to check.
+            stop.time_reached *= is_last_round_ && stop.time < 1 ? 0 : stop.time;
+            stop.whole_ride *= is_last_round_ && stop.time < 1 ? 0 : stop.time;
+            if (stop.time == 1 || is_last_round_) continue;
+            const Body& carrier = world_.bodies[stop.anchor != no_index ? stop.anchor : stop.blocker];
+            const Body& striker = world_.bodies[stop.striker];
+            stop.pinned = stop.pinned || carrier.is_fixed();
+            const float until = carrier.is_movable() ? stop_of(carrier).time : 1;
+            if (stop.pinned || until <= stop.time) continue;
+            const Vec3 arm =
+                to_float(striker.centre - carrier.centre) + (striker.translation - carrier.translation) * stop.time;
+            stop.ride_rotation = rotation_by(carrier.rotation * (until - stop.time));
+            stop.ride = carrier.translation * (until - stop.time) + (rotate(stop.ride_rotation, arm) - arm);
+            stop.whole_ride += stop.ride;
+            if (articulation_of(striker) == 0) stop.carrier = stop.blocker;
+        }
+    }
+
+    void apply_stops() {
+        swept_.clear();
+        for (std::uint32_t rank = 0; rank < world_.awake.size(); ++rank) {
+            Body& body = body_at(rank);
+            const Stop& stop = stop_of(body);
+            body.being_swept = stop.time < 1;
+            if (!body.being_swept) continue;
+            swept_.push_back_reserved(rank);
+            Motion& motion = world_.solver.motion(rank + 1);
+            Vec3 translation = motion.translation * stop.time + stop.ride, rotation = motion.rotation * stop.time;
+            if (articulation_of(body) != 0) {
+                const Trajectory::Key key = world_.solver.trajectory(rank + 1).at(stop.time_reached);
+                translation = key.translation + stop.whole_ride;
+                rotation = key.rotation;
+                turn_back(world_.solver.jointed(rank + 1), key.orientation, motion.angular_velocity);
+            } else if (world_.solver.dynamics(rank + 1).jointed) {
+                world_.solver.jointed(rank + 1).rotation = rotation_by(rotation);
+            }
+            // It has not fallen as far as the solver took it, so it must not have the speed of that fall.
+            const float unearned =
+                2 * dot(world_.solver.dynamics(rank + 1).acceleration, motion.translation - translation);
+            const float squared = dot(motion.linear_velocity, motion.linear_velocity);
+            if (unearned > 0 && squared > 0)
+                motion.linear_velocity = motion.linear_velocity * square_root(std::max(1 - unearned / squared, 0.0F));
+            // Its velocity goes round with it, or a ball that rides on a bat would end up flying backward.
+            if (articulation_of(body) == 0) motion.linear_velocity = rotate(stop.ride_rotation, motion.linear_velocity);
+            // Rocking would sink it again as fast as it is pushed out.
+            if (world_.solver.report(rank + 1).sunk) motion.angular_velocity *= stop.time / 2;
+            motion.translation = translation;
+            motion.rotation = rotation;
+            take_path(body);
+        }
+    }
+
+    bool find_crossed_sensors() const {
+        for (const std::uint32_t slot : world_.awake) world_.bodies[slot].being_swept = is_fast(world_.bodies[slot]);
+        bool listed = true;
+        for (const std::uint32_t slot : world_.awake) {
+            if (!world_.bodies[slot].being_swept) continue;
+            for_own_pairs(world_.bodies[slot], [&](Pair& pair) {
+                const bool senses =
+                    world_.bodies[pair.link.bodies[0]].sensor || world_.bodies[pair.link.bodies[1]].sensor;
+                if (!senses || pair.contact_count > 0 || !needs_sweep(world_, pair) ||
+                    first_hit(pair, SweepGoal::touch).time > 1)
+                    return;
+                if (!pair.has_event())
+                    listed &= world_.event_pairs.push_back(static_cast<std::uint32_t>(&pair - &world_.pairs[0]));
+                pair.crossed = true;
+            });
+        }
+        return listed;
+    }
+
+    World& world_;
+    /// The ranks of the bodies that this round sweeps, and whether each has hit something.
+    Array<std::uint32_t>& swept_;
+    Array<bool>& hits_;
+    Array<Stop>& stops_;
+    bool is_last_round_ = false;
+    std::atomic<bool> near_sensors_ = false;
+};
 
 } // namespace
 
-void stop_fast_bodies(World& world) {
-    std::size_t count = 0;
-    for (const std::uint32_t slot : world.awake) {
-        Body& body = world.bodies[slot];
-        const Vec3 travel = world.solver.motion(body.solver_index()).travel;
-        world.fractions[body.rank] = 1;
-        if (!body.is_dynamic() || !is_fast(body, travel)) continue;
-        world.scratch[count++] = slot;
-        // Two fast bodies must find each other where their paths cross.
-        stretch_bounds(body, travel);
-        update_fat_bounds(world, slot, travel * 3.0F);
-    }
-    const std::span<std::uint32_t> fast = {world.scratch.data(), count};
-    // By rank, as the fractions are.
-    const std::span<std::uint32_t> blockers = {world.scratch.data() + count, world.awake.size()};
-    world.tasks().parallel_for(count, 16, [&](std::size_t begin, std::size_t end, unsigned) {
-        for (const std::uint32_t slot : fast.subspan(begin, end - begin)) {
-            const Stop stop = first_stop(world, slot, Against::everything);
-            world.fractions[world.bodies[slot].rank] = stop.fraction;
-            blockers[world.bodies[slot].rank] = stop.blocker;
+bool predict_paths(World& world) {
+    Array<bool>& outgrown = world.ccd.hits;
+    if (!renew(outgrown, world.awake.size())) return false;
+    world.tasks().parallel_for(world.awake.size(), 128, [&](std::size_t begin, std::size_t end, unsigned) {
+        for (std::size_t rank = begin; rank < end; ++rank) {
+            Body& body = world.bodies[world.awake[rank]];
+            // Gravity is left out, or whatever rests would seem to be falling through its floor.
+            set_path(body, limited(body.linear_velocity, max_speed) * world.seconds,
+                     limited(body.angular_velocity, max_angular_speed(body, world.seconds)) * world.seconds);
+            outgrown[rank] = merge(body.fat_bounds, body.swept_bounds) != body.fat_bounds;
         }
     });
-    const auto moment_of = [&](std::uint32_t slot) {
-        const std::uint32_t rank = world.bodies[slot].rank;
-        return std::pair(world.fractions[rank], rank);
-    };
-    const auto unhindered =
-        std::ranges::remove_if(fast, [&](std::uint32_t slot) { return moment_of(slot).first == 1; });
-    const std::span<std::uint32_t> stopped = fast.first(count - unhindered.size());
-    std::ranges::sort(stopped, {}, moment_of);
-    for (const std::uint32_t slot : stopped) {
-        const auto [fraction, rank] = moment_of(slot);
-        apply_stop(world, slot, {fraction, blockers[rank]});
-    }
+    for (std::size_t rank = 0; rank < world.awake.size(); ++rank)
+        if (outgrown[rank]) update_fat_bounds(world, world.awake[rank]);
+    return true;
+}
+
+bool stop_at_impacts(World& world) {
+    return Backstop(world).run();
 }
 
 } // namespace drft::physics_detail

@@ -8,15 +8,6 @@ namespace drft::physics_detail {
 
 namespace {
 
-void sort_awake(World& world) {
-    if (std::exchange(world.awake_sorted, true)) return;
-    Array<std::uint32_t>& awake = world.awake;
-    awake.truncate(static_cast<std::size_t>(std::remove(awake.begin(), awake.end(), no_index) - awake.begin()));
-    const auto order = [&](std::uint32_t slot) -> const Order& { return world.bodies[slot].order; };
-    if (!std::ranges::is_sorted(awake, {}, order)) std::ranges::sort(awake, {}, order);
-    for (std::uint32_t rank = 0; rank < awake.size(); ++rank) world.bodies[awake[rank]].rank = rank;
-}
-
 /// The sleepers that are fresh, or near something fresh that will not look at them itself.
 void add_inspected(World& world) {
     const auto inspect = [&](std::uint32_t slot) {
@@ -94,12 +85,22 @@ std::optional<bool> collide_pairs(World& world) {
 
 } // namespace
 
+void sort_awake(World& world) {
+    if (std::exchange(world.awake_sorted, true)) return;
+    Array<std::uint32_t>& awake = world.awake;
+    awake.truncate(static_cast<std::size_t>(std::remove(awake.begin(), awake.end(), no_index) - awake.begin()));
+    const auto order = [&](std::uint32_t slot) -> const Order& { return world.bodies[slot].order; };
+    if (!std::ranges::is_sorted(awake, {}, order)) std::ranges::sort(awake, {}, order);
+    for (std::uint32_t rank = 0; rank < awake.size(); ++rank) world.bodies[awake[rank]].rank = rank;
+}
+
 bool update_contacts(World& world) {
     ++world.attempts;
     const World::Plan& plan = world.plan;
     for (;;) {
         const std::optional<bool> settled = collide_pairs(world);
-        if (!settled || *settled) return settled.has_value();
+        if (!settled) return false;
+        if (*settled) break;
 
         bool all_found = true;
         for (const World::Plan::Entry entry : plan.entries) {
@@ -117,6 +118,8 @@ bool update_contacts(World& world) {
                 if (const std::uint32_t sleeper = disturbed_by(world, world.pairs[index]); sleeper != no_index)
                     wake_island(world, sleeper);
     }
+    if (world.options.continuous) drop_hidden_impacts(world);
+    return true;
 }
 
 } // namespace drft::physics_detail

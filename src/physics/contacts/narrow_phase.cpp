@@ -1,10 +1,8 @@
 // Finds the contacts of a body's pairs, or recycles the last ones where the bodies have hardly moved.
 
-#include "physics/world/world.hpp"
+#include "physics/contacts/manifold_buffer.hpp"
 
-#include "base/internal/hash.hpp"
 #include "collide/internal/obstacles.hpp"
-#include "collide/internal/set_contacts.hpp"
 #include "collide/internal/surface_access.hpp"
 
 namespace drft::physics_detail {
@@ -12,44 +10,6 @@ namespace drft::physics_detail {
 using namespace collide_detail;
 
 namespace {
-
-/// The manifolds of one or more pairs. When it is full, the deepest stay.
-class ManifoldBuffer {
-public:
-    struct Item {
-        /// Its offsets are from A's centre.
-        Manifold manifold;
-        std::uint64_t parts;
-        std::uint32_t pair;
-        float separation;
-    };
-
-    ManifoldBuffer() {} // NOLINT(modernize-use-equals-default): leaves the items unwritten
-
-    void add(std::uint32_t pair, std::uint64_t parts, const Manifold& manifold, Vec3 origin) {
-        Item item = {manifold, parts, pair, manifold.points[0].separation};
-        for (ContactPoint& point : std::span(item.manifold.points, manifold.point_count)) {
-            point.offset += origin;
-            item.separation = std::min(item.separation, point.separation);
-        }
-        if (count_ < Pair::max_contacts) {
-            items_[count_++] = item;
-        } else if (Item* last = std::ranges::max_element(items_, {}, &Item::separation);
-                   item.separation < last->separation) {
-            *last = item;
-        }
-    }
-    std::span<const Item> items() const { return {items_, count_}; }
-    std::size_t count_for(std::uint32_t pair) const {
-        return static_cast<std::size_t>(std::ranges::count(items(), pair, &Item::pair));
-    }
-
-private:
-    std::size_t count_ = 0;
-    union {
-        Item items_[Pair::max_contacts];
-    };
-};
 
 /// How two bodies have moved since their contacts were found.
 struct Drift {
@@ -61,38 +21,31 @@ Vec3 small_rotation(Quat from, Quat to) {
     return Vec3{turn.x, turn.y, turn.z} * (turn.w < 0 ? -2.0F : 2.0F);
 }
 
-/// Starts a new contact from the forces of the old one that it continues. A point goes by its id or, where the
-/// features have changed under it, by its place.
-void match_points(Contact& contact, std::span<Contact> old, float nearby) {
-    Contact* source = nullptr;
-    float alike = 0.8F;
-    for (Contact& candidate : old) {
-        if (candidate.point_count == 0 || candidate.parts != contact.parts ||
-            dot(candidate.normal, contact.normal) <= alike)
-            continue;
-        alike = dot(candidate.normal, contact.normal);
-        source = &candidate;
-    }
-    if (source == nullptr) return;
-    unsigned given = 0, taken = 0;
-    const auto take = [&](std::uint32_t point, std::uint32_t from) {
-        contact.forces[point] = source->forces[from];
-        given |= 1U << point;
-        taken |= 1U << from;
-    };
-    for (std::uint32_t i = 0; i < contact.point_count; ++i)
-        for (std::uint32_t j = 0; j < source->point_count; ++j)
-            if (source->ids[j] == contact.ids[i] && (taken >> j & 1) == 0 && (given >> i & 1) == 0) take(i, j);
-    for (std::uint32_t i = 0; i < contact.point_count; ++i) {
-        for (std::uint32_t j = 0; j < source->point_count && (given >> i & 1) == 0; ++j) {
-            const Vec3 apart = source->points[j].offset - contact.points[i].offset;
-            if ((taken >> j & 1) == 0 && dot(apart, apart) <= nearby * nearby) take(i, j);
+/// Warm starting: gives the force of each old point, and its share of its manifold's friction, to the new point that
+/// continues it. That is the one with its id or, where the features have changed under it, the nearest.
+void match_points(std::span<Contact> contacts, std::span<const Contact> old, float nearby) {
+    for (const Contact& source : old) {
+        const float load = (source.forces[0] + source.forces[1]) + (source.forces[2] + source.forces[3]);
+        for (std::uint32_t j = 0; j < source.point_count; ++j) {
+            if (source.forces[j] == 0) continue;
+            Contact* heir = nullptr;
+            std::uint32_t point = 0;
+            float nearest = nearby * nearby;
+            for (Contact& contact : contacts) {
+                if (contact.parts != source.parts || dot(contact.normal, source.normal) <= 0.8F) continue;
+                for (std::uint32_t i = 0; i < contact.point_count; ++i) {
+                    const Vec3 apart = source.points[j].offset - contact.points[i].offset;
+                    const float squared = contact.ids[i] == source.ids[j] ? -1 : dot(apart, apart);
+                    if (squared < nearest) heir = &contact, point = i, nearest = squared;
+                }
+            }
+            if (heir == nullptr) continue;
+            const float share = source.forces[j] / load;
+            heir->forces[point] += source.forces[j];
+            heir->friction_force += source.friction_force * share;
+            heir->twist_torque += source.twist_torque * share;
         }
     }
-    if (given == 0) return;
-    contact.friction_force = source->friction_force;
-    contact.twist_torque = source->twist_torque;
-    source->point_count = 0;
 }
 
 /// An awake body looks after a pair before a sleeper does, and the first of two equals before the second.
@@ -107,7 +60,7 @@ ConvexView view_of_part(const Body& body, std::size_t part, DVec3 origin) {
 
 class NarrowPhase {
 public:
-    explicit NarrowPhase(World& world) : world_(world), margin_(world.options.speculative_margin) {}
+    explicit NarrowPhase(World& world) : world_(world) {}
 
     /// Of two bodies that can move.
     void collide_pair(std::uint32_t index) {
@@ -116,13 +69,14 @@ public:
         if (const std::optional<Drift> drift = drift_of(pair)) return recycle(pair, *drift);
 
         const Body &a = body_a(pair), &b = body_b(pair);
+        const float margin = margin_between(a, b);
         const bool simple = a.geometry.parts.size() == 1 && b.geometry.parts.size() == 1;
         const DVec3 origin = a.geometry.reach <= b.geometry.reach ? a.centre : b.centre;
         ManifoldBuffer manifolds;
         AxisCache axis = pair.axis;
         const auto meet = [&](std::size_t i, std::size_t j) {
             Manifold manifold;
-            if (collide(view_of_part(a, i, origin), view_of_part(b, j, origin), margin_, manifold,
+            if (collide(view_of_part(a, i, origin), view_of_part(b, j, origin), margin, manifold,
                         simple ? &axis : nullptr))
                 manifolds.add(index, i << 16 | j, manifold, to_float(origin - a.centre));
         };
@@ -130,14 +84,14 @@ public:
         for (std::size_t i = 0; i < a.geometry.parts.size() && !simple; ++i) {
             const ChildShape& part = a.geometry.parts[i];
             const DVec3 middle = a.world_point(part.middle);
-            if (length(middle - b.centre) > part.reach + b.geometry.reach + margin_) continue;
+            if (length(middle - b.centre) > part.reach + b.geometry.reach + margin) continue;
             const DVec3 seen_from_b = b.local_point(middle);
             for (std::size_t j = 0; j < b.geometry.parts.size(); ++j)
                 if (const ChildShape& other = b.geometry.parts[j];
-                    length(seen_from_b - other.middle) <= part.reach + other.reach + margin_)
+                    length(seen_from_b - other.middle) <= part.reach + other.reach + margin)
                     meet(i, j);
         }
-        if (!has_capacity(index, manifolds)) return;
+        if (!has_capacity(world_.pairs[index], manifolds.count_for(index))) return;
         pair.axis = axis;
         commit(index, manifolds);
     }
@@ -161,9 +115,12 @@ public:
 
         ManifoldBuffer manifolds;
         const Body& body = body_a(world_.pairs[indices[0]]);
-        for (std::size_t part = 0; part < body.geometry.parts.size(); ++part) gather(body, part, indices, manifolds);
+        for (std::size_t part = 0; part < body.geometry.parts.size(); ++part)
+            manifolds.add_fixed(world_, body, part, body.pose_of(body.geometry.parts[part]), body.centre, indices,
+                                [&](const Pair& pair) { return pair.collided_at != world_.attempts; });
         bool room = true;
-        for (const std::uint32_t index : indices) room = (!is_open(index) || has_capacity(index, manifolds)) && room;
+        for (const std::uint32_t index : indices)
+            room = (!is_open(index) || has_capacity(world_.pairs[index], manifolds.count_for(index))) && room;
         for (const std::uint32_t index : indices)
             if (room && is_open(index)) commit(index, manifolds);
     }
@@ -179,19 +136,20 @@ private:
     }
 
     bool can_reach(const Body& a, const Body& b) const {
-        const double reach = 1.001 * (a.geometry.reach + b.geometry.reach + margin_);
+        const double reach = 1.001 * (a.geometry.reach + b.geometry.reach + margin_between(a, b));
         return b.is_fixed() || dot(b.centre - a.centre, b.centre - a.centre) <= reach * reach;
     }
 
     /// If it does not, the pair has been collided, and is as new.
     bool stays_in_range(Pair& pair) const {
         const Body &a = body_a(pair), &b = body_b(pair);
-        pair.parted = false;
-        if (overlaps(a.bounds, b.bounds) && layers_meet(a, b) && !pair.ignored && can_reach(a, b)) return true;
+        pair.parted = pair.crossed = false;
+        pair.speculative_count = 0;
+        if (overlaps(a.bounds, b.bounds) && can_meet(a, b) && !pair.ignored && can_reach(a, b)) return true;
         pair.contact_count = 0;
         pair.near = pair.stale = false;
         pair.axis = {};
-        pair.parted = !pair.ignored && !overlaps(a.fat_bounds, b.fat_bounds);
+        pair.parted = has_parted(pair, a, b);
         pair.collided_at = world_.attempts;
         return false;
     }
@@ -200,7 +158,8 @@ private:
     std::optional<Drift> drift_of(const Pair& pair) const {
         if (!pair.near || pair.stale) return {};
         const Body &a = body_a(pair), &b = body_b(pair);
-        const float allowed = std::min(margin_ / 4, 0.02F * std::min(a.geometry.thickness, b.geometry.thickness));
+        const float allowed =
+            std::min(margin_between(a, b) / 4, 0.02F * std::min(a.geometry.thickness, b.geometry.thickness));
         const Vec3 shift = to_float((b.centre - a.centre) - pair.reference.offset);
         if (dot(shift, shift) >= allowed * allowed) return {};
         const Drift drift = {shift,
@@ -222,51 +181,6 @@ private:
         pair.collided_at = world_.attempts;
     }
 
-    void gather(const Body& body, std::size_t part_index, std::span<const std::uint32_t> indices,
-                ManifoldBuffer& manifolds) const {
-        const ChildShape& part = body.geometry.parts[part_index];
-        const Pose pose = body.pose_of(part);
-        const bool simple = body.geometry.parts.size() == 1;
-        const DAabb wide =
-            simple ? grown(to_double(body.bounds), margin_ / 2) : grown(part.shape.bounds(pose), margin_ + 1e-4);
-        ContactGatherer gatherer(part.shape, pose, margin_);
-        std::uint32_t set_pair = no_index;
-        for (std::size_t i = 0; i < indices.size(); ++i) {
-            const Pair& pair = world_.pairs[indices[i]];
-            const Body& other = body_b(pair);
-            if (pair.collided_at == world_.attempts || !overlaps(wide, to_double(other.bounds))) continue;
-            if (pair.link.bodies[1] == set_slot) {
-                set_pair = indices[i];
-                gather_colliders(*world_.set, wide, pose.position, {}, gatherer);
-            }
-            if (other.geometry.surface) gatherer.add(i << 16, *other.geometry.surface, other.pose);
-            const std::span<const ChildShape> children = other.geometry.parts;
-            const DVec3 middle = children.size() > 1 ? other.local_point(body.world_point(part.middle)) : DVec3{};
-            for (std::size_t j = 0; j < children.size(); ++j)
-                if (children.size() == 1 ||
-                    length(middle - children[j].middle) <= part.reach + children[j].reach + margin_)
-                    gatherer.add(i << 16 | j, other.view_of(children[j], pose.position));
-        }
-        const Vec3 origin = to_float(pose.position - body.centre);
-        for (std::size_t i = 0, count = gatherer.finish(); i < count; ++i) {
-            const auto& [manifold, tag] = gatherer[i];
-            if ((tag & collider_tag) == 0) {
-                manifolds.add(indices[tag >> 16], part_index << 16 | (tag & 0xFFFF), manifold, origin);
-            } else {
-                const ColliderInfo info = world_.set->info(static_cast<std::uint32_t>(tag));
-                manifolds.add(set_pair, mix_bits(info.key) + (part_index << 32 | info.position), manifold, origin);
-            }
-        }
-    }
-
-    bool has_capacity(std::uint32_t index, const ManifoldBuffer& manifolds) const {
-        Pair& pair = world_.pairs[index];
-        const std::size_t count = manifolds.count_for(index);
-        if (count <= std::size_t{1} << pair.size_class) return true;
-        pair.wanted_contacts = static_cast<std::uint8_t>(count);
-        return false;
-    }
-
     void commit(std::uint32_t index, const ManifoldBuffer& manifolds) const {
         Pair& pair = world_.pairs[index];
         const Body &a = body_a(pair), &b = body_b(pair);
@@ -285,24 +199,12 @@ private:
         for (const ManifoldBuffer::Item& item : manifolds.items()) {
             if (item.pair != index) continue;
             ++pair.contact_count;
-            Contact& contact = world_.contacts.of(pair).back();
-            contact = Contact();
-            contact.normal = item.manifold.normal;
-            contact.parts = item.parts;
-            contact.point_count = item.manifold.point_count;
-            for (std::uint32_t i = 0; i < contact.point_count; ++i) {
-                const ContactPoint& point = item.manifold.points[i];
-                contact.points[i] = {point.offset, point.separation};
-                contact.found_separations[i] = point.separation;
-                contact.ids[i] = point.id;
-            }
-            describe_contact(world_, pair, contact);
-            match_points(contact, before, 0.25F * std::min(a.geometry.thickness, b.geometry.thickness));
+            world_.contacts.of(pair).back() = make_contact(world_, pair, item);
         }
+        match_points(world_.contacts.of(pair), before, 0.5F * std::min(a.geometry.thickness, b.geometry.thickness));
     }
 
     World& world_;
-    float margin_;
 };
 
 } // namespace
@@ -315,7 +217,7 @@ void describe_contact(const World& world, const Pair& pair, Contact& contact) {
 }
 
 std::uint32_t disturbed_by(const World& world, const Pair& pair) {
-    if (!pair.solid || pair.contact_count == 0) return no_index;
+    if (!pair.solid || pair.contact_count + pair.speculative_count == 0) return no_index;
     for (std::size_t side = 0; side < 2; ++side) {
         const Body &body = world.bodies[pair.link.bodies[side]], &other = world.bodies[pair.link.bodies[1 - side]];
         if (!body.is_awake() && body.is_dynamic() && (other.is_awake() || (other.fresh && !body.fresh)))
@@ -335,6 +237,7 @@ bool collide_body(World& world, World::Plan::Entry& entry) {
         const Pair& pair = world.pairs[index];
         if (pair.contact_count == 0 && !pair.has_event() && pair.wanted_contacts == 0) return;
         *listed++ = index;
+        entry.speculates |= pair.speculative_count > 0;
         settled = settled && pair.wanted_contacts == 0 && disturbed_by(world, pair) == no_index;
     };
     const auto other_of = [&](std::uint32_t index) -> const Body& {
@@ -352,6 +255,7 @@ bool collide_body(World& world, World::Plan::Entry& entry) {
         const int lead = standing(body) - standing(other);
         if (lead < 0 || (lead == 0 && world.pairs[index].link.bodies[0] != entry.body)) continue;
         other.is_fixed() ? narrow_phase.collide_with_fixed({&index, 1}) : narrow_phase.collide_pair(index);
+        if (world.options.continuous && !other.is_fixed()) speculate_pair(world, index);
         list(index);
     }
 
@@ -359,6 +263,7 @@ bool collide_body(World& world, World::Plan::Entry& entry) {
     std::ranges::sort(first, listed, {}, order_of_other);
     std::ranges::sort(scenery, end, {}, order_of_other);
     narrow_phase.collide_with_fixed({scenery, end});
+    if (world.options.continuous) speculate_with_fixed(world, {scenery, end});
     std::for_each(scenery, end, list);
     entry.count = static_cast<std::uint32_t>(listed - first);
     return settled;

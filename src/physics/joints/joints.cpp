@@ -19,16 +19,16 @@ Status check_joint(const World& world, JointId joint) {
 }
 
 /// The shortest turn from +X to a unit axis.
-Quat turn_from_x(DVec3 axis) {
+Quat rotation_from_x(DVec3 axis) {
     if (axis.x < -0.999999999) return {0, 1, 0, 0};
     return to_float(normalize(DQuat{0, -axis.z, axis.y, 1 + axis.x}));
 }
 
-void set_ranges(const JointOptions& options, JointRule& rule) {
-    JointRange *slides = rule.ranges, *turns = rule.ranges + JointRule::first_turn;
+void set_ranges(const JointOptions& options, JointDefinition& definition) {
+    JointRange *slides = definition.ranges, *turns = definition.ranges + JointDefinition::first_angular;
     switch (options.kind) {
     case JointKind::distance:
-        std::ranges::fill(rule.ranges, unlimited_range);
+        std::ranges::fill(definition.ranges, unlimited_range);
         slides[0] = options.limits != unlimited_range ? options.limits : JointRange{options.length, options.length};
         break;
     case JointKind::spherical: std::fill_n(turns, 3, unlimited_range); break;
@@ -39,7 +39,7 @@ void set_ranges(const JointOptions& options, JointRule& rule) {
         turns[0] = options.limits;
         // A cone of no width is a hinge, whose locks hold better than a limit with no direction.
         if (options.swing_limit == 0) {
-            rule.kind = JointKind::revolute;
+            definition.kind = JointKind::revolute;
             break;
         }
         turns[1] = {unlimited_range.lower, options.swing_limit};
@@ -52,9 +52,9 @@ void set_ranges(const JointOptions& options, JointRule& rule) {
     }
 }
 
-JointRule make_rule(const JointOptions& options, const Body& a, const Body& b, bool b_is_world) {
-    JointRule rule = {.kind = options.kind, .motor = options.motor, .break_impulse = options.break_impulse};
-    set_ranges(options, rule);
+JointDefinition make_definition(const JointOptions& options, const Body& a, const Body& b, bool b_is_world) {
+    JointDefinition definition = {.kind = options.kind, .motor = options.motor, .break_impulse = options.break_impulse};
+    set_ranges(options, definition);
 
     const DVec3 meeting = options.anchor_a   ? a.world_point(*options.anchor_a)
                           : options.anchor_b ? b.world_point(*options.anchor_b)
@@ -63,11 +63,11 @@ JointRule make_rule(const JointOptions& options, const Body& a, const Body& b, b
         const DVec3 fallback = options.kind == JointKind::distance ? DVec3{} : body.local_point(meeting);
         return given.value_or(fallback) - body.geometry.centre_of_mass;
     };
-    rule.anchors[0] = anchor(a, options.anchor_a);
-    rule.anchors[1] = anchor(b, options.anchor_b);
-    if (options.kind != JointKind::six_dof) rule.frames[0] = turn_from_x(normalize(to_double(options.axis)));
-    rule.frames[1] = normalize(conjugate(b.pose.rotation) * (a.pose.rotation * rule.frames[0]));
-    return rule;
+    definition.anchors[0] = anchor(a, options.anchor_a);
+    definition.anchors[1] = anchor(b, options.anchor_b);
+    if (options.kind != JointKind::six_dof) definition.frames[0] = rotation_from_x(normalize(to_double(options.axis)));
+    definition.frames[1] = normalize(conjugate(b.pose.rotation) * (a.pose.rotation * definition.frames[0]));
+    return definition;
 }
 
 void wake_bodies_of(World& world, const Joint& joint) {
@@ -90,9 +90,14 @@ void remove_joint(World& world, std::uint32_t joint) {
     world.joints.remove(joint);
 }
 
-JointStance stance_of(const World& world, const Joint& joint) {
+JointFrames frames_of(const World& world, const Joint& joint) {
     const Body &a = world.bodies[joint.link.bodies[0]], &b = world.bodies[joint.link.bodies[1]];
-    return stance_of(joint.rule, a.centre, a.pose.rotation, b.centre, b.pose.rotation);
+    const JointDefinition& definition = joint.definition;
+    const DVec3 arm_a = rotation_matrix(to_double(a.pose.rotation)) * definition.anchors[0];
+    const DVec3 arm_b = rotation_matrix(to_double(b.pose.rotation)) * definition.anchors[1];
+    return {{to_float(arm_a), to_float(arm_b)},
+            to_float((b.centre + arm_b) - (a.centre + arm_a)),
+            {a.pose.rotation * definition.frames[0], b.pose.rotation * definition.frames[1]}};
 }
 
 } // namespace physics_detail
@@ -112,8 +117,8 @@ Result<JointId> PhysicsWorld::add_joint(const JointOptions& options) {
     joint.link.bodies[0] = a.index;
     joint.link.bodies[1] = b.index;
     joint.serial = world.next_serial;
-    joint.rule = make_rule(options, world.bodies[a.index], world.bodies[b.index], b == set_body);
-    DRFT_TRY(check(joint.rule));
+    joint.definition = make_definition(options, world.bodies[a.index], world.bodies[b.index], b == set_body);
+    DRFT_TRY(check(joint.definition));
     if (!world.joints.reserve_one()) return out_of_memory("a joint");
     ++world.next_serial;
     const std::uint32_t index = world.joints.add(joint);
@@ -136,17 +141,16 @@ bool PhysicsWorld::holds(JointId joint) const {
 Result<JointState> PhysicsWorld::state(JointId joint_id) const {
     DRFT_TRY(check_joint(*world_, joint_id));
     const Joint& joint = world_->joints[joint_id.index];
-    return JointState{joint.broken, joint.load.impulse,
-                      position_along(joint.rule, stance_of(*world_, joint), joint.rule.main_freedom())};
+    return JointState{joint.broken, joint.forces.impulse, main_position(joint.definition, frames_of(*world_, joint))};
 }
 
 Status PhysicsWorld::set_motor(JointId joint_id, JointMotor motor) {
     DRFT_TRY(check_joint(*world_, joint_id));
     Joint& joint = world_->joints[joint_id.index];
-    JointRule rule = joint.rule;
-    rule.motor = motor;
-    DRFT_TRY(check(rule));
-    joint.rule = rule;
+    JointDefinition definition = joint.definition;
+    definition.motor = motor;
+    DRFT_TRY(check(definition));
+    joint.definition = definition;
     wake_bodies_of(*world_, joint);
     return {};
 }

@@ -13,10 +13,10 @@ using namespace physics_detail;
 
 namespace {
 
-/// Past the end it reads zeros, and remembers that it did.
+/// Past the end it leaves values as they are, and remembers that it did.
 class Reader {
 public:
-    explicit Reader(Bytes bytes) : rest_(bytes) {}
+    Reader(Bytes bytes, std::uint32_t of_version) : version(of_version), rest_(bytes) {}
 
     template <class... Values>
     void operator()(Values&... values) {
@@ -28,18 +28,31 @@ public:
         get(value);
         return value;
     }
+    template <class Record>
+    void record(Record& record) {
+        if (version == 1) return fields(*this, record);
+        const std::size_t size = next<std::uint16_t>();
+        overran_ |= size > rest_.size();
+        if (overran_) return;
+        Reader inner(rest_.first(size), version);
+        fields(inner, record);
+        rest_ = rest_.subspan(size);
+    }
     bool overran() const { return overran_; }
     std::size_t remaining() const { return rest_.size(); }
 
+    const std::uint32_t version;
+
 private:
-    void get(bool& value) { value = next<std::uint8_t>() != 0; }
+    void get(bool& value) {
+        std::uint8_t byte = value ? 1 : 0;
+        get(byte);
+        value = byte != 0;
+    }
     template <class Value>
     void get(Value& value) {
         overran_ |= rest_.size() < sizeof value;
-        if (overran_) {
-            std::memset(static_cast<void*>(&value), 0, sizeof value);
-            return;
-        }
+        if (overran_) return;
         std::memcpy(static_cast<void*>(&value), rest_.data(), sizeof value);
         rest_ = rest_.subspan(sizeof value);
     }
@@ -59,16 +72,18 @@ bool is_unit(Quat q) {
 
 class Restorer {
 public:
-    Restorer(const World& old, Bytes payload, const RestoreOptions& options)
-        : old_(old), options_(options), in_(payload), shapes_(old.options.allocator), pairs_(old.options.allocator) {}
+    Restorer(const World& old, Bytes payload, std::uint32_t version, const RestoreOptions& options)
+        : old_(old), options_(options), in_(payload, version), shapes_(old.options.allocator),
+          pairs_(old.options.allocator) {}
 
     Result<Owned<World>> run(bool with_caches) {
-        PhysicsOptions options = old_.options;
-        fields(in_, options);
+        PhysicsOptions options = {.tasks = old_.options.tasks, .allocator = old_.options.allocator};
+        in_.record(options);
         DRFT_TRY_ASSIGN(world_, make_world(options));
         world_->set = old_.set;
         in_(world_->steps, world_->next_serial);
         DRFT_TRY(each("body", [&](std::uint32_t slot) { return read_body(slot); }));
+        if (in_.version == 1 && !options_.find_surface) DRFT_TRY(check_unhashed_surfaces());
         DRFT_TRY(each("joint", [&](std::uint32_t slot) { return read_joint(slot); }));
         DRFT_TRY(check_serials());
         DRFT_TRY(each("pair", [&](std::uint32_t) { return read_pair(); }));
@@ -121,28 +136,83 @@ private:
         return shape;
     }
 
-    Result<Surface> find_surface(std::uint32_t slot, const BodyOptions& body) const {
-        const auto in_old = [&](std::uint32_t at) {
-            const bool matches = old_.bodies.is_live(at) && old_.bodies[at].order.key == body.key &&
-                                 old_.bodies[at].user_data == body.user_data;
-            return matches ? old_.bodies[at].geometry.surface : std::nullopt;
+    /// Whether a body of the old world has the surface that was saved. Version 1 holds no hashes.
+    bool is_same_surface(const Body& body, const SavedBody& saved) const {
+        if (in_.version == 1) return true;
+        const collide_detail::SurfaceIdentity identity = identity_of(body);
+        return identity.present == saved.surface.present || identity.original == saved.surface.original;
+    }
+
+    Result<Geometry> find_surface(std::uint32_t slot, const SavedBody& saved) const {
+        const std::uint64_t key = saved.options.key, user_data = saved.options.user_data;
+        const auto geometry_of = [](const Body& body) {
+            Geometry geometry;
+            geometry.surface = body.geometry.surface;
+            geometry.mesh_hash = __atomic_load_n(&body.geometry.mesh_hash, __ATOMIC_RELAXED);
+            return geometry;
         };
-        std::optional<Surface> surface =
-            options_.find_surface ? options_.find_surface(body.key, body.user_data) : in_old(slot);
-        for (std::uint32_t at = 0; !surface && !options_.find_surface && at < old_.bodies.size(); ++at)
-            surface = in_old(at);
-        if (surface) return *surface;
+        const Body* same_slot =
+            old_.bodies.is_live(slot) && old_.bodies[slot].geometry.surface ? &old_.bodies[slot] : nullptr;
+        Body given;
+        if (options_.find_surface) given.geometry.surface = options_.find_surface(key, user_data);
+        if (given.geometry.surface) {
+            // The old body may know the hash already.
+            const Body& body =
+                same_slot != nullptr && same_slot->geometry.surface == given.geometry.surface ? *same_slot : given;
+            if (options_.allow_changed_surfaces || is_same_surface(body, saved)) return geometry_of(body);
+        }
+
+        const Body* best = nullptr;
+        int best_score = 0;
+        const auto consider = [&](const Body& body) {
+            if (!body.geometry.surface || body.order.key != key || body.user_data != user_data ||
+                !is_same_surface(body, saved))
+                return;
+            const bool unedited = in_.version == 1 || identity_of(body).present == saved.surface.present;
+            const int score = body.order.serial == saved.serial ? 3 : unedited ? 2 : 1;
+            if (score > best_score) best = &body, best_score = score;
+        };
+        if (same_slot != nullptr) consider(*same_slot);
+        for (std::uint32_t at = 0; best_score < 3 && at < old_.bodies.size(); ++at) consider(old_.bodies[at]);
+        if (best != nullptr) return geometry_of(*best);
         return Error(ErrorCode::not_found,
-                     "there is no mesh or heightfield for key %llu; RestoreOptions::find_surface can give one",
-                     static_cast<unsigned long long>(body.key));
+                     given.geometry.surface ? "RestoreOptions::find_surface gave for key %llu another mesh or "
+                                              "heightfield than the one that was saved"
+                                            : "there is no mesh or heightfield like the one saved for key %llu; "
+                                              "RestoreOptions::find_surface can give it",
+                     static_cast<unsigned long long>(key));
+    }
+
+    /// Without hashes, bodies that share a key and user data can be told apart only by their serial numbers.
+    Status check_unhashed_surfaces() const {
+        const World& world = *world_;
+        Array<const Body*> bodies(world.options.allocator);
+        for (std::uint32_t slot = 0; slot < world.bodies.size(); ++slot)
+            if (world.bodies[slot].geometry.surface && !bodies.push_back(&world.bodies[slot]))
+                return out_of_memory("restoring meshes");
+        const auto name = [](const Body* body) { return std::pair(body->order.key, body->user_data); };
+        std::ranges::sort(bodies, {}, name);
+        for (std::size_t i = 0; i < bodies.size(); ++i) {
+            const Body& body = *bodies[i];
+            if ((i == 0 || name(bodies[i - 1]) != name(&body)) &&
+                (i + 1 == bodies.size() || name(bodies[i + 1]) != name(&body)))
+                continue;
+            bool found = false;
+            for (std::uint32_t slot = 0; slot < old_.bodies.size() && !found; ++slot)
+                found = old_.bodies[slot].order == body.order &&
+                        old_.bodies[slot].geometry.surface == body.geometry.surface;
+            if (!found)
+                return Error(ErrorCode::not_found,
+                             "several meshes or heightfields have key %llu, and this world lacks one of them",
+                             static_cast<unsigned long long>(body.order.key));
+        }
+        return {};
     }
 
     Result<Geometry> read_geometry(std::uint32_t slot, const SavedBody& saved) {
         if (saved.part_count == 0) {
             DRFT_TRY(require(saved.options.kind == BodyKind::fixed, "it moves and has no parts"));
-            Geometry geometry;
-            DRFT_TRY_ASSIGN(geometry.surface, find_surface(slot, saved.options));
-            return geometry;
+            return find_surface(slot, saved);
         }
         DRFT_TRY(require(saved.part_count <= PhysicsWorld::max_parts, "it has too many parts"));
         Array<ChildShape> parts(old_.options.allocator);
@@ -164,7 +234,7 @@ private:
         if (slot != set_slot && !world.bodies.append(generation)) return out_of_memory("a body");
         if (!world.bodies.is_live(slot)) return {};
         SavedBody saved;
-        fields(in_, saved);
+        in_.record(saved);
         const BodyOptions& options = saved.options;
         DRFT_TRY(check(options));
         DRFT_TRY(require(is_unit(options.pose.rotation), "its rotation is not of unit length"));
@@ -179,7 +249,8 @@ private:
                               .layer = options.layer,
                               .mask = options.mask},
                              {}, 0);
-            body.bounds = body.fat_bounds = old_.bodies[set_slot].bounds;
+            body.bounds = body.swept_bounds = body.fat_bounds = old_.bodies[set_slot].bounds;
+            body.margin = world.options.speculative_margin;
         } else {
             DRFT_TRY_ASSIGN(Geometry geometry, read_geometry(slot, saved));
             body = make_body(options, std::move(geometry), saved.serial);
@@ -196,7 +267,7 @@ private:
             if (!options.asleep) wake_body(world, slot);
         }
         if (saved.fresh) mark_fresh(world, slot);
-        body.rest_steps = std::min(saved.rest_steps, 0xFFFFU);
+        body.rest_time = saved.rest_time > 0 ? std::min(saved.rest_time, 1.0F) : 0;
         return {};
     }
 
@@ -209,12 +280,12 @@ private:
         if (!world_->joints.append(in_.next<std::uint32_t>())) return out_of_memory("a joint");
         if (!world_->joints.is_live(slot)) return {};
         Joint& joint = world_->joints[slot];
-        fields(in_, joint);
+        in_.record(joint);
         DRFT_TRY(check_ends(joint.link.bodies));
-        DRFT_TRY(check(joint.rule));
-        DRFT_TRY(
-            require(is_unit(joint.rule.frames[0]) && is_unit(joint.rule.frames[1]) && is_bounded(joint.load.impulse),
-                    "a frame is not of unit length, or its impulse is not finite"));
+        DRFT_TRY(check(joint.definition));
+        DRFT_TRY(require(is_unit(joint.definition.frames[0]) && is_unit(joint.definition.frames[1]) &&
+                             is_bounded(joint.forces.impulse),
+                         "a frame is not of unit length, or its impulse is not finite"));
         link_joint(*world_, slot);
         return {};
     }
@@ -238,7 +309,7 @@ private:
     Status read_pair() {
         World& world = *world_;
         SavedPair saved;
-        fields(in_, saved);
+        in_.record(saved);
         DRFT_TRY(check_ends(saved.bodies));
         const auto [a, b] = saved.bodies;
         const bool in_order = pairs_.empty() || std::ranges::lexicographical_compare(
@@ -253,7 +324,7 @@ private:
 
     Status read_exit() {
         RankedEvent exit = {.a = {}, .b = {}, .event = {ContactPhase::exit}};
-        fields(in_, exit);
+        in_.record(exit);
         return world_->pending_events.push_back(exit) ? Status() : out_of_memory("restoring events");
     }
 
@@ -263,10 +334,21 @@ private:
         const auto all_bounded = [](std::span<const float> values) {
             return std::ranges::all_of(values, [](float value) { return is_bounded(value); });
         };
+        for (std::uint32_t slot = 0; slot < world.bodies.size(); ++slot) {
+            Body& body = world.bodies[slot];
+            if (!body.is_dynamic()) continue;
+            cache_fields(in_, body);
+            sound &= is_bounded(body.rest_translation) && is_bounded(body.rest_rotation) &&
+                     is_bounded(body.early_drift) && body.refinement.level < RefinementLevels::count &&
+                     is_bounded(body.refinement.credit) && std::has_single_bit(body.thinning) &&
+                     (body.thinning == 1 || !body.sensor);
+            if (body.thinning > 1 && !world.crowd.push_back(slot)) return out_of_memory("restoring bodies");
+        }
         for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot) {
             if (!world.joints.is_live(slot)) continue;
-            in_(world.joints[slot].load.forces);
-            sound &= all_bounded(world.joints[slot].load.forces);
+            JointForces& joint = world.joints[slot].forces;
+            fields(in_, joint);
+            sound &= all_bounded(joint.forces) && all_bounded({{joint.motor, joint.tension, joint.direct_time}});
         }
         for (const std::uint32_t index : pairs_) {
             Pair& pair = world.pairs[index];
@@ -302,18 +384,19 @@ private:
 };
 
 Result<Owned<World>> read_world(const World& old, Bytes bytes, const RestoreOptions& options) {
-    Reader in(bytes);
+    Reader in(bytes, saved_version);
     const auto header = in.next<SavedHeader>();
-    DRFT_TRY(require(header.magic == saved_magic, "it does not start with the header that save writes"));
-    if (header.version != saved_version)
-        return Error(ErrorCode::unsupported, "it is of version %u, and this release reads version %u", header.version,
-                     saved_version);
+    DRFT_TRY(
+        require(!in.overran() && header.magic == saved_magic, "it does not start with the header that save writes"));
+    if (header.version == 0 || header.version > saved_version)
+        return Error(ErrorCode::unsupported, "it is of version %u, and this release reads up to version %u",
+                     header.version, saved_version);
     const Bytes payload = bytes.subspan(sizeof header);
     if (header.size != payload.size())
         return Error(ErrorCode::malformed, "it has %zu bytes after its header, which promises %llu", payload.size(),
                      static_cast<unsigned long long>(header.size));
     DRFT_TRY(require(header.checksum == saved_checksum(payload), "its checksum is wrong, so it has been damaged"));
-    return Restorer(old, payload, options).run(header.caches == cache_version);
+    return Restorer(old, payload, header.version, options).run(header.caches == cache_version);
 }
 
 } // namespace

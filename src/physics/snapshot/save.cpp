@@ -10,6 +10,8 @@ namespace {
 
 /// With no place to write, it only counts.
 struct Writer {
+    static constexpr std::uint32_t version = saved_version;
+
     std::byte* out = nullptr;
     std::size_t size = sizeof(SavedHeader);
 
@@ -22,7 +24,14 @@ struct Writer {
         size += count;
     }
     template <class Record>
+    void cache(Record copy) {
+        fields(*this, copy);
+    }
+    template <class Record>
     void record(Record copy) {
+        Writer counter = {nullptr, 0};
+        fields(counter, copy);
+        (*this)(static_cast<std::uint16_t>(counter.size));
         fields(*this, copy);
     }
 };
@@ -34,8 +43,10 @@ void sanitize(auto& force) {
 }
 
 Joint sanitized(Joint joint) {
-    sanitize(joint.load.impulse);
-    for (float& force : joint.load.forces) sanitize(force);
+    sanitize(joint.forces.impulse);
+    for (float& force : joint.forces.forces) sanitize(force);
+    sanitize(joint.forces.motor);
+    sanitize(joint.forces.tension);
     return joint;
 }
 
@@ -77,8 +88,9 @@ void write_bodies(const World& world, ShapeNumbers& shapes, Writer& out) {
         if (!world.bodies.is_live(slot)) continue;
         const Body& body = world.bodies[slot];
         out.record(SavedBody{static_cast<BodyOptions>(state_of(body)), body.order.serial, body.centre, body.force,
-                             body.torque, body.rest_steps, body.fresh,
-                             static_cast<std::uint32_t>(body.geometry.parts.size())});
+                             body.torque, body.rest_time, body.fresh,
+                             static_cast<std::uint32_t>(body.geometry.parts.size()),
+                             body.geometry.surface ? identity_of(body) : collide_detail::SurfaceIdentity{}});
         for (const ChildShape& part : body.geometry.parts) {
             const std::uint32_t number = shapes.number_of(part.shape);
             out(part.pose, number);
@@ -109,14 +121,16 @@ void write_world(const World& world, ShapeNumbers& shapes, std::span<const std::
     out(static_cast<std::uint32_t>(exits.size()));
     for (const RankedEvent& exit : exits) out.record(exit);
 
+    for (std::uint32_t slot = 0; slot < world.bodies.size(); ++slot)
+        if (world.bodies[slot].is_dynamic()) cache_fields(out, world.bodies[slot]);
     for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot)
-        if (world.joints.is_live(slot)) out(sanitized(world.joints[slot]).load.forces);
+        if (world.joints.is_live(slot)) out.cache(sanitized(world.joints[slot]).forces);
     for (const std::uint32_t index : pairs) {
         const Pair& pair = world.pairs[index];
         out(pair.near);
         if (!pair.near) continue;
-        out.record(pair);
-        for (const Contact& contact : world.contacts.of(pair)) out.record(sanitized(contact));
+        out.cache(pair);
+        for (const Contact& contact : world.contacts.of(pair)) out.cache(sanitized(contact));
     }
 }
 

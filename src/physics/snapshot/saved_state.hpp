@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/internal/hash.hpp"
+#include "collide/internal/surface_access.hpp"
 #include "physics/world/world.hpp"
 
 #include <bit>
@@ -9,6 +10,9 @@
 
 // The records of a saved world; docs/physics.md gives the layout. Each `fields` lists a record once, for the writer
 // and the reader alike: `io` takes any number of values that have no padding.
+//
+// From version 2 a record starts with its length, so the layout grows by adding fields at the end of one: what a
+// shorter record lacks keeps its default. Version 1 has no lengths, so it must pass over such fields by `io.version`.
 
 namespace drft::physics_detail {
 
@@ -16,7 +20,7 @@ static_assert(std::endian::native == std::endian::little);
 
 inline constexpr std::uint64_t saved_magic = 0x5359485054465244; // "DRFTPHYS"
 /// The first covers bodies and joints. The second covers the solver's caches, which another release may pass over.
-inline constexpr std::uint32_t saved_version = 1, cache_version = 1;
+inline constexpr std::uint32_t saved_version = 2, cache_version = 2;
 
 struct SavedHeader {
     std::uint64_t magic = saved_magic;
@@ -52,10 +56,11 @@ struct SavedBody {
     std::uint64_t serial = 0;
     DVec3 centre;
     Vec3 force, torque;
-    std::uint32_t rest_steps = 0;
+    float rest_time = 0;
     bool fresh = false;
     /// 0 for a mesh or heightfield, and for the set's body.
     std::uint32_t part_count = 0;
+    collide_detail::SurfaceIdentity surface = {};
 };
 
 struct SavedPair {
@@ -72,13 +77,22 @@ void fields(auto& io, SavedBody& body) {
     BodyOptions& o = body.options;
     io(o.kind, o.pose, o.linear_velocity, o.angular_velocity, o.density, o.friction, o.restitution, o.gravity_scale,
        o.layer, o.mask, o.sensor, o.asleep, o.key, o.user_data);
-    io(body.serial, body.centre, body.force, body.torque, body.rest_steps, body.fresh, body.part_count);
+    io(body.serial, body.centre, body.force, body.torque);
+    if (io.version == 1) {
+        // It counted steps, of which 60 sent a body to sleep.
+        std::uint32_t rest_steps = 0;
+        io(rest_steps, body.fresh, body.part_count);
+        body.rest_time = static_cast<float>(rest_steps) / 60;
+        return;
+    }
+    io(body.rest_time, body.fresh, body.part_count);
+    io(body.surface.present, body.surface.original);
 }
 
 void fields(auto& io, Joint& joint) {
-    JointRule& rule = joint.rule;
-    io(joint.link.bodies, joint.serial, rule.kind, rule.anchors, rule.frames, rule.ranges, rule.motor,
-       rule.break_impulse, joint.broken, joint.load.impulse);
+    JointDefinition& definition = joint.definition;
+    io(joint.link.bodies, joint.serial, definition.kind, definition.anchors, definition.frames, definition.ranges,
+       definition.motor, definition.break_impulse, joint.broken, joint.forces.impulse);
 }
 
 void fields(auto& io, SavedPair& pair) {
@@ -89,7 +103,19 @@ void fields(auto& io, RankedEvent& exit) {
     io(exit.a.fixed, exit.a.key, exit.a.serial, exit.b.fixed, exit.b.key, exit.b.serial, exit.event.a, exit.event.b);
 }
 
-/// The cache of a pair that is near.
+// The caches have no lengths.
+
+/// Of a dynamic body.
+void cache_fields(auto& io, auto& body) {
+    io(body.rest_translation, body.rest_rotation, body.early_drift, body.refinement.level, body.refinement.credit,
+       body.thinning);
+}
+
+void fields(auto& io, JointForces& joint) {
+    io(joint.forces, joint.motor, joint.tension, joint.direct_time);
+}
+
+/// Of a pair that is near.
 void fields(auto& io, Pair& pair) {
     io(pair.stale, pair.axis.kind, pair.axis.index_a, pair.axis.index_b, pair.axis.separation, pair.reference.offset,
        pair.reference.rotations, pair.contact_count);

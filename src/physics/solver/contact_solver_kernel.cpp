@@ -1,8 +1,11 @@
-// Soft contacts, eight manifolds at a time. Each has up to four normal rows, and at the centre of its points two
-// friction rows and one that resists twisting.
+// Contact constraints, eight manifolds at a time, by sequential impulses with soft constraints.
+//
+// A point with arms ra and rb and normal n has C = separation >= 0, and C' = n.(vb - va) + (rb x n).wb - (ra x n).wa.
+// Across a gap the contact is speculative: C' >= -C / h, so the bodies may close in just enough to touch. Coulomb
+// friction acts at the centre of a manifold's points, as two tangent rows and one that resists twisting.
 
-#include "base/internal/lanes.hpp"
 #include "physics/solver/contact_solver.hpp"
+#include "physics/solver/wide.hpp"
 
 #include <cstddef>
 #include <new>
@@ -11,165 +14,68 @@ namespace drft::physics_detail {
 DRFT_LANES_BEGIN
 namespace {
 
-using F = F32x8;
-
 /// Metres a second of approach, below which nothing bounces.
 constexpr float least_bounce_speed = 1;
-/// A point this much farther off than the nearest has no say in where friction acts.
-constexpr float friction_reach = 0.005F;
+/// A point that is farther off than the nearest by this many metres, or this share of the thinner body's thickness,
+/// has no say in where friction acts.
+constexpr float friction_reach = 0.005F, friction_reach_ratio = 0.25F;
+/// Thicknesses a second. It keeps a small body from being shot out of an overlap, and leaves enough for any load.
+constexpr float max_push_rate = 60;
 
-struct V {
-    F x, y, z;
-};
+/// The angular part of a row: r x d for each body, and its inverse inertia times that.
+struct AngularJacobian {
+    V arm_a, arm_b, response_a, response_b;
 
-DRFT_INLINE V operator+(const V& a, const V& b) {
-    return {a.x + b.x, a.y + b.y, a.z + b.z};
-}
-DRFT_INLINE V operator-(const V& a, const V& b) {
-    return {a.x - b.x, a.y - b.y, a.z - b.z};
-}
-DRFT_INLINE V operator*(const V& a, F s) {
-    return {a.x * s, a.y * s, a.z * s};
-}
-DRFT_INLINE F dot(const V& a, const V& b) {
-    return (a.x * b.x + a.y * b.y) + a.z * b.z;
-}
-DRFT_INLINE V cross(const V& a, const V& b) {
-    return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
-DRFT_INLINE F zero() {
-    return F::splat(0);
-}
-DRFT_INLINE F reciprocal_or_zero(F value) {
-    return select(value > 1e-30F, 1.0F / max(value, F::splat(1e-30F)), zero());
-}
-DRFT_INLINE F clamp_within(F value, F limit) {
-    return min(max(value, -limit), limit);
-}
-
-/// A row of four floats from each lane.
-struct Rows {
-    V v;
-    F w;
-};
-
-template <class Address>
-DRFT_INLINE Rows gather(Address address) {
-    F rows[4];
-    DRFT_UNROLL
-    for (std::size_t i = 0; i < 4; ++i) rows[i] = join(F32x4::load(address[i]), F32x4::load(address[i + 4]));
-    transpose(rows[0], rows[1], rows[2], rows[3]);
-    return {{rows[0], rows[1], rows[2]}, rows[3]};
-}
-
-/// One field of the items that eight indices pick.
-struct Indexed {
-    template <class Item>
-    DRFT_INLINE Indexed(const Item* items, const std::uint32_t* lanes, std::size_t offset)
-        : first(reinterpret_cast<const char*>(items) + offset), indices(lanes) {
-        static_assert(sizeof(Item) == 64);
+    DRFT_INLINE void aim(const V& from_a, const V& from_b, const V& direction) {
+        arm_a = cross(from_a, direction);
+        arm_b = cross(from_b, direction);
     }
-    DRFT_INLINE const char* operator[](std::size_t lane) const { return first + std::size_t{indices[lane]} * 64; }
-
-    const char* first;
-    const std::uint32_t* indices;
-};
-
-struct OfContacts {
-    DRFT_INLINE const char* operator[](std::size_t lane) const {
-        return reinterpret_cast<const char*>(contacts[lane]) + offset;
+    /// Returns its part of the row's inverse mass.
+    DRFT_INLINE F weigh(const InverseInertia& a, const InverseInertia& b) {
+        response_a = a(arm_a);
+        response_b = b(arm_b);
+        return coupling(*this);
     }
-
-    const Contact* const* contacts;
-    std::size_t offset;
-};
-
-struct Velocity {
-    V linear, angular;
-};
-
-DRFT_INLINE Velocity load_velocity(const Motion* motions, const std::uint32_t* bodies) {
-    return {gather(Indexed(motions, bodies, offsetof(Motion, velocity))).v,
-            gather(Indexed(motions, bodies, offsetof(Motion, spin))).v};
-}
-
-DRFT_INLINE Velocity load_movement(const Motion* motions, const std::uint32_t* bodies) {
-    return {gather(Indexed(motions, bodies, offsetof(Motion, travel))).v,
-            gather(Indexed(motions, bodies, offsetof(Motion, turn))).v};
-}
-
-/// Only to the lanes in `movable`: other threads may be reading the rest.
-DRFT_INLINE void store_velocity(Motion* motions, const std::uint32_t* bodies, unsigned movable, const Velocity& from) {
-    if (movable == 0) return;
-    F linear[4] = {from.linear.x, from.linear.y, from.linear.z, zero()};
-    F angular[4] = {from.angular.x, from.angular.y, from.angular.z, zero()};
-    transpose(linear[0], linear[1], linear[2], linear[3]);
-    transpose(angular[0], angular[1], angular[2], angular[3]);
-    DRFT_UNROLL
-    for (std::size_t i = 0; i < 4; ++i) {
-        if ((movable >> i & 1) != 0) join(half<0>(linear[i]), half<0>(angular[i])).store(motions + bodies[i]);
-        if ((movable >> i & 16) != 0) join(half<1>(linear[i]), half<1>(angular[i])).store(motions + bodies[i + 4]);
-    }
-}
-
-struct Inertia {
-    Rows diagonal, products;
-
-    DRFT_INLINE Inertia(const Response* responses, const std::uint32_t* bodies)
-        : diagonal(gather(Indexed(responses, bodies, offsetof(Response, diagonal)))),
-          products(gather(Indexed(responses, bodies, offsetof(Response, products)))) {}
-
-    DRFT_INLINE V operator()(const V& l) const {
-        const V &d = diagonal.v, &p = products.v;
-        return {d.x * l.x + (p.x * l.y + p.y * l.z), d.y * l.y + (p.x * l.x + p.z * l.z),
-                d.z * l.z + (p.y * l.x + p.z * l.y)};
-    }
-};
-
-/// The turning part of a push along a direction at a point.
-struct Lever {
-    V arm_a, arm_b, spin_a, spin_b;
 
     DRFT_INLINE F speed(const Velocity& a, const Velocity& b) const {
         return dot(arm_b, b.angular) - dot(arm_a, a.angular);
     }
     DRFT_INLINE void push(F impulse, Velocity& a, Velocity& b) const {
-        a.angular = a.angular - spin_a * impulse;
-        b.angular = b.angular + spin_b * impulse;
+        a.angular = a.angular - response_a * impulse;
+        b.angular = b.angular + response_b * impulse;
     }
-    DRFT_INLINE F coupling(const Lever& other) const { return dot(arm_a, other.spin_a) + dot(arm_b, other.spin_b); }
+    DRFT_INLINE F coupling(const AngularJacobian& other) const {
+        return dot(arm_a, other.response_a) + dot(arm_b, other.response_b);
+    }
 };
 
-DRFT_INLINE Lever make_lever(const V& from_a, const V& from_b, const V& direction, const Inertia& a, const Inertia& b) {
-    const V arm_a = cross(from_a, direction), arm_b = cross(from_b, direction);
-    return {arm_a, arm_b, a(arm_a), b(arm_b)};
-}
-
 struct PointRow {
-    Lever lever;
+    AngularJacobian angular;
     /// 0 in a lane that lacks the point, which makes the row do nothing.
     F mass;
     F impulse, separation, first_separation, twist_arm;
-    /// The greatest impulse of any substep, and the speed of parting before the first.
+    /// The greatest impulse of any substep, and the speed of parting as the bodies meet.
     F peak, first_speed;
 };
 
 struct FrictionRow {
     V direction;
-    Lever lever;
+    AngularJacobian angular;
     F mass, impulse;
 };
 
-struct Batch {
+struct Constraint {
     std::uint32_t a[batch_width], b[batch_width];
     unsigned point_count, movable_a, movable_b;
-    bool bouncy;
-    F inverse_mass_a, inverse_mass_b, friction, bias_rate, mass_scale, impulse_scale;
+    bool bouncy, jointed;
+    F inverse_mass_a, inverse_mass_b, friction, bias_rate, mass_scale, impulse_scale, push_speed, thickness;
     V normal, twist_a, twist_b;
     F twist_mass, twist_impulse;
     FrictionRow tangents[2];
     PointRow points[Manifold::max_points];
     F restitution;
+    /// How much deeper the last substep took it.
+    F sinking;
 
     DRFT_INLINE void push(const V& impulse, Velocity& of_a, Velocity& of_b) const {
         of_a.linear = of_a.linear - impulse * inverse_mass_a;
@@ -180,44 +86,54 @@ struct Batch {
         of_b.angular = of_b.angular + twist_b * impulse;
     }
 };
-static_assert(sizeof(Batch) <= sizeof(BatchStorage));
+static_assert(sizeof(Constraint) <= sizeof(ContactStorage));
 
-void prepare_friction(Batch& batch, const V& from_a, const V& from_b, const Inertia& a, const Inertia& b,
-                      bool elliptical) {
+void prepare_friction(Constraint& batch, const V& from_a, const V& from_b) {
     const V& n = batch.normal;
     const F::Mask along_x = n.x * n.x > 0.5F;
     const V aside = {select(along_x, -n.y, zero()), select(along_x, n.x, n.z), select(along_x, zero(), -n.y)};
     FrictionRow* rows = batch.tangents;
     rows[0].direction = aside * reciprocal_or_zero(sqrt(dot(aside, aside)));
     rows[1].direction = cross(n, rows[0].direction);
-    F give[2];
-    for (std::size_t i = 0; i < 2; ++i) {
-        rows[i].lever = make_lever(from_a, from_b, rows[i].direction, a, b);
-        give[i] = (batch.inverse_mass_a + batch.inverse_mass_b) + rows[i].lever.coupling(rows[i].lever);
-    }
-    // The two rows are solved at once. With one mass for both, sliding friction settles against the slide itself.
-    const F shared = abs(rows[0].lever.coupling(rows[1].lever));
-    for (std::size_t i = 0; i < 2; ++i)
-        rows[i].mass = reciprocal_or_zero((elliptical ? max(give[0], give[1]) : give[i]) + shared);
-    batch.twist_a = a(n);
-    batch.twist_b = b(n);
-    batch.twist_mass = reciprocal_or_zero(dot(n, batch.twist_a + batch.twist_b));
+    for (std::size_t i = 0; i < 2; ++i) rows[i].angular.aim(from_a, from_b, rows[i].direction);
 }
 
-void prepare(const ContactWork& work, const ContactBatch& given, Batch& batch) {
+/// Finds the effective masses, for the bodies' inertias as they now are.
+void weigh(Constraint& batch, const InverseInertia& a, const InverseInertia& b, bool elliptical) {
+    const F linear = batch.inverse_mass_a + batch.inverse_mass_b;
+    for (unsigned i = 0; i < batch.point_count; ++i) {
+        PointRow& row = batch.points[i];
+        row.mass = select(row.mass > 0.0F, reciprocal_or_zero(linear + row.angular.weigh(a, b)), zero());
+    }
+    FrictionRow* rows = batch.tangents;
+    const F inverse_masses[2] = {linear + rows[0].angular.weigh(a, b), linear + rows[1].angular.weigh(a, b)};
+    // The two rows are solved at once. With one mass for both, sliding friction settles against the slide itself.
+    const F shared = abs(rows[0].angular.coupling(rows[1].angular));
+    for (std::size_t i = 0; i < 2; ++i)
+        rows[i].mass =
+            reciprocal_or_zero((elliptical ? max(inverse_masses[0], inverse_masses[1]) : inverse_masses[i]) + shared);
+    batch.twist_a = a(batch.normal);
+    batch.twist_b = b(batch.normal);
+    batch.twist_mass = reciprocal_or_zero(dot(batch.normal, batch.twist_a + batch.twist_b));
+}
+
+void prepare(const ContactWork& work, const ContactBatch& given, Constraint& batch) {
     static constexpr Contact no_contact;
-    const SolverSettings& settings = work.settings;
+    const SubstepSettings& settings = work.settings;
     const Contact* contacts[batch_width];
     float counts[batch_width];
     for (std::size_t i = 0; i < batch_width; ++i) {
-        contacts[i] = given.contacts[i] != nullptr ? given.contacts[i] : &no_contact;
+        contacts[i] = given.contacts[i] != ContactBatch::empty ? work.contacts + given.contacts[i] : &no_contact;
         counts[i] = static_cast<float>(contacts[i]->point_count);
         batch.a[i] = given.a[i];
         batch.b[i] = given.b[i];
     }
     batch.point_count = contacts[0]->point_count;
+    batch.jointed = false;
+    for (std::size_t i = 0; i < batch_width && work.has_joints; ++i)
+        batch.jointed |= work.bodies.dynamics[given.a[i]].jointed || work.bodies.dynamics[given.b[i]].jointed;
 
-    const Inertia inertia_a(work.responses, given.a), inertia_b(work.responses, given.b);
+    const InverseInertia inertia_a(work.bodies.dynamics, given.a), inertia_b(work.bodies.dynamics, given.b);
     batch.inverse_mass_a = inertia_a.diagonal.w;
     batch.inverse_mass_b = inertia_b.diagonal.w;
     const F::Mask movable_a = batch.inverse_mass_a > 0.0F, movable_b = batch.inverse_mass_b > 0.0F;
@@ -228,11 +144,13 @@ void prepare(const ContactWork& work, const ContactBatch& given, Batch& batch) {
     batch.bias_rate = select(both, F::splat(soft.bias_rate), F::splat(firm.bias_rate));
     batch.mass_scale = select(both, F::splat(soft.mass_scale), F::splat(firm.mass_scale));
     batch.impulse_scale = select(both, F::splat(soft.impulse_scale), F::splat(firm.impulse_scale));
+    batch.thickness = min(inertia_a.products.w, inertia_b.products.w);
+    batch.push_speed = min(batch.thickness * max_push_rate, F::splat(max_push_speed));
 
-    const Rows normal = gather(OfContacts{contacts, offsetof(Contact, normal)});
-    const Rows friction = gather(OfContacts{contacts, offsetof(Contact, friction_force)});
-    const Rows centre_b = gather(OfContacts{contacts, offsetof(Contact, centre_b)});
-    const Rows force_rows = gather(OfContacts{contacts, offsetof(Contact, forces)});
+    const Rows normal = gather(Pointed(contacts, offsetof(Contact, normal)));
+    const Rows friction = gather(Pointed(contacts, offsetof(Contact, friction_force)));
+    const Rows centre_b = gather(Pointed(contacts, offsetof(Contact, centre_b)));
+    const Rows force_rows = gather(Pointed(contacts, offsetof(Contact, forces)));
     const F forces[4] = {force_rows.v.x, force_rows.v.y, force_rows.v.z, force_rows.w};
     batch.normal = normal.v;
     batch.friction = friction.w;
@@ -242,80 +160,91 @@ void prepare(const ContactWork& work, const ContactBatch& given, Batch& batch) {
     V offsets[Manifold::max_points];
     F nearest = F::splat(1e30F);
     for (unsigned i = 0; i < batch.point_count; ++i) {
-        const Rows point = gather(OfContacts{contacts, offsetof(Contact, points) + i * sizeof(Contact::Point)});
+        const Rows point = gather(Pointed(contacts, offsetof(Contact, points) + i * sizeof(Contact::Point)));
         const F::Mask present = F::load(counts) > static_cast<float>(i);
         PointRow& row = batch.points[i];
         offsets[i] = point.v;
-        row.lever = make_lever(point.v, point.v - centre_b.v, normal.v, inertia_a, inertia_b);
-        const F give = (batch.inverse_mass_a + batch.inverse_mass_b) + row.lever.coupling(row.lever);
-        row.mass = select(present, reciprocal_or_zero(give), zero());
+        row.angular.aim(point.v, point.v - centre_b.v, normal.v);
+        row.mass = select(present, F::splat(1), zero());
         row.impulse = select(present, forces[i] * settings.substep, zero());
         row.separation = row.first_separation = point.w;
+        row.peak = zero();
         nearest = select(present, min(nearest, point.w), nearest);
     }
 
     V centre = {zero(), zero(), zero()};
     F total = zero();
     const F level = max(nearest, zero());
+    const F falloff = 1.0F / min(batch.thickness * friction_reach_ratio, F::splat(friction_reach));
     for (unsigned i = 0; i < batch.point_count; ++i) {
-        const F aloof = max(batch.points[i].separation - level, zero()) * (1 / friction_reach);
-        const F weight = select(batch.points[i].mass > 0.0F, max(1.0F - aloof, zero()), zero());
+        const F gap = max(batch.points[i].separation - level, zero()) * falloff;
+        const F weight = select(batch.points[i].mass > 0.0F, max(1.0F - gap, zero()), zero());
         centre = centre + offsets[i] * weight;
         total += weight;
     }
     centre = centre * reciprocal_or_zero(total);
     for (unsigned i = 0; i < batch.point_count; ++i)
         batch.points[i].twist_arm = sqrt(dot(offsets[i] - centre, offsets[i] - centre));
-    prepare_friction(batch, centre, centre - centre_b.v, inertia_a, inertia_b, settings.elliptical_friction);
+    prepare_friction(batch, centre, centre - centre_b.v);
+    weigh(batch, inertia_a, inertia_b, settings.elliptical_friction);
     for (FrictionRow& row : batch.tangents) row.impulse = dot(friction.v, row.direction) * settings.substep;
     batch.twist_impulse = normal.w * settings.substep;
 
     if (!batch.bouncy) return;
-    const Velocity a = load_velocity(work.motions, batch.a), b = load_velocity(work.motions, batch.b);
+    const Velocity a = load_velocity(work.bodies.motions, batch.a), b = load_velocity(work.bodies.motions, batch.b);
+    const F closing =
+        dot(normal.v, gather(Indexed(work.bodies.dynamics, batch.a, offsetof(Dynamics, acceleration))).v -
+                          gather(Indexed(work.bodies.dynamics, batch.b, offsetof(Dynamics, acceleration))).v);
     for (unsigned i = 0; i < batch.point_count; ++i) {
-        batch.points[i].first_speed = dot(normal.v, b.linear - a.linear) + batch.points[i].lever.speed(a, b);
-        batch.points[i].peak = zero();
+        PointRow& row = batch.points[i];
+        // It rebounds from the surface, so with the speed that it would have there: v^2 = v0^2 + 2 a s.
+        const F speed = dot(normal.v, b.linear - a.linear) + row.angular.speed(a, b);
+        const F squared = speed * speed + 2.0F * closing * max(row.separation, zero());
+        row.first_speed = select(speed < 0.0F, -sqrt(max(squared, zero())), zero());
     }
 }
 
-DRFT_INLINE void warm_start(const Batch& batch, Velocity& a, Velocity& b) {
+DRFT_INLINE void warm_start(const Constraint& batch, Velocity& a, Velocity& b) {
     F total = zero();
     for (unsigned i = 0; i < batch.point_count; ++i) {
-        batch.points[i].lever.push(batch.points[i].impulse, a, b);
+        batch.points[i].angular.push(batch.points[i].impulse, a, b);
         total += batch.points[i].impulse;
     }
     const FrictionRow &first = batch.tangents[0], &second = batch.tangents[1];
-    first.lever.push(first.impulse, a, b);
-    second.lever.push(second.impulse, a, b);
+    first.angular.push(first.impulse, a, b);
+    second.angular.push(second.impulse, a, b);
     batch.twist(batch.twist_impulse, a, b);
     batch.push(batch.normal * total + (first.direction * first.impulse + second.direction * second.impulse), a, b);
 }
 
-/// Linear in the turn, which is exact for a rolling ball and good enough within one step for all else.
-DRFT_INLINE void measure_separations(Batch& batch, const Motion* motions) {
-    const Velocity a = load_movement(motions, batch.a), b = load_movement(motions, batch.b);
+/// Linear in the rotation, which is exact for a rolling ball and good enough within one step for all else.
+DRFT_INLINE void measure_separations(Constraint& batch, const Motion* motions) {
+    const Velocity a = load_displacement(motions, batch.a), b = load_displacement(motions, batch.b);
     const F parted = dot(batch.normal, b.linear - a.linear);
+    F sinking = zero();
     for (unsigned i = 0; i < batch.point_count; ++i) {
         PointRow& row = batch.points[i];
-        row.separation = row.first_separation + (parted + row.lever.speed(a, b));
+        const F before = min(row.separation, zero());
+        row.separation = row.first_separation + (parted + row.angular.speed(a, b));
+        sinking = max(sinking, select(row.impulse > 0.0F, before - row.separation, zero()));
     }
+    batch.sinking = sinking;
 }
 
-template <bool Pushing>
-DRFT_INLINE void solve(Batch& batch, const SolverSettings& settings, Velocity& a, Velocity& b) {
-    const F give = batch.inverse_mass_a + batch.inverse_mass_b, rate = F::splat(1 / settings.substep);
-    const V relative = b.linear - a.linear;
-    const F parting = dot(batch.normal, relative);
-    F added = zero(), load = zero(), twist_load = zero();
+template <bool Biased>
+DRFT_INLINE void solve_normals(Constraint& batch, const SubstepSettings& settings, Velocity& a, Velocity& b) {
+    const F inverse_mass = batch.inverse_mass_a + batch.inverse_mass_b, rate = F::splat(1 / settings.substep);
+    const F parting = dot(batch.normal, b.linear - a.linear);
+    F added = zero();
     for (unsigned i = 0; i < batch.point_count; ++i) {
-        PointRow& row = batch.points[i];
-        // Across a gap, the bodies may close in just enough to touch.
-        const F::Mask apart = row.separation > 0.0F;
-        const F speed = (parting + added * give) + row.lever.speed(a, b);
+        PointRow& row = batch.points[Biased ? i : batch.point_count - 1 - i];
+        const F speed = (parting + added * inverse_mass) + row.angular.speed(a, b);
         F impulse;
-        if constexpr (Pushing) {
+        if constexpr (Biased) {
+            const F::Mask apart = row.separation > 0.0F;
+
             const F bias =
-                select(apart, row.separation * rate, max(row.separation * batch.bias_rate, F::splat(-max_push_speed)));
+                select(apart, row.separation * rate, max(row.separation * batch.bias_rate, -batch.push_speed));
             const F mass = select(apart, row.mass, row.mass * batch.mass_scale);
             const F kept = select(apart, row.impulse, row.impulse - row.impulse * batch.impulse_scale);
             impulse = max(kept - mass * (speed + bias), zero());
@@ -324,22 +253,30 @@ DRFT_INLINE void solve(Batch& batch, const SolverSettings& settings, Velocity& a
         }
         const F change = impulse - row.impulse;
         row.impulse = impulse;
-        row.lever.push(change, a, b);
+        row.angular.push(change, a, b);
         added += change;
-        load += impulse;
-        twist_load += impulse * row.twist_arm;
-        if (batch.bouncy) row.peak = max(row.peak, impulse);
+        if constexpr (!Biased) row.peak = max(row.peak, impulse);
     }
+    batch.push(batch.normal * added, a, b);
+}
 
+DRFT_INLINE void solve_twist(Constraint& batch, Velocity& a, Velocity& b) {
+    F load = zero();
+    for (unsigned i = 0; i < batch.point_count; ++i) load += batch.points[i].impulse * batch.points[i].twist_arm;
     const F twisting = dot(batch.normal, b.angular - a.angular);
-    const F twist = clamp_within(batch.twist_impulse - batch.twist_mass * twisting, batch.friction * twist_load);
+    const F twist = clamp_within(batch.twist_impulse - batch.twist_mass * twisting, batch.friction * load);
     batch.twist(twist - batch.twist_impulse, a, b);
     batch.twist_impulse = twist;
+}
 
+DRFT_INLINE void solve_tangents(Constraint& batch, const SubstepSettings& settings, Velocity& a, Velocity& b) {
+    F load = zero();
+    for (unsigned i = 0; i < batch.point_count; ++i) load += batch.points[i].impulse;
     FrictionRow &first = batch.tangents[0], &second = batch.tangents[1];
+    const V relative = b.linear - a.linear;
     const F limit = batch.friction * load;
-    F one = first.impulse - first.mass * (dot(first.direction, relative) + first.lever.speed(a, b));
-    F two = second.impulse - second.mass * (dot(second.direction, relative) + second.lever.speed(a, b));
+    F one = first.impulse - first.mass * (dot(first.direction, relative) + first.angular.speed(a, b));
+    F two = second.impulse - second.mass * (dot(second.direction, relative) + second.angular.speed(a, b));
     if (settings.elliptical_friction) {
         const F scale = min(limit / max(sqrt(one * one + two * two), F::splat(1e-18F)), F::splat(1));
         one *= scale;
@@ -351,13 +288,13 @@ DRFT_INLINE void solve(Batch& batch, const SolverSettings& settings, Velocity& a
     const F change_one = one - first.impulse, change_two = two - second.impulse;
     first.impulse = one;
     second.impulse = two;
-    first.lever.push(change_one, a, b);
-    second.lever.push(change_two, a, b);
-    batch.push(batch.normal * added + (first.direction * change_one + second.direction * change_two), a, b);
+    first.angular.push(change_one, a, b);
+    second.angular.push(change_two, a, b);
+    batch.push(first.direction * change_one + second.direction * change_two, a, b);
 }
 
 /// Its impulses are not kept: the next step must not start by repeating them.
-void bounce(Batch& batch, Velocity& a, Velocity& b) {
+void apply_restitution(Constraint& batch, Velocity& a, Velocity& b) {
     F extra[Manifold::max_points] = {zero(), zero(), zero(), zero()};
     // A face that lands flat leaves without a spin only once its points agree.
     for (unsigned round = 0; round < (batch.point_count == 1 ? 1U : 8U); ++round) {
@@ -365,66 +302,96 @@ void bounce(Batch& batch, Velocity& a, Velocity& b) {
             const PointRow& row = batch.points[i];
             const F::Mask struck =
                 (row.first_speed < -least_bounce_speed) & (row.peak > 0.0F) & (batch.restitution > 0.0F);
-            const F speed = dot(batch.normal, b.linear - a.linear) + row.lever.speed(a, b);
+            const F speed = dot(batch.normal, b.linear - a.linear) + row.angular.speed(a, b);
             const F wanted = extra[i] - row.mass * (speed + batch.restitution * row.first_speed);
             const F change = select(struck, max(wanted, zero()) - extra[i], zero());
             extra[i] += change;
-            row.lever.push(change, a, b);
+            row.angular.push(change, a, b);
             batch.push(batch.normal * change, a, b);
         }
     }
 }
 
-void store(const Batch& batch, const ContactBatch& given, float substep) {
+void finish(const Constraint& batch, float substep, ContactResults& results) {
     const F rate = F::splat(1 / substep);
     const FrictionRow &first = batch.tangents[0], &second = batch.tangents[1];
     const V friction = (first.direction * first.impulse + second.direction * second.impulse) * rate;
-    const F twist = batch.twist_impulse * rate;
-    F forces[4] = {zero(), zero(), zero(), zero()};
-    for (unsigned i = 0; i < batch.point_count; ++i) forces[i] = batch.points[i].impulse * rate;
-    for (std::size_t lane = 0; lane < batch_width && given.contacts[lane] != nullptr; ++lane) {
-        Contact& contact = *given.contacts[lane];
-        contact.friction_force = {friction.x[lane], friction.y[lane], friction.z[lane]};
-        contact.twist_torque = twist[lane];
-        for (std::size_t i = 0; i < 4; ++i) contact.forces[i] = forces[i][lane];
+    friction.x.store(results.friction_force[0]);
+    friction.y.store(results.friction_force[1]);
+    friction.z.store(results.friction_force[2]);
+    (batch.twist_impulse * rate).store(results.twist_torque);
+
+    const F compliance = batch.impulse_scale / (batch.mass_scale * batch.bias_rate);
+    F depth = zero(), compression = zero(), growth = zero(), peak = zero();
+    for (unsigned i = 0; i < Manifold::max_points; ++i) {
+        if (i >= batch.point_count) {
+            zero().store(results.forces[i]);
+            continue;
+        }
+        const PointRow& row = batch.points[i];
+        (row.impulse * rate).store(results.forces[i]);
+        const F sunk = select(row.peak > 0.0F, -row.separation, zero());
+        depth = max(depth, sunk);
+        // An overlap that is being pushed apart is deep but bears no load, and an impact is the reverse.
+        compression = max(compression, min(sunk, row.impulse * reciprocal_or_zero(row.mass) * compliance));
+        growth = max(growth, sunk + min(row.first_separation, zero()));
+        peak = max(peak, row.peak);
     }
+    const F scale = 1.0F / batch.thickness;
+    (depth * scale).store(results.depth);
+    (compression * scale).store(results.compression);
+    (growth * scale).store(results.growth);
+    (batch.sinking * scale * rate).store(results.sinking);
+    results.pushed = bits(peak > 0.0F);
 }
 
 template <ContactPass Pass>
-[[gnu::noinline]] void run_on_velocities(const ContactWork& work, Batch& batch) {
-    if constexpr (Pass == ContactPass::relax) measure_separations(batch, work.motions);
-    Velocity a = load_velocity(work.motions, batch.a), b = load_velocity(work.motions, batch.b);
-    if constexpr (Pass == ContactPass::warm_start)
-        warm_start(batch, a, b);
-    else if constexpr (Pass == ContactPass::bounce)
-        bounce(batch, a, b);
-    else
-        solve<Pass == ContactPass::solve>(batch, work.settings, a, b);
-    store_velocity(work.motions, batch.a, batch.movable_a, a);
-    store_velocity(work.motions, batch.b, batch.movable_b, b);
+[[gnu::noinline]] void run_on_velocities(const ContactWork& work, Constraint& batch) {
+    if constexpr (Pass == ContactPass::relax) {
+        measure_separations(batch, work.bodies.motions);
+        // A jointed body's inertia turns with it, and an impulse by the old one could add energy.
+        if (batch.jointed)
+            weigh(batch, {work.bodies.dynamics, batch.a}, {work.bodies.dynamics, batch.b},
+                  work.settings.elliptical_friction);
+    }
+    Velocity a = load_velocity(work.bodies.motions, batch.a), b = load_velocity(work.bodies.motions, batch.b);
+    if constexpr (Pass == ContactPass::warm_start) warm_start(batch, a, b);
+    if constexpr (Pass == ContactPass::restitution) apply_restitution(batch, a, b);
+    if constexpr (Pass == ContactPass::solve || Pass == ContactPass::relax) {
+        solve_normals<Pass == ContactPass::solve>(batch, work.settings, a, b);
+        solve_twist(batch, a, b);
+        solve_tangents(batch, work.settings, a, b);
+    }
+    store_velocity(work.bodies.motions, batch.a, batch.movable_a, a);
+    store_velocity(work.bodies.motions, batch.b, batch.movable_b, b);
 }
 
 } // namespace
 
 void run_contacts(const ContactWork& work, ContactPass pass, std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; ++i) {
-        if ((pass == ContactPass::prepare || pass == ContactPass::store) && i + 2 < end)
-            for (const Contact* contact : work.batches[i + 2].contacts)
-                if (contact != nullptr) fetch_ahead(contact, offsetof(Contact, found_separations));
-        void* room = work.storage + i;
-        Batch& batch = pass == ContactPass::prepare ? *new (room) Batch : *static_cast<Batch*>(room);
+    const bool backward = pass == ContactPass::relax;
+    for (std::size_t done = 0; done < end - begin; ++done) {
+        const std::size_t i = backward ? end - 1 - done : begin + done;
+        const bool has_more = done + 2 < end - begin;
+        if (pass == ContactPass::prepare && has_more)
+            for (const std::uint32_t contact : work.batches[i + 2].contacts)
+                if (contact != ContactBatch::empty)
+                    fetch_ahead(work.contacts + contact, offsetof(Contact, found_separations));
+        void* place = work.storage + i;
+        Constraint& batch = pass == ContactPass::prepare ? *new (place) Constraint : *static_cast<Constraint*>(place);
         // A large scene's batches come from main memory.
-        if (pass != ContactPass::prepare && pass != ContactPass::bounce && i + 2 < end)
-            fetch_ahead(work.storage + i + 2, offsetof(Batch, points) + batch.point_count * sizeof(PointRow));
+        if (pass != ContactPass::prepare && pass != ContactPass::restitution && has_more)
+            fetch_ahead(work.storage + (backward ? i - 2 : i + 2),
+                        offsetof(Constraint, points) + batch.point_count * sizeof(PointRow));
         switch (pass) {
         case ContactPass::prepare: prepare(work, work.batches[i], batch); break;
         case ContactPass::warm_start: run_on_velocities<ContactPass::warm_start>(work, batch); break;
         case ContactPass::solve: run_on_velocities<ContactPass::solve>(work, batch); break;
         case ContactPass::relax: run_on_velocities<ContactPass::relax>(work, batch); break;
-        case ContactPass::bounce:
-            if (batch.bouncy) run_on_velocities<ContactPass::bounce>(work, batch);
+        case ContactPass::restitution:
+            if (batch.bouncy) run_on_velocities<ContactPass::restitution>(work, batch);
             break;
-        case ContactPass::store: store(batch, work.batches[i], work.settings.substep); break;
+        case ContactPass::finish: finish(batch, work.settings.substep, work.results[i]); break;
         }
     }
 }

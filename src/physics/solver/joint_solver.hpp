@@ -1,88 +1,121 @@
 #pragma once
 
-#include <drft/physics/joint.hpp>
-
+#include "base/internal/dispatch.hpp"
+#include "physics/joints/joint_definition.hpp"
 #include "physics/solver/solver_types.hpp"
+
+#include <cstddef>
 
 namespace drft::physics_detail {
 
-/// Every kind of joint as ranges on six freedoms: along and about the axes of a frame on A, whose X is the joint's
-/// axis. A distance joint's first freedom is the distance, and a cone-twist's fifth is the swing.
-struct JointRule {
-    static constexpr std::size_t freedoms = 6, first_turn = 3, swing = 4;
+/// Which constraint rows a joint has. Joints with equal keys can share a batch.
+class JointLayout {
+public:
+    JointLayout() = default;
+    /// `measuring` gives the main degree of freedom a row, even if it is free.
+    explicit JointLayout(const JointDefinition& definition, bool measuring = false);
 
-    JointKind kind = JointKind::fixed;
-    /// From each body's centre, in its frame.
-    DVec3 anchors[2] = {};
-    /// In each body's frame. They coincided when the joint was made.
-    Quat frames[2] = {};
-    JointRange ranges[freedoms] = {};
-    JointMotor motor = {};
-    float break_impulse = 0;
+    std::uint32_t key() const { return key_; }
+    /// Locks come first, and then the rows with a limit or a motor.
+    std::size_t lock_count() const { return lock_count_; }
+    std::size_t row_count() const { return row_count_; }
+    std::size_t dof(std::size_t row) const { return dofs_[row]; }
+    /// `row_count()` or more if it has no motor.
+    std::size_t motor_row() const { return motor_row_; }
 
-    /// The one that limits and a motor act on.
-    std::size_t main_freedom() const {
-        return kind == JointKind::distance || kind == JointKind::prismatic ? 0 : first_turn;
+    bool is_locked_at_zero(std::size_t dof) const { return (key_ >> 2 * dof & 3) == locked_at_zero; }
+    bool is_distance() const { return (key_ & distance_bit) != 0; }
+    bool is_cone() const { return (key_ & cone_bit) != 0; }
+
+private:
+    /// Two bits for each degree of freedom, and then these.
+    static constexpr std::uint32_t locked_at_zero = 1, locked = 2, ranged = 3;
+    static constexpr std::uint32_t distance_bit = 1U << 12, cone_bit = 1U << 13, motor_shift = 14;
+
+    std::uint32_t key_ = 0;
+    std::uint8_t dofs_[JointDefinition::dofs] = {}, lock_count_ = 0, row_count_ = 0, motor_row_ = JointDefinition::dofs;
+};
+
+/// A joint for the length of a step.
+struct JointConstraint {
+    /// As the step begins.
+    JointFrames frames;
+    /// Metres: the length that its errors are measured against.
+    float size;
+    const JointDefinition* definition;
+    JointLayout layout;
+    std::uint32_t a, b;
+    /// From the last step, and from this one.
+    JointForces before, after = {};
+    /// Its error at the start of the step and at the end, in tolerances.
+    float first_error = 0, last_error = 0;
+    /// Where it is solved directly, the error that a soft constraint would have under the same load.
+    float soft_error = 0;
+};
+
+/// A joint may be off by this share of its size, and by this many radians.
+inline constexpr float joint_tolerance = 0.005F;
+/// In tolerances. A joint that begins a step farther open is closed gently; any other is held however fast it drifts.
+inline constexpr float open_joint_error = 20;
+/// Radians a second: the most at which an angular error is corrected.
+inline constexpr float max_angular_push_speed = 20;
+
+/// Joints of one layout. Lanes past `count` repeat the first joint, on body 0.
+struct JointBatch {
+    JointConstraint* joints[batch_width];
+    std::uint32_t a[batch_width], b[batch_width], count;
+
+    /// Empty, for joints like this one.
+    static JointBatch starting_with(JointConstraint* joint) {
+        return {{joint, joint, joint, joint, joint, joint, joint, joint}, {}, {}, 0};
+    }
+    void add(JointConstraint* joint) {
+        a[count] = joint->a;
+        b[count] = joint->b;
+        joints[count++] = joint;
     }
 };
 
-/// What the solver leaves in a joint.
-struct JointLoad {
-    /// Each freedom's lock or lower limit, and its upper limit; then the motor.
-    static constexpr std::size_t rows = 2 * JointRule::freedoms + 1;
-    float forces[rows] = {};
-    Vec3 impulse = {};
+/// One row of a joint: where it stands, and its rate linear.(vb - va) + angular[1].wb - angular[0].wa.
+struct JointRow {
+    Vec3 linear;
+    float position;
+    Vec3 angular[2];
 };
 
-/// How a joint's two frames stand, along the world's axes.
-struct JointStance {
-    /// From each body's centre to its anchor, and from A's anchor to B's.
-    Vec3 arms[2], gap;
-    Quat frames[2];
+/// A batch's rows as the bodies now stand, by lane.
+struct LinearizedJoints {
+    JointRow rows[batch_width][JointDefinition::dofs];
 };
 
-JointStance stance_of(const JointRule& rule, DVec3 centre_a, Quat rotation_a, DVec3 centre_b, Quat rotation_b);
-/// Metres or radians along a freedom.
-float position_along(const JointRule& rule, const JointStance& stance, std::size_t freedom);
-
-/// One joint for the length of a step. Its rows are made orthogonal to its locks, so that one pass satisfies them all
-/// and a limit or motor feels the mass that it really has to move.
-class JointSolver {
-public:
-    JointSolver(const JointRule& rule, JointLoad& load, const JointStance& stance, std::uint32_t a, std::uint32_t b)
-        : rule_(&rule), load_(&load), start_(stance), a_(a), b_(b) {}
-
-    void prepare(const Motion* motions, const Response* responses, const SolverSettings& settings);
-    void warm_start(Motion* motions) const;
-    void solve(Motion* motions, const SolverSettings& settings, bool pushing);
-    /// After the bodies have moved: aims the rows anew, and takes out the speed that pushing put in.
-    void relax(Motion* motions, const Response* responses, const SolverSettings& settings);
-
-private:
-    enum class Role : std::uint8_t { lock, limit, motor };
-    struct Row {
-        Vec3 linear, arm_a, arm_b, spin_a, spin_b;
-        float error, mass, impulse;
-        /// How much of each lock was taken out of it.
-        float shares[JointRule::freedoms];
-        Role role;
-        std::uint8_t slot;
-    };
-
-    void aim(const Motion* motions, const Response* responses, float substep);
-    void add_row(Row row, const Response* responses);
-    void store(float substep) const;
-    void push(const Row& row, float impulse, Motion* motions) const;
-
-    const JointRule* rule_;
-    JointLoad* load_;
-    JointStance start_;
-    std::uint32_t a_, b_;
-    float inverse_mass_a_ = 0, inverse_mass_b_ = 0;
-    std::uint32_t lock_count_ = 0, row_count_ = 0;
-    union {
-        Row rows_[JointLoad::rows];
-    };
+/// Room for what a kernel makes of a batch.
+struct alignas(64) JointStorage {
+    std::byte bytes[6656];
 };
+
+enum class JointPass {
+    prepare,
+    warm_start,
+    /// For the direct solver: without the bias, so that contacts see the articulation move as a whole.
+    project,
+    /// With the bias that corrects errors.
+    solve,
+    /// After the bodies have moved: linearizes again, and takes out the speed that the bias put in.
+    relax,
+    finish,
+};
+
+struct JointWork {
+    const JointBatch* batches;
+    JointStorage* storage;
+    SolverBodies bodies;
+    const SubstepSettings& settings;
+};
+
+DRFT_DECLARE_KERNEL(void run_joints(const JointWork& work, JointPass pass, std::size_t begin, std::size_t end));
+DRFT_DECLARE_KERNEL(void linearize_joints(const JointBatch& batch, SolverBodies bodies, LinearizedJoints& out));
+
+/// Metres or radians along the main degree of freedom.
+float main_position(const JointDefinition& definition, const JointFrames& frames);
 
 } // namespace drft::physics_detail

@@ -2,95 +2,202 @@
 
 #include <drft/base/tasks.hpp>
 
-#include "physics/solver/colouring.hpp"
+#include "physics/solver/coloring.hpp"
 #include "physics/solver/contact_solver.hpp"
-#include "physics/solver/islands.hpp"
-#include "physics/solver/joint_solver.hpp"
+#include "physics/solver/direct_solver.hpp"
+#include "physics/solver/refinement.hpp"
+#include "physics/solver/union_find.hpp"
 
 namespace drft::physics_detail {
 
-/// Takes bodies, contacts and joints through the substeps of one step. It keeps only its memory between steps.
+/// Takes bodies, contacts and joints through the substeps of one step; docs/solver.md explains the method. It keeps
+/// only its memory between steps, and changes nothing outside itself before `commit`.
+///
+/// Islands, colors and batches follow from the order in which constraints are added, and never from history.
 class Solver {
 public:
     struct ContactItem {
-        Contact* contact;
-        std::uint32_t a, b;
-        /// Its colour times four, plus how many points it lacks.
+        std::uint32_t contact, a, b;
+        /// Its color times four, plus how many points it lacks.
         std::uint32_t bucket;
     };
-    struct JointItem {
-        const JointRule* rule;
-        JointLoad* load;
-        JointStance stance;
-        std::uint32_t a, b, colour;
+    /// How a body fared.
+    struct Report {
+        /// The level of refinement that it asks for, and after the solve the one that it got.
+        std::uint8_t level = 0;
+        /// It is pressed deep into something that cannot give way.
+        bool sunk = false;
+        /// As in Geometry.
+        float reach = 0, spin_lever = 0;
+        /// The worst of its contacts and joints.
+        float strain = 0;
     };
+    /// Writes a body's motion, dynamics and report as the step begins, and its JointedBody if it has joints.
+    using LoadBody = FunctionRef<void(std::uint32_t body)>;
 
     explicit Solver(Allocator* allocator);
 
-    /// Bodies are numbered from 1. Their motions and responses are then the caller's to write, before the rest.
-    /// Each of these is false without memory.
-    [[nodiscard]] bool begin(std::size_t body_count);
+    /// Bodies are numbered from 1. Each of these is false without memory.
+    [[nodiscard]] bool begin(std::size_t body_count, bool with_joints);
     /// `movable_a` and `movable_b` say whether the bodies are dynamic; one is.
-    [[nodiscard]] bool add(Contact& contact, std::uint32_t a, bool movable_a, std::uint32_t b, bool movable_b) {
-        const std::uint32_t colour = contact_colours_.assign(movable_a ? a : 0, movable_b ? b : 0);
-        islands_.add_constraint(a, b);
+    [[nodiscard]] bool add(std::uint32_t index, const Contact& contact, std::uint32_t a, bool movable_a,
+                           std::uint32_t b, bool movable_b) {
+        const std::uint32_t color = contact_colors_.assign(movable_a ? a : 0, movable_b ? b : 0);
         bouncy_ |= contact.restitution > 0;
-        return contacts_.push_back({&contact, a, b, 4 * colour + (4 - contact.point_count)});
+        ++places_[a].contact_count;
+        ++places_[b].contact_count;
+        if (a != 0 && b != 0) island_sets_.join(a, b);
+        return contacts_.push_back({index, a, b, 4 * color + (4 - contact.point_count)});
     }
-    [[nodiscard]] bool add(JointItem joint, bool movable_a, bool movable_b);
-    [[nodiscard]] bool arrange(unsigned thread_count);
-
-    void run(const SolverSettings& settings, Tasks& tasks);
+    [[nodiscard]] bool add(const JointConstraint& joint, bool movable_a, bool movable_b);
+    /// Every body has been loaded. `load` is called again for those of an island whose step must be taken again.
+    [[nodiscard]] bool solve(const Contact* contacts, const RefinementLevels& levels, float seconds, Tasks& tasks,
+                             LoadBody load);
+    /// Leaves the forces in the contacts. Those of joints are in `joints()`.
+    void commit(Contact* contacts, Tasks& tasks) const;
 
     Motion& motion(std::size_t body) { return motions_[body]; }
     const Motion& motion(std::size_t body) const { return motions_[body]; }
-    Response& response(std::size_t body) { return responses_[body]; }
+    Dynamics& dynamics(std::size_t body) { return dynamics_[body]; }
+    JointedBody& jointed(std::size_t body) { return jointed_[body]; }
+    const Trajectory& trajectory(std::size_t body) const { return trajectories_[body]; }
+    Report& report(std::size_t body) { return reports_[body]; }
+    /// From 1; 0 unless it is a dynamic body with a joint.
+    std::uint32_t articulation_of(std::size_t body) const { return places_[body].articulation; }
+    std::uint32_t articulation_count() const { return count_of(articulations_); }
     std::span<const ContactItem> contacts() const { return contacts_; }
-    std::span<const JointItem> joints() const { return joint_items_; }
+    std::span<const JointConstraint> joints() const { return joints_; }
 
 private:
     class Worker;
-    /// Batches or joints that are done together: one colour that threads share, or several small ones in turn.
+    static constexpr std::uint32_t none = 0xFFFFFFFF;
+
+    struct Place {
+        std::uint32_t island = 0, articulation = 0, contact_count = 0, joint_count = 0;
+    };
+    /// Bodies that constraints connect, kinematic ones included.
+    struct Island {
+        std::uint32_t body_count = 0, constraint_count = 0;
+        /// In this round; `none` once its step has been accepted.
+        std::uint32_t group = 0;
+        std::uint8_t level = 0, highest_level = 0;
+        /// Of this round: how far its worst constraint gave way, where over 1 is too far to accept; and whether an
+        /// articulation has turned out to need the direct solver.
+        float failure = 0;
+        bool upgraded = false;
+        /// What a sinking load or a taut rope would come to, if that is too much.
+        float expected_strain = 0;
+    };
+    /// Dynamic bodies that joints connect.
+    struct Articulation {
+        IndexRange joints;
+        std::uint32_t island = 0, system = none;
+        bool wants_direct = false, can_be_direct = false;
+    };
+    /// Of a dynamic body over the step, in joules; see energy.cpp.
+    struct Energy {
+        float mass = 0, before = 0, after = 0, work = 0, mean_work = 0;
+        /// Of its farthest point.
+        float speed = 0;
+    };
+    /// Their sums over an island, and the change that its velocities get.
+    struct Budget {
+        double mass = 0, before = 0, after = 0, work = 0, mean_work = 0, motor_work = 0;
+        DVec3 momentum;
+        /// Of the fastest point of its kinematic bodies.
+        float drive_speed = 0;
+        bool has_contacts = false, has_joints = false, calm = true;
+        float scale = 1;
+        Vec3 added;
+    };
+    /// Batches that are done together: one color that threads share, or several small ones in turn.
     struct Run {
         std::uint32_t begin, end; ///< Within its group.
         bool shared;
     };
-
-    struct Range {
-        std::uint32_t begin = 0, end = 0;
-        std::uint32_t size() const { return end - begin; }
-        template <class T>
-        std::span<const T> of(const Array<T>& list) const {
-            return {list.data() + begin, size()};
-        }
-    };
-    /// Whole islands, as places in the lists below.
+    /// Whole islands of one level, as places in the lists below. A small group stays in the cache through all its
+    /// substeps, on one thread; threads share a large one.
     struct Group {
-        Range bodies, contacts, joints, batches, contact_runs, joint_runs;
+        std::uint8_t level = 0;
+        bool large = false;
+        std::uint64_t weight = 0;
+        IndexRange bodies, contacts, joints, systems, contact_batches, joint_batches, contact_runs, joint_runs;
+        /// Of a large group, where its batches' storage starts.
+        std::size_t contact_storage = 0, joint_storage = 0;
     };
 
-    template <class BodyOf>
-    bool sort_by_group(Range items, BodyOf body_of, Array<std::uint32_t>& order, Range Group::*place);
-    bool arrange_contacts(Group& group, bool large);
-    bool arrange_joints(Group& group, bool large);
-    static bool add_colour(Array<Run>& runs, Range& listed, Run colour);
+    SolverBodies bodies() { return {motions_.data(), dynamics_.data(), jointed_.data()}; }
+    /// The dynamic one of a joint's bodies, or either.
+    std::uint32_t movable_body(const JointConstraint& joint) const {
+        return dynamics_[joint.a].inverse_mass != 0 ? joint.a : joint.b;
+    }
+
+    // islands.cpp
+    bool find_islands();
+    bool find_articulations();
+    bool make_systems();
+    /// Returns whether any island must be taken again.
+    bool review(bool may_reject);
+    void review_contacts();
+    void review_joints();
+
+    // batching.cpp
+    bool arrange(unsigned thread_count);
+    bool form_groups();
+    template <class IslandOf>
+    bool sort_by_group(std::uint32_t count, IslandOf island_of, Array<std::uint32_t>& order, IndexRange Group::*place);
+    bool arrange_contacts(Group& group);
+    bool arrange_joints(Group& group);
+    static bool add_color(Array<Run>& runs, IndexRange& listed, Run color);
+
+    // energy.cpp
+    void measure_energy(std::uint32_t body, bool at_end);
+    bool limit_energy();
+
+    // substeps.cpp
+    void run(Tasks& tasks);
+
+    /// Borrowed while it solves.
+    const Contact* given_contacts_ = nullptr;
+    const RefinementLevels* levels_ = nullptr;
+    float seconds_ = 0;
 
     Array<Motion> motions_;
-    Array<Response> responses_;
-    Colouring contact_colours_, joint_colours_;
-    Islands islands_;
-    Array<Group> groups_;
-    Array<std::uint32_t> body_order_, contact_order_, joint_order_;
+    Array<Dynamics> dynamics_;
+    Array<JointedBody> jointed_;
+    Array<Trajectory> trajectories_;
+    Array<Report> reports_;
+    Array<Energy> energies_;
+    Array<Place> places_;
     Array<ContactItem> contacts_;
-    Array<JointItem> joint_items_;
-    Array<std::uint32_t> places_;
-    Array<ContactBatch> batches_;
-    /// For the large group, and then for each thread room for any small one.
-    Array<BatchStorage> storage_;
-    std::size_t threads_ = 1, most_small_batches_ = 0;
-    Array<JointSolver> joints_;
-    Array<Run> contact_runs_, joint_runs_;
+    Array<JointConstraint> joints_;
+    Array<std::uint32_t> joint_colors_of_;
+    Coloring contact_colors_, joint_colors_;
     bool bouncy_ = false;
+
+    UnionFind island_sets_, articulation_sets_;
+    Array<Island> islands_;
+    Array<Budget> budgets_;
+    /// The first is unused.
+    Array<Articulation> articulations_;
+    Array<JointConstraint*> articulated_joints_;
+    DirectSolver direct_;
+
+    /// Of one round.
+    Array<Group> groups_;
+    Array<std::uint32_t> body_order_, contact_order_, joint_order_, system_order_, buckets_;
+    Array<JointBatch> joint_batches_;
+    Array<Run> contact_runs_, joint_runs_;
+    /// For the large groups, and then for each thread room for any small one.
+    Array<ContactStorage> contact_storage_;
+    Array<JointStorage> joint_storage_;
+    std::size_t threads_ = 1, small_contact_batches_ = 0, small_joint_batches_ = 0;
+
+    /// Of every round, each ending at one of `round_ends_`.
+    static constexpr std::size_t max_rounds = 4;
+    Array<ContactBatch> contact_batches_;
+    Array<ContactResults> contact_results_;
+    std::size_t round_count_ = 0, round_ends_[max_rounds + 1] = {};
 };
 
 } // namespace drft::physics_detail

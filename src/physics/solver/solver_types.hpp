@@ -3,41 +3,90 @@
 #include <drft/collide/hits.hpp>
 
 #include "collide/internal/placement.hpp"
+#include "collide/internal/rotation.hpp"
 
 #include <cstdint>
 
-// What the solver reads and writes. Rows of four floats are loaded whole, so the order of fields matters.
+// What the solver reads and writes, all along the world's axes. Rows of four floats are loaded whole, so the order of
+// fields matters. The solver's body 0 stands for everything that does not move.
 
 namespace drft::physics_detail {
 
 using collide_detail::Mat3;
+using collide_detail::rotation_by;
 
-/// The solver's body 0 stands for everything that does not move.
+/// Constraints are solved this many at a time with every lane type, so that all give the same bits.
+inline constexpr std::uint32_t batch_width = 8;
+
+/// Metres a second: the most at which an error is corrected, and at which a body moves.
+inline constexpr float max_push_speed = 4, max_speed = 1e6F;
+
 struct alignas(64) Motion {
-    Vec3 velocity = {};
+    Vec3 linear_velocity = {};
     float unused_0 = 0;
-    Vec3 spin = {};
+    Vec3 angular_velocity = {};
     float unused_1 = 0;
-    /// Since the step began: how far the centre has gone, and the turn as an axis times an angle.
-    Vec3 travel = {};
+    /// The integrals of those two since the step began.
+    Vec3 translation = {};
     float unused_2 = 0;
-    Vec3 turn = {};
+    Vec3 rotation = {};
     float unused_3 = 0;
 };
 
-/// Inverses, along the world's axes; all zero for a body that contacts cannot move.
-struct alignas(64) Response {
+/// How a body responds to impulses. The inverses are zero for one that constraints cannot move.
+struct alignas(64) Dynamics {
+    /// Of the inverse inertia tensor.
     Vec3 diagonal = {};
     float inverse_mass = 0;
-    /// Elements xy, xz and yz.
+    /// Its elements xy, xz and yz.
     Vec3 products = {};
-    float unused = 0;
-    Vec3 acceleration = {}, angular_acceleration = {};
+    /// Metres: the length that its contacts' errors are measured against.
+    float thickness = 1;
+    Vec3 acceleration = {};
+    float max_angular_speed = 0;
+    Vec3 angular_acceleration = {};
+    /// It has a JointedBody.
+    bool jointed = false;
 
-    Vec3 spin_from(Vec3 angular_impulse) const {
-        const Vec3 l = angular_impulse, p = products;
-        return diagonal * l + Vec3{p.x * l.y + p.y * l.z, p.x * l.x + p.z * l.z, p.y * l.x + p.z * l.y};
+    void set_inverse_inertia(const Mat3& tensor) {
+        diagonal = {tensor.x.x, tensor.y.y, tensor.z.z};
+        products = {tensor.x.y, tensor.x.z, tensor.y.z};
     }
+    template <class T>
+    Vector3<T> inverse_inertia_times(Vector3<T> l) const {
+        const Vec3 d = diagonal, p = products;
+        return Vector3<T>{d.x * l.x, d.y * l.y, d.z * l.z} +
+               Vector3<T>{p.x * l.y + p.y * l.z, p.x * l.x + p.z * l.z, p.y * l.x + p.z * l.y};
+    }
+};
+
+/// Contacts are linearized once a step, but joints in every substep, so their bodies' orientations are kept exactly.
+struct alignas(64) JointedBody {
+    /// Since the step began, and where it began.
+    Quat rotation = {}, start = {};
+    /// In the body's frame; null unless it is dynamic.
+    const Mat3 *inertia = nullptr, *inverse_inertia = nullptr;
+    /// h^2 times its joints' geometric stiffness, and the part of that which was added to its inertia.
+    float geometric_stiffness = 0, added_inertia = 0;
+};
+
+/// Where a jointed body was during the step. Its joints were closed at each key, as they are not on a straight line
+/// from the first to the last.
+struct Trajectory {
+    static constexpr std::uint32_t max_keys = 16;
+    struct Key {
+        /// A share of the step; the last is 1.
+        float time = 0;
+        /// As in Motion and JointedBody.
+        Vec3 translation = {}, rotation = {};
+        Quat orientation = {};
+    };
+
+    /// Where several substeps lie between two keys, the earlier stands for all the times between.
+    Key at(float time) const;
+
+    bool has_every_substep = true;
+    Key keys[max_keys];
 };
 
 /// A manifold, with the forces that held it last. Forces, unlike impulses, outlast a change of time step.
@@ -54,6 +103,8 @@ struct alignas(64) Contact {
     /// Names the two parts that touch.
     std::uint64_t parts = 0;
     std::uint32_t point_count = 0;
+    /// It applied an impulse at some time in the last step.
+    bool pushed = false;
     alignas(16) float forces[Manifold::max_points] = {};
     struct Point {
         /// From A's centre.
@@ -65,43 +116,44 @@ struct alignas(64) Contact {
     std::uint32_t ids[Manifold::max_points] = {};
 };
 
-/// A damped spring, as the factors of one implicit substep.
+/// A soft constraint: a damped spring, integrated implicitly over one substep. With error C, its rate v, effective
+/// mass m and accumulated impulse p, one iteration adds -mass_scale m (v + bias_rate C) - impulse_scale p.
+/// The default is rigid, and corrects no error.
 struct Softness {
-    /// The speed asked for a metre of error.
-    float bias_rate = 0;
-    float mass_scale = 1, impulse_scale = 0;
+    float bias_rate = 0, mass_scale = 1, impulse_scale = 0;
+
+    /// The error at which it holds a steady load, for each unit of p / m.
+    float compliance() const { return impulse_scale / (mass_scale * bias_rate); }
 };
 
-struct SolverSettings {
-    /// Seconds.
+/// How the islands of one level of refinement are stepped.
+struct SubstepSettings {
+    /// Seconds: h.
     float substep = 0;
     std::uint32_t substeps = 0, iterations = 0;
-    float linear_decay = 1, angular_decay = 1, max_spin = 0;
+    float linear_decay = 1, angular_decay = 1;
     /// A contact with something that cannot give way is stiffer, so that nothing is pressed through the ground.
     Softness contact, ground_contact, joint;
+
     bool elliptical_friction = false;
+};
+
+/// The solver's bodies.
+struct SolverBodies {
+    Motion* motions;
+    Dynamics* dynamics;
+    JointedBody* jointed;
 };
 
 DRFT_INLINE void fetch_ahead(const void* start, std::size_t bytes) {
     for (std::size_t at = 0; at < bytes; at += 64) __builtin_prefetch(static_cast<const char*>(start) + at);
 }
 
-/// Metres a second.
-inline constexpr float max_push_speed = 4, max_speed = 1e6F;
-
 /// Shortened to `limit` if it is longer, and zero if it is not finite.
 DRFT_INLINE Vec3 limited(Vec3 v, float limit) {
     if (dot(v, v) <= limit * limit) [[likely]]
         return v;
     return is_finite(v) ? to_float(normalize(to_double(v)) * double{limit}) : Vec3{};
-}
-
-/// The rotation by an axis times an angle of up to pi.
-DRFT_INLINE Quat rotation_by(Vec3 turn) {
-    const float x = dot(turn, turn) / 4;
-    const float sine = 0.5F - x * (1 / 12.0F - x * (1 / 240.0F - x * (1 / 10080.0F - x * (1 / 725760.0F))));
-    const float cosine = 1 - x * (0.5F - x * (1 / 24.0F - x * (1 / 720.0F - x * (1 / 40320.0F))));
-    return {turn.x * sine, turn.y * sine, turn.z * sine, cosine};
 }
 
 } // namespace drft::physics_detail

@@ -5,6 +5,7 @@
 #include "base/internal/hash.hpp"
 #include "base/internal/try.hpp"
 #include "collide/internal/obstacles.hpp"
+#include "collide/internal/surface_access.hpp"
 
 namespace drft {
 
@@ -20,9 +21,15 @@ float fat_margin(const Body& body) {
     return std::min(0.05F, 0.15F * body.geometry.reach);
 }
 
-Aabb fattened(const Body& body, Vec3 drift) {
-    const Vec3 pad = Vec3{1, 1, 1} * fat_margin(body);
-    return {body.bounds.min + (min(drift, Vec3{}) - pad), body.bounds.max + (max(drift, Vec3{}) + pad)};
+/// How far ahead its fat bounds reach: three steps' travel, or for a body that is fast for its size one and a half.
+Vec3 predicted_travel(const World& world, const Body& body) {
+    const Vec3 travel = limited(body.linear_velocity, max_speed) * world.seconds;
+    return travel * (dot(travel, travel) > body.geometry.reach * body.geometry.reach ? 1.5F : 3.0F);
+}
+
+Aabb fattened(const Body& body, Vec3 travel) {
+    const Aabb ahead = {body.bounds.min + min(travel, Vec3{}), body.bounds.max + max(travel, Vec3{})};
+    return grown(merge(ahead, body.swept_bounds), fat_margin(body));
 }
 
 Pose normalized(const Pose& pose) {
@@ -92,7 +99,7 @@ Status push_body(World& world, BodyId id, const char* what, Vec3 vector, std::op
     if (!body.is_dynamic()) return {};
     wake_island(world, id.index);
     apply(body, point ? to_float(cross(*point - body.centre, to_double(vector))) : Vec3{});
-    body.velocity = limited(body.velocity, max_speed);
+    body.linear_velocity = limited(body.linear_velocity, max_speed);
     body.angular_velocity = limited(body.angular_velocity, max_speed);
     body.force = limited(body.force, 1e18F);
     body.torque = limited(body.torque, 1e18F);
@@ -106,10 +113,11 @@ namespace physics_detail {
 World::World(const PhysicsOptions& given)
     : options(given), bodies(given.allocator), joints(given.allocator), pairs(given.allocator),
       contacts(given.allocator), fixed_tree(given.allocator), moving_tree(given.allocator), awake(given.allocator),
-      fresh(given.allocator), move_buffer(given.allocator), pending_events(given.allocator),
+      fresh(given.allocator), move_buffer(given.allocator), crowd(given.allocator), pending_events(given.allocator),
       ranked_changes(given.allocator), changes(given.allocator), plan(given.allocator), solver(given.allocator),
-      found_pairs(given.allocator), listed_joints(given.allocator), scratch(given.allocator),
-      fractions(given.allocator) {}
+      found_pairs(given.allocator), listed_joints(given.allocator), event_pairs(given.allocator),
+      scratch(given.allocator),
+      ccd{Array<std::uint32_t>(given.allocator), Array<bool>(given.allocator), Array<Stop>(given.allocator)} {}
 
 Result<Owned<World>> make_world(const PhysicsOptions& options) {
     DRFT_TRY(check(options));
@@ -117,6 +125,7 @@ Result<Owned<World>> make_world(const PhysicsOptions& options) {
     if (!world || !world->bodies.reserve_one() || !world->fresh.reserve(1) || !world->move_buffer.reserve(1))
         return out_of_memory("a physics world");
     world->bodies.add(make_body({.kind = BodyKind::fixed}, {}, 0));
+    world->bodies[set_slot].margin = options.speculative_margin;
     return world;
 }
 
@@ -130,7 +139,7 @@ Body make_body(const BodyOptions& options, Geometry geometry, std::uint64_t seri
     body.sensor = options.sensor;
     body.order = {body.is_fixed(), options.key, serial};
     body.geometry = std::move(geometry);
-    body.velocity = options.linear_velocity;
+    body.linear_velocity = options.linear_velocity;
     body.angular_velocity = options.angular_velocity;
     body.density = options.density;
     body.friction = options.friction;
@@ -141,15 +150,27 @@ Body make_body(const BodyOptions& options, Geometry geometry, std::uint64_t seri
 }
 
 BodyState state_of(const Body& body) {
-    return {{body.kind, body.pose, body.velocity, body.angular_velocity, body.density, body.friction, body.restitution,
-             body.gravity_scale, body.layer, body.mask, body.sensor, !body.is_fixed() && !body.is_awake(),
-             body.order.key, body.user_data},
+    return {{body.kind, body.pose, body.linear_velocity, body.angular_velocity, body.density, body.friction,
+             body.restitution, body.gravity_scale, body.layer, body.mask, body.sensor,
+             !body.is_fixed() && !body.is_awake(), body.order.key, body.user_data},
             body.centre,
             body.geometry.mass};
 }
 
+collide_detail::SurfaceIdentity identity_of(const Body& body) {
+    const Geometry& geometry = body.geometry;
+    if (SurfaceAccess::grid(*geometry.surface) != nullptr) return collide_detail::identify(*geometry.surface);
+    std::uint64_t hash = __atomic_load_n(&geometry.mesh_hash, __ATOMIC_RELAXED);
+    if (hash == 0) {
+        hash = collide_detail::identify(*geometry.surface).present;
+        __atomic_store_n(&geometry.mesh_hash, hash, __ATOMIC_RELAXED);
+    }
+    return {hash, hash};
+}
+
 Status admit(World& world, std::uint32_t slot, Body& body) {
-    find_bounds(body, world.options.speculative_margin);
+    body.margin = margin_for(body, world.options.speculative_margin);
+    find_bounds(body);
     body.fat_bounds = fattened(body, {});
     const std::size_t all = std::size_t{world.bodies.count()} + 1;
     if (world.awake.reserve_more(all) && world.fresh.reserve_more(all) && world.move_buffer.reserve_more(all) &&
@@ -158,15 +179,19 @@ Status admit(World& world, std::uint32_t slot, Body& body) {
     return out_of_memory("a body");
 }
 
-bool needs_fat_bounds(const Body& body, Vec3 drift) {
-    return merge(body.fat_bounds, body.bounds) != body.fat_bounds ||
-           max_component(extent(body.fat_bounds) - extent(body.bounds) - abs(drift) * 2.0F) > 8 * fat_margin(body);
+bool needs_fat_bounds(const World& world, const Body& body) {
+    if (merge(body.fat_bounds, body.swept_bounds) != body.fat_bounds) return true;
+    // What a rotation may sweep is not taken back at once, or a spinning body would move in the tree twice a step.
+    const float spare =
+        8 * fat_margin(body) + 2 * length(body.angular_velocity) * world.seconds * body.geometry.core_reach;
+    return max_component(extent(body.fat_bounds) - extent(body.swept_bounds) -
+                         abs(predicted_travel(world, body)) * 2.0F) > spare;
 }
 
-void update_fat_bounds(World& world, std::uint32_t slot, Vec3 drift) {
+void update_fat_bounds(World& world, std::uint32_t slot) {
     Body& body = world.bodies[slot];
-    if (!needs_fat_bounds(body, drift)) return;
-    body.fat_bounds = fattened(body, drift);
+    if (!needs_fat_bounds(world, body)) return;
+    body.fat_bounds = fattened(body, predicted_travel(world, body));
     world.tree_of(body).move(slot, body.fat_bounds);
     buffer_move(world, slot);
 }
@@ -245,7 +270,7 @@ Status PhysicsWorld::attach(const ColliderSet* set, const AttachedSetOptions& op
     body.restitution = options.restitution;
     body.layer = options.layer;
     body.mask = options.mask;
-    body.bounds = body.fat_bounds = set != nullptr ? Aabb{Aabb{}.max, Aabb{}.min} : Aabb{};
+    body.bounds = body.swept_bounds = body.fat_bounds = set != nullptr ? Aabb{Aabb{}.max, Aabb{}.min} : Aabb{};
     mark_fresh(world, set_slot);
     return {};
 }
@@ -263,7 +288,7 @@ Result<Vec3> PhysicsWorld::velocity_at(BodyId body_id, DVec3 point) const {
     DRFT_TRY(check_body(*world_, body_id));
     DRFT_TRY(check_vector(point, "the point"));
     const Body& body = world_->bodies[body_id.index];
-    return body.velocity + cross(body.angular_velocity, to_float(point - body.centre));
+    return body.linear_velocity + cross(body.angular_velocity, to_float(point - body.centre));
 }
 
 Status PhysicsWorld::set_pose(BodyId body_id, const Pose& pose) {
@@ -274,8 +299,8 @@ Status PhysicsWorld::set_pose(BodyId body_id, const Pose& pose) {
     Body& body = world.bodies[body_id.index];
     body.pose = normalized(pose);
     body.centre = body.world_point(body.geometry.centre_of_mass);
-    find_bounds(body, world.options.speculative_margin);
-    update_fat_bounds(world, body_id.index, {});
+    find_bounds(body);
+    update_fat_bounds(world, body_id.index);
     mark_fresh(world, body_id.index);
     return {};
 }
@@ -285,7 +310,7 @@ Status PhysicsWorld::set_velocity(BodyId body_id, Vec3 linear, Vec3 angular) {
     Body& body = world_->bodies[body_id.index];
     DRFT_TRY(check(BodyOptions{.kind = body.kind, .linear_velocity = linear, .angular_velocity = angular}));
     if (body.is_fixed()) return {};
-    body.velocity = linear;
+    body.linear_velocity = linear;
     body.angular_velocity = angular;
     wake_island(*world_, body_id.index);
     return {};
@@ -302,14 +327,15 @@ Status PhysicsWorld::set_layers(BodyId body_id, std::uint32_t layer, std::uint32
 
 Status PhysicsWorld::apply_impulse(BodyId body_id, Vec3 impulse, std::optional<DVec3> point) {
     return push_body(*world_, body_id, "an impulse", impulse, point, [&](Body& body, Vec3 moment) {
-        body.velocity += impulse * body.geometry.inverse_mass;
-        body.angular_velocity += body.response().spin_from(moment);
+        body.linear_velocity += impulse * body.geometry.inverse_mass;
+        body.angular_velocity += body.dynamics().inverse_inertia_times(moment);
     });
 }
 
 Status PhysicsWorld::apply_angular_impulse(BodyId body_id, Vec3 impulse) {
-    return push_body(*world_, body_id, "an angular impulse", impulse, {},
-                     [&](Body& body, Vec3) { body.angular_velocity += body.response().spin_from(impulse); });
+    return push_body(*world_, body_id, "an angular impulse", impulse, {}, [&](Body& body, Vec3) {
+        body.angular_velocity += body.dynamics().inverse_inertia_times(impulse);
+    });
 }
 
 Status PhysicsWorld::apply_force(BodyId body_id, Vec3 force, std::optional<DVec3> point) {
@@ -354,7 +380,7 @@ std::uint64_t PhysicsWorld::fingerprint() const {
     for (std::uint32_t slot = set_slot + 1; slot < world_->bodies.size(); ++slot) {
         if (!world_->bodies.is_live(slot)) continue;
         const Body& body = world_->bodies[slot];
-        const Vec3 p = to_float(body.pose.position), v = body.velocity, w = body.angular_velocity;
+        const Vec3 p = to_float(body.pose.position), v = body.linear_velocity, w = body.angular_velocity;
         const Quat q = body.pose.rotation;
         for (const float value : {p.x, p.y, p.z, q.x, q.y, q.z, q.w, v.x, v.y, v.z, w.x, w.y, w.z}) {
             const auto bits = std::bit_cast<std::uint32_t>(value);
@@ -375,8 +401,9 @@ std::uint64_t PhysicsWorld::content_fingerprint() const {
         Fnv1a hash;
         hash.add_value(body.order.key);
         hash.add_value(body.pose);
-        hash.add_value(body.velocity);
+        hash.add_value(body.linear_velocity);
         hash.add_value(body.angular_velocity);
+        if (body.geometry.surface) hash.add_value(identity_of(body).present);
         sum += mix_bits(hash.value());
     }
     return sum;

@@ -17,6 +17,10 @@ namespace {
 
 /// Kilograms. Products and squares of masses between these stay within a float's range.
 constexpr double least_mass = 1e-12, most_mass = 1e15;
+/// Metres of reach from which a body has the whole margin.
+constexpr float full_margin_reach = 0.16F;
+/// Metres a second. A body may turn half a turn in a step, or if it is small until its rim has this speed.
+constexpr float max_rim_speed = 100;
 
 Mat3 matrix_of(const InertiaTensor& t) {
     return {to_float(DVec3{t.xx, t.xy, t.xz}), to_float(DVec3{t.xy, t.yy, t.yz}), to_float(DVec3{t.xz, t.yz, t.zz})};
@@ -53,8 +57,12 @@ Result<Geometry> make_geometry(Array<ChildShape> parts, BodyKind kind, float den
     if (kind == BodyKind::fixed) return geometry;
 
     geometry.centre_of_mass = whole.centre;
-    for (const ChildShape& part : geometry.parts)
-        geometry.reach = std::max(geometry.reach, static_cast<float>(length(part.middle - whole.centre)) + part.reach);
+    for (ChildShape& part : geometry.parts) {
+        const float reach = static_cast<float>(length(part.middle - whole.centre)) + part.reach;
+        part.core_reach = std::max(reach - static_cast<float>(part.shape.radius()), 0.0F);
+        geometry.reach = std::max(geometry.reach, reach);
+        geometry.core_reach = std::max(geometry.core_reach, part.core_reach);
+    }
     if (kind == BodyKind::kinematic) return geometry;
 
     const InertiaTensor &i = whole.inertia, inverted = inverse(i);
@@ -69,21 +77,33 @@ Result<Geometry> make_geometry(Array<ChildShape> parts, BodyKind kind, float den
                      least_mass, most_mass);
     geometry.mass = static_cast<float>(whole.mass);
     geometry.inverse_mass = static_cast<float>(1 / whole.mass);
+    geometry.spin_lever = static_cast<float>(2.0 * geometry.reach * geometry.reach / (i.xx + i.yy + i.zz));
     geometry.isotropic =
         std::abs(i.xx - i.yy) + std::abs(i.xx - i.zz) + std::abs(i.xy) + std::abs(i.xz) + std::abs(i.yz) < 1e-6 * i.xx;
     return geometry;
 }
 
-Response Body::response() const {
+Dynamics Body::dynamics() const {
     const Mat3& own = geometry.inverse_inertia;
-    if (geometry.isotropic) return {.diagonal = {own.x.x, own.x.x, own.x.x}, .inverse_mass = geometry.inverse_mass};
-    const Mat3 turn = rotation_matrix(pose.rotation), world = turn * own * transposed(turn);
-    return {.diagonal = {world.x.x, world.y.y, world.z.z},
-            .inverse_mass = geometry.inverse_mass,
-            .products = {world.x.y, world.x.z, world.y.z}};
+    Dynamics result = {.diagonal = {own.x.x, own.x.x, own.x.x}, .inverse_mass = geometry.inverse_mass};
+    if (geometry.isotropic) return result;
+    const Mat3 axes = rotation_matrix(pose.rotation);
+    result.set_inverse_inertia(axes * own * transposed(axes));
+    return result;
 }
 
-void find_bounds(Body& body, float margin) {
+float margin_for(const Body& body, float speculative_margin) {
+    return speculative_margin * (body.is_fixed() ? 1 : std::min(body.geometry.reach / full_margin_reach, 1.0F));
+}
+
+float max_angular_speed(const Body& body, float seconds) {
+    return std::max(static_cast<float>(pi) / seconds, max_rim_speed / std::max(body.geometry.reach, 1e-3F));
+}
+
+void find_bounds(Body& body) {
+    body.translation = body.rotation = {};
+    body.travel = 0;
+    body.deflection_time = 1;
     Aabb around;
     for (std::size_t i = body.geometry.parts.size(); i-- > 0;) {
         body.first_view = body.view_of(body.geometry.parts[i], body.centre);
@@ -99,8 +119,8 @@ void find_bounds(Body& body, float margin) {
     }
     const DAabb box = to_double(around);
     const DVec3 rounding = max(abs(box.min), abs(box.max)) * 1e-6;
-    body.bounds =
-        rounded_out(moved(grown(DAabb{box.min - rounding, box.max + rounding}, margin / 2.0 + 1e-4), body.centre));
+    body.swept_bounds = body.bounds =
+        rounded_out(moved(grown(DAabb{box.min - rounding, box.max + rounding}, body.margin / 2.0 + 1e-4), body.centre));
 }
 
 } // namespace drft::physics_detail

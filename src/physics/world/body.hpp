@@ -4,7 +4,7 @@
 #include <drft/physics/body.hpp>
 
 #include "collide/internal/view.hpp"
-#include "physics/solver/solver_types.hpp"
+#include "physics/solver/refinement.hpp"
 #include "physics/world/containers.hpp"
 
 #include <compare>
@@ -26,31 +26,39 @@ struct ChildShape {
     /// In the body's frame: a point inside, how far the part reaches from it, and how far its nearest side is.
     DVec3 middle;
     float reach = 0, thickness = 0;
+    /// How far its core reaches from the body's centre: what turning the body moves.
+    float core_reach = 0;
     bool at_origin = false;
 };
 
 /// What a body is made of.
 struct Geometry {
-    /// For a body that moves: the farthest reach from the centre, and the least thickness of any part.
-    float reach = 0, thickness = std::numeric_limits<float>::infinity();
+    /// For a body that moves: the farthest reaches from the centre, and the least thickness of any part.
+    float reach = 0, core_reach = 0, thickness = std::numeric_limits<float>::infinity();
     Array<ChildShape> parts;
     std::optional<Surface> surface;
+    /// A mesh's hash once it has been needed, and 0 before. Readers of the world fill it in, atomically.
+    mutable std::uint64_t mesh_hash = 0;
     /// In the body's frame; zero for a fixed body.
     DVec3 centre_of_mass;
     /// For dynamic bodies. The tensors are in the body's frame.
     float mass = 0, inverse_mass = 0;
     Mat3 inertia = {{}, {}, {}}, inverse_inertia = {{}, {}, {}};
+    /// 2 reach^2 / trace(I). The fastest point of a spin w moves at about the root of this times w.Iw.
+    float spin_lever = 0;
     /// Whether it spins alike about every axis, and so has no gyroscopic term.
     bool isotropic = true;
 };
 
 /// What each pair asks of its bodies comes first.
 struct alignas(64) Body {
-    static constexpr std::size_t bytes_for_pairs = 320;
+    static constexpr std::size_t bytes_for_pairs = 384;
 
     /// Grown by half the margin, so that bodies within the margin have bounds that touch.
     Aabb bounds;
-    /// Its box in the broad phase, which holds `bounds` and a margin to move in. It depends on history.
+    /// Those all along its path.
+    Aabb swept_bounds;
+    /// Its box in the broad phase, which holds `swept_bounds` and a margin to move in. It depends on history.
     Aabb fat_bounds;
     /// Its place among the awake bodies; `no_index` if it is fixed or asleep.
     std::uint32_t rank = no_index;
@@ -63,6 +71,16 @@ struct alignas(64) Body {
     bool inspected = false;
     /// It is awake, but sits this step out, as if it were fixed.
     bool waiting = false;
+    bool being_swept = false;
+    /// Metres within which it touches things.
+    float margin = 0;
+    /// Its path through the step, and the farthest that this takes any of its points. All are zero between steps.
+    Vec3 translation, rotation;
+    float travel = 0;
+    /// When it is first expected to meet something that changes that path.
+    float deflection_time = 1;
+    /// See crowds.cpp. A power of two.
+    std::uint32_t thinning = 1, crowd_place = 0;
     /// Of the geometry's centre of mass, in the world.
     DVec3 centre;
     Pose pose;
@@ -75,8 +93,12 @@ struct alignas(64) Body {
     LinkList joints;
     /// It was added, moved or changed since the last step, so its pairs are collided even if all are asleep.
     bool fresh = false;
-    Vec3 velocity, angular_velocity, force, torque;
-    std::uint32_t rest_steps = 0;
+    Vec3 linear_velocity, angular_velocity, force, torque;
+    /// Seconds for which it has been at rest; how it has moved in that time, and the most that this came to early on.
+    float rest_time = 0;
+    Vec3 rest_translation, rest_rotation;
+    float early_drift = 0;
+    Refinement refinement;
     float density = 0, gravity_scale = 0;
     std::uint64_t user_data = 0;
 
@@ -100,13 +122,22 @@ struct alignas(64) Body {
         return collide_detail::view_of(part.shape, pose_of(part), origin);
     }
     /// The inverse of its inertia along the world's axes, and of its mass.
-    Response response() const;
+    Dynamics dynamics() const;
 };
 
 /// For a body of that kind and density, from parts whose poses have been checked.
 Result<Geometry> make_geometry(Array<ChildShape> parts, BodyKind kind, float density);
 
-/// Sets `bounds` and `first_view` from the pose.
-void find_bounds(Body& body, float margin);
+/// Sets the bounds and `first_view` from the pose, with no path.
+void find_bounds(Body& body);
+
+/// The option's margin, or for a small body its share of it, so that a heap of dice has no more pairs than one of
+/// crates.
+float margin_for(const Body& body, float speculative_margin);
+inline float margin_between(const Body& a, const Body& b) {
+    return std::min(a.margin, b.margin);
+}
+/// Radians a second.
+float max_angular_speed(const Body& body, float seconds);
 
 } // namespace drft::physics_detail

@@ -67,21 +67,22 @@ Status check(const BodyOptions& options) {
     return check_range(options.gravity_scale, "a body's gravity scale", -max_magnitude);
 }
 
-Status check(const JointRule& rule) {
-    DRFT_TRY(check_range(static_cast<int>(rule.kind), "a joint's kind", 0, static_cast<int>(JointKind::six_dof)));
-    for (const DVec3 anchor : rule.anchors) DRFT_TRY(check_vector(anchor, "a joint's anchor", 4 * max_magnitude));
-    for (std::size_t i = 0; i < JointRule::freedoms; ++i)
-        DRFT_TRY(check_limits(rule.ranges[i], i >= JointRule::first_turn));
-    if (rule.kind == JointKind::distance && rule.ranges[0].upper < 0)
+Status check(const JointDefinition& definition) {
+    DRFT_TRY(check_range(static_cast<int>(definition.kind), "a joint's kind", 0, static_cast<int>(JointKind::six_dof)));
+    for (const DVec3 anchor : definition.anchors) DRFT_TRY(check_vector(anchor, "a joint's anchor", 4 * max_magnitude));
+    for (std::size_t i = 0; i < JointDefinition::dofs; ++i)
+        DRFT_TRY(check_limits(definition.ranges[i], i >= JointDefinition::first_angular));
+    if (definition.kind == JointKind::distance && definition.ranges[0].upper < 0)
         return Error(ErrorCode::invalid_argument, "a joint's length is %g; it must not be negative",
-                     double{rule.ranges[0].upper});
-    if (rule.kind == JointKind::cone_twist && rule.ranges[JointRule::swing].upper < 0)
+                     double{definition.ranges[0].upper});
+    if (definition.kind == JointKind::cone_twist && definition.ranges[JointDefinition::swing].upper < 0)
         return Error(ErrorCode::invalid_argument, "a joint's swing limit must not be negative");
-    DRFT_TRY(check_range(rule.motor.speed, "a motor's speed", -max_magnitude));
-    DRFT_TRY(check_range(rule.motor.max_force, "a motor's max_force", 0, HUGE_VAL));
-    if (rule.motor.max_force > 0 && rule.kind != JointKind::revolute && rule.kind != JointKind::prismatic)
+    DRFT_TRY(check_range(definition.motor.speed, "a motor's speed", -max_magnitude));
+    DRFT_TRY(check_range(definition.motor.max_force, "a motor's max_force", 0, HUGE_VAL));
+    if (definition.motor.max_force > 0 && definition.kind != JointKind::revolute &&
+        definition.kind != JointKind::prismatic)
         return Error(ErrorCode::invalid_argument, "only a revolute or prismatic joint can have a motor");
-    return check_range(rule.break_impulse, "a joint's break_impulse", 0, HUGE_VAL);
+    return check_range(definition.break_impulse, "a joint's break_impulse", 0, HUGE_VAL);
 }
 
 Status check_body(const World& world, BodyId body) {

@@ -12,7 +12,12 @@ using namespace physics_detail;
 
 namespace {
 
-constexpr std::uint32_t steps_before_sleep = 60;
+constexpr float seconds_before_sleep = 1;
+/// Metres a second, at the farthest point, below which a body is at rest. For a small body it is less, and for a vast
+/// one more, since rounding alone moves that: these many reaches a second.
+constexpr float sleep_speed = 0.05F, small_sleep_rate = 0.25F, vast_sleep_rate = 2e-4F;
+/// How many times that speed it may have for a moment.
+constexpr float tremble_ratio = 8;
 
 void wake_neighbours(World& world, std::uint32_t slot) {
     const auto wake_sleeper = [&](std::uint32_t other) {
@@ -28,8 +33,8 @@ void wake_neighbours(World& world, std::uint32_t slot) {
 }
 
 bool is_ready(const Body& body) {
-    if (body.is_dynamic()) return body.rest_steps >= steps_before_sleep;
-    return body.velocity == Vec3{} && body.angular_velocity == Vec3{};
+    if (body.is_dynamic()) return body.rest_time >= 0.9999F * seconds_before_sleep;
+    return body.linear_velocity == Vec3{} && body.angular_velocity == Vec3{};
 }
 
 } // namespace
@@ -38,12 +43,48 @@ namespace physics_detail {
 
 void wake_body(World& world, std::uint32_t slot) {
     Body& body = world.bodies[slot];
-    body.rest_steps = 0;
+    body.rest_time = 0;
     if (body.is_awake()) return;
     body.rank = static_cast<std::uint32_t>(world.awake.size());
     world.awake.push_back_reserved(slot);
     ++world.awake_count;
     world.awake_sorted = false;
+}
+
+// It goes by the mean speed of the farthest point. That lets a loaded body sleep though it still trembles, and keeps
+// awake one that is being pushed out of an overlap, which has no velocity.
+void update_rest(Body& body, const Motion& motion, float seconds) {
+    if (body.rest_time == 0) {
+        body.rest_translation = body.rest_rotation = {};
+        body.early_drift = 0;
+    }
+    body.rest_time += seconds;
+    body.rest_translation += motion.translation;
+    body.rest_rotation += motion.rotation;
+    const float reach = body.geometry.reach;
+    const float limit = std::max(std::min(sleep_speed, small_sleep_rate * reach), vast_sleep_rate * reach);
+    const auto of_farthest_point = [&](Vec3 linear, Vec3 angular) {
+        const Geometry& geometry = body.geometry;
+        if (!geometry.isotropic) angular = rotate(conjugate(body.pose.rotation), angular);
+        return length(linear) +
+               square_root(std::max(geometry.spin_lever * dot(angular, geometry.inertia * angular), 0.0F));
+    };
+    if (of_farthest_point(body.linear_velocity, body.angular_velocity) > tremble_ratio * limit) {
+        body.rest_time = 0;
+        return;
+    }
+    const float drift = of_farthest_point(body.rest_translation, body.rest_rotation);
+    if (body.rest_time < seconds_before_sleep / 2 + seconds) body.early_drift = std::max(body.early_drift, drift);
+    // However slowly it starts, what gathers speed is toppling or rolling away.
+    const bool gathering = drift > std::max(2.5F * body.early_drift, limit * seconds_before_sleep / 10);
+    if (drift > limit * std::max(body.rest_time, seconds_before_sleep / 4) || gathering) {
+        body.rest_time = 0;
+    } else if (body.rest_time >= seconds_before_sleep) {
+        // While it waits for its island, older movement fades.
+        const float kept = seconds_before_sleep / std::exchange(body.rest_time, seconds_before_sleep);
+        body.rest_translation *= kept;
+        body.rest_rotation *= kept;
+    }
 }
 
 void wake_island(World& world, std::uint32_t slot) {
@@ -72,15 +113,15 @@ void send_to_sleep(World& world) {
         return body;
     };
     const auto join = [&](std::uint32_t a, std::uint32_t b) {
-        if (world.solver.response(a).inverse_mass == 0) std::swap(a, b);
-        const bool both_dynamic = world.solver.response(b).inverse_mass != 0;
+        if (world.solver.dynamics(a).inverse_mass == 0) std::swap(a, b);
+        const bool both_dynamic = world.solver.dynamics(b).inverse_mass != 0;
         a = root(a);
         b = root(b);
         restless[a] |= restless[b];
         if (both_dynamic) parents[b] = a;
     };
     for (const Solver::ContactItem& contact : world.solver.contacts()) join(contact.a, contact.b);
-    for (const Solver::JointItem& joint : world.solver.joints()) join(joint.a, joint.b);
+    for (const JointConstraint& joint : world.solver.joints()) join(joint.a, joint.b);
 
     std::uint32_t kept = 0;
     for (std::uint32_t i = 1; i < count; ++i) {
@@ -91,7 +132,7 @@ void send_to_sleep(World& world) {
             world.awake[kept++] = slot;
         } else {
             body.rank = no_index;
-            body.velocity = body.angular_velocity = {};
+            body.linear_velocity = body.angular_velocity = {};
         }
     }
     world.awake.truncate(world.awake_count = kept);

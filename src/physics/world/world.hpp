@@ -7,6 +7,10 @@
 #include "physics/solver/solver.hpp"
 #include "physics/world/body.hpp"
 
+namespace drft::collide_detail {
+struct SurfaceIdentity;
+}
+
 namespace drft::physics_detail {
 
 /// The slot of the body that stands for the attached set, and for the world in joints.
@@ -20,11 +24,11 @@ struct alignas(64) Pair {
     static constexpr std::uint8_t max_contacts = 64;
 
     Link link;
-    /// The attempt at a step that last collided it.
-    std::uint64_t collided_at = 0;
-    /// Its contacts, in room for 1 << size_class of them.
+    /// The attempts at a step that last collided it, and last gave it speculative contacts.
+    std::uint64_t collided_at = 0, speculated_at = 0;
+    /// Its contacts and then this step's speculative ones, in room for 1 << size_class of them.
     std::uint32_t first_contact = 0;
-    std::uint8_t contact_count = 0, size_class = 0;
+    std::uint8_t contact_count = 0, speculative_count = 0, size_class = 0;
     /// It was not collided, for want of room for this many contacts.
     std::uint8_t wanted_contacts = 0;
     bool ignored = false;
@@ -38,20 +42,26 @@ struct alignas(64) Pair {
     bool parted = false;
     /// Neither is a sensor, and one is dynamic.
     bool solid = false;
+    /// In this step one went through the other, a sensor.
+    bool crossed = false;
+    /// Of the last sweep: whether B was the faster to approach, and when they met; 1 if they did not.
+    bool b_strikes = false;
+    float impact_time = 1;
     collide_detail::AxisCache axis;
     struct Reference {
         DVec3 offset;
         Quat rotations[2];
     } reference;
 
-    bool has_event() const { return parted || reported != (contact_count > 0); }
+    /// Whether it may have to be reported or removed when the step ends.
+    bool has_event() const { return parted || speculative_count > 0 || reported != (contact_count > 0); }
 };
 
 struct Joint {
     Link link;
     std::uint64_t serial = 0;
-    JointRule rule;
-    JointLoad load;
+    JointDefinition definition;
+    JointForces forces;
     bool broken = false;
 };
 
@@ -73,11 +83,30 @@ public:
     std::span<const Contact> of(const Pair& pair) const {
         return {contacts_.data() + pair.first_contact, pair.contact_count};
     }
+    std::span<Contact> speculative_of(const Pair& pair) {
+        return {of(pair).data() + pair.contact_count, pair.speculative_count};
+    }
+    Contact* data() { return contacts_.data(); }
 
 private:
     Array<Contact> contacts_;
     /// Each size's free blocks, linked through their first contact's `point_count`.
     std::uint32_t free_[7];
+};
+
+/// Where a body, or a whole articulation, ends its path early.
+struct Stop {
+    float time = 1;
+    /// Slots: the body that meets something, what it meets, what the articulation hangs from, and what it last rode on.
+    std::uint32_t striker = no_index, blocker = no_index, anchor = no_index, carrier = no_index;
+    /// How far it is then carried, and how far its carrier turns meanwhile.
+    Vec3 ride;
+    Quat ride_rotation;
+    /// Over all rounds: how much of the solver's path is left, and how far it has been carried.
+    float time_reached = 1;
+    Vec3 whole_ride;
+    /// It has met something fixed, and can no longer give way to anything else.
+    bool pinned = false;
 };
 
 struct World {
@@ -98,6 +127,8 @@ struct World {
     Array<std::uint32_t> awake;
     /// The bodies with those flags, among others that had them.
     Array<std::uint32_t> fresh, move_buffer;
+    /// Those whose `thinning` is over 1, likewise.
+    Array<std::uint32_t> crowd;
     std::uint32_t awake_count = 0, waiting_count = 0;
 
     /// Exits that removals have caused since the last step; and that step's enters and exits, in order.
@@ -109,6 +140,8 @@ struct World {
         /// A body whose pairs are collided, and its run of `pairs`.
         struct Entry {
             std::uint32_t body, first, count;
+            /// One of them has speculative contacts.
+            bool speculates = false;
         };
         explicit Plan(Allocator* allocator) : entries(allocator), pairs(allocator) {}
         std::span<const std::uint32_t> pairs_of(Entry entry) const { return {pairs.data() + entry.first, entry.count}; }
@@ -121,11 +154,17 @@ struct World {
     /// Whether `awake` is in order and has no gaps.
     bool awake_sorted = true;
     std::uint64_t attempts = 0;
+    /// Of the step that is being taken, or else the last.
+    float seconds = 0;
     Solver solver;
     /// For each thread, the pairs that it found to be missing.
     Array<Array<std::uint64_t>> found_pairs;
-    Array<std::uint32_t> listed_joints, scratch;
-    Array<float> fractions;
+    Array<std::uint32_t> listed_joints, event_pairs, scratch;
+    struct {
+        Array<std::uint32_t> swept;
+        Array<bool> hits;
+        Array<Stop> stops;
+    } ccd;
 
     Tasks& tasks() const { return tasks_or_serial(options.tasks); }
     BodyId id_of(std::uint32_t slot) const { return {slot, bodies.generation(slot)}; }
@@ -139,7 +178,7 @@ struct World {
 // checks.cpp: what callers and saved bytes alike must satisfy.
 Status check(const PhysicsOptions& options);
 Status check(const BodyOptions& options);
-Status check(const JointRule& rule);
+Status check(const JointDefinition& definition);
 Status check(const Pose& pose, const char* whose);
 Status check_vector(DVec3 vector, const char* what, double most = max_magnitude);
 Status check_body(const World& world, BodyId body);
@@ -151,24 +190,38 @@ Result<Owned<World>> make_world(const PhysicsOptions& options);
 Body make_body(const BodyOptions& options, Geometry geometry, std::uint64_t serial);
 /// Finds the bounds of a body that is about to take the slot, and makes room for it in the broad phase and the lists.
 Status admit(World& world, std::uint32_t slot, Body& body);
-/// Keeps the broad phase true of `bounds`, with room for it to go on by `drift`.
-void update_fat_bounds(World& world, std::uint32_t slot, Vec3 drift);
-bool needs_fat_bounds(const Body& body, Vec3 drift);
+/// Keeps the broad phase true of `swept_bounds`, with room for the body to go on at its velocity.
+void update_fat_bounds(World& world, std::uint32_t slot);
+bool needs_fat_bounds(const World& world, const Body& body);
 void mark_fresh(World& world, std::uint32_t slot);
 void buffer_move(World& world, std::uint32_t slot);
 BodyState state_of(const Body& body);
+/// Of a body that has a surface.
+collide_detail::SurfaceIdentity identity_of(const Body& body);
 
 // sleep.cpp
 /// Lists one body as awake.
 void wake_body(World& world, std::uint32_t slot);
 /// Wakes a body unless it is fixed, and the dynamic bodies that contacts and joints lead to from it.
 void wake_island(World& world, std::uint32_t slot);
+/// Counts a step toward a dynamic body's sleep, or starts again.
+void update_rest(Body& body, const Motion& motion, float seconds);
 /// After a step. `scratch` has room for twice the awake bodies, and two more.
 void send_to_sleep(World& world);
 
 // pairs.cpp
 inline bool layers_meet(const Body& a, const Body& b) {
     return (a.layer & b.mask) != 0 && (b.layer & a.mask) != 0;
+}
+inline bool is_thinned_out(const Body& a, const Body& b) {
+    return ((a.crowd_place ^ b.crowd_place) & (std::min(a.thinning, b.thinning) - 1)) != 0;
+}
+inline bool can_meet(const Body& a, const Body& b) {
+    return layers_meet(a, b) && !is_thinned_out(a, b);
+}
+/// Whether the broad phase would not make the pair again.
+inline bool has_parted(const Pair& pair, const Body& a, const Body& b) {
+    return !pair.ignored && (!overlaps(a.fat_bounds, b.fat_bounds) || is_thinned_out(a, b));
 }
 /// `no_index` if there is none.
 std::uint32_t find_pair(const World& world, std::uint32_t a, std::uint32_t b);
@@ -179,7 +232,12 @@ void remove_pair(World& world, std::uint32_t pair);
 /// Adds those of the bodies in the move buffer.
 [[nodiscard]] bool find_new_pairs(World& world);
 
+// crowds.cpp
+[[nodiscard]] bool update_crowd(World& world);
+
 // contacts.cpp
+/// Leaves no gaps in `awake`.
+void sort_awake(World& world);
 /// Brings the contacts of awake and fresh bodies up to date, waking what is touched, and fills in the plan.
 [[nodiscard]] bool update_contacts(World& world);
 
@@ -192,14 +250,25 @@ std::uint32_t disturbed_by(const World& world, const Pair& pair);
 /// Sets what follows from the pair's bodies and reference.
 void describe_contact(const World& world, const Pair& pair, Contact& contact);
 
+// speculative.cpp
+/// Drops the speculative contacts that lie beyond where a body is deflected, such as behind the wall that stops a shot.
+void drop_hidden_impacts(World& world);
+
 // continuous.cpp
-/// Shortens the solver's moves of fast bodies to where they first strike something.
-void stop_fast_bodies(World& world);
+/// Before the narrow phase.
+[[nodiscard]] bool predict_paths(World& world);
+/// Shortens the solver's moves to where they first strike something, and finds the sensors that they cross.
+[[nodiscard]] bool stop_at_impacts(World& world);
+
+// integration.cpp
+/// Gives an awake body to the solver, and takes it back. Each may be called for different bodies at once.
+void load_body(World& world, const Body& body);
+void move_body(World& world, Body& body);
 
 // joints.cpp
 void link_joint(World& world, std::uint32_t joint);
 void remove_joint(World& world, std::uint32_t joint);
-JointStance stance_of(const World& world, const Joint& joint);
+JointFrames frames_of(const World& world, const Joint& joint);
 
 // queries.cpp
 std::optional<BodyHit> cast_against(const World& world, std::uint32_t slot, const ConvexShape& shape, const Pose& pose,

@@ -79,8 +79,8 @@ TEST(Rollback, DamagedBytesAreRefusedOrHarmless) {
     EXPECT_TRUE(fails(Stage().world.restore(good), ErrorCode::not_found, "key 7"));
     EXPECT_TRUE(fails(stage.world.restore({}), ErrorCode::malformed, "header"));
     std::vector<std::byte> bytes = good;
-    bytes[8] = std::byte{2};
-    EXPECT_TRUE(fails(stage.world.restore(bytes), ErrorCode::unsupported, "version 2"));
+    bytes[8] = std::byte{3};
+    EXPECT_TRUE(fails(stage.world.restore(bytes), ErrorCode::unsupported, "version 3"));
 
     for (std::size_t at = sizeof(SavedHeader); at < good.size(); ++at) {
         bytes = std::vector(good.data(), good.data() + at);

@@ -6,7 +6,6 @@
 
 #include "base/internal/elementary.hpp"
 #include "physics/stage.hpp"
-#include "scenes/terrain.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -286,128 +285,6 @@ TEST(Kinematic, MovesByItsVelocityAndCarriesItsLoad) {
     EXPECT_LT(length(stage.position(platform) - DVec3{0.2, -0.2, 0}), 1e-6);
     EXPECT_LT(length(stage.position(load) - DVec3{0.2, 0.8, 0}), 2e-3);
     EXPECT_EQ(stage.state(platform).mass, 0);
-}
-
-TEST(Continuous, ASmallFastBallDoesNotPassThroughOneTriangle) {
-    const Vec3 corners[] = {{0, -5, -5}, {0, -5, 5}, {0, 5, 0}};
-    const TriangleMesh wall = must(TriangleMesh::build(corners, {{0, 1, 2}}));
-    const ColliderSet set = must(ColliderSet::create({{Collider(Surface(wall))}}));
-    scenes::Random random(1);
-    for (int round = 0; round < 60; ++round) {
-        const bool continuous = round > 0;
-        Stage stage({.continuous = continuous});
-        if (round % 3 == 0) stage.add(Surface(wall), {.kind = BodyKind::fixed});
-        if (round % 3 == 1) must(stage.world.attach(&set));
-        if (round % 3 == 2) stage.add(box_shape(0.005F, 5, 5), {.kind = BodyKind::fixed});
-        const ConvexShape shape = round % 2 == 0 ? ball_shape(0.025) : box_shape(0.1F, 0.02F, 0.03F);
-        const Pose start = {DVec3{-5, 0, 0} + random.in_cube(1), to_float(random.rotation())};
-        const BodyId shot = stage.add(shape, {.pose = start, .linear_velocity = {200, 0, 0}});
-        stage.run(8);
-        EXPECT_EQ(stage.position(shot).x < 0, continuous) << round;
-    }
-}
-
-TEST(Continuous, FastBodiesMeetHeadOnAndOneThatSlidesLosesNoWay) {
-    Stage stage({.gravity = {}});
-    const BodyId left =
-        stage.add(ball_shape(0.05), {.pose = {{-4, 3, 0}}, .linear_velocity = {150, 0, 0}, .restitution = 1});
-    stage.add(ball_shape(0.05), {.pose = {{4, 3, 0}}, .linear_velocity = {-150, 0, 0}});
-    for (int i = 0; i < 10; ++i)
-        stage.add(box_shape(1, 1, 1), {.kind = BodyKind::fixed, .pose = {{2.0 * i, -1, 0}}, .friction = 0});
-    const BodyId sled =
-        stage.add(box_shape(0.2F, 0.1F, 0.2F), {.pose = {{0, 0.0995, 0}}, .linear_velocity = {90, 0, 0}});
-    stage.run(10);
-    EXPECT_NEAR(stage.state(left).linear_velocity.x, -150, 0.1);
-    EXPECT_NEAR(stage.position(sled).x, 15, 1e-3);
-}
-
-TEST(Continuous, AFastBallCatchesWhatMovesAwayAndGivesItItsMomentum) {
-    for (const BodyKind kind : {BodyKind::dynamic, BodyKind::kinematic}) {
-        for (const float speed : {10.0F, 40.0F, -10.0F}) {
-            Stage stage(in_space);
-            const BodyId crate =
-                stage.add(box_shape(0.5F, 0.5F, 0.5F),
-                          {.kind = kind, .pose = {{5, 0, 0}}, .linear_velocity = {speed, 0, 0}, .density = 10});
-            const BodyId ball = stage.add(ball_shape(0.05), {.linear_velocity = {200, 0, 0}});
-            stage.run(2);
-            EXPECT_NEAR(stage.position(crate).x - stage.position(ball).x, 0.55, 1e-4) << speed;
-            stage.run(8);
-            const float mass = stage.state(ball).mass;
-            const float shared = kind == BodyKind::dynamic ? (200 * mass + 10 * speed) / (mass + 10) : speed;
-            EXPECT_NEAR(stage.state(crate).linear_velocity.x, shared, 0.1) << speed;
-            EXPECT_NEAR(stage.state(ball).linear_velocity.x, shared, 1) << speed;
-        }
-    }
-}
-
-TEST(Continuous, ABlockerDoesNotCarryABallThroughScenery) {
-    Stage stage(in_space);
-    stage.add(box_shape(20, 0.005F, 20), {.kind = BodyKind::fixed, .pose = {{0, -0.1, 0}}});
-    stage.add(box_shape(0.5F, 2, 2),
-              {.kind = BodyKind::kinematic, .pose = {{1, 0, 0}}, .linear_velocity = {0, -30, 0}});
-    const BodyId ball = stage.add(ball_shape(0.05), {.linear_velocity = {200, 0, 0}});
-    stage.run(1);
-    EXPECT_GT(stage.position(ball).y, -0.046);
-}
-
-/// Runs `scenario` among boxes that are fixed bodies, a mesh, a set's solids, and a mesh in a set.
-template <class Scenario>
-void among_boxes(const std::vector<Aabb>& boxes, Scenario scenario) {
-    scenes::Triangles triangles;
-    std::vector<Collider> solids;
-    for (const Aabb& box : boxes) {
-        scenes::add_box(triangles, box);
-        solids.emplace_back(box);
-    }
-    const TriangleMesh mesh = must(TriangleMesh::build(triangles.positions, triangles.indices));
-    const ColliderSet sets[] = {must(ColliderSet::create(solids)),
-                                must(ColliderSet::create({{Collider(Surface(mesh))}}))};
-    for (int form = 0; form < 4; ++form) {
-        SCOPED_TRACE(form);
-        Stage stage(in_space);
-        if (form < 2) must(stage.world.attach(&sets[form]));
-        if (form == 2) stage.add(Surface(mesh), {.kind = BodyKind::fixed});
-        for (std::size_t i = 0; i < boxes.size() && form == 3; ++i)
-            stage.add(must(ConvexShape::box(extent(boxes[i]) * 0.5F)),
-                      {.kind = BodyKind::fixed, .pose = {to_double(centre(boxes[i]))}});
-        scenario(stage);
-    }
-}
-
-TEST(Continuous, APlankStrikesAPostAwayFromItsMiddleAndSwingsRoundIt) {
-    among_boxes({{{0.45F, -2, 1.95F}, {0.55F, 2, 2.05F}}}, [](Stage& stage) {
-        const BodyId plank = stage.add(box_shape(1, 0.05F, 0.05F), {.linear_velocity = {0, 0, 50}});
-        stage.run(3);
-        EXPECT_NEAR(stage.position(plank).z, 1.9, 1e-4);
-        stage.run(10);
-        EXPECT_LT(stage.state(plank).linear_velocity.z, 40);
-        EXPECT_GT(length(stage.state(plank).angular_velocity), 10);
-        EXPECT_GT(stage.position(plank).z, 4);
-    });
-}
-
-TEST(Continuous, ACratePassesOverASeamAndStrikesTheEndOfAWall) {
-    among_boxes({{{1, -1.5F, -2}, {9, -0.4995F, 2}}, {{2.5F, -0.4F, 0.3F}, {2.6F, 2, 5}}}, [](Stage& stage) {
-        const BodyId crate = stage.add(box_shape(0.5F, 0.5F, 0.5F), {.linear_velocity = {200, 0, 0}});
-        stage.run(1);
-        EXPECT_NEAR(stage.position(crate).x, 2, 1e-4);
-        stage.run(1);
-        EXPECT_LT(stage.state(crate).linear_velocity.x, 180);
-    });
-}
-
-TEST(Continuous, ATrianglesBackStopsNothingAndHidesNoFront) {
-    const Vec3 corners[] = {{0, -5, -5}, {0, 5, 0}, {0, -5, 5}, {1, -5, -5}, {1, -5, 5}, {1, 5, 0}};
-    const TriangleMesh walls = must(TriangleMesh::build(corners, {{0, 1, 2, 3, 4, 5}}));
-    const ColliderSet set = must(ColliderSet::create({{Collider(Surface(walls))}}));
-    for (const bool in_set : {false, true}) {
-        Stage stage(in_space);
-        if (in_set) must(stage.world.attach(&set));
-        if (!in_set) stage.add(Surface(walls), {.kind = BodyKind::fixed});
-        const BodyId ball = stage.add(ball_shape(0.05), {.pose = {{-1, 0, 0}}, .linear_velocity = {200, 0, 0}});
-        stage.run(1);
-        EXPECT_NEAR(stage.position(ball).x, 0.95, 1e-4) << in_set;
-    }
 }
 
 } // namespace

@@ -204,6 +204,13 @@ TEST(Events, NameExactlyThePairsThatTouchThroughAnyChurn) {
             for (std::size_t b = 0; b < a; ++b) {
                 const auto near = closest_points(bodies[a].second, poses[a], bodies[b].second, poses[b], 0.051);
                 if (near && near->distance > 0.029) continue;
+                // Those that meet in the course of the step touch too.
+                const auto travel = [&](std::size_t i) {
+                    return length(stage.position(bodies[i].first) - poses[i].position) + 0.05;
+                };
+                if (!near &&
+                    closest_points(bodies[a].second, poses[a], bodies[b].second, poses[b], travel(a) + travel(b)))
+                    continue;
                 ASSERT_EQ(touching.contains(name(bodies[a].first, bodies[b].first)), near.has_value()) << turn;
             }
         }
@@ -300,14 +307,15 @@ TEST(Queries, SeeTheSetAndGoByKeyAndFilter) {
 }
 
 /// A heap with a joint in it, on a mesh.
-void add_heap(Stage& stage, const TriangleMesh& ground) {
+std::vector<BodyId> add_heap(Stage& stage, const TriangleMesh& ground) {
     scenes::Random random(3);
-    stage.add(Surface(ground), {.kind = BodyKind::fixed});
+    std::vector<BodyId> bodies = {stage.add(Surface(ground), {.kind = BodyKind::fixed})};
     for (std::uint32_t i = 0; i < 12; ++i) {
         const Pose pose = {random.in_cube(0.8) + DVec3{0, 1.3, 0}};
-        stage.add(assorted_parts(i, random), {.pose = pose});
+        bodies.push_back(stage.add(assorted_parts(i, random), {.pose = pose}));
     }
-    must(stage.world.add_joint({.kind = JointKind::spherical, .body_a = {2, 1}, .body_b = {3, 1}}));
+    must(stage.world.add_joint({.kind = JointKind::spherical, .body_a = bodies[1], .body_b = bodies[2]}));
+    return bodies;
 }
 
 TEST(Memory, AWarmStepAllocatesNothingAndAllIsGivenBack) {
@@ -315,10 +323,13 @@ TEST(Memory, AWarmStepAllocatesNothingAndAllIsGivenBack) {
     const TriangleMesh ground = flat_mesh(8, 30);
     {
         Stage stage({.allow_sleep = false, .allocator = &allocator});
+        const std::vector<BodyId> first = add_heap(stage, ground);
+        stage.run(260);
+        for (const BodyId body : first) must(stage.world.remove_body(body));
+        stage.run(1);
         add_heap(stage, ground);
-        stage.run(60);
         const std::size_t warm = allocator.allocations;
-        stage.run(200);
+        stage.run(260);
         EXPECT_EQ(allocator.allocations, warm);
     }
     EXPECT_EQ(allocator.live_bytes, 0U);

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "collide/internal/time_of_impact.hpp"
+#include "physics/world/world.hpp"
+
+// Sweeps of bodies along their paths. Times are shares of the step.
+
+namespace drft::physics_detail {
+
+/// A body this many times as heavy as another is hardly deflected by it.
+inline constexpr float overwhelming_mass = 8;
+
+/// Gives an awake body its path through this step, and bounds that hold all of it.
+void set_path(Body& body, Vec3 translation, Vec3 rotation);
+/// Whether its path leaves its own bounds.
+inline bool is_fast(const Body& body) {
+    return body.travel > body.margin / 2;
+}
+/// Whether two bodies can meet in this step, and move too far against each other for their contacts to see it coming.
+bool needs_sweep(const World& world, const Pair& pair);
+
+/// A child shape on its body's path, seen from `origin`.
+collide_detail::Sweep sweep_of(const Body& body, const ChildShape& child, DVec3 origin);
+
+enum class SweepGoal : std::uint8_t {
+    /// The first touch that would go on to more than a graze, so that what a body slides along cannot stop it.
+    impact,
+    /// That, or the moment at which a child's centre would cross a surface that it is already sunk into.
+    barrier,
+    /// Any touch.
+    touch,
+};
+
+/// When a child meets a fixed body; over 1 if it does not.
+float sweep_against_fixed(const World& world, const Body& body, const ChildShape& child, std::uint32_t fixed,
+                          SweepGoal goal);
+
+/// Visits each two children that meet, of bodies that can move. Their sweeps are seen from A's centre.
+void sweep_against_moving(
+    const Body& a, const Body& b, SweepGoal goal,
+    FunctionRef<void(const collide_detail::Sweep&, const collide_detail::Sweep&, collide_detail::SweepHit)> visit);
+
+} // namespace drft::physics_detail

@@ -1,0 +1,91 @@
+#include "physics/contacts/manifold_buffer.hpp"
+
+#include "base/internal/hash.hpp"
+#include "collide/internal/obstacles.hpp"
+#include "collide/internal/set_contacts.hpp"
+
+namespace drft::physics_detail {
+
+using namespace collide_detail;
+
+void ManifoldBuffer::add(std::uint32_t pair, std::uint64_t parts, const Manifold& manifold, Vec3 origin) {
+    Item& item = items_[count_++] = {manifold, parts, pair, manifold.points[0].separation};
+    for (ContactPoint& point : std::span(item.manifold.points, manifold.point_count)) {
+        point.offset += origin;
+        item.separation = std::min(item.separation, point.separation);
+    }
+    if (count_ <= Pair::max_contacts) return;
+
+    // Points are compared a body's width out along their normals, so that those on different faces are far apart.
+    float reach = 0;
+    for (const Item& each : items()) reach = std::max(reach, max_component(abs(each.manifold.points[0].offset)));
+    Vec3 places[Pair::max_contacts + 1];
+    for (std::size_t i = 0; i < count_; ++i)
+        places[i] = items_[i].manifold.points[0].offset + items_[i].manifold.normal * reach;
+    float nearest = std::numeric_limits<float>::infinity();
+    std::size_t spare = count_ - 1;
+    for (std::size_t i = 1; i < count_; ++i) {
+        for (std::size_t j = 0; j < i; ++j) {
+            // A later two must be clearly nearer, or rounding would choose among equals afresh each step.
+            if (const float apart = dot(places[i] - places[j], places[i] - places[j]); apart < 0.99F * nearest) {
+                nearest = apart;
+                spare = items_[j].separation > items_[i].separation + 1e-3F * reach ? j : i;
+            }
+        }
+    }
+    items_[spare] = items_[--count_];
+}
+
+void ManifoldBuffer::add_fixed(const World& world, const Body& body, std::size_t child, const Pose& pose, DVec3 centre,
+                               std::span<const std::uint32_t> pairs, FunctionRef<bool(const Pair&)> wanted) {
+    const ChildShape& part = body.geometry.parts[child];
+    const bool has_own_bounds =
+        body.geometry.parts.size() == 1 && pose.position == body.pose.position && pose.rotation == body.pose.rotation;
+    const DAabb wide = has_own_bounds ? grown(to_double(body.bounds), body.margin / 2)
+                                      : grown(part.shape.bounds(pose), body.margin + 1e-4);
+    ContactGatherer gatherer(part.shape, pose, body.margin);
+    std::uint32_t set_pair = no_index;
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+        const Pair& pair = world.pairs[pairs[i]];
+        const Body& other = world.bodies[pair.link.bodies[1]];
+        if (!overlaps(wide, to_double(other.bounds)) || !wanted(pair)) continue;
+        if (pair.link.bodies[1] == set_slot) {
+            set_pair = pairs[i];
+            gather_colliders(*world.set, wide, pose.position, {}, gatherer);
+        }
+        if (other.geometry.surface) gatherer.add(i << 16, *other.geometry.surface, other.pose);
+        const std::span<const ChildShape> solids = other.geometry.parts;
+        const DVec3 middle = solids.size() > 1 ? other.local_point(drft::centre(wide)) : DVec3{};
+        const double reach = solids.size() > 1 ? length(extent(wide)) / 2 : 0;
+        for (std::size_t j = 0; j < solids.size(); ++j)
+            if (solids.size() == 1 || length(middle - solids[j].middle) <= reach + solids[j].reach)
+                gatherer.add(i << 16 | j, other.view_of(solids[j], pose.position));
+    }
+    const Vec3 origin = to_float(pose.position - centre);
+    for (std::size_t i = 0, count = gatherer.finish(); i < count; ++i) {
+        const auto& [manifold, tag] = gatherer[i];
+        if ((tag & collider_tag) == 0) {
+            add(pairs[tag >> 16], child << 16 | (tag & 0xFFFF), manifold, origin);
+        } else {
+            const ColliderInfo info = world.set->info(static_cast<std::uint32_t>(tag));
+            add(set_pair, mix_bits(info.key) + (std::uint64_t{child} << 32 | info.position), manifold, origin);
+        }
+    }
+}
+
+Contact make_contact(const World& world, const Pair& pair, const ManifoldBuffer::Item& item) {
+    Contact contact;
+    contact.normal = item.manifold.normal;
+    contact.parts = item.parts;
+    contact.point_count = item.manifold.point_count;
+    for (std::uint32_t i = 0; i < contact.point_count; ++i) {
+        const ContactPoint& point = item.manifold.points[i];
+        contact.points[i] = {point.offset, point.separation};
+        contact.found_separations[i] = point.separation;
+        contact.ids[i] = point.id;
+    }
+    describe_contact(world, pair, contact);
+    return contact;
+}
+
+} // namespace drft::physics_detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "physics/world/world.hpp"
+
+namespace drft::physics_detail {
+
+/// The manifolds of one or more pairs. When it is full, the shallower of the two that are most alike goes, so that
+/// what is kept stays spread over the body.
+class ManifoldBuffer {
+public:
+    struct Item {
+        /// Its offsets are from A's centre.
+        Manifold manifold;
+        std::uint64_t parts;
+        std::uint32_t pair;
+        float separation;
+    };
+
+    ManifoldBuffer() {} // NOLINT(modernize-use-equals-default): leaves the items unwritten
+
+    /// `origin` is that of the manifold's offsets, from A's centre.
+    void add(std::uint32_t pair, std::uint64_t parts, const Manifold& manifold, Vec3 origin);
+    /// Adds those of a child at a pose with the fixed bodies of those pairs that are `wanted`, all together, so that
+    /// the seams between them make no contacts. `centre` is its body's.
+    void add_fixed(const World& world, const Body& body, std::size_t child, const Pose& pose, DVec3 centre,
+                   std::span<const std::uint32_t> pairs, FunctionRef<bool(const Pair&)> wanted);
+
+    std::span<const Item> items() const { return {items_, count_}; }
+    std::size_t count_for(std::uint32_t pair) const {
+        return static_cast<std::size_t>(std::ranges::count(items(), pair, &Item::pair));
+    }
+
+private:
+    std::size_t count_ = 0;
+    union {
+        Item items_[Pair::max_contacts + 1];
+    };
+};
+
+/// With no forces yet.
+Contact make_contact(const World& world, const Pair& pair, const ManifoldBuffer::Item& item);
+
+/// Whether a pair has room for so many contacts. If not, it asks for it.
+inline bool has_capacity(Pair& pair, std::size_t count) {
+    if (count <= std::size_t{1} << pair.size_class) return true;
+    pair.wanted_contacts = static_cast<std::uint8_t>(count);
+    return false;
+}
+
+// speculative.cpp. Each follows the narrow phase of the same pairs.
+void speculate_pair(World& world, std::uint32_t pair);
+void speculate_with_fixed(World& world, std::span<const std::uint32_t> pairs);
+
+} // namespace drft::physics_detail

@@ -1,0 +1,137 @@
+// Speculative contacts for what lies beyond the margin. A fast pair is swept along the paths that its velocities
+// give, and if it would meet, its manifold is found where it would. Taken back to the start of the step along its own
+// Jacobian, that is a contact across a gap, which the solver resolves together with all the others. Unlike a wider
+// margin it makes no ghost contact with what the body only passes by.
+
+#include "physics/ccd/sweeps.hpp"
+#include "physics/contacts/manifold_buffer.hpp"
+
+namespace drft::physics_detail {
+
+using namespace collide_detail;
+
+namespace {
+
+/// Widens the separations of a manifold that was found at `time` by what the paths close of them until then.
+void take_back(Manifold& manifold, const Body& a, const Body& b, Vec3 centre_b, float time) {
+    for (ContactPoint& point : std::span(manifold.points, manifold.point_count)) {
+        const Vec3 arm = point.offset;
+        const Vec3 closing =
+            (a.translation + cross(a.rotation, arm)) - (b.translation + cross(b.rotation, arm - centre_b));
+        point.separation = std::max(point.separation + dot(manifold.normal, closing) * time, 0.0F);
+    }
+}
+
+bool is_open(const World& world, const Pair& pair) {
+    return pair.solid && pair.speculated_at != world.attempts && needs_sweep(world, pair);
+}
+
+/// Whether the pair has room for them after its own contacts.
+bool fits(Pair& pair, std::size_t count) {
+    return has_capacity(pair, std::min<std::size_t>(pair.contact_count + count, Pair::max_contacts));
+}
+
+void append(World& world, Pair& pair, const Contact& contact) {
+    if (pair.contact_count + pair.speculative_count == Pair::max_contacts) return;
+    ++pair.speculative_count;
+    world.contacts.speculative_of(pair).back() = contact;
+}
+
+} // namespace
+
+void speculate_pair(World& world, std::uint32_t index) {
+    Pair& pair = world.pairs[index];
+    if (pair.wanted_contacts != 0 || !is_open(world, pair)) return;
+    const Body &a = world.bodies[pair.link.bodies[0]], &b = world.bodies[pair.link.bodies[1]];
+    ManifoldBuffer manifolds;
+    pair.impact_time = 1;
+    const auto centre_b_at = [&](float time) {
+        return to_float(b.centre - a.centre) + (b.translation - a.translation) * time;
+    };
+    sweep_against_moving(a, b, SweepGoal::impact, [&](Sweep one, Sweep other, SweepHit hit) {
+        other.translation -= std::exchange(one.translation, {});
+        Manifold manifold;
+        if (!collide(one.at(hit.time), other.at(hit.time), margin_between(a, b), manifold)) return;
+        take_back(manifold, a, b, centre_b_at(hit.time), hit.time);
+        pair.impact_time = std::min(pair.impact_time, hit.time);
+        // A speculative contact is never matched with another, so its name can carry its time.
+        manifolds.add(index, std::bit_cast<std::uint32_t>(hit.time), manifold, {});
+    });
+    if (!fits(pair, manifolds.items().size())) return;
+    pair.speculated_at = world.attempts;
+    for (const ManifoldBuffer::Item& item : manifolds.items()) {
+        Contact contact = make_contact(world, pair, item);
+        contact.centre_b = centre_b_at(std::bit_cast<float>(static_cast<std::uint32_t>(item.parts)));
+        append(world, pair, contact);
+    }
+}
+
+void drop_hidden_impacts(World& world) {
+    const auto each_impact = [&](auto visit) {
+        for (const World::Plan::Entry entry : world.plan.entries) {
+            if (!entry.speculates) continue;
+            for (const std::uint32_t index : world.plan.pairs_of(entry))
+                if (Pair& pair = world.pairs[index]; pair.speculative_count > 0)
+                    visit(pair, world.bodies[pair.link.bodies[0]], world.bodies[pair.link.bodies[1]]);
+        }
+    };
+    each_impact([](const Pair& pair, Body& a, Body& b) {
+        const auto deflect = [&](Body& body, const Body& other) {
+            if (body.is_dynamic() &&
+                (!other.is_dynamic() || overwhelming_mass * other.geometry.mass > body.geometry.mass))
+                body.deflection_time = std::min(body.deflection_time, pair.impact_time);
+        };
+        deflect(a, b);
+        deflect(b, a);
+    });
+    each_impact([](Pair& pair, const Body& a, const Body& b) {
+        const auto is_hidden_from = [&](const Body& body) {
+            return (pair.impact_time - body.deflection_time) * body.travel > body.margin;
+        };
+        if (is_hidden_from(a) || is_hidden_from(b)) pair.speculative_count = 0;
+    });
+}
+
+void speculate_with_fixed(World& world, std::span<const std::uint32_t> pairs) {
+    const auto open = [&](const Pair& pair) { return is_open(world, pair); };
+    bool any = false;
+    for (const std::uint32_t index : pairs) {
+        if (world.pairs[index].wanted_contacts != 0) return;
+        any = any || open(world.pairs[index]);
+    }
+    if (!any) return;
+
+    const Body& body = world.bodies[world.pairs[pairs[0]].link.bodies[0]];
+    ManifoldBuffer manifolds;
+    for (const std::uint32_t index : pairs) world.pairs[index].impact_time = 1;
+    for (std::size_t i = 0; i < body.geometry.parts.size(); ++i) {
+        const ChildShape& child = body.geometry.parts[i];
+        float time = 2;
+        for (const std::uint32_t index : pairs)
+            if (const Pair& pair = world.pairs[index]; open(pair))
+                time = std::min(time, sweep_against_fixed(world, body, child, pair.link.bodies[1], SweepGoal::impact));
+        if (time > 1) continue;
+
+        const Pose start = body.pose_of(child);
+        const Quat rotation = rotation_by(body.rotation * time);
+        const DVec3 centre = body.centre + to_double(body.translation * time);
+        const Pose pose = {centre + rotate(to_double(rotation), start.position - body.centre),
+                           normalize(rotation * start.rotation)};
+        ManifoldBuffer found;
+        found.add_fixed(world, body, i, pose, centre, pairs, open);
+        for (ManifoldBuffer::Item item : found.items()) {
+            take_back(item.manifold, body, world.bodies[set_slot], {}, time);
+            manifolds.add(item.pair, item.parts, item.manifold, {});
+            world.pairs[item.pair].impact_time = std::min(world.pairs[item.pair].impact_time, time);
+        }
+    }
+
+    bool all_fit = true;
+    for (const std::uint32_t index : pairs) all_fit = fits(world.pairs[index], manifolds.count_for(index)) && all_fit;
+    if (!all_fit) return;
+    for (const std::uint32_t index : pairs) world.pairs[index].speculated_at = world.attempts;
+    for (const ManifoldBuffer::Item& item : manifolds.items())
+        append(world, world.pairs[item.pair], make_contact(world, world.pairs[item.pair], item));
+}
+
+} // namespace drft::physics_detail

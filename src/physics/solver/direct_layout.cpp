@@ -1,0 +1,191 @@
+// The symbolic phase of the direct solver. Two joints are coupled where they share a dynamic body. In reverse
+// Cuthill-McKee order each is coupled only to joints shortly before it, so the matrix is kept as a skyline: each row
+// from its first non-zero to the diagonal, which factoring never leaves.
+
+#include "physics/solver/direct_solver.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace drft::physics_detail {
+
+namespace {
+
+constexpr std::uint32_t unlisted = 0xFFFFFFFF;
+/// The mean square of the rows' lengths, which is what factoring costs. It admits a net about 8 joints wide.
+constexpr std::uint64_t max_mean_work = 2500;
+/// All the joints on one body are coupled with each other.
+constexpr std::uint32_t max_joints_on_a_body = 24;
+/// A row that seems to move this many times the whole articulation's mass is redundant, or nearly.
+constexpr double max_apparent_mass = 50;
+
+} // namespace
+
+DirectSolver::DirectSolver(Allocator* allocator)
+    : systems_(allocator), members_(allocator), rows_(allocator), links_(allocator), couplings_(allocator),
+      batches_(allocator), matrix_(allocator), factor_(allocator), link_of_(allocator), end_links_(allocator),
+      ends_(allocator), order_(allocator), places_(allocator), link_ends_(allocator) {}
+
+bool DirectSolver::reset(std::size_t body_count) {
+    systems_.clear();
+    members_.clear();
+    rows_.clear();
+    links_.clear();
+    couplings_.clear();
+    batches_.clear();
+    matrix_.clear();
+    if (!renew(link_of_, body_count)) return false;
+    std::ranges::fill(link_of_, unlisted);
+    return true;
+}
+
+/// Lists the bodies, and the ends of joints on those that are dynamic.
+bool DirectSolver::list_links(System& system, std::span<JointConstraint* const> joints, SolverBodies bodies) {
+    const std::uint32_t end_count = 2 * count_of(joints);
+    link_ends_.clear();
+    if (!renew(end_links_, end_count) || !renew(ends_, end_count) || !link_ends_.reserve_more(end_count) ||
+        !links_.reserve_more(end_count))
+        return false;
+    system.links.begin = count_of(links_);
+    double mass = 0, inertia = 0, extent = 0;
+    for (std::uint32_t end = 0; end < end_count; ++end) {
+        const JointConstraint& joint = *joints[end / 2];
+        const std::uint32_t body = end % 2 == 0 ? joint.a : joint.b;
+        const float inverse_mass = bodies.dynamics[body].inverse_mass;
+        const bool is_new = link_of_[body] == unlisted;
+        if (is_new) {
+            link_of_[body] = count_of(link_ends_);
+            link_ends_.push_back_reserved({});
+            links_.push_back_reserved({body, inverse_mass, {}, {}});
+        }
+        end_links_[end] = link_of_[body];
+        if (inverse_mass == 0) continue;
+        ++link_ends_[link_of_[body]].end;
+        extent += length(joint.frames.arms[end % 2]) + length(joint.frames.gap);
+        if (!is_new) continue;
+        const Mat3& tensor = *bodies.jointed[body].inertia;
+        mass += 1 / double{inverse_mass};
+        inertia += tensor.x.x + tensor.y.y + tensor.z.z;
+    }
+    system.links.end = count_of(links_);
+    system.least_pivots[0] = 1 / (max_apparent_mass * mass);
+    system.least_pivots[1] = 1 / (max_apparent_mass * (inertia + mass * extent * extent));
+
+    std::uint32_t place = 0;
+    for (IndexRange& run : link_ends_) place += std::exchange(run, {place, place}).end;
+    const std::span<const Link> links = system.links.of(links_);
+    for (std::uint32_t end = 0; end < end_count; ++end)
+        if (links[end_links_[end]].inverse_mass != 0) ends_[link_ends_[end_links_[end]].end++] = end;
+    for (const Link& link : links) link_of_[link.index] = unlisted;
+    return true;
+}
+
+/// Breadth first.
+void DirectSolver::order_members(std::uint32_t first, std::uint32_t count) {
+    std::ranges::fill(places_, unlisted);
+    std::uint32_t found = 0;
+    const auto reach = [&](std::uint32_t joint) {
+        if (places_[joint] != unlisted) return;
+        places_[joint] = count - 1 - found++;
+        order_[places_[joint]] = joint;
+    };
+    reach(first);
+    for (std::uint32_t place = count; place-- > 0;)
+        for (std::uint32_t side = 0; side < 2; ++side)
+            for (const std::uint32_t end : link_ends_[end_links_[2 * order_[place] + side]].of(ends_)) reach(end / 2);
+}
+
+DirectSolver::Outcome DirectSolver::list_rows(System& system, std::span<JointConstraint* const> joints) {
+    std::uint64_t entries = 0, work = 0;
+    for (std::uint32_t place = 0; place < joints.size(); ++place) {
+        JointConstraint& joint = *joints[order_[place]];
+        const std::uint32_t* links = &end_links_[std::size_t{2} * order_[place]];
+        const std::uint32_t first_row = count_of(rows_) - system.rows.begin;
+        std::uint32_t first_column = first_row;
+        for (std::uint32_t side = 0; side < 2; ++side) {
+            for (const std::uint32_t end : link_ends_[links[side]].of(ends_)) {
+                const std::uint32_t other = places_[end / 2];
+                if (other > place) continue;
+                if (!couplings_.push_back({2 * place + side, 2 * other + end % 2})) return Outcome::out_of_memory;
+                if (other < place)
+                    first_column = std::min(first_column, members_[system.members.begin + other].rows.begin);
+            }
+        }
+
+        const JointLayout& layout = joint.layout;
+        const std::size_t row_count = layout.row_count() + (layout.motor_row() < layout.row_count() ? 1 : 0);
+        if (!rows_.reserve_more(row_count) ||
+            !members_.push_back({&joint, {first_row, first_row + static_cast<std::uint32_t>(row_count)}}))
+            return Outcome::out_of_memory;
+        for (std::size_t i = 0; i < row_count; ++i) {
+            Row row = {};
+            row.bodies[0] = links[0];
+            row.bodies[1] = links[1];
+            row.first_column = first_column;
+            row.start = static_cast<std::uint32_t>(entries);
+            row.kind = i < layout.lock_count()  ? RowKind::lock
+                       : i < layout.row_count() ? RowKind::limit
+                                                : RowKind::motor;
+            row.dof = static_cast<std::uint8_t>(layout.dof(row.kind == RowKind::motor ? layout.motor_row() : i));
+            row.range = joint.definition->ranges[row.dof];
+            rows_.push_back_reserved(row);
+            const std::uint64_t columns = first_row + i + 1 - first_column;
+            entries += columns;
+            work += columns * columns;
+        }
+        if (work > max_mean_work * JointDefinition::dofs * joints.size()) return Outcome::too_dense;
+    }
+    if (work > max_mean_work * (rows_.size() - system.rows.begin) || matrix_.size() + entries >= unlisted)
+        return Outcome::too_dense;
+    system.matrix = {count_of(matrix_), static_cast<std::uint32_t>(matrix_.size() + entries)};
+    system.members.end = count_of(members_);
+    system.rows.end = count_of(rows_);
+    system.couplings.end = count_of(couplings_);
+    return matrix_.resize_for_overwrite(system.matrix.end) && renew(factor_, system.matrix.end)
+               ? Outcome::added
+               : Outcome::out_of_memory;
+}
+
+bool DirectSolver::list_batches(System& system) {
+    const std::span<const Member> members = system.members.of(members_);
+    const auto key_of = [&](std::uint32_t member) { return members[member].joint->layout.key(); };
+    std::iota(order_.begin(), order_.end(), 0U);
+    std::ranges::sort(order_, {}, [&](std::uint32_t member) { return std::uint64_t{key_of(member)} << 32 | member; });
+    for (std::size_t i = 0; i < order_.size(); ++i) {
+        JointConstraint* joint = members[order_[i]].joint;
+        if (i == 0 || key_of(order_[i]) != key_of(order_[i - 1]) || batches_.back().joints.count == batch_width)
+            if (!batches_.push_back({JointBatch::starting_with(joint), {}})) return false;
+        Batch& batch = batches_.back();
+        batch.members[batch.joints.count] = order_[i];
+        batch.joints.add(joint);
+    }
+    system.batches.end = count_of(batches_);
+    return true;
+}
+
+DirectSolver::Outcome DirectSolver::add(std::span<JointConstraint* const> joints, SolverBodies bodies) {
+    System system = {};
+    system.members.begin = count_of(members_);
+    system.rows.begin = count_of(rows_);
+    system.couplings.begin = count_of(couplings_);
+    system.batches.begin = count_of(batches_);
+    if (!list_links(system, joints, bodies) || !renew(order_, joints.size()) || !renew(places_, joints.size()))
+        return Outcome::out_of_memory;
+
+    Outcome outcome = Outcome::too_dense;
+    if (std::ranges::all_of(link_ends_, [](IndexRange ends) { return ends.size() <= max_joints_on_a_body; })) {
+        // The joint that the first search finds last lies at an end of the articulation.
+        order_members(0, count_of(joints));
+        order_members(order_[0], count_of(joints));
+        outcome = list_rows(system, joints);
+    }
+    if (outcome == Outcome::added)
+        return list_batches(system) && systems_.push_back(system) ? outcome : Outcome::out_of_memory;
+    members_.truncate(system.members.begin);
+    rows_.truncate(system.rows.begin);
+    links_.truncate(system.links.begin);
+    couplings_.truncate(system.couplings.begin);
+    return outcome;
+}
+
+} // namespace drft::physics_detail

@@ -1,0 +1,125 @@
+// Holds each island to its energy budget, so that no error of the solver can grow into an explosion:
+//
+//     K' <= K + the work of gravity and applied forces + what motors and kinematic bodies could have put in
+//
+// Work is the greater of F.dx and F.(v + v') dt / 2. The first is exact, but would charge the island for being lifted
+// out of an overlap. An island that is over its budget has its velocities scaled back toward their mean, which keeps
+// its momentum.
+
+#include "physics/solver/solver.hpp"
+
+#include <algorithm>
+
+namespace drft::physics_detail {
+
+namespace {
+
+/// What an island may gain all the same: a share of its energy, and of that of one step's fall.
+constexpr float rounding_slack = 1e-5F, falling_slack = 1 / 256.0F;
+/// A body is calm while its farthest point moves less than so many metres, and less than its reach, in a second.
+constexpr float calm_speed = 0.2F;
+
+/// u . I v, for the body's inertia I as it now stands.
+float inertia_product(const Dynamics& dynamics, const JointedBody* jointed, Vec3 u, Vec3 v) {
+    if (jointed != nullptr) {
+        const Quat back = conjugate(jointed->rotation * jointed->start);
+        return dot(rotate(back, u), *jointed->inertia * rotate(back, v));
+    }
+    if (dynamics.products == Vec3{})
+        return u.x * v.x / dynamics.diagonal.x + u.y * v.y / dynamics.diagonal.y + u.z * v.z / dynamics.diagonal.z;
+    const DVec3 d = to_double(dynamics.diagonal), p = to_double(dynamics.products);
+    const DVec3 x = {d.x, p.x, p.y}, y = {p.x, d.y, p.z}, z = {p.y, p.z, d.z};
+    const DVec3 adjugate = cross(y, z) * double{v.x} + cross(z, x) * double{v.y} + cross(x, y) * double{v.z};
+    const double determinant = dot(x, cross(y, z));
+    return determinant > 0 ? static_cast<float>(dot(to_double(u), adjugate) / determinant) : 0;
+}
+
+} // namespace
+
+void Solver::measure_energy(std::uint32_t body, bool at_end) {
+    const Dynamics& dynamics = dynamics_[body];
+    if (dynamics.inverse_mass == 0 || islands_[places_[body].island].constraint_count == 0) return;
+    const Motion& motion = motions_[body];
+    const JointedBody* jointed = dynamics.jointed ? &jointed_[body] : nullptr;
+    const Vec3 v = motion.linear_velocity, w = motion.angular_velocity;
+    const float mass = 1 / dynamics.inverse_mass;
+    const float spin = std::max(inertia_product(dynamics, jointed, w, w), 0.0F),
+                kinetic = (mass * dot(v, v) + spin) / 2;
+    const Vec3 force = dynamics.acceleration * mass;
+    Energy& energy = energies_[body];
+    if (!at_end) {
+        energy = {.mass = mass, .before = kinetic, .mean_work = dot(force, v) * (seconds_ / 2)};
+        return;
+    }
+    float extra = falling_slack * dot(force, dynamics.acceleration) * seconds_ * seconds_;
+    if (dynamics.angular_acceleration != Vec3{})
+        extra += std::max(inertia_product(dynamics, jointed, dynamics.angular_acceleration, motion.rotation), 0.0F);
+    energy.after = kinetic;
+    energy.work = dot(force, motion.translation) + extra;
+    energy.mean_work += dot(force, v) * (seconds_ / 2) + extra;
+    energy.speed = length(v) + square_root(spin * reports_[body].spin_lever);
+}
+
+bool Solver::limit_energy() {
+    // Springs that were asked to be soft store energy, and must give it back.
+    if (levels_->contact_strictness < 1 || levels_->joint_strictness < 1) return true;
+    budgets_.clear();
+    if (!budgets_.resize(islands_.size())) return false;
+    for (std::uint32_t body = 1; body < places_.size(); ++body) {
+        const Place& place = places_[body];
+        if (islands_[place.island].constraint_count == 0) continue;
+        Budget& budget = budgets_[place.island];
+        const Motion& motion = motions_[body];
+        const float reach = reports_[body].reach;
+        if (dynamics_[body].inverse_mass == 0) {
+            budget.drive_speed =
+                std::max(budget.drive_speed, length(motion.linear_velocity) + length(motion.angular_velocity) * reach);
+            continue;
+        }
+        const Energy& energy = energies_[body];
+        budget.mass += energy.mass;
+        budget.before += energy.before;
+        budget.after += energy.after;
+        budget.work += energy.work;
+        budget.mean_work += energy.mean_work;
+        budget.momentum += to_double(motion.linear_velocity) * double{energy.mass};
+        budget.has_contacts |= place.contact_count != 0;
+        budget.has_joints |= place.joint_count != 0;
+        budget.calm &= energy.speed < std::min(calm_speed, reach);
+    }
+    for (const JointConstraint& joint : joints_) {
+        const JointMotor motor = joint.definition->motor;
+        budgets_[places_[movable_body(joint)].island].motor_work +=
+            double{motor.max_force} * __builtin_fabsf(motor.speed) * seconds_;
+    }
+
+    bool any = false;
+    for (Budget& budget : budgets_) {
+        if (!(budget.after > 0)) continue;
+        const double earned = budget.before * (1 + rounding_slack) + std::max(budget.work, budget.mean_work);
+        // What cannot be slowed changes the speed of what it strikes by up to twice its own.
+        const double root =
+            square_root(std::max(earned + budget.motor_work, 0.0)) + budget.drive_speed * square_root(2 * budget.mass);
+        const double allowed = root * root, of_mean = dot(budget.momentum, budget.momentum) / (2 * budget.mass);
+        if (budget.after > allowed && allowed > of_mean) {
+            budget.scale = static_cast<float>(square_root((allowed - of_mean) / (budget.after - of_mean)));
+            budget.added = to_float(budget.momentum * ((1 - budget.scale) / budget.mass));
+        } else if (budget.after > allowed) {
+            budget.scale = static_cast<float>(square_root(allowed / budget.after));
+        }
+        // Joints and rolling have no friction, so a fallen ragdoll's head would rock for minutes.
+        if (budget.calm && budget.has_joints && budget.has_contacts && budget.after <= budget.before &&
+            budget.drive_speed == 0 && budget.motor_work == 0)
+            budget.scale *= levels_->calm_decay;
+        any |= budget.scale != 1;
+    }
+    for (std::uint32_t body = 1; any && body < places_.size(); ++body) {
+        const Budget& budget = budgets_[places_[body].island];
+        if (budget.scale == 1 || dynamics_[body].inverse_mass == 0) continue;
+        motions_[body].linear_velocity = motions_[body].linear_velocity * budget.scale + budget.added;
+        motions_[body].angular_velocity *= budget.scale;
+    }
+    return true;
+}
+
+} // namespace drft::physics_detail

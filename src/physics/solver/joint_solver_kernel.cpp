@@ -1,0 +1,407 @@
+// Joint constraints, eight joints of one layout at a time, by sequential impulses with soft constraints.
+//
+// A joint has a row for each degree of freedom that is locked, limited or driven. With gap d between the anchors, arms
+// ra and rb, and q = conj(frame a) frame b:
+//
+//     slide along u    C = u.d                  C' = u.(vb - va) + (rb x u).wb - ((ra + d) x u).wa
+//     angular lock     C = 2 q_i                C' = (q_w e_i + q_v x e_i).(wb - wa), in frame a
+//     twist            C = 2 atan2(q_i, q_w)
+//     swing            C = the angle between the frames' X axes
+//
+// Each row is made orthogonal to the joint's locks under the inverse mass matrix (modified Gram-Schmidt). One pass
+// then solves the locks as a block, and a limit or motor feels the mass that it really has to move. Unlike inverting
+// J M^-1 J^T this does not square the condition number, so it holds in floats for a bead on a long arm.
+
+#include "physics/solver/joint_solver.hpp"
+#include "physics/solver/wide.hpp"
+
+#include <cstddef>
+#include <new>
+
+namespace drft::physics_detail {
+DRFT_LANES_BEGIN
+namespace {
+
+constexpr std::size_t dofs = JointDefinition::dofs;
+constexpr float half_turn = static_cast<float>(pi);
+/// Stands for an infinite end of a range.
+constexpr float far_end = 1e10F;
+
+using Q = Rows;
+
+DRFT_INLINE Q operator*(const Q& a, const Q& b) {
+    return {(b.v * a.w + a.v * b.w) + cross(a.v, b.v), a.w * b.w - dot(a.v, b.v)};
+}
+DRFT_INLINE V rotate(const Q& q, const V& v) {
+    const V twice = cross(q.v, v + v);
+    return (v + twice * q.w) + cross(q.v, twice);
+}
+DRFT_INLINE V unit_axis(std::size_t axis) {
+    return {F::splat(axis == 0 ? 1 : 0), F::splat(axis == 1 ? 1 : 0), F::splat(axis == 2 ? 1 : 0)};
+}
+DRFT_INLINE V direction_or(const V& v, F size, const V& fallback) {
+    const F::Mask usable = size > 1e-15F;
+    const V unit = v * reciprocal_or_zero(size);
+    return {select(usable, unit.x, fallback.x), select(usable, unit.y, fallback.y), select(usable, unit.z, fallback.z)};
+}
+
+/// atan2 to about 1e-7, by Taylor's series on an argument that is reduced to within tan(pi / 8).
+F angle_of(F y, F x) {
+    const F low = min(abs(x), abs(y)), high = max(abs(x), abs(y));
+    const F::Mask shifted = low > high * 0.41421356F;
+    const F t = select(shifted, low - high, low) * reciprocal_or_zero(select(shifted, low + high, high)), s = t * t;
+    F series = F::splat(-1 / 15.0F);
+    for (const float term : {1 / 13.0F, -1 / 11.0F, 1 / 9.0F, -1 / 7.0F, 1 / 5.0F, -1 / 3.0F, 1.0F})
+        series = series * s + term;
+    F angle = t * series + select(shifted, F::splat(half_turn / 4), zero());
+    angle = select(abs(y) > abs(x), half_turn / 2 - angle, angle);
+    angle = select(x < 0.0F, half_turn - angle, angle);
+    return select(y < 0.0F, -angle, angle);
+}
+
+struct Frames {
+    V arms[2], gap;
+    Q rotations[2];
+};
+
+struct Jacobian {
+    V linear, angular_a, angular_b;
+};
+
+/// What does not change within a step.
+struct Definition {
+    JointLayout layout;
+    std::uint32_t a[batch_width], b[batch_width];
+    Frames start;
+    F size;
+    /// By degree of freedom.
+    F lower[dofs], upper[dofs];
+};
+
+void load_definition(const JointBatch& given, Definition& out) {
+    out.layout = given.joints[0]->layout;
+    const JointDefinition* definitions[batch_width];
+    for (std::size_t i = 0; i < batch_width; ++i) {
+        definitions[i] = given.joints[i]->definition;
+        out.a[i] = given.a[i];
+        out.b[i] = given.b[i];
+    }
+    const auto field = [&](std::size_t offset) { return Pointed<JointConstraint>(given.joints, offset); };
+    for (std::size_t side = 0; side < 2; ++side) {
+        out.start.arms[side] = gather(field(offsetof(JointFrames, arms) + side * sizeof(Vec3))).v;
+        out.start.rotations[side] = gather(field(offsetof(JointFrames, rotations) + side * sizeof(Quat)));
+    }
+    out.start.gap = gather(field(offsetof(JointFrames, gap))).v;
+    out.size = gather(field(offsetof(JointConstraint, size))).v.x;
+    for (std::size_t dof = 0; dof < dofs; dof += 2) {
+        const Rows two = gather(Pointed(definitions, offsetof(JointDefinition, ranges) + dof * sizeof(JointRange)));
+        out.lower[dof] = max(two.v.x, F::splat(-far_end));
+        out.upper[dof] = min(two.v.y, F::splat(far_end));
+        out.lower[dof + 1] = max(two.v.z, F::splat(-far_end));
+        out.upper[dof + 1] = min(two.w, F::splat(far_end));
+    }
+}
+
+Frames frames_now(const Definition& joint, SolverBodies bodies) {
+    Frames now;
+    V moved[2];
+    for (std::size_t side = 0; side < 2; ++side) {
+        const std::uint32_t* lanes = side == 0 ? joint.a : joint.b;
+        const Q rotation = gather(Indexed(bodies.jointed, lanes, offsetof(JointedBody, rotation)));
+        now.arms[side] = rotate(rotation, joint.start.arms[side]);
+        now.rotations[side] = rotation * joint.start.rotations[side];
+        moved[side] = gather(Indexed(bodies.motions, lanes, offsetof(Motion, translation))).v +
+                      (now.arms[side] - joint.start.arms[side]);
+    }
+    now.gap = joint.start.gap + (moved[1] - moved[0]);
+    return now;
+}
+
+/// Returns C.
+F measure(const Definition& joint, const Frames& now, std::size_t dof, Jacobian& jacobian) {
+    const JointLayout& layout = joint.layout;
+    const V none = {zero(), zero(), zero()};
+    const Q& frame = now.rotations[0];
+    if (dof < JointDefinition::first_angular) {
+        V way = unit_axis(dof);
+        // An anchor that is held on all three axes uses the world's, which do not whirl round with A.
+        if (layout.is_distance())
+            way = direction_or(now.gap, sqrt(dot(now.gap, now.gap)), unit_axis(1));
+        else if (!layout.is_locked_at_zero(0) || !layout.is_locked_at_zero(1) || !layout.is_locked_at_zero(2))
+            way = rotate(frame, way);
+        jacobian = {way, cross(now.arms[0] + now.gap, way), cross(now.arms[1], way)};
+        return dot(way, now.gap);
+    }
+    if (layout.is_cone() && dof == JointDefinition::swing) {
+        const V axis_a = rotate(frame, unit_axis(0)), axis_b = rotate(now.rotations[1], unit_axis(0));
+        const V hinge = cross(axis_a, axis_b);
+        const F sine = sqrt(dot(hinge, hinge));
+        const V way = direction_or(hinge, sine, rotate(frame, unit_axis(1)));
+        jacobian = {none, way, way};
+        return angle_of(sine, dot(axis_a, axis_b));
+    }
+    const Q q = Q{none - frame.v, frame.w} * now.rotations[1];
+    const V unit = unit_axis(dof - JointDefinition::first_angular);
+    const F component = dot(q.v, unit);
+    V way = unit * q.w + cross(q.v, unit);
+    F position = component + component;
+    if (!layout.is_locked_at_zero(dof)) {
+        way = (way * q.w + q.v * component) * (1.0F / max(q.w * q.w + component * component, F::splat(1e-3F)));
+        // The angle wraps opposite the middle of its range, as far from both ends as can be.
+        const F middle =
+            (max(joint.lower[dof], F::splat(-half_turn)) + min(joint.upper[dof], F::splat(half_turn))) * 0.5F;
+        position = 2.0F * angle_of(component, q.w);
+        position = select(position > middle + half_turn, position - 2 * half_turn, position);
+        position = select(position < middle - half_turn, position + 2 * half_turn, position);
+    }
+    way = rotate(frame, way);
+    jacobian = {none, way, way};
+    return position;
+}
+
+/// In tolerances.
+DRFT_INLINE F violation(const Definition& joint, std::size_t dof, F position) {
+    const F outside =
+        max(max(joint.lower[dof] - position, position - joint.upper[dof]), zero()) * (1 / joint_tolerance);
+    return dof < JointDefinition::first_angular ? outside / joint.size : outside;
+}
+
+struct Row {
+    /// Orthogonal to the locks before it.
+    Jacobian jacobian;
+    V response_a, response_b;
+    /// 0 where the locks leave nothing of the row.
+    F mass;
+    /// Of a lock, its error; of any other row, where it stands.
+    F position;
+    /// Along the orthogonal row, with the motor's.
+    F impulse;
+    /// How much of each lock was taken out of it.
+    F shares[dofs - 1];
+};
+
+struct Constraint {
+    Definition joint;
+    unsigned movable_a, movable_b;
+    F inverse_mass_a, inverse_mass_b, motor_speed, max_motor_impulse, motor_impulse, first_error, last_error;
+    F arm_lengths[2];
+    V total_impulse;
+    Row rows[dofs];
+
+    DRFT_INLINE F coupling(const Jacobian& one, const Row& other) const {
+        return (inverse_mass_a + inverse_mass_b) * dot(one.linear, other.jacobian.linear) +
+               (dot(one.angular_a, other.response_a) + dot(one.angular_b, other.response_b));
+    }
+    DRFT_INLINE void push(const Row& row, F impulse, Velocity& a, Velocity& b) const {
+        a = {a.linear - row.jacobian.linear * (impulse * inverse_mass_a), a.angular - row.response_a * impulse};
+        b = {b.linear + row.jacobian.linear * (impulse * inverse_mass_b), b.angular + row.response_b * impulse};
+    }
+    DRFT_INLINE V linear_impulse() const {
+        V sum = {zero(), zero(), zero()};
+        for (std::size_t i = 0; i < joint.layout.row_count(); ++i)
+            sum = sum + rows[i].jacobian.linear * rows[i].impulse;
+        return sum;
+    }
+    /// The error that the bias corrects at its greatest speed.
+    DRFT_INLINE F max_error(std::size_t dof, const SubstepSettings& settings) const {
+        const float speed = dof < JointDefinition::first_angular ? max_push_speed : max_angular_push_speed;
+        return select(first_error > open_joint_error, F::splat(speed / settings.joint.bias_rate), F::splat(far_end));
+    }
+};
+static_assert(sizeof(Constraint) <= sizeof(JointStorage));
+
+/// Takes the rows' impulses as those along the joint's own rows, which change slowly even where the orthogonal ones
+/// do not.
+void orthogonalize(Constraint& batch, const JointWork& work) {
+    const Definition& joint = batch.joint;
+    const InverseInertia inertia_a(work.bodies.dynamics, joint.a), inertia_b(work.bodies.dynamics, joint.b);
+    const Frames now = frames_now(joint, work.bodies);
+    const std::size_t lock_count = joint.layout.lock_count();
+    batch.last_error = zero();
+    for (std::size_t i = 0; i < joint.layout.row_count(); ++i) {
+        Row& row = batch.rows[i];
+        const std::size_t dof = joint.layout.dof(i), locks = i < lock_count ? i : lock_count;
+        Jacobian jacobian;
+        F position = measure(joint, now, dof, jacobian), taken = zero();
+        batch.last_error = max(batch.last_error, violation(joint, dof, position));
+        if (i < lock_count) position = clamp_within(position - joint.lower[dof], batch.max_error(dof, work.settings));
+        for (std::size_t k = 0; k < locks; ++k) {
+            const Row& lock = batch.rows[k];
+            const F shared = batch.coupling(jacobian, lock), share = row.shares[k] = shared * lock.mass;
+            jacobian = {jacobian.linear - lock.jacobian.linear * share,
+                        jacobian.angular_a - lock.jacobian.angular_a * share,
+                        jacobian.angular_b - lock.jacobian.angular_b * share};
+            if (i < lock_count) position -= lock.position * share;
+            taken += shared * share;
+        }
+        row.jacobian = jacobian;
+        row.position = position;
+        row.response_a = inertia_a(jacobian.angular_a);
+        row.response_b = inertia_b(jacobian.angular_b);
+        // What the locks leave of a row may be only rounding.
+        const F inverse_mass = batch.coupling(jacobian, row);
+        const F::Mask real = inverse_mass > taken * 1e-10F + 1e-30F;
+        row.mass = select(real, reciprocal_or_zero(inverse_mass), zero());
+        row.impulse = select(real, row.impulse, zero());
+        for (std::size_t k = 0; k < locks; ++k) batch.rows[k].impulse += row.shares[k] * row.impulse;
+    }
+}
+
+/// Turns the impulses back into those along the joint's own rows.
+void restore_impulses(Constraint& batch) {
+    const std::size_t lock_count = batch.joint.layout.lock_count();
+    for (std::size_t i = batch.joint.layout.row_count(); i-- > 0;)
+        for (std::size_t k = 0; k < i && k < lock_count; ++k)
+            batch.rows[k].impulse -= batch.rows[i].shares[k] * batch.rows[i].impulse;
+}
+
+void prepare(const JointWork& work, const JointBatch& given, Constraint& batch) {
+    const Definition& joint = batch.joint;
+    load_definition(given, batch.joint);
+    batch.inverse_mass_a = gather(Indexed(work.bodies.dynamics, joint.a, offsetof(Dynamics, diagonal))).w;
+    batch.inverse_mass_b = gather(Indexed(work.bodies.dynamics, joint.b, offsetof(Dynamics, diagonal))).w;
+    batch.movable_a = bits(batch.inverse_mass_a > 0.0F);
+    batch.movable_b = bits(batch.inverse_mass_b > 0.0F);
+    for (std::size_t side = 0; side < 2; ++side)
+        batch.arm_lengths[side] = sqrt(dot(joint.start.arms[side], joint.start.arms[side]));
+    batch.total_impulse = {zero(), zero(), zero()};
+
+    const float substep = work.settings.substep;
+    const Rows first = gather(Pointed<JointConstraint>(given.joints, offsetof(JointConstraint, before)));
+    const Rows rest = gather(Pointed<JointConstraint>(given.joints, offsetof(JointConstraint, before) + 16));
+    const F forces[dofs] = {first.v.x, first.v.y, first.v.z, first.w, rest.v.x, rest.v.y};
+    for (std::size_t i = 0; i < joint.layout.row_count(); ++i)
+        batch.rows[i].impulse = forces[joint.layout.dof(i)] * substep;
+    batch.motor_impulse = zero();
+    if (joint.layout.motor_row() < joint.layout.row_count()) {
+        float speeds[batch_width], limits[batch_width];
+        for (std::size_t i = 0; i < batch_width; ++i) {
+            speeds[i] = given.joints[i]->definition->motor.speed;
+            limits[i] = given.joints[i]->definition->motor.max_force * substep;
+        }
+        batch.motor_speed = F::load(speeds);
+        batch.max_motor_impulse = F::load(limits);
+        batch.motor_impulse = clamp_within(rest.v.z * substep, batch.max_motor_impulse);
+        batch.rows[joint.layout.motor_row()].impulse += batch.motor_impulse;
+    }
+    batch.first_error = F::splat(far_end);
+    orthogonalize(batch, work);
+    batch.first_error = batch.last_error;
+}
+
+DRFT_INLINE void warm_start(const Constraint& batch, const JointWork& work, Velocity& a, Velocity& b) {
+    for (std::size_t i = 0; i < batch.joint.layout.row_count(); ++i)
+        batch.push(batch.rows[i], batch.rows[i].impulse, a, b);
+    const V impulse = batch.linear_impulse();
+    const F load = sqrt(dot(impulse, impulse)) * work.settings.substep;
+    const F on_a = load * batch.arm_lengths[0], on_b = load * batch.arm_lengths[1];
+    for (std::size_t i = 0; i < batch_width; ++i) {
+        if ((batch.movable_a >> i & 1) != 0) work.bodies.jointed[batch.joint.a[i]].geometric_stiffness += on_a[i];
+        if ((batch.movable_b >> i & 1) != 0) work.bodies.jointed[batch.joint.b[i]].geometric_stiffness += on_b[i];
+    }
+}
+
+void solve(Constraint& batch, const SubstepSettings& settings, const Softness& soft, Velocity& a, Velocity& b) {
+    const JointLayout& layout = batch.joint.layout;
+    for (std::size_t i = 0; i < layout.row_count(); ++i) {
+        Row& row = batch.rows[i];
+        F speed = dot(row.jacobian.linear, b.linear - a.linear) +
+                  (dot(row.jacobian.angular_b, b.angular) - dot(row.jacobian.angular_a, a.angular));
+        const F kept = F::splat(1 - soft.impulse_scale), soft_mass = row.mass * soft.mass_scale;
+        F impulse;
+        if (i < layout.lock_count()) {
+            impulse = row.impulse * kept - soft_mass * (speed + row.position * soft.bias_rate);
+        } else {
+            F held = row.impulse, driven = zero();
+            if (i == layout.motor_row()) {
+                held -= batch.motor_impulse;
+                driven =
+                    clamp_within(batch.motor_impulse - row.mass * (speed - batch.motor_speed), batch.max_motor_impulse);
+                speed += (driven - batch.motor_impulse) * reciprocal_or_zero(row.mass);
+                batch.motor_impulse = driven;
+            }
+            // Like a contact, a limit is speculative until it is reached. At most one end pushes.
+            const std::size_t dof = layout.dof(i);
+            const F deepest = -batch.max_error(dof, settings), rate = F::splat(1 / settings.substep);
+            const F over = row.position - batch.joint.lower[dof], under = batch.joint.upper[dof] - row.position;
+            const F from_lower = select(over > 0.0F, held - row.mass * (speed + over * rate),
+                                        held * kept - soft_mass * (speed + max(over, deepest) * soft.bias_rate));
+            const F from_upper = select(under > 0.0F, held - row.mass * (speed - under * rate),
+                                        held * kept - soft_mass * (speed - max(under, deepest) * soft.bias_rate));
+            impulse = driven + (max(from_lower, zero()) + min(from_upper, zero()));
+        }
+        batch.push(row, impulse - row.impulse, a, b);
+        row.impulse = impulse;
+    }
+}
+
+void finish(Constraint& batch, const JointBatch& given, float substep) {
+    const JointLayout& layout = batch.joint.layout;
+    const V last = batch.linear_impulse();
+    const F tension = sqrt(dot(last, last));
+    restore_impulses(batch);
+    if (layout.motor_row() < layout.row_count()) batch.rows[layout.motor_row()].impulse -= batch.motor_impulse;
+    const float rate = 1 / substep;
+    for (std::size_t lane = 0; lane < given.count; ++lane) {
+        JointConstraint& joint = *given.joints[lane];
+        const V& total = batch.total_impulse;
+        joint.after = {.motor = batch.motor_impulse[lane] * rate,
+                       .tension = tension[lane] * rate,
+                       .impulse = {total.x[lane], total.y[lane], total.z[lane]}};
+        for (std::size_t i = 0; i < layout.row_count(); ++i)
+            joint.after.forces[layout.dof(i)] = batch.rows[i].impulse[lane] * rate;
+        joint.first_error = batch.first_error[lane];
+        joint.last_error = batch.last_error[lane];
+    }
+}
+
+void run_on_velocities(const JointWork& work, JointPass pass, Constraint& batch) {
+    if (pass == JointPass::relax) {
+        restore_impulses(batch);
+        orthogonalize(batch, work);
+    }
+    Velocity a = load_velocity(work.bodies.motions, batch.joint.a),
+             b = load_velocity(work.bodies.motions, batch.joint.b);
+    if (pass == JointPass::warm_start)
+        warm_start(batch, work, a, b);
+    else
+        solve(batch, work.settings, pass == JointPass::solve ? work.settings.joint : Softness{}, a, b);
+    store_velocity(work.bodies.motions, batch.joint.a, batch.movable_a, a);
+    store_velocity(work.bodies.motions, batch.joint.b, batch.movable_b, b);
+    if (pass == JointPass::relax) batch.total_impulse = batch.total_impulse + batch.linear_impulse();
+}
+
+} // namespace
+
+void run_joints(const JointWork& work, JointPass pass, std::size_t begin, std::size_t end) {
+    for (std::size_t done = 0; done < end - begin; ++done) {
+        const std::size_t i = pass == JointPass::relax ? end - 1 - done : begin + done;
+        void* place = work.storage + i;
+        if (pass == JointPass::prepare)
+            prepare(work, work.batches[i], *new (place) Constraint);
+        else if (pass == JointPass::finish)
+            finish(*static_cast<Constraint*>(place), work.batches[i], work.settings.substep);
+        else
+            run_on_velocities(work, pass, *static_cast<Constraint*>(place));
+    }
+}
+
+void linearize_joints(const JointBatch& batch, SolverBodies bodies, LinearizedJoints& out) {
+    Definition joint;
+    load_definition(batch, joint);
+    const Frames now = frames_now(joint, bodies);
+
+    for (std::size_t i = 0; i < joint.layout.row_count(); ++i) {
+        Jacobian j;
+        const F position = measure(joint, now, joint.layout.dof(i), j);
+
+        for (std::size_t k = 0; k < batch.count; ++k)
+            out.rows[k][i] = {{j.linear.x[k], j.linear.y[k], j.linear.z[k]},
+                              position[k],
+                              {{j.angular_a.x[k], j.angular_a.y[k], j.angular_a.z[k]},
+                               {j.angular_b.x[k], j.angular_b.y[k], j.angular_b.z[k]}}};
+    }
+}
+
+DRFT_LANES_END
+} // namespace drft::physics_detail

@@ -1,0 +1,108 @@
+// Gives bodies to the solver and takes them back.
+//
+// The gyroscopic term of Euler's equations, I w' = (I w) x w, is split from the rest: half a step of it comes before
+// the solver and half after. Each half is by the implicit midpoint rule, which keeps energy and angular momentum.
+
+#include "physics/world/world.hpp"
+
+namespace drft::physics_detail {
+
+using collide_detail::rotation_matrix;
+
+namespace {
+
+/// Twice the rotational energy.
+float energy_of(const Geometry& geometry, Vec3 local_velocity) {
+    return dot(local_velocity, geometry.inertia * local_velocity);
+}
+
+Vec3 gyroscopic_step(const Geometry& geometry, const Mat3& axes, Vec3 angular_velocity, float seconds) {
+    const Vec3 start = unrotate(axes, angular_velocity);
+    // The iteration diverges past about a radian, so a faster spin precesses too slowly instead.
+    const float half = seconds / (2 * std::max(1.0F, length(start) * seconds));
+    Vec3 middle = start;
+    for (int round = 0; round < 3; ++round)
+        middle = start + geometry.inverse_inertia * cross(geometry.inertia * middle, middle) * half;
+    const Vec3 change = (middle - start) * 2.0F;
+    const float before = energy_of(geometry, start), after = energy_of(geometry, start + change);
+    const Vec3 result = angular_velocity + axes * change;
+    return after > 1.0001F * before ? result * square_root(before / after) : result;
+}
+
+} // namespace
+
+void load_body(World& world, const Body& body) {
+    Solver& solver = world.solver;
+    const std::uint32_t index = body.solver_index();
+    const Geometry& geometry = body.geometry;
+    Dynamics dynamics;
+    Motion motion;
+    if (!body.waiting) [[likely]] {
+        dynamics = body.dynamics();
+        // What matters of a large body's errors does not grow with it.
+        if (body.is_dynamic()) dynamics.thickness = std::clamp(geometry.thickness, 1e-5F, 1.0F);
+        if (body.is_dynamic())
+            dynamics.acceleration = world.options.gravity * body.gravity_scale + body.force * dynamics.inverse_mass;
+        dynamics.angular_acceleration = dynamics.inverse_inertia_times(body.torque);
+        dynamics.max_angular_speed = max_angular_speed(body, world.seconds);
+        motion.linear_velocity = body.linear_velocity;
+        motion.angular_velocity = limited(body.angular_velocity, dynamics.max_angular_speed);
+        if (!geometry.isotropic)
+            motion.angular_velocity = gyroscopic_step(geometry, rotation_matrix(body.pose.rotation),
+                                                      motion.angular_velocity, world.seconds / 2);
+    }
+    dynamics.jointed = body.joints.count != 0;
+    if (dynamics.jointed) {
+        const bool movable = body.is_movable();
+        solver.jointed(index) = {.start = body.pose.rotation,
+                                 .inertia = movable ? &geometry.inertia : nullptr,
+                                 .inverse_inertia = movable ? &geometry.inverse_inertia : nullptr};
+    }
+    solver.dynamics(index) = dynamics;
+    solver.motion(index) = motion;
+    solver.report(index) = {.level = body.refinement.level, .reach = geometry.reach, .spin_lever = geometry.spin_lever};
+}
+
+void move_body(World& world, Body& body) {
+    const std::uint32_t index = body.solver_index();
+    const Motion& motion = world.solver.motion(index);
+    const Geometry& geometry = body.geometry;
+    const bool jointed = world.solver.dynamics(index).jointed;
+    const Quat start = body.pose.rotation,
+               rotation = jointed ? world.solver.jointed(index).rotation : rotation_by(motion.rotation);
+    if (motion.rotation != Vec3{}) body.pose.rotation = normalize(rotation * start);
+    if (motion.rotation != Vec3{} || motion.translation != Vec3{}) {
+        constexpr DVec3 edge = {max_magnitude, max_magnitude, max_magnitude};
+        const DVec3 local = geometry.centre_of_mass;
+        const DVec3 arm = local == DVec3{} ? local : rotation_matrix(to_double(body.pose.rotation)) * local;
+        body.centre += to_double(motion.translation);
+        body.pose.position = min(max(body.centre - arm, -edge), edge);
+        if (body.pose.position != body.centre - arm) body.centre = body.pose.position + arm;
+    }
+    find_bounds(body);
+    if (!body.is_dynamic()) return;
+    body.force = body.torque = {};
+    if (body.waiting) [[unlikely]] {
+        body.rest_time = 0;
+        return;
+    }
+
+    const Solver::Report& report = world.solver.report(index);
+    body.linear_velocity = limited(motion.linear_velocity, max_speed);
+    Vec3 angular = limited(motion.angular_velocity, max_speed);
+    if (!geometry.isotropic) {
+        const Mat3 axes = rotation_matrix(body.pose.rotation);
+        // Contacts saw the inertia as it stood when the step began. A spin that they gave a rod about its length would
+        // be far more energy about any other axis, so it turns with the rod.
+        if (!jointed && energy_of(geometry, unrotate(axes, angular)) >
+                            1.001F * energy_of(geometry, rotate(conjugate(start), angular)))
+            angular = rotate(rotation, angular);
+        angular = gyroscopic_step(geometry, axes, angular, world.seconds / 2);
+    }
+    body.angular_velocity = limited(angular, max_speed);
+
+    body.refinement.update(report.level, report.strain, world.seconds);
+    update_rest(body, motion, world.seconds);
+}
+
+} // namespace drft::physics_detail

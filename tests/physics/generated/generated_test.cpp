@@ -1,0 +1,23 @@
+#include "physics/generated/ordinary_scene.hpp"
+
+#include <cstdlib>
+
+namespace drft::test {
+namespace {
+
+std::uint64_t setting(const char* name, std::uint64_t usual) {
+    const char* text = std::getenv(name);
+    return text != nullptr ? std::strtoull(text, nullptr, 10) : usual;
+}
+
+// For a long run: DRFT_FIRST_SCENE=1000 DRFT_SCENES=20000 test_physics --gtest_filter='Generated*'
+TEST(GeneratedScenes, NothingEscapesGainsEnergyComesApartOrStaysAwake) {
+    const std::uint64_t first = setting("DRFT_FIRST_SCENE", 0), count = setting("DRFT_SCENES", 40);
+    for (std::uint64_t seed = first; seed < first + count; ++seed) {
+        OrdinaryScene scene(seed);
+        EXPECT_EQ(scene.find_fault(), "") << "scene " << seed << ": " << scene.description();
+    }
+}
+
+} // namespace
+} // namespace drft::test
