@@ -114,8 +114,10 @@ TextEncoding encoding_of(std::string_view text) {
     if (text.empty()) return {};
     UErrorCode status = U_ZERO_ERROR;
     std::int32_t count = 0;
+    // ICU also knows the marks of UTF-7, SCSU and others, which start a model only by chance.
     if (const char* marked = ucnv_detectUnicodeSignature(text.data(), length_of(text), &count, &status))
-        return {marked, static_cast<std::size_t>(count)};
+        for (const std::string_view name : {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"})
+            if (name == marked) return {name, static_cast<std::size_t>(count)};
 
     const std::unique_ptr<UCharsetDetector, decltype(&ucsdet_close)> detector(ucsdet_open(&status), ucsdet_close);
     ucsdet_setText(detector.get(), text.data(), length_of(text), &status);

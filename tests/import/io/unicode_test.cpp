@@ -38,6 +38,11 @@ TEST(Unicode, WideTextIsConvertedWithoutItsMarks) {
         EXPECT_FALSE(convert_to_utf8(plain)) << plain;
 }
 
+TEST(Unicode, MarksOfOtherEncodingsAreData) {
+    for (const char* start : {"+/v8", "\x0E\xFE\xFF", "\xFB\xEE\x28", "\xDD\x73\x66\x73"})
+        EXPECT_FALSE(convert_to_utf8(std::string(start) + "\nv 0 0 0")) << start;
+}
+
 TEST(Unicode, BytesThatAreNotUtf8AreWindows1252) {
     EXPECT_EQ(repair_utf8("é \xE9\xA0 \x80\x81\x9F 木\xE6\x9C"), "é é\u00A0 €\u0081Ÿ 木æœ");
     EXPECT_EQ(import_detail::valid_utf8_bytes("é\xED\xA0\x80"), 2U);
