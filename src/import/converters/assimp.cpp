@@ -10,7 +10,7 @@
 namespace drft::import_detail {
 namespace {
 
-constexpr std::string_view binary_fbx = "Kaydara FBX Binary";
+constexpr std::string_view binary_fbx = "Kaydara FBX Binary", binary_dxf = "AutoCAD Binary DXF";
 
 Status refuse_old_fbx(Bytes bytes) {
     constexpr std::size_t version_at = 23;
@@ -51,6 +51,14 @@ void note_unread_entities(ImportContext& context, std::string_view dxf) {
     }
 }
 
+/// assimp takes the blanks that end a line for part of its value.
+std::string trim_lines(std::string_view dxf) {
+    std::string trimmed;
+    trimmed.reserve(dxf.size() + 1);
+    for (Tokenizer lines(dxf); !lines.done();) trimmed.append(lines.line()) += '\n';
+    return trimmed;
+}
+
 std::string helper_path(const ImportOptions& options) {
     if (!options.assimp_helper.empty()) return options.assimp_helper;
     const std::optional<std::string> self = real_path("/proc/self/exe");
@@ -84,8 +92,10 @@ void adopt(ImportContext& context, Scene converted) {
 
 Status read_through_assimp(ImportContext& context) {
     const std::string format = context.scene.format;
-    const bool binary = format == "3ds" || as_text(context.bytes()).starts_with(binary_fbx);
-    const SourceFile file = binary ? context.file : to_utf8(context.file);
+    const std::string_view start = as_text(context.bytes());
+    const bool binary = format == "3ds" || start.starts_with(binary_fbx) || start.starts_with(binary_dxf);
+    SourceFile file = binary ? context.file : to_utf8(context.file);
+    if (format == "dxf" && !binary) file.data = share(trim_lines(as_text(file.data.bytes)));
     if (format == "fbx") DRFT_TRY(refuse_old_fbx(file.data.bytes));
     if (format == "dxf") note_unread_entities(context, as_text(file.data.bytes));
     const double seconds = converter_seconds(context);

@@ -37,7 +37,7 @@ TEST(Converters, DeclaredUnitsAndAxesAreConverted) {
         <input semantic="VERTEX" source="#v" offset="0"/><p>0 1 2</p></triangles></mesh></geometry></library_geometries><library_visual_scenes>
         <visual_scene id="s"><node id="n"><instance_geometry url="#g"/></node></visual_scene></library_visual_scenes>
         <scene><instance_visual_scene url="#s"/></scene></COLLADA>)";
-    for (const std::string& file : {dxf, collada}) {
+    for (const std::string& file : {dxf, replaced(dxf, "\n", " \t\r\n"), collada}) {
         EXPECT_TRUE(has_bounds(must(import_bytes("a", file)), {{0, 0, 0}, {1, 2, 0}}));
         EXPECT_EQ(must(import_bytes("a", file, {.keep_units = true})).metres_per_unit, 0.001);
     }
