@@ -45,6 +45,13 @@ function(drft_limit_optimisation target level)
     endif()
 endfunction()
 
+# Lifts that limit for files whose loops run over every vertex, and gain by being vectorised and inlined.
+function(drft_hot_sources)
+    if(CMAKE_CXX_FLAGS_RELEASE MATCHES -O3)
+        set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+    endif()
+endfunction()
+
 # drft_precompile(<target> <flavour> [OPTIONS <flag>...] [HEADERS <header>...]) gives a target the standard headers,
 # and any others, precompiled once for all the targets of a flavour. The Clang builds go without, and so check that each
 # file includes what it uses. GCC passes over them for a file whose options differ.
