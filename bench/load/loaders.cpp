@@ -8,6 +8,9 @@
 
 #include <assimp/cimport.h>
 #include <tiny_gltf.h>
+#ifdef DRFT_HAS_CGLTF
+#include <cgltf.h>
+#endif
 
 #include <numeric>
 
@@ -30,9 +33,26 @@ std::uint32_t load_floor(Bytes glb, bool touch) {
     return touch ? sum_of(buffer) : 0;
 }
 
+#ifdef DRFT_HAS_CGLTF
+/// The arrays stay in the mapping. Validating checks the range of each index, as our reader does. Nothing is freed.
+std::uint32_t load_cgltf(Bytes glb, bool validate, bool touch) {
+    const cgltf_options options = {};
+    cgltf_data* data = nullptr;
+    if (cgltf_parse(&options, glb.data(), glb.size(), &data) != cgltf_result_success ||
+        cgltf_load_buffers(&options, data, nullptr) != cgltf_result_success ||
+        (validate && cgltf_validate(data) != cgltf_result_success))
+        fail("cgltf refused the GLB");
+    return touch ? sum_of(Bytes(static_cast<const std::byte*>(data->buffers[0].data), data->buffers[0].size)) : 0;
+}
+#endif
+
 } // namespace
 
-double load_milliseconds(const std::string& loader, const std::string& path, bool touch) {
+std::uint32_t sum_of_arrays(const Mesh& mesh) {
+    return sum_of(mesh.positions) + sum_of(mesh.normals) + sum_of(mesh.uvs) + sum_of(mesh.indices);
+}
+
+Load timed_load(const std::string& loader, const std::string& path, bool touch) {
     // These outlive the timing, which leaves teardown out.
     std::optional<AssetFile> verified;
     std::optional<LazyFile> lazy;
@@ -43,13 +63,17 @@ double load_milliseconds(const std::string& loader, const std::string& path, boo
         if (loader == "verified") {
             verified = must(AssetFile::open(path.c_str()));
             for (const AssetMesh& mesh : touch ? verified->asset().meshes : std::span<const AssetMesh>())
-                sum += sum_of(mesh.arrays.positions) + sum_of(mesh.arrays.normals) + sum_of(mesh.arrays.uvs) +
-                       sum_of(mesh.arrays.indices);
+                sum += sum_of_arrays(mesh.arrays);
         } else if (loader == "lazy") {
             lazy = must(LazyFile::open(path.c_str()));
         } else if (loader == "floor") {
             mapping = must(MappedFile::open(path.c_str()));
             sum = load_floor(mapping.bytes(), touch);
+#ifdef DRFT_HAS_CGLTF
+        } else if (loader.starts_with("cgltf")) {
+            mapping = must(MappedFile::open(path.c_str()));
+            sum = load_cgltf(mapping.bytes(), loader == "cgltf", touch);
+#endif
         } else if (loader == "tinygltf") {
             std::string error, warning;
             if (!tinygltf::TinyGLTF().LoadBinaryFromFile(&model, &error, &warning, path)) fail(error);
@@ -58,8 +82,7 @@ double load_milliseconds(const std::string& loader, const std::string& path, boo
             fail(aiGetErrorString());
         }
     });
-    if (touch && sum != touched_sum) fail(loader + " gave the wrong arrays");
-    return 1000 * seconds;
+    return {1000 * seconds, sum};
 }
 
 } // namespace drft::bench

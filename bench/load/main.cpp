@@ -3,6 +3,7 @@
 #include <drft/format/reader.hpp>
 #include <drft/format/writer.hpp>
 
+#include "harness/children.hpp"
 #include "harness/harness.hpp"
 #include "loaders.hpp"
 #include "scenes/load_scene.hpp"
@@ -15,11 +16,18 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 
 namespace drft::bench {
 namespace {
 
 using scenes::TerrainTile;
+
+#ifdef DRFT_HAS_CGLTF
+constexpr bool has_cgltf = true;
+#else
+constexpr bool has_cgltf = false;
+#endif
 
 std::string_view text_of(Bytes bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
@@ -44,24 +52,38 @@ Array<std::byte> container_of(std::span<const TerrainTile> tiles, std::size_t co
     return sink.take();
 }
 
-/// Each load runs in a process of its own, which sends its time back.
-Contender fresh(const char* name, const char* loader, const std::string& path, bool touch = false) {
+/// What touching a bake must give, by another way of decoding it. It must hold all of the tiles.
+std::uint32_t decoded_sum(const std::string& path, std::span<const TerrainTile> tiles) {
+    const LazyFile file = must(LazyFile::open(path.c_str()));
+    std::uint32_t sum = 0;
+    std::size_t indices = 0;
+    for (std::uint32_t i = 0; i < file.table().count("MSHQ"); ++i) {
+        const OwnedMesh mesh = must(file.read_mesh(i));
+        sum += sum_of_arrays(mesh.mesh);
+        indices += mesh.mesh.indices.size();
+    }
+    if (indices != tiles.size() * tiles[0].indices.size()) fail("the bake does not hold every triangle, quantised");
+    return sum;
+}
+
+/// Each load runs in a process of its own, which sends its time back. Given a sum, it touches the arrays to match it.
+Contender fresh(const char* name, const char* loader, const std::string& path, std::optional<std::uint32_t> sum = {}) {
     return {name, [=] {
                 int ends[2];
                 if (pipe(ends) != 0) fail("cannot make a pipe");
                 const pid_t child = fork();
                 if (child == 0) {
                     dup2(ends[1], STDOUT_FILENO);
-                    execl("/proc/self/exe", "drft-bench-L", touch ? "--touch" : "--load", loader, path.c_str(),
-                          nullptr);
+                    execl("/proc/self/exe", "drft-bench-L", sum ? "--touch" : "--load", loader, path.c_str(), nullptr);
                     _exit(1);
                 }
                 close(ends[1]);
-                double milliseconds = 0;
-                if (read(ends[0], &milliseconds, sizeof milliseconds) != sizeof milliseconds) fail("a loader failed");
+                Load load;
+                if (read(ends[0], &load, sizeof load) != sizeof load) fail("a loader failed");
                 close(ends[0]);
                 waitpid(child, nullptr, 0);
-                return milliseconds;
+                if (sum && load.sum != *sum) fail(std::string(name) + " gave the wrong arrays");
+                return load.milliseconds;
             }};
 }
 
@@ -172,16 +194,23 @@ void run(const Report& report) {
     const scenes::ScratchFolder folder;
     const std::string glb = folder.write("tiles.glb", scenes::tiles_as_glb(tiles));
     const std::string plain = folder.write("plain.drft", text_of(container_of(tiles, tiles.size(), false)));
-    const std::string small = folder.write("small.drft", text_of(container_of(tiles, tiles.size(), true)));
-    const Contender floor = fresh("floor", "floor", glb), tiny = fresh("tinygltf", "tinygltf", glb);
-    const auto measure = [&](const char* metric, const std::vector<Contender>& contenders) {
-        if (report.wants(metric)) report.add(metric, "ms", best_of(21, Better::lower, contenders));
+    const std::string baked = folder / "baked.drft";
+    run_command({DRFT_PROGRAM, "bake", glb, "-o", baked});
+
+    const auto measure = [&](const char* metric, const char* our_loader, const std::string& path,
+                             std::initializer_list<const char*> peers, std::optional<std::uint32_t> our_sum = {}) {
+        if (!report.wants(metric)) return;
+        std::vector<Contender> contenders = {fresh("ours", our_loader, path, our_sum)};
+        for (const char* peer : peers)
+            if (has_cgltf || !std::string_view(peer).starts_with("cgltf"))
+                contenders.push_back(fresh(peer, peer, glb, our_sum ? std::optional(touched_sum) : std::nullopt));
+        report.add(metric, "ms", best_of(21, Better::lower, contenders));
     };
-    measure("open", {fresh("ours", "verified", plain), floor, tiny, fresh("assimp", "assimp", glb)});
-    measure("open_lazy", {fresh("ours", "lazy", plain), floor});
-    measure("open_quantised", {fresh("ours", "verified", small), floor, tiny});
-    measure("touched", {fresh("ours", "verified", plain, true), fresh("floor", "floor", glb, true),
-                        fresh("tinygltf", "tinygltf", glb, true)});
+    measure("open_quantised", "verified", baked, {"cgltf", "cgltf_unchecked", "floor", "tinygltf", "assimp"});
+    measure("touched_quantised", "verified", baked, {"cgltf", "floor"}, decoded_sum(baked, tiles));
+    measure("open", "verified", plain, {"cgltf", "cgltf_unchecked", "floor", "tinygltf"});
+    measure("touched", "verified", plain, {"cgltf", "floor", "tinygltf"}, touched_sum);
+    measure("open_lazy", "lazy", plain, {"cgltf_unchecked", "floor"});
     if (report.wants("decode")) measure_decoding(report, tiles);
 
     const TerrainTile triangle = {
@@ -197,8 +226,8 @@ int main(int argument_count, char** arguments) {
     using namespace drft::bench;
     const std::string_view mode = argument_count == 4 ? arguments[1] : "";
     if (mode == "--load" || mode == "--touch") {
-        const double milliseconds = load_milliseconds(arguments[2], arguments[3], mode == "--touch");
-        return write(STDOUT_FILENO, &milliseconds, sizeof milliseconds) == sizeof milliseconds ? 0 : 1;
+        const Load load = timed_load(arguments[2], arguments[3], mode == "--touch");
+        return write(STDOUT_FILENO, &load, sizeof load) == sizeof load ? 0 : 1;
     }
     run(Report("L", argument_count, arguments));
 }
