@@ -32,7 +32,8 @@ Buttons player(int tick) {
 }
 
 struct Snapshot {
-    drft::Array<std::byte> world, character;
+    drft::PhysicsSnapshot world;
+    drft::Array<std::byte> character;
 };
 
 /// A floor, a wall of crates, and a character who runs at it.
@@ -51,12 +52,12 @@ struct Game {
         check(character.move(world, 1.0 / 60,
                              {.velocity = {buttons.forward, 0, buttons.sideways}, .jump = buttons.jump}));
     }
-    void save(Snapshot& snapshot) const {
-        check(world.save(snapshot.world));
+    void save(Snapshot& snapshot) {
+        check(world.save_snapshot(snapshot.world));
         check(character.save(snapshot.character));
     }
     void restore(const Snapshot& snapshot) {
-        check(world.restore(snapshot.world));
+        check(world.restore_snapshot(snapshot.world));
         check(character.restore(snapshot.character));
     }
 

@@ -7,6 +7,7 @@
 #include <drft/collide/surface.hpp>
 #include <drft/physics/body.hpp>
 #include <drft/physics/joint.hpp>
+#include <drft/physics/snapshot.hpp>
 
 #include <optional>
 #include <span>
@@ -26,11 +27,12 @@ enum class FrictionModel : std::uint8_t {
 
 struct PhysicsOptions {
     Vec3 gravity = {0, -9.81F, 0};
-    /// Each from 1 to 256. Iterations are for each substep.
+    /// Each from 1 to 256. An island takes more substeps if it needs them. Iterations are for each substep.
     std::uint32_t substeps = 4, iterations = 1;
     /// Metres within which two bodies count as touching.
     float speculative_margin = 0.04F;
-    /// Stiffness as a frequency and a damping ratio. A frequency is held to a quarter of the substeps' rate.
+    /// The least stiffness, as a frequency and a damping ratio. A frequency is held to a quarter of the substeps' rate.
+    /// One below the default is taken to be a spring, and is left soft.
     float contact_hertz = 30, contact_damping = 10, joint_hertz = 60, joint_damping = 2;
     /// A substep of h seconds divides velocity by 1 + h * damping.
     float linear_damping = 0, angular_damping = 0.05F;
@@ -173,6 +175,9 @@ public:
     /// Queries follow the rules of those against one shape, surface or set, and allocate nothing. Ties, and the order
     /// of results, go by the order of bodies that ContactEvent gives.
     std::optional<BodyHit> cast_ray(const Ray& ray, const BodyFilter& filter = {}) const;
+    /// As `cast_ray` for each, on the world's threads. `hits` must be as long as `rays`. Returns how many hit.
+    std::size_t cast_rays(std::span<const Ray> rays, std::span<std::optional<BodyHit>> hits,
+                          const BodyFilter& filter = {}) const;
     std::optional<BodyHit> cast_shape(const ConvexShape& shape, const Pose& pose, DVec3 delta,
                                       const BodyFilter& filter = {}) const;
     /// Returns how many bodies the shape touches; if that is more than `bodies` holds, it holds the first.
@@ -182,7 +187,13 @@ public:
     std::size_t find_contacts(const ConvexShape& shape, const Pose& pose, float margin,
                               std::span<BodyManifold> manifolds, const BodyFilter& filter = {}) const;
 
-    /// Replaces `bytes` with the whole state: options, shapes, bodies, joints, ids and the solver's caches.
+    /// For rollback. Each takes time in proportion to the bodies that have been awake or changed since this world last
+    /// saved that snapshot. A restored world keeps its own tasks, allocator and attached set.
+    Status save_snapshot(PhysicsSnapshot& snapshot);
+    Status restore_snapshot(const PhysicsSnapshot& snapshot);
+
+    /// For storing and sending. Replaces `bytes` with the whole state: options, shapes, bodies, joints, ids and the
+    /// solver's caches.
     Status save(Array<std::byte>& bytes) const;
     /// Checks the bytes and becomes the world that saved them, with the same future. It keeps its own tasks,
     /// allocator and attached set.

@@ -101,8 +101,9 @@ CoreSupport::CoreSupport(const ConvexView& view)
 DVec3 CoreSupport::operator()(DVec3 direction) const {
     const DVec3 way = unrotate(rotation_, direction);
     if (view_.core == Core::box) {
-        const Vec3 low = view_.points[0], high = view_.points[1];
-        return place({way.x > 0 ? high.x : low.x, way.y > 0 ? high.y : low.y, way.z > 0 ? high.z : low.z});
+        // By index, since a branch on each sign would be mispredicted half the time.
+        const auto end = [&](double sign) -> const Vec3& { return view_.points[static_cast<std::size_t>(sign > 0)]; };
+        return place({end(way.x).x, end(way.y).y, end(way.z).z});
     }
     const std::span<const Vec3> points = core_points(view_);
     std::size_t best = 0;

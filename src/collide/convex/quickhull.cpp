@@ -132,7 +132,7 @@ Quickhull::Triangle Quickhull::make_triangle(std::uint32_t a, std::uint32_t b, s
     return {{a, b, c}, end_of_list, end_of_list, normal, normalize(converted<double>(normal)), 0};
 }
 
-bool Quickhull::is_above(const Triangle& triangle, std::uint32_t point) const {
+inline bool Quickhull::is_above(const Triangle& triangle, std::uint32_t point) const {
     __extension__ using Wide = __int128;
     const Vector3<std::int32_t> arm = points_[point].at - points_[triangle.corners[0]].at;
     return dot(converted<Wide>(triangle.normal), converted<Wide>(arm)) > 0;

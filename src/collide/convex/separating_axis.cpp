@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 namespace drft::collide_detail {
 
@@ -16,6 +17,8 @@ using lanes::DRFT_LANES::F32x4;
 constexpr float infinity = std::numeric_limits<float>::infinity();
 /// The squared sine below which two edges count as parallel; the faces beside them then give the axis.
 constexpr float parallel_limit = 1e-6F;
+/// With more pairs of edges than this, it pays to pick out those that face each other.
+constexpr std::uint32_t most_plain_edge_pairs = 200;
 
 float lowest_along(std::span<const Vec3> points, Vec3 direction) {
     float lowest = infinity;
@@ -84,6 +87,49 @@ struct FourVectors {
     F32x4 dot(Vec3 v) const { return (F32x4::load(x) * v.x + F32x4::load(y) * v.y) + F32x4::load(z) * v.z; }
 };
 
+struct Ball {
+    Vec3 centre;
+    float radius;
+};
+
+/// Within a polytope, by more than its faces are off their planes.
+Ball inner_ball(const Polytope& shape) {
+    Vec3 sum;
+    for (const Vec3 point : std::span(shape.points, shape.point_count)) sum += point;
+    const Vec3 centre = sum / static_cast<float>(shape.point_count);
+    float nearest = shape.face_count > 2 ? infinity : 0;
+    for (const Plane& plane : std::span(shape.planes, shape.face_count))
+        nearest = std::min(nearest, plane.distance - dot(plane.normal, centre));
+    return {centre, 0.98F * nearest};
+}
+
+/// The edges that could give an axis of more than some separation.
+struct EdgeList {
+    explicit EdgeList(const Polytope& shape) : count(shape.edge_count) { std::iota(edges, edges + count, 0); }
+
+    /// The other shape holds a ball, so along a normal n of an edge it is at most n.(centre - edge) - radius away. Over
+    /// the arc between the edge's faces, n.(centre - edge) is at most their greater, over the cosine of half the arc.
+    void keep_facing(const Polytope& shape, Ball ball, float separation) {
+        if (shape.face_count <= 2) return;
+        float heights[Polytope::max_faces];
+        for (std::size_t i = 0; i < shape.face_count; ++i)
+            heights[i] = dot(shape.planes[i].normal, ball.centre) - shape.planes[i].distance;
+        const float needed = separation + ball.radius - 2e-3F * max_component(abs(ball.centre - shape.points[0]));
+        count = 0;
+        for (std::uint32_t i = 0; i < shape.edge_count; ++i) {
+            const PolytopeEdge edge = shape.edges[i];
+            const float height = std::max(heights[edge.left], heights[edge.right]);
+            const float cosine_squared = (1 + dot(shape.planes[edge.left].normal, shape.planes[edge.right].normal)) / 2;
+            edges[count] = static_cast<std::uint8_t>(i);
+            count +=
+                height * std::abs(height) >= needed * std::abs(needed) * (needed > 0 ? cosine_squared : 1) ? 1U : 0U;
+        }
+    }
+
+    std::uint8_t edges[Polytope::max_edges];
+    std::uint32_t count;
+};
+
 /// The cross product of two edges can be the axis only if it leads out of both shapes at those edges, which is
 /// when each edge's direction has opposite signs against the other's two face normals.
 Candidate best_edges(const Pairing& pair, float to_beat, float give_up) {
@@ -91,16 +137,23 @@ Candidate best_edges(const Pairing& pair, float to_beat, float give_up) {
     struct FourEdges {
         FourVectors along, left, right;
     } blocks[(Polytope::max_edges + 3) / 4];
-    const std::uint32_t block_count = (guest.edge_count + 3) / 4;
+    EdgeList of_host(host), of_guest(guest);
+    if (host.edge_count * guest.edge_count > most_plain_edge_pairs) {
+        const Ball in_host = inner_ball(host), in_guest = inner_ball(guest);
+        of_host.keep_facing(host, {pair.to_host.apply(in_guest.centre), in_guest.radius}, to_beat);
+        of_guest.keep_facing(guest, {pair.to_host.undo(in_host.centre), in_host.radius}, to_beat);
+    }
+    const std::uint32_t block_count = (of_guest.count + 3) / 4;
     for (std::uint32_t i = 0; i < 4 * block_count; ++i) {
-        const PolytopeEdge edge = guest.edges[std::min(i, guest.edge_count - 1)];
+        const PolytopeEdge edge = guest.edges[of_guest.edges[std::min(i, of_guest.count - 1)]];
         blocks[i / 4].along.set(i % 4, pair.corners[edge.to] - pair.corners[edge.from]);
         blocks[i / 4].left.set(i % 4, pair.to_host.rotation * guest.planes[edge.left].normal);
         blocks[i / 4].right.set(i % 4, pair.to_host.rotation * -guest.planes[edge.right].normal);
     }
 
     Candidate best;
-    for (std::uint32_t i = 0; i < host.edge_count && best.separation <= give_up; ++i) {
+    for (std::uint32_t listed = 0; listed < of_host.count && best.separation <= give_up; ++listed) {
+        const std::uint8_t i = of_host.edges[listed];
         const PolytopeEdge edge = host.edges[i];
         const Vec3 start = host.points[edge.from], along = host.points[edge.to] - start;
         const Vec3 left = host.planes[edge.left].normal, right = -host.planes[edge.right].normal;
@@ -112,17 +165,17 @@ Candidate best_edges(const Pairing& pair, float to_beat, float give_up) {
             const unsigned backward = bits(max(max(p, q), max(r, s)) <= 0.0F);
             for (unsigned found = forward | backward; found != 0; found &= found - 1) {
                 const auto lane = static_cast<unsigned>(std::countr_zero(found));
-                const std::uint32_t j = 4 * block + lane;
+                if (4 * block + lane >= of_guest.count) break;
+                const std::uint8_t j = of_guest.edges[4 * block + lane];
                 const Vec3 other = four.along.get(lane), product = cross(along, other);
                 const float squared = dot(product, product);
-                if (j >= guest.edge_count || !(squared > parallel_limit * dot(along, along) * dot(other, other)))
-                    continue;
+                if (!(squared > parallel_limit * dot(along, along) * dot(other, other))) continue;
                 const Vec3 normal = product * (((forward >> lane & 1) != 0 ? 1.0F : -1.0F) / square_root(squared));
                 if (dot(normal, pair.corners[guest.edges[j].from] - start) <= to_beat) continue;
                 // Rounding can let a wrong pair through, so the figure that counts comes from all the corners.
                 const float separation = pair.separation(normal);
                 if (separation <= to_beat) continue;
-                best = {normal, separation, static_cast<std::uint8_t>(i), static_cast<std::uint8_t>(j)};
+                best = {normal, separation, i, j};
                 to_beat = separation;
             }
         }

@@ -11,6 +11,7 @@
 #include "collide/internal/time_of_impact.hpp"
 
 #include "collide/internal/rotation.hpp"
+#include "collide/internal/support.hpp"
 
 #include <algorithm>
 
@@ -26,7 +27,7 @@ public:
     Advancement(const Sweep& moving, const Sweep& frame, const SweepQuery& query)
         : moving_(moving), frame_(frame), query_(query), translation_(moving.translation - frame.translation),
           own_speed_(length(moving.rotation) * moving.reach), frame_angle_(length(frame.rotation)),
-          distance_(length(moving.pivot - frame.pivot) + length(translation_) + moving.reach) {}
+          distance_(length(moving.pivot - frame.pivot) + length(translation_) + moving.reach), time_(query.min_time) {}
 
     std::optional<SweepHit> run() {
         const float depth = query_.depth, near_enough = depth / 4;
@@ -54,6 +55,13 @@ private:
         return frame_angle_ == 0 ? view : Sweep{view, frame_.pivot, {}, -frame_.rotation}.at(time);
     }
 
+    /// How far it then reaches along an axis, but for a constant that would only add rounding.
+    float extent_at(float time, Vec3 axis) const {
+        const Vec3 turned = frame_angle_ == 0 ? axis : rotate(rotation_by(frame_.rotation * time), axis);
+        return (dot(turned - axis, moving_.pivot - frame_.pivot) + dot(turned, translation_) * time) +
+               core_extent(moving_.view, moving_.pivot, rotate(rotation_by(moving_.rotation * -time), turned));
+    }
+
     /// Goes on while the gap along an axis lasts. Returns whether it lasted to the end.
     bool advance(Vec3 axis, float gap) {
         const float spare = query_.depth / 8, own_angle = length(moving_.rotation);
@@ -61,13 +69,11 @@ private:
         const float curvature =
             own_speed_ * std::min(own_angle, length(cross(moving_.rotation, axis)) + own_angle * tilt) +
             tilt * (2 * (length(translation_) + own_speed_) + frame_angle_ * distance_);
-        // Differences of support points lose less to rounding than their places do.
-        const Vec3 start = support(seen_at(time_), axis);
-        const float first_gap = gap - spare;
+        const float start = extent_at(time_, axis), first_gap = gap - spare;
         for (gap = first_gap; strides_ < max_strides; ++strides_) {
             const float rest = query_.max_time - time_;
             const float stride = curvature * rest * rest > 6 * gap ? square_root(6 * gap / curvature) : rest;
-            const float end = first_gap - dot(axis, support(seen_at(time_ + stride), axis) - start);
+            const float end = first_gap - (extent_at(time_ + stride, axis) - start);
             // The bound is gap - fall s + bend s^2.
             const float bend = curvature * stride * stride / 2, fall = gap - end + bend;
             const float discriminant = fall * fall - 4 * bend * gap;
@@ -87,7 +93,7 @@ private:
     Vec3 translation_;
     /// The most that the moving view's own rotation moves a point, and that a point is ever from the frame's pivot.
     float own_speed_, frame_angle_, distance_;
-    float time_ = 0;
+    float time_;
     int strides_ = 0;
 };
 

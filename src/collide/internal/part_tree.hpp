@@ -30,6 +30,8 @@ public:
 
     /// False, with nothing changed, without memory.
     [[nodiscard]] bool insert(std::uint32_t part, const Aabb& box);
+    /// After it, so many insertions of parts numbered below `part_count` cannot fail.
+    [[nodiscard]] bool reserve(std::size_t part_count, std::size_t insertions);
     void remove(std::uint32_t part);
     /// Gives a part another box. Without memory the tree only gets looser.
     void move(std::uint32_t part, const Aabb& box);
@@ -45,6 +47,7 @@ private:
 
     std::uint32_t lane_of(std::uint32_t node, std::uint32_t child) const;
     std::uint32_t cheapest_lane(std::uint32_t node, const Aabb& box, std::uint32_t room_needed) const;
+    std::uint32_t cheapest_lane(std::uint32_t node, const Aabb& box) const;
     void append(std::uint32_t node, std::uint32_t child, const Aabb& box);
     void erase(std::uint32_t node, std::uint32_t child);
     std::uint32_t split(std::uint32_t node);

@@ -26,7 +26,8 @@ struct SweepQuery {
     /// Metres of overlap that count as a hit; above 0. Views that start deeper than half of it may go that half
     /// further.
     float depth;
-    float max_time = 1;
+    /// They are known to be apart before the first.
+    float min_time = 0, max_time = 1;
     /// For a B that does not move: the direction in which A is likely to stay clear of it, and by how many metres it
     /// starts clear. Zero if there is none.
     Vec3 axis = {};

@@ -11,6 +11,7 @@
 
 #include "base/internal/hash.hpp"
 #include "collide/internal/facet.hpp"
+#include "collide/internal/support.hpp"
 #include "collide/mesh/manifold_reduction.hpp"
 #include "collide/mesh/nearest_triangles.hpp"
 #include "collide/mesh/shape_measures.hpp"
@@ -72,17 +73,6 @@ bool is_beyond_round_shape(const ConvexView& view, float margin, Vec3 a, Vec3 b,
     const Vec3 away = normalize(a - nearest);
     const float reach = std::max(dot(away, from), dot(away, from + axis)) + view.radius + margin;
     return std::min({dot(away, a), dot(away, b), dot(away, c)}) > reach + 1e-4F * (1 + __builtin_fabsf(reach));
-}
-
-/// `support`, which is asked once for each triangle, in single precision for the commonest shapes.
-DRFT_INLINE Vec3 quick_support(const ConvexView& view, Vec3 direction) {
-    if (view.core == Core::cylinder || view.core == Core::polytope) return support(view, direction);
-    const Vec3 way = unrotate(view.placement.rotation, direction), low = view.points[0], high = view.points[1];
-    const Vec3 own = view.core == Core::box
-                         ? Vec3{way.x > 0 ? high.x : low.x, way.y > 0 ? high.y : low.y, way.z > 0 ? high.z : low.z}
-                     : view.core == Core::segment && dot(way, high - low) > 0 ? high
-                                                                              : low;
-    return view.placement.apply(own) + direction * view.radius;
 }
 
 bool has_face_toward(const ConvexView& piece, Vec3 direction) {

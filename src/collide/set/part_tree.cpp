@@ -1,5 +1,7 @@
 #include "collide/internal/part_tree.hpp"
 
+#include "base/internal/lanes.hpp"
+
 #include <algorithm>
 #include <numeric>
 
@@ -35,12 +37,33 @@ std::uint32_t PartTree<Width>::cheapest_lane(std::uint32_t node, const Aabb& box
     std::uint32_t best = no_index;
     std::pair<double, double> least;
     for (std::uint32_t lane = 0; lane < parent.count; ++lane) {
-        if (room_needed != 0 && nodes_[parent.child(lane)].count + room_needed > width) continue;
+        if (nodes_[parent.child(lane)].count + room_needed > width) continue;
         const double before = cost(parent.box(lane));
         const std::pair price(cost(merge(parent.box(lane), box)) - before, before);
         if (best == no_index || price < least) best = lane, least = price;
     }
     return best;
+}
+
+/// Likewise among all, four at a time. Growth counts for far more than size.
+template <std::uint32_t Width>
+std::uint32_t PartTree<Width>::cheapest_lane(std::uint32_t node, const Aabb& box) const {
+    using lanes::DRFT_LANES::F32x4;
+    const Node& parent = nodes_[node];
+    float prices[width];
+    for (std::size_t first = 0; first < parent.count; first += 4) {
+        F32x4 before[3], after[3];
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            const F32x4 low = F32x4::load(parent.rows + axis * width + first), most = F32x4::splat(1e15F);
+            const F32x4 high = F32x4::load(parent.rows + (axis + 3) * width + first);
+            before[axis] = min(high - low, most) + 1.0F;
+            after[axis] =
+                min(max(high, F32x4::splat(box.max[axis])) - min(low, F32x4::splat(box.min[axis])), most) + 1.0F;
+        }
+        const auto area = [](const F32x4* size) { return size[0] * size[1] + (size[0] + size[1]) * size[2]; };
+        ((area(after) - area(before)) + area(before) * 1e-4F).store(prices + first);
+    }
+    return static_cast<std::uint32_t>(std::min_element(prices, prices + parent.count) - prices);
 }
 
 template <std::uint32_t Width>
@@ -89,8 +112,12 @@ std::uint32_t PartTree<Width>::split(std::uint32_t node) {
 
 template <std::uint32_t Width>
 void PartTree<Width>::refit(std::uint32_t node) {
-    for (std::uint32_t parent = nodes_[node].parent; parent != no_index; node = parent, parent = nodes_[node].parent)
-        write_box(nodes_[parent].rows, width, lane_of(parent, node), nodes_[node].bounds());
+    for (std::uint32_t parent = nodes_[node].parent; parent != no_index; node = parent, parent = nodes_[node].parent) {
+        const std::uint32_t lane = lane_of(parent, node);
+        const Aabb box = nodes_[node].bounds();
+        if (box == nodes_[parent].box(lane)) return;
+        write_box(nodes_[parent].rows, width, lane, box);
+    }
 }
 
 template <std::uint32_t Width>
@@ -105,19 +132,27 @@ bool PartTree<Width>::insert(std::uint32_t part, const Aabb& box) {
     // Full nodes are split on the way down, so there is always room for the half that comes off.
     std::uint32_t node = root_;
     while (nodes_[node].height > 0) {
-        std::uint32_t child = nodes_[node].child(cheapest_lane(node, box, 0));
-        if (nodes_[child].count == width) {
+        std::uint32_t lane = cheapest_lane(node, box);
+        if (const std::uint32_t child = nodes_[node].child(lane); nodes_[child].count == width) {
             const std::uint32_t sibling = split(child);
             const Aabb kept = nodes_[child].bounds(), parted = nodes_[sibling].bounds();
-            write_box(nodes_[node].rows, width, lane_of(node, child), kept);
+            write_box(nodes_[node].rows, width, lane, kept);
             append(node, sibling, parted);
-            if (cost(merge(parted, box)) - cost(parted) < cost(merge(kept, box)) - cost(kept)) child = sibling;
+            if (cost(merge(parted, box)) - cost(parted) < cost(merge(kept, box)) - cost(kept))
+                lane = nodes_[node].count - 1;
         }
-        node = child;
+        write_box(nodes_[node].rows, width, lane, merge(nodes_[node].box(lane), box));
+        node = nodes_[node].child(lane);
     }
     append(node, part, box);
-    refit(node);
     return true;
+}
+
+template <std::uint32_t Width>
+bool PartTree<Width>::reserve(std::size_t part_count, std::size_t insertions) {
+    // Each node may split once, and its halves again only after they have taken in a third of a node.
+    const std::size_t splits = std::min(insertions * max_depth, nodes_.count() + insertions / (min_fill - 2));
+    return nodes_.reserve_more(splits + max_depth) && (part_count <= leaf_of_.size() || leaf_of_.resize(part_count));
 }
 
 template <std::uint32_t Width>

@@ -44,6 +44,7 @@ bool update_crowd(World& world) {
         Body& body = world.bodies[slot];
         if (!body.is_dynamic() || body.sensor || (!body.fresh && body.thinning == 1)) continue;
         body.thinning = thinning_of(world, slot);
+        world.changed_bodies.note(slot);
         buffer_move(world, slot);
         if (body.thinning > 1) crowd[kept++] = slot;
     }

@@ -49,6 +49,7 @@ Status set_ignored(World& world, BodyId a, BodyId b, bool ignored) {
     if (pair == no_index) pair = add_pair(world, a.index, b.index);
     if (pair == no_index) return out_of_memory("an ignored pair");
     world.pairs[pair].ignored = ignored;
+    world.changed_bodies.note(world.pairs[pair].link.bodies[0]);
     for (const std::uint32_t slot : {a.index, b.index})
         if (!world.bodies[slot].is_fixed()) wake_island(world, slot);
     if (!ignored && world.bodies[a.index].is_fixed() && world.bodies[b.index].is_fixed()) remove_pair(world, pair);
@@ -100,6 +101,7 @@ std::uint32_t add_pair(World& world, std::uint32_t a, std::uint32_t b) {
 
 void remove_pair(World& world, std::uint32_t pair_index) {
     const Pair& pair = world.pairs[pair_index];
+    world.changed_bodies.note(pair.link.bodies[0]);
     for (std::uint32_t side = 0; side < 2; ++side)
         link_out(world.pairs, pair_index, side, world.bodies[pair.link.bodies[side]].pairs);
     world.contacts.give_back(pair.first_contact, pair.size_class);
@@ -138,9 +140,11 @@ bool find_new_pairs(World& world) {
     }
     std::atomic<bool> room = true;
     world.tasks().parallel_for(kept, 64, [&](std::size_t begin, std::size_t end, unsigned thread) {
-        for (std::size_t i = begin; i < end; ++i)
+        for (std::size_t i = begin; i < end; ++i) {
+            if (i + 2 < end) fetch_ahead(&world.bodies[world.move_buffer[i + 2]], 256);
             if (!find_missing_pairs(world, world.move_buffer[i], world.found_pairs[thread]))
                 room.store(false, std::memory_order_relaxed);
+        }
     });
     if (!room) return false;
     for (const Array<std::uint64_t>& found : world.found_pairs)

@@ -37,9 +37,12 @@ public:
             return false;
         world_.tasks().parallel_for(world_.awake.size(), 128, [&](std::size_t begin, std::size_t end, unsigned) {
             for (std::size_t rank = begin; rank < end; ++rank) {
+                hits_[rank] = false;
+                if (keeps_to_prediction(rank)) continue;
                 Body& body = body_at(rank);
+                const bool was_fast = is_fast(body);
                 take_path(body);
-                hits_[rank] = body.being_swept = is_fast(body) || world_.solver.report(rank + 1).sunk;
+                hits_[rank] = body.being_swept = was_fast || is_fast(body) || world_.solver.report(rank + 1).sunk;
             }
         });
         for (std::uint32_t rank = 0; rank < world_.awake.size(); ++rank)
@@ -54,7 +57,7 @@ public:
             choose_stops();
             apply_stops();
         }
-        return !near_sensors_.load() || find_crossed_sensors();
+        return world_.sensor_count == 0 || find_crossed_sensors();
     }
 
 private:
@@ -64,6 +67,16 @@ private:
     Stop& stop_of(const Body& body) const {
         const std::uint32_t articulation = articulation_of(body);
         return stops_[articulation != 0 ? articulation : world_.solver.articulation_count() + body.rank];
+    }
+
+    /// Then it has been swept already, and met nothing.
+    bool keeps_to_prediction(std::size_t rank) const {
+        const Motion& motion = world_.solver.motion(rank + 1);
+        const Solver::Report& report = world_.solver.report(rank + 1);
+        const Solver::Prediction& predicted = report.prediction;
+        return !report.sunk && length(motion.translation - predicted.translation) +
+                                       length(motion.rotation - predicted.rotation) * predicted.core_reach <=
+                                   predicted.slack;
     }
 
     /// The straight way to where the solver has the body.
@@ -107,7 +120,6 @@ private:
     void find_impact(Pair& pair) {
         const Body &a = world_.bodies[pair.link.bodies[0]], &b = world_.bodies[pair.link.bodies[1]];
         pair.impact_time = 1;
-        if (a.sensor || b.sensor) near_sensors_.store(true, std::memory_order_relaxed);
         if (!pair.solid || (!a.is_movable() && !b.is_movable()) || (is_last_round_ && !b.is_fixed())) return;
         // An articulation would only hold itself up.
         if (articulation_of(a) != 0 && articulation_of(a) == articulation_of(b)) return;
@@ -121,8 +133,11 @@ private:
         const bool unheld =
             b.is_fixed() && !pair.ignored && can_meet(a, b) && overlaps(a.swept_bounds, b.bounds) &&
             (world_.solver.report(a.solver_index()).sunk || (!stops_.empty() && stop_of(a).whole_ride != Vec3{}));
-        if (!unheld && !needs_sweep(world_, pair)) return;
-        const SweepHit hit = first_hit(pair, SweepGoal::barrier);
+        const auto was_stopped = [&](const Body& body) {
+            return !stops_.empty() && body.is_awake() && stop_of(body).time_reached < 1;
+        };
+        if (!unheld && !needs_sweep(world_, pair, !was_stopped(a) && !was_stopped(b))) return;
+        const SweepHit hit = first_hit(pair, unheld ? SweepGoal::unheld : SweepGoal::barrier);
         pair.impact_time = std::min(hit.time, 1.0F);
         const auto approach = [&](const Body& body, float sign) {
             return sign * dot(hit.normal, body.translation) + length(body.rotation) * body.geometry.core_reach;
@@ -224,7 +239,7 @@ private:
             Motion& motion = world_.solver.motion(rank + 1);
             Vec3 translation = motion.translation * stop.time + stop.ride, rotation = motion.rotation * stop.time;
             if (articulation_of(body) != 0) {
-                const Trajectory::Key key = world_.solver.trajectory(rank + 1).at(stop.time_reached);
+                const TrajectoryKey key = world_.solver.trajectory_at(rank + 1, stop.time_reached);
                 translation = key.translation + stop.whole_ride;
                 rotation = key.rotation;
                 turn_back(world_.solver.jointed(rank + 1), key.orientation, motion.angular_velocity);
@@ -272,7 +287,6 @@ private:
     Array<bool>& hits_;
     Array<Stop>& stops_;
     bool is_last_round_ = false;
-    std::atomic<bool> near_sensors_ = false;
 };
 
 } // namespace
@@ -282,6 +296,7 @@ bool predict_paths(World& world) {
     if (!renew(outgrown, world.awake.size())) return false;
     world.tasks().parallel_for(world.awake.size(), 128, [&](std::size_t begin, std::size_t end, unsigned) {
         for (std::size_t rank = begin; rank < end; ++rank) {
+            if (rank + 6 < end) fetch_ahead(&world.bodies[world.awake[rank + 6]], sizeof(Body));
             Body& body = world.bodies[world.awake[rank]];
             // Gravity is left out, or whatever rests would seem to be falling through its floor.
             set_path(body, limited(body.linear_velocity, max_speed) * world.seconds,

@@ -17,7 +17,8 @@ inline bool is_fast(const Body& body) {
     return body.travel > body.margin / 2;
 }
 /// Whether two bodies can meet in this step, and move too far against each other for their contacts to see it coming.
-bool needs_sweep(const World& world, const Pair& pair);
+/// `has_contacts` is false of paths in which those had no say.
+bool needs_sweep(const World& world, const Pair& pair, bool has_contacts = true);
 
 /// A child shape on its body's path, seen from `origin`.
 collide_detail::Sweep sweep_of(const Body& body, const ChildShape& child, DVec3 origin);
@@ -27,6 +28,8 @@ enum class SweepGoal : std::uint8_t {
     impact,
     /// That, or the moment at which a child's centre would cross a surface that it is already sunk into.
     barrier,
+    /// Likewise, on a path so short that contacts would do, if they had had a say in it.
+    unheld,
     /// Any touch.
     touch,
 };

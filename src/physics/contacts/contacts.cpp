@@ -46,10 +46,15 @@ void list_pairs(World& world, std::span<World::Plan::Entry> entries) {
             world.plan.pairs[entries[i].first + entries[i].count++] = index;
             ends[i] = pair.link.next[side];
             if (ends[i] != no_index) fetch_ahead(&world.pairs[ends[i] / 2], sizeof(Pair));
-            fetch_ahead(&world.bodies[pair.link.bodies[1 - side]], side == 0 ? Body::bytes_for_pairs : 1);
+            const Body& other = world.bodies[pair.link.bodies[1 - side]];
             // Only then is the pair surely this thread's to read.
-            if (side == 0 && world.bodies[entries[i].body].is_awake())
+            const bool is_own = side == 0 && world.bodies[entries[i].body].is_awake();
+            if (is_own && pair.near) {
+                fetch_ahead(&other, Body::bytes_for_pairs);
                 fetch_ahead(world.contacts.of(pair).data(), world.contacts.of(pair).size_bytes());
+            } else {
+                fetch_ahead(is_own ? static_cast<const void*>(&other) : &other.rank, is_own ? 192 : 1);
+            }
             more = true;
         }
     }
@@ -78,8 +83,10 @@ std::optional<bool> collide_pairs(World& world) {
         for (std::size_t i = begin; i < end; ++i)
             if (!collide_body(world, plan.entries[i])) settled.store(false, std::memory_order_relaxed);
     });
-    for (const World::Plan::Entry entry : std::span(plan.entries).subspan(world.awake.size()))
+    for (const World::Plan::Entry entry : std::span(plan.entries).subspan(world.awake.size())) {
         world.bodies[entry.body].inspected = false;
+        world.changed_bodies.note(entry.body);
+    }
     return settled.load();
 }
 

@@ -39,6 +39,15 @@ void ManifoldBuffer::add(std::uint32_t pair, std::uint64_t parts, const Manifold
 void ManifoldBuffer::add_fixed(const World& world, const Body& body, std::size_t child, const Pose& pose, DVec3 centre,
                                std::span<const std::uint32_t> pairs, FunctionRef<bool(const Pair&)> wanted) {
     const ChildShape& part = body.geometry.parts[child];
+    if (body.geometry.parts.size() > 1) {
+        const DVec3 middle = pose.position + to_double(rotate(pose.rotation * conjugate(part.pose.rotation),
+                                                              to_float(part.middle - part.pose.position)));
+        const DAabb ball = grown(DAabb{middle, middle}, 1.001 * part.reach + body.margin + 1e-5 * part.core_reach);
+        const auto is_near = [&](std::uint32_t pair) {
+            return overlaps(ball, to_double(world.bodies[world.pairs[pair].link.bodies[1]].bounds));
+        };
+        if (std::ranges::none_of(pairs, is_near)) return;
+    }
     const bool has_own_bounds =
         body.geometry.parts.size() == 1 && pose.position == body.pose.position && pose.rotation == body.pose.rotation;
     const DAabb wide = has_own_bounds ? grown(to_double(body.bounds), body.margin / 2)
@@ -54,12 +63,9 @@ void ManifoldBuffer::add_fixed(const World& world, const Body& body, std::size_t
             gather_colliders(*world.set, wide, pose.position, {}, gatherer);
         }
         if (other.geometry.surface) gatherer.add(i << 16, *other.geometry.surface, other.pose);
-        const std::span<const ChildShape> solids = other.geometry.parts;
-        const DVec3 middle = solids.size() > 1 ? other.local_point(drft::centre(wide)) : DVec3{};
-        const double reach = solids.size() > 1 ? length(extent(wide)) / 2 : 0;
-        for (std::size_t j = 0; j < solids.size(); ++j)
-            if (solids.size() == 1 || length(middle - solids[j].middle) <= reach + solids[j].reach)
-                gatherer.add(i << 16 | j, other.view_of(solids[j], pose.position));
+        const Children& solids = other.geometry.parts;
+        solids.visit_near([&] { return other.local_box(wide); },
+                          [&](std::size_t j) { gatherer.add(i << 16 | j, other.view_of(solids[j], pose.position)); });
     }
     const Vec3 origin = to_float(pose.position - centre);
     for (std::size_t i = 0, count = gatherer.finish(); i < count; ++i) {

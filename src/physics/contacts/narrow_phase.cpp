@@ -74,22 +74,31 @@ public:
         const DVec3 origin = a.geometry.reach <= b.geometry.reach ? a.centre : b.centre;
         ManifoldBuffer manifolds;
         AxisCache axis = pair.axis;
-        const auto meet = [&](std::size_t i, std::size_t j) {
+        const auto meet = [&](std::size_t i, const ConvexView& view, std::size_t j) {
             Manifold manifold;
-            if (collide(view_of_part(a, i, origin), view_of_part(b, j, origin), margin, manifold,
-                        simple ? &axis : nullptr))
+            if (collide(view, view_of_part(b, j, origin), margin, manifold, simple ? &axis : nullptr))
                 manifolds.add(index, i << 16 | j, manifold, to_float(origin - a.centre));
         };
-        if (simple) meet(0, 0);
-        for (std::size_t i = 0; i < a.geometry.parts.size() && !simple; ++i) {
+        const auto meet_children = [&](std::size_t i) {
             const ChildShape& part = a.geometry.parts[i];
             const DVec3 middle = a.world_point(part.middle);
-            if (length(middle - b.centre) > part.reach + b.geometry.reach + margin) continue;
+            const double reach = part.reach + margin;
+            if (length(middle - b.centre) > reach + b.geometry.reach) return;
             const DVec3 seen_from_b = b.local_point(middle);
-            for (std::size_t j = 0; j < b.geometry.parts.size(); ++j)
-                if (const ChildShape& other = b.geometry.parts[j];
-                    length(seen_from_b - other.middle) <= part.reach + other.reach + margin)
-                    meet(i, j);
+            const ConvexView view = view_of_part(a, i, origin);
+            b.geometry.parts.visit_near(
+                [&] {
+                    return grown(DAabb{seen_from_b, seen_from_b}, reach);
+                },
+                [&](std::size_t j) {
+                    const ChildShape& other = b.geometry.parts[j];
+                    if (length(seen_from_b - other.middle) <= reach + other.reach) meet(i, view, j);
+                });
+        };
+        if (simple) {
+            meet(0, view_of_part(a, 0, origin), 0);
+        } else {
+            a.geometry.parts.visit_near([&] { return a.local_box(grown(to_double(b.bounds), margin)); }, meet_children);
         }
         if (!has_capacity(world_.pairs[index], manifolds.count_for(index))) return;
         pair.axis = axis;
@@ -143,7 +152,7 @@ private:
     /// If it does not, the pair has been collided, and is as new.
     bool stays_in_range(Pair& pair) const {
         const Body &a = body_a(pair), &b = body_b(pair);
-        pair.parted = pair.crossed = false;
+        pair.parted = pair.crossed = pair.expects_impact = false;
         pair.speculative_count = 0;
         if (overlaps(a.bounds, b.bounds) && can_meet(a, b) && !pair.ignored && can_reach(a, b)) return true;
         pair.contact_count = 0;
@@ -237,7 +246,7 @@ bool collide_body(World& world, World::Plan::Entry& entry) {
         const Pair& pair = world.pairs[index];
         if (pair.contact_count == 0 && !pair.has_event() && pair.wanted_contacts == 0) return;
         *listed++ = index;
-        entry.speculates |= pair.speculative_count > 0;
+        entry.speculates |= pair.expects_impact;
         settled = settled && pair.wanted_contacts == 0 && disturbed_by(world, pair) == no_index;
     };
     const auto other_of = [&](std::uint32_t index) -> const Body& {

@@ -50,6 +50,7 @@ void speculate_pair(World& world, std::uint32_t index) {
     };
     sweep_against_moving(a, b, SweepGoal::impact, [&](Sweep one, Sweep other, SweepHit hit) {
         other.translation -= std::exchange(one.translation, {});
+        pair.expects_impact = true;
         Manifold manifold;
         if (!collide(one.at(hit.time), other.at(hit.time), margin_between(a, b), manifold)) return;
         take_back(manifold, a, b, centre_b_at(hit.time), hit.time);
@@ -71,12 +72,13 @@ void drop_hidden_impacts(World& world) {
         for (const World::Plan::Entry entry : world.plan.entries) {
             if (!entry.speculates) continue;
             for (const std::uint32_t index : world.plan.pairs_of(entry))
-                if (Pair& pair = world.pairs[index]; pair.speculative_count > 0)
+                if (Pair& pair = world.pairs[index]; pair.expects_impact)
                     visit(pair, world.bodies[pair.link.bodies[0]], world.bodies[pair.link.bodies[1]]);
         }
     };
     each_impact([](const Pair& pair, Body& a, Body& b) {
         const auto deflect = [&](Body& body, const Body& other) {
+            body.expects_impact = body.is_dynamic();
             if (body.is_dynamic() &&
                 (!other.is_dynamic() || overwhelming_mass * other.geometry.mass > body.geometry.mass))
                 body.deflection_time = std::min(body.deflection_time, pair.impact_time);
@@ -107,9 +109,13 @@ void speculate_with_fixed(World& world, std::span<const std::uint32_t> pairs) {
     for (std::size_t i = 0; i < body.geometry.parts.size(); ++i) {
         const ChildShape& child = body.geometry.parts[i];
         float time = 2;
-        for (const std::uint32_t index : pairs)
-            if (const Pair& pair = world.pairs[index]; open(pair))
-                time = std::min(time, sweep_against_fixed(world, body, child, pair.link.bodies[1], SweepGoal::impact));
+        for (const std::uint32_t index : pairs) {
+            Pair& pair = world.pairs[index];
+            if (!open(pair)) continue;
+            const float own = sweep_against_fixed(world, body, child, pair.link.bodies[1], SweepGoal::impact);
+            pair.expects_impact |= own <= 1;
+            time = std::min(time, own);
+        }
         if (time > 1) continue;
 
         const Pose start = body.pose_of(child);
@@ -122,6 +128,7 @@ void speculate_with_fixed(World& world, std::span<const std::uint32_t> pairs) {
         for (ManifoldBuffer::Item item : found.items()) {
             take_back(item.manifold, body, world.bodies[set_slot], {}, time);
             manifolds.add(item.pair, item.parts, item.manifold, {});
+            world.pairs[item.pair].expects_impact = true;
             world.pairs[item.pair].impact_time = std::min(world.pairs[item.pair].impact_time, time);
         }
     }

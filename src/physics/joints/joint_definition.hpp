@@ -18,6 +18,7 @@ struct JointDefinition {
     JointMotor motor = {};
     float break_impulse = 0;
 
+    bool is_driven() const { return motor.speed != 0 && motor.max_force > 0; }
     /// The one that limits and a motor act on.
     std::size_t main_dof() const {
         return kind == JointKind::distance || kind == JointKind::prismatic ? 0 : first_angular;
@@ -32,7 +33,7 @@ struct JointForces {
     float tension = 0;
     /// On B, over the whole step.
     Vec3 impulse = {};
-    /// Seconds for which its articulation is still to be solved directly.
+    /// Above 0 while its articulation is to be solved directly; below 0, seconds for which that is not to be tried.
     float direct_time = 0;
 };
 

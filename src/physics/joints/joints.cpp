@@ -84,17 +84,26 @@ void link_joint(World& world, std::uint32_t joint) {
         link_in(world.joints, joint, side, world.bodies[world.joints[joint].link.bodies[side]].joints);
 }
 
-void remove_joint(World& world, std::uint32_t joint) {
+void unlink_joint(World& world, std::uint32_t joint) {
     for (std::uint32_t side = 0; side < 2; ++side)
         link_out(world.joints, joint, side, world.bodies[world.joints[joint].link.bodies[side]].joints);
+}
+
+void remove_joint(World& world, std::uint32_t joint) {
+    unlink_joint(world, joint);
+    world.changed_joints.note(joint);
     world.joints.remove(joint);
 }
 
 JointFrames frames_of(const World& world, const Joint& joint) {
     const Body &a = world.bodies[joint.link.bodies[0]], &b = world.bodies[joint.link.bodies[1]];
     const JointDefinition& definition = joint.definition;
-    const DVec3 arm_a = rotation_matrix(to_double(a.pose.rotation)) * definition.anchors[0];
-    const DVec3 arm_b = rotation_matrix(to_double(b.pose.rotation)) * definition.anchors[1];
+    const auto arm_of = [](const Body& body, DVec3 anchor) {
+        // Only a long one needs the precision.
+        return dot(anchor, anchor) < 16 ? to_double(rotate(body.pose.rotation, to_float(anchor)))
+                                        : rotation_matrix(to_double(body.pose.rotation)) * anchor;
+    };
+    const DVec3 arm_a = arm_of(a, definition.anchors[0]), arm_b = arm_of(b, definition.anchors[1]);
     return {{to_float(arm_a), to_float(arm_b)},
             to_float((b.centre + arm_b) - (a.centre + arm_a)),
             {a.pose.rotation * definition.frames[0], b.pose.rotation * definition.frames[1]}};
@@ -119,10 +128,12 @@ Result<JointId> PhysicsWorld::add_joint(const JointOptions& options) {
     joint.serial = world.next_serial;
     joint.definition = make_definition(options, world.bodies[a.index], world.bodies[b.index], b == set_body);
     DRFT_TRY(check(joint.definition));
-    if (!world.joints.reserve_one()) return out_of_memory("a joint");
+    if (!world.joints.reserve_one() || !world.changed_joints.reserve(world.joints.size() + std::size_t{1}))
+        return out_of_memory("a joint");
     ++world.next_serial;
     const std::uint32_t index = world.joints.add(joint);
     link_joint(world, index);
+    world.changed_joints.note(index);
     wake_bodies_of(world, joint);
     return JointId{index, world.joints.generation(index)};
 }
@@ -151,6 +162,7 @@ Status PhysicsWorld::set_motor(JointId joint_id, JointMotor motor) {
     definition.motor = motor;
     DRFT_TRY(check(definition));
     joint.definition = definition;
+    world_->changed_joints.note(joint_id.index);
     wake_bodies_of(*world_, joint);
     return {};
 }

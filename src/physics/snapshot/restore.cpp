@@ -231,7 +231,9 @@ private:
         World& world = *world_;
         const auto generation = in_.next<std::uint32_t>();
         DRFT_TRY(require(slot != set_slot || generation == 1, "the set's body is missing"));
-        if (slot != set_slot && !world.bodies.append(generation)) return out_of_memory("a body");
+        if ((slot != set_slot && !world.bodies.append(generation)) ||
+            !world.changed_bodies.reserve(world.bodies.size()))
+            return out_of_memory("a body");
         if (!world.bodies.is_live(slot)) return {};
         SavedBody saved;
         in_.record(saved);
@@ -277,7 +279,8 @@ private:
     }
 
     Status read_joint(std::uint32_t slot) {
-        if (!world_->joints.append(in_.next<std::uint32_t>())) return out_of_memory("a joint");
+        if (!world_->joints.append(in_.next<std::uint32_t>()) || !world_->changed_joints.reserve(world_->joints.size()))
+            return out_of_memory("a joint");
         if (!world_->joints.is_live(slot)) return {};
         Joint& joint = world_->joints[slot];
         in_.record(joint);

@@ -96,12 +96,35 @@ bool Solver::arrange_contacts(Group& group) {
     return true;
 }
 
+/// A counting sort, which keeps the order of equals. Joints are many, and their kinds few.
+template <class KeyOf>
+bool Solver::sort_by_kind(std::span<std::uint32_t> items, KeyOf key_of) {
+    kinds_.clear();
+    const auto find = [&](std::uint32_t item) {
+        return std::ranges::lower_bound(kinds_, key_of(item), {}, &Kind::key);
+    };
+    for (const std::uint32_t item : items) {
+        Kind* kind = find(item);
+        if (kind == kinds_.end() || kind->key != key_of(item)) {
+            const std::ptrdiff_t place = kind - kinds_.begin();
+            if (!kinds_.push_back({key_of(item), 0})) return false;
+            kind = kinds_.begin() + place;
+            std::rotate(kind, kinds_.end() - 1, kinds_.end());
+        }
+        ++kind->place;
+    }
+    std::uint32_t place = 0;
+    for (Kind& kind : kinds_) place += std::exchange(kind.place, place);
+    if (!renew(buckets_, items.size())) return false;
+    for (const std::uint32_t item : items) buckets_[find(item)->place++] = item;
+    std::ranges::copy(buckets_, items.begin());
+    return true;
+}
+
 bool Solver::arrange_joints(Group& group) {
     const std::span<std::uint32_t> items = group.joints.of(joint_order_);
-    const auto key_of = [&](std::uint32_t item) {
-        return std::uint64_t{joint_colors_of_[item]} << 32 | joints_[item].layout.key();
-    };
-    std::ranges::sort(items, {}, [&](std::uint32_t item) { return std::pair(key_of(item), item); });
+    const auto key_of = [&](std::uint32_t item) { return joint_keys_[item]; };
+    if (!sort_by_kind(items, key_of)) return false;
     group.joint_batches = {count_of(joint_batches_), count_of(joint_batches_)};
     group.joint_runs = {count_of(joint_runs_), count_of(joint_runs_)};
     std::uint32_t color_begin = 0;
@@ -112,7 +135,7 @@ bool Solver::arrange_joints(Group& group) {
             ++group.joint_batches.end;
         }
         joint_batches_.back().add(joint);
-        if (i + 1 < items.size() && joint_colors_of_[items[i + 1]] == joint_colors_of_[items[i]]) continue;
+        if (i + 1 < items.size() && key_of(items[i + 1]) >> 32 == key_of(items[i]) >> 32) continue;
         const std::uint32_t end = group.joint_batches.size();
         if (!add_color(joint_runs_, group.joint_runs, {std::exchange(color_begin, end), end, group.large}))
             return false;

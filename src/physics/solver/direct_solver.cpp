@@ -39,6 +39,7 @@ public:
         for (const Member& member : members_) {
             JointConstraint& joint = *member.joint;
             joint.after = {};
+            joint.peak_error = 0;
 
             for (Row& row : member.rows.of(rows_)) {
                 row.impulse = joint.before.forces[row.dof] * settings_.substep;
@@ -86,7 +87,12 @@ public:
     void relax() {
         linearize();
         solve(false);
-        for (const Member& member : members_) member.joint->after.impulse += linear_impulse(member);
+        for (const Member& member : members_) {
+            JointConstraint& joint = *member.joint;
+            joint.after.impulse += linear_impulse(member);
+            for (const Row& row : member.rows.of(rows_))
+                if (!row.redundant) joint.peak_error = std::max(joint.peak_error, error_of(row, joint));
+        }
     }
 
     void finish() {
@@ -106,9 +112,10 @@ public:
                 double rate = 0;
                 for (std::uint32_t j = member.rows.begin; j < member.rows.end; ++j)
                     rate += row_of(matrix_, std::max(i, j))[std::min(i, j)] * rows_[j].impulse;
-                worst = std::max(worst, __builtin_fabs(rate) / (is_angular(row) ? 1 : member.joint->size));
+                if (row.impulse != 0 && row.kind != RowKind::motor)
+                    worst = std::max(worst, __builtin_fabs(rate) / tolerance_of(row, joint));
             }
-            joint.soft_error += static_cast<float>(worst) * settings_.joint.compliance() / joint_tolerance;
+            joint.soft_error += static_cast<float>(worst) * settings_.joint.compliance();
         }
     }
 
@@ -119,7 +126,11 @@ private:
     static float error_of(const Row& row, const JointConstraint& joint) {
         const float outside =
             std::max({row.range.lower - row.jacobian.position, row.jacobian.position - row.range.upper, 0.0F});
-        return outside / (joint_tolerance * (is_angular(row) ? 1 : joint.size));
+        return outside / tolerance_of(row, joint);
+    }
+    static float tolerance_of(const Row& row, const JointConstraint& joint) {
+        if (!is_angular(row)) return joint_tolerance * joint.size;
+        return row.kind == RowKind::lock ? joint_tolerance : limit_tolerance;
     }
 
     /// Indexed by column.
@@ -202,22 +213,23 @@ private:
     }
 
     /// A row that is held gets no pivot, which leaves it out.
-    void factorize() {
-        for (std::uint32_t i = 0; i < rows_.size(); ++i) {
+    void factorize(std::uint32_t first) {
+        for (std::uint32_t i = first; i < rows_.size(); ++i) {
             Row& row = rows_[i];
             row.factored_free = row.free;
             row.inverse_pivot = row.compliance = 0;
             if (!row.free) continue;
             const MatrixRow given = row_of(matrix_, i), own = row_of(factor_, i);
+            std::uint32_t start = row.first_column;
             for (std::uint32_t j = row.first_column; j < i; ++j) {
                 double sum = 0;
                 if (rows_[j].free) {
                     const MatrixRow other = row_of(factor_, j);
                     sum = given[j];
-                    for (std::uint32_t k = std::max(own.first_column, other.first_column); k < j; ++k)
-                        sum -= own[k] * other[k];
+                    for (std::uint32_t k = std::max(start, other.first_column); k < j; ++k) sum -= own[k] * other[k];
                 }
                 own[j] = sum;
+                if (sum == 0 && start == j) ++start;
             }
             double pivot = given[i];
             for (std::uint32_t j = row.first_column; j < i; ++j) {
@@ -240,9 +252,10 @@ private:
 
     /// Returns whether one met a bound, and is now held there.
     bool solve_free_rows() {
-        if (!system_.factored ||
-            std::ranges::any_of(rows_, [](const Row& row) { return row.free != row.factored_free; }))
-            factorize();
+        // The factors of the rows before the first that has changed sides still hold.
+        std::uint32_t first = 0;
+        while (system_.factored && first < rows_.size() && rows_[first].free == rows_[first].factored_free) ++first;
+        factorize(first);
         for (std::uint32_t i = 0; i < rows_.size(); ++i) {
             Row& row = rows_[i];
             row.change = 0;

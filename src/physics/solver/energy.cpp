@@ -3,8 +3,8 @@
 //     K' <= K + the work of gravity and applied forces + what motors and kinematic bodies could have put in
 //
 // Work is the greater of F.dx and F.(v + v') dt / 2. The first is exact, but would charge the island for being lifted
-// out of an overlap. An island that is over its budget has its velocities scaled back toward their mean, which keeps
-// its momentum.
+// out of an overlap. What an island has over its budget is taken from the bodies that gained, in proportion, so one
+// that only coasts beside the trouble keeps its speed.
 
 #include "physics/solver/solver.hpp"
 
@@ -62,7 +62,7 @@ void Solver::measure_energy(std::uint32_t body, bool at_end) {
 
 bool Solver::limit_energy() {
     // Springs that were asked to be soft store energy, and must give it back.
-    if (levels_->contact_strictness < 1 || levels_->joint_strictness < 1) return true;
+    if (levels_.contact_strictness < 1 || levels_.joint_strictness < 1) return true;
     budgets_.clear();
     if (!budgets_.resize(islands_.size())) return false;
     for (std::uint32_t body = 1; body < places_.size(); ++body) {
@@ -82,12 +82,13 @@ bool Solver::limit_energy() {
         budget.after += energy.after;
         budget.work += energy.work;
         budget.mean_work += energy.mean_work;
-        budget.momentum += to_double(motion.linear_velocity) * double{energy.mass};
+        budget.gained += energy.gain();
         budget.has_contacts |= place.contact_count != 0;
         budget.has_joints |= place.joint_count != 0;
         budget.calm &= energy.speed < std::min(calm_speed, reach);
     }
     for (const JointConstraint& joint : joints_) {
+        if (joint.layout.motor_row() >= joint.layout.row_count()) continue;
         const JointMotor motor = joint.definition->motor;
         budgets_[places_[movable_body(joint)].island].motor_work +=
             double{motor.max_force} * __builtin_fabsf(motor.speed) * seconds_;
@@ -100,24 +101,22 @@ bool Solver::limit_energy() {
         // What cannot be slowed changes the speed of what it strikes by up to twice its own.
         const double root =
             square_root(std::max(earned + budget.motor_work, 0.0)) + budget.drive_speed * square_root(2 * budget.mass);
-        const double allowed = root * root, of_mean = dot(budget.momentum, budget.momentum) / (2 * budget.mass);
-        if (budget.after > allowed && allowed > of_mean) {
-            budget.scale = static_cast<float>(square_root((allowed - of_mean) / (budget.after - of_mean)));
-            budget.added = to_float(budget.momentum * ((1 - budget.scale) / budget.mass));
-        } else if (budget.after > allowed) {
-            budget.scale = static_cast<float>(square_root(allowed / budget.after));
-        }
+        if (budget.gained > 0)
+            budget.taken = static_cast<float>(std::clamp((budget.after - root * root) / budget.gained, 0.0, 1.0));
         // Joints and rolling have no friction, so a fallen ragdoll's head would rock for minutes.
         if (budget.calm && budget.has_joints && budget.has_contacts && budget.after <= budget.before &&
             budget.drive_speed == 0 && budget.motor_work == 0)
-            budget.scale *= levels_->calm_decay;
-        any |= budget.scale != 1;
+            budget.scale *= levels_.calm_decay;
+        any |= budget.scale != 1 || budget.taken != 0;
     }
     for (std::uint32_t body = 1; any && body < places_.size(); ++body) {
         const Budget& budget = budgets_[places_[body].island];
-        if (budget.scale == 1 || dynamics_[body].inverse_mass == 0) continue;
-        motions_[body].linear_velocity = motions_[body].linear_velocity * budget.scale + budget.added;
-        motions_[body].angular_velocity *= budget.scale;
+        if ((budget.scale == 1 && budget.taken == 0) || dynamics_[body].inverse_mass == 0) continue;
+        const Energy& energy = energies_[body];
+        const float lost = energy.after > 0 ? budget.taken * energy.gain() / energy.after : 0;
+        const float scale = budget.scale * square_root(std::max(1 - lost, 0.0F));
+        motions_[body].linear_velocity *= scale;
+        motions_[body].angular_velocity *= scale;
     }
     return true;
 }

@@ -16,15 +16,36 @@ constexpr float heavy_load = 8, max_expected_strain = 3;
 /// A column of n bodies on springs buckles under its own weight unless its base is compressed by less than about
 /// 1 / n^2, so from this height on the tolerance shrinks.
 constexpr float buckling_height = 8;
-/// In tolerances: the error that one step may add to a joint that is solved by iteration, and directly.
-constexpr float max_joint_growth = 16, max_direct_growth = 4;
+/// A jointed body may be pressed and struck so many times as deep: its joints keep it from toppling or slipping out.
+constexpr float jointed_tolerance_ratio = 12, jointed_growth_ratio = 3;
+/// In tolerances. An articulation is judged by the mean error of its joints, which may be 1, and by the worst. The
+/// others are what those may come to in a step that is not taken again.
+constexpr float worst_joint_error = 12, mean_joint_growth = 8, worst_joint_growth = 18;
+/// The direct solver errs only where its substeps are too long for the rotations, so it is allowed less.
+constexpr float direct_growth_ratio = 0.4F;
+/// An island of more work than this has tolerances that grow with the root of its work, as refining costs it more.
+/// That of a lasting compression at most doubles.
+constexpr float strict_work = 256, least_strictness = 0.5F;
+/// An articulation whose links lie on something has no line along which errors add up, and may have so many times more.
+constexpr float lying_tolerance_ratio = 4;
+/// Seconds before an articulation that was too dense to solve directly is tried again.
+constexpr float dense_pause = 1;
 /// Iteration cannot hold an articulation of more joints than this, or one that weighs so many times one of its links.
 constexpr std::uint32_t long_articulation = 24;
-constexpr float heavy_articulation = 40;
-/// Seconds for which an articulation stays with the direct solver after it last needed to.
-constexpr float direct_hold = 0.25F;
+constexpr float heavy_articulation = 80;
+/// Seconds. An articulation stays with the direct solver for twice as long as it has needed it, up to twice this.
+constexpr float max_direct_time = 0.125F;
 /// Against a contact's 1: what a joint costs in a substep.
 constexpr std::uint32_t joint_work = 4;
+
+struct Errors {
+    void add(float error) {
+        sum += std::max(error, 0.0F);
+        worst = std::max(worst, error);
+    }
+
+    float sum = 0, worst = 0;
+};
 
 /// An error that a joint began with, and that is being corrected, is no sign of weakness.
 float strain_of(const JointConstraint& joint) {
@@ -50,8 +71,10 @@ bool Solver::find_islands() {
     }
     for (Island& island : islands_) {
         island.constraint_count = (island.constraint_count + 1) / 2;
-        if (island.constraint_count != 0) island.highest_level = levels_->highest_for(island.constraint_count);
+        if (island.constraint_count != 0) island.highest_level = levels_.highest_for(island.constraint_count);
         island.level = std::min(island.level, island.highest_level);
+        if (const auto work = static_cast<float>(island.constraint_count); work > strict_work)
+            island.strictness = square_root(strict_work / work);
     }
     return true;
 }
@@ -76,18 +99,19 @@ bool Solver::find_articulations() {
 
     for (Articulation& articulation : articulations_) {
         // One joint is solved exactly by itself, and joints that were asked to be soft stay so.
-        articulation.can_be_direct = articulation.joints.size() > 1 && levels_->joint_strictness == 1;
-        float mass = 0, lightest_link = 0;
+        articulation.can_be_direct = articulation.joints.size() > 1 && levels_.joint_strictness == 1;
+        float &mass = articulation.mass, lightest_link = 0, direct_time = -dense_pause;
         for (const JointConstraint* joint : articulation.joints.of(articulated_joints_)) {
-            articulation.wants_direct |= joint->before.direct_time > 0;
+            direct_time = std::max(direct_time, joint->before.direct_time);
             for (const std::uint32_t body : {joint->a, joint->b}) {
                 const std::uint32_t joint_count = places_[body].joint_count;
                 if (joint_count != 0) mass += 1 / (dynamics_[body].inverse_mass * static_cast<float>(joint_count));
                 if (joint_count > 1) lightest_link = std::max(lightest_link, dynamics_[body].inverse_mass);
             }
         }
-        articulation.wants_direct |=
-            articulation.joints.size() > long_articulation || mass * lightest_link > heavy_articulation;
+        articulation.can_be_direct &= direct_time >= 0;
+        articulation.wants_direct = direct_time > 0 || articulation.joints.size() > long_articulation ||
+                                    mass * lightest_link > heavy_articulation;
     }
     return true;
 }
@@ -103,89 +127,118 @@ bool Solver::make_systems() {
     return true;
 }
 
+float Solver::mass_behind(std::uint32_t body) const {
+    const std::uint32_t articulation = places_[body].articulation;
+    return articulation != 0 ? articulations_[articulation].mass : 1 / dynamics_[body].inverse_mass;
+}
+
+/// The strain at which a contact will bear the weight of a far heavier body; 0 if neither is.
+float Solver::strain_of_heavy_load(std::uint32_t a, std::uint32_t b, const SubstepSettings& settings) const {
+    if (dynamics_[a].inverse_mass > dynamics_[b].inverse_mass) std::swap(a, b);
+    const Dynamics &heavy = dynamics_[a], &light = dynamics_[b];
+    if (heavy.inverse_mass == 0 || heavy_load * heavy.inverse_mass * mass_behind(b) >= 1) return 0;
+    const float impulse = length(heavy.acceleration) * settings.substep / heavy.inverse_mass;
+    return impulse * light.inverse_mass * settings.contact.compliance() /
+           (contact_tolerance * std::min(heavy.thickness, light.thickness));
+}
+
+void Solver::review_contact(std::uint32_t a, std::uint32_t b, const ContactResults& results, std::size_t lane) {
+    Island& island = islands_[places_[a].island];
+    const float strictness = levels_.contact_strictness * std::max(island.strictness, least_strictness);
+    float failure = results.growth[lane] * (levels_.contact_strictness * island.strictness / max_contact_growth);
+    float strain = results.compression[lane] * (strictness / contact_tolerance);
+    if (places_[a].articulation != 0 || places_[b].articulation != 0) {
+        failure /= jointed_growth_ratio;
+        strain /= jointed_tolerance_ratio;
+    } else if (places_[a].contact_count <= 2 && (b == 0 || places_[b].contact_count <= 2) &&
+               static_cast<float>(island.body_count) > buckling_height) {
+        // The height of the column is its load, in weights of this body.
+        const auto& forces = results.forces;
+        const Dynamics& body = dynamics_[a];
+        const float load = (forces[0][lane] + forces[1][lane]) + (forces[2][lane] + forces[3][lane]);
+        const float height = std::min(static_cast<float>(island.body_count),
+                                      load * body.inverse_mass / (length(body.acceleration) + 1e-6F));
+        strain *= std::max(1.0F, height * height / (buckling_height * buckling_height));
+    }
+    // A heavy load that is still sinking will not stop until the contact bears its weight.
+    if (results.sinking[lane] * seconds_ > 0.1F * contact_tolerance) {
+        const float expected = strain_of_heavy_load(a, b, levels_[island.level]) * strictness;
+        strain = std::max(strain, expected);
+        if (expected > max_expected_strain) island.expected_strain = std::max(island.expected_strain, expected);
+    }
+    reports_[a].strain = std::max(reports_[a].strain, strain);
+    reports_[b].strain = std::max(reports_[b].strain, strain);
+    island.failure = std::max(island.failure, failure);
+    if (results.depth[lane] <= sunk_depth) return;
+    reports_[a].sunk |= dynamics_[b].inverse_mass == 0;
+    reports_[b].sunk |= dynamics_[a].inverse_mass == 0;
+}
+
 void Solver::review_contacts() {
-    const float strictness = levels_->contact_strictness;
     for (std::size_t i = round_ends_[round_count_ - 1]; i < round_ends_[round_count_]; ++i) {
         const ContactBatch& batch = contact_batches_[i];
         const ContactResults& results = contact_results_[i];
-        for (std::size_t lane = 0; lane < batch_width && batch.contacts[lane] != ContactBatch::empty; ++lane) {
-            const std::uint32_t a = std::max(batch.a[lane], batch.b[lane]), b = std::min(batch.a[lane], batch.b[lane]);
-            const float failure = results.growth[lane] * (strictness / max_contact_growth);
-            float strain = results.compression[lane] * (strictness / contact_tolerance);
-            Island& island = islands_[places_[a].island];
-            if (places_[a].contact_count <= 2 && (b == 0 || places_[b].contact_count <= 2) &&
-                static_cast<float>(island.body_count) > buckling_height) {
-                // The height of the column is its load, in weights of this body.
-                const auto& forces = results.forces;
-                const Dynamics& body = dynamics_[a];
-                const float load = (forces[0][lane] + forces[1][lane]) + (forces[2][lane] + forces[3][lane]);
-                const float height = std::min(static_cast<float>(island.body_count),
-                                              load * body.inverse_mass / (length(body.acceleration) + 1e-6F));
-                strain *= std::max(1.0F, height * height / (buckling_height * buckling_height));
-            }
-            if (results.sinking[lane] * seconds_ > 0.1F * contact_tolerance) {
-                // A far heavier body that is still sinking will not stop until the contact bears its weight.
-                const bool a_is_heavy = dynamics_[a].inverse_mass < dynamics_[b].inverse_mass;
-                const Dynamics &heavy = dynamics_[a_is_heavy ? a : b], &light = dynamics_[a_is_heavy ? b : a];
-                if (heavy.inverse_mass != 0 && light.inverse_mass > heavy_load * heavy.inverse_mass) {
-                    const SubstepSettings& settings = (*levels_)[island.level];
-                    const float impulse = length(heavy.acceleration) * settings.substep / heavy.inverse_mass;
-                    const float expected = impulse * light.inverse_mass * settings.contact.compliance() * strictness /
-                                           (contact_tolerance * std::min(heavy.thickness, light.thickness));
-                    strain = std::max(strain, expected);
-                    if (expected > max_expected_strain)
-                        island.expected_strain = std::max(island.expected_strain, expected);
-                }
-            }
-            strain = std::max(strain, failure);
-            reports_[a].strain = std::max(reports_[a].strain, strain);
-            reports_[b].strain = std::max(reports_[b].strain, strain);
-            if (failure > 1) island.failure = std::max(island.failure, failure);
-            if (results.depth[lane] <= sunk_depth) continue;
-            reports_[a].sunk |= dynamics_[b].inverse_mass == 0;
-            reports_[b].sunk |= dynamics_[a].inverse_mass == 0;
-        }
+        for (std::size_t lane = 0; lane < batch_width && batch.contacts[lane] != ContactBatch::empty; ++lane)
+            if (results.depth[lane] > 0)
+                review_contact(std::max(batch.a[lane], batch.b[lane]), std::min(batch.a[lane], batch.b[lane]), results,
+                               lane);
     }
 }
 
-void Solver::review_joints() {
-    const float strictness = levels_->joint_strictness;
-    for (Articulation& articulation : std::span(articulations_).subspan(1)) {
-        Island& island = islands_[articulation.island];
-        if (island.group == none) continue;
-        const bool direct = articulation.system != none, can_upgrade = !direct && articulation.can_be_direct;
-        const float substep = (*levels_)[island.level].substep;
-        for (JointConstraint* joint : articulation.joints.of(articulated_joints_)) {
-            float strain = strain_of(*joint) * strictness;
-            const float failure =
-                (joint->last_error - joint->first_error) * strictness / (direct ? max_direct_growth : max_joint_growth);
-            const bool needs_direct = direct ? joint->soft_error > 0.5F : strain > 1;
-            joint->after.direct_time =
-                needs_direct ? direct_hold : std::max(joint->before.direct_time - seconds_, 0.0F);
-            if (can_upgrade) {
-                if (failure > 1) island.upgraded = articulation.wants_direct = true;
-                continue;
-            }
-            if (joint->layout.is_distance()) {
-                // A rope of length l under tension T swings its ends sideways at w^2 = T / (m l), and h w must stay
-                // small.
-                const float inverse_mass = dynamics_[joint->a].inverse_mass + dynamics_[joint->b].inverse_mass;
-                const float rope = std::max(length(joint->frames.gap), 0.1F * joint->size);
-                const float tension = std::max(joint->after.tension, length(joint->after.impulse) / seconds_);
-                const float swing = 2 * substep * substep * tension * inverse_mass / rope;
-                strain = std::max(strain, swing);
-                if (swing > max_expected_strain) island.expected_strain = std::max(island.expected_strain, swing);
-            }
-            island.failure = std::max(island.failure, failure);
-            for (const std::uint32_t body : {joint->a, joint->b})
-                reports_[body].strain = std::max({reports_[body].strain, strain, failure});
-        }
+void Solver::review_articulation(Articulation& articulation) {
+    Island& island = islands_[articulation.island];
+    const std::span<JointConstraint* const> joints = articulation.joints.of(articulated_joints_);
+    const bool direct = articulation.system != none, can_upgrade = !direct && articulation.can_be_direct;
+    const float substep = levels_[island.level].substep;
+    const float strictness = levels_.joint_strictness * island.strictness;
+    Errors held, grown, softened;
+    float swing = 0, direct_time = -dense_pause, lying = 0;
+    for (const JointConstraint* joint : joints) {
+        held.add(strain_of(*joint));
+        // The backstop may end the step at any substep.
+        const float growth = joint->peak_error - joint->first_error;
+        grown.add(growth > 1 && joint->first_error < open_joint_error ? joint->peak_error : growth);
+        softened.add(joint->soft_error);
+        direct_time = std::max(direct_time, joint->before.direct_time);
+        lying += places_[movable_body(*joint)].contact_count != 0 ? 1.0F : 0.0F;
+        if (!joint->layout.is_distance()) continue;
+        // A rope of length l under tension T swings its ends sideways at w^2 = T / (m l), and h w must stay small.
+        const float inverse_mass = dynamics_[joint->a].inverse_mass + dynamics_[joint->b].inverse_mass;
+        const float rope = std::max(length(joint->frames.gap), 0.1F * joint->size);
+        const float tension = std::max(joint->after.tension, length(joint->after.impulse) / seconds_);
+        swing = std::max(swing, 2 * substep * substep * tension * inverse_mass / rope);
+    }
+    const auto measure = [&](const Errors& errors, float mean_limit, float worst_limit) {
+        return strictness *
+               std::max(errors.sum / (mean_limit * static_cast<float>(joints.size())), errors.worst / worst_limit);
+    };
+    const float mean_error = std::min(1 + 8 * (lying - 1) / static_cast<float>(joints.size()), lying_tolerance_ratio);
+    const float strain = measure(held, std::max(mean_error, 1.0F), worst_joint_error),
+                failure = measure(grown, mean_joint_growth, worst_joint_growth) / (direct ? direct_growth_ratio : 1);
+
+    const bool needs_direct =
+        direct ? measure(softened, std::max(mean_error, 1.0F), worst_joint_error) > 0.5F : strain > 1;
+    if (direct_time < 0)
+        direct_time = std::min(direct_time + seconds_, 0.0F);
+    else if (articulation.wants_direct && !articulation.can_be_direct)
+        direct_time = -dense_pause;
+    else
+        direct_time = std::clamp(direct_time + (needs_direct ? seconds_ : -seconds_ / 2), 0.0F, max_direct_time);
+    if (can_upgrade && failure > 1) island.upgraded = articulation.wants_direct = true;
+    if (!can_upgrade) island.failure = std::max(island.failure, failure);
+    if (swing > max_expected_strain) island.expected_strain = std::max(island.expected_strain, swing);
+    const float asked = std::max(swing, can_upgrade ? 0 : strain);
+    for (JointConstraint* joint : joints) {
+        joint->after.direct_time = direct_time;
+        for (const std::uint32_t body : {joint->a, joint->b})
+            reports_[body].strain = std::max(reports_[body].strain, asked);
     }
 }
 
 bool Solver::review(bool may_reject) {
     review_contacts();
-    review_joints();
+    for (Articulation& articulation : std::span(articulations_).subspan(1))
+        if (islands_[articulation.island].group != none) review_articulation(articulation);
     for (const std::uint32_t body : body_order_) reports_[body].level = islands_[places_[body].island].level;
     bool any = false;
     for (Island& island : islands_) {

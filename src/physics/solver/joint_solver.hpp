@@ -47,14 +47,14 @@ struct JointConstraint {
     std::uint32_t a, b;
     /// From the last step, and from this one.
     JointForces before, after = {};
-    /// Its error at the start of the step and at the end, in tolerances.
-    float first_error = 0, last_error = 0;
+    /// Its error at the start of the step, at the end and at its worst, in tolerances.
+    float first_error = 0, last_error = 0, peak_error = 0;
     /// Where it is solved directly, the error that a soft constraint would have under the same load.
     float soft_error = 0;
 };
 
-/// A joint may be off by this share of its size, and by this many radians.
-inline constexpr float joint_tolerance = 0.005F;
+/// A joint may be off by this share of its size, and by this many radians; past an angular limit, by the second.
+inline constexpr float joint_tolerance = 0.005F, limit_tolerance = 0.06F;
 /// In tolerances. A joint that begins a step farther open is closed gently; any other is held however fast it drifts.
 inline constexpr float open_joint_error = 20;
 /// Radians a second: the most at which an angular error is corrected.
@@ -90,7 +90,7 @@ struct LinearizedJoints {
 
 /// Room for what a kernel makes of a batch.
 struct alignas(64) JointStorage {
-    std::byte bytes[6656];
+    std::byte bytes[5440];
 };
 
 enum class JointPass {

@@ -160,10 +160,10 @@ F measure(const Definition& joint, const Frames& now, std::size_t dof, Jacobian&
 }
 
 /// In tolerances.
-DRFT_INLINE F violation(const Definition& joint, std::size_t dof, F position) {
-    const F outside =
-        max(max(joint.lower[dof] - position, position - joint.upper[dof]), zero()) * (1 / joint_tolerance);
-    return dof < JointDefinition::first_angular ? outside / joint.size : outside;
+DRFT_INLINE F violation(const Definition& joint, std::size_t dof, bool is_lock, F position) {
+    const F outside = max(max(joint.lower[dof] - position, position - joint.upper[dof]), zero());
+    if (dof < JointDefinition::first_angular) return outside / (joint.size * joint_tolerance);
+    return outside * (1 / (is_lock ? joint_tolerance : limit_tolerance));
 }
 
 struct Row {
@@ -176,18 +176,20 @@ struct Row {
     F position;
     /// Along the orthogonal row, with the motor's.
     F impulse;
-    /// How much of each lock was taken out of it.
-    F shares[dofs - 1];
 };
 
 struct Constraint {
     Definition joint;
     unsigned movable_a, movable_b;
-    F inverse_mass_a, inverse_mass_b, motor_speed, max_motor_impulse, motor_impulse, first_error, last_error;
+    F inverse_mass_a, inverse_mass_b, motor_speed, max_motor_impulse, motor_impulse, first_error, last_error,
+        peak_error;
     F arm_lengths[2];
     V total_impulse;
     Row rows[dofs];
+    F shares[dofs * (dofs - 1) / 2];
 
+    /// How much of a lock was taken out of a later row.
+    DRFT_INLINE F& share(std::size_t row, std::size_t lock) { return shares[row * (row - 1) / 2 + lock]; }
     DRFT_INLINE F coupling(const Jacobian& one, const Row& other) const {
         return (inverse_mass_a + inverse_mass_b) * dot(one.linear, other.jacobian.linear) +
                (dot(one.angular_a, other.response_a) + dot(one.angular_b, other.response_b));
@@ -223,11 +225,11 @@ void orthogonalize(Constraint& batch, const JointWork& work) {
         const std::size_t dof = joint.layout.dof(i), locks = i < lock_count ? i : lock_count;
         Jacobian jacobian;
         F position = measure(joint, now, dof, jacobian), taken = zero();
-        batch.last_error = max(batch.last_error, violation(joint, dof, position));
+        batch.last_error = max(batch.last_error, violation(joint, dof, i < lock_count, position));
         if (i < lock_count) position = clamp_within(position - joint.lower[dof], batch.max_error(dof, work.settings));
         for (std::size_t k = 0; k < locks; ++k) {
             const Row& lock = batch.rows[k];
-            const F shared = batch.coupling(jacobian, lock), share = row.shares[k] = shared * lock.mass;
+            const F shared = batch.coupling(jacobian, lock), share = batch.share(i, k) = shared * lock.mass;
             jacobian = {jacobian.linear - lock.jacobian.linear * share,
                         jacobian.angular_a - lock.jacobian.angular_a * share,
                         jacobian.angular_b - lock.jacobian.angular_b * share};
@@ -243,7 +245,7 @@ void orthogonalize(Constraint& batch, const JointWork& work) {
         const F::Mask real = inverse_mass > taken * 1e-10F + 1e-30F;
         row.mass = select(real, reciprocal_or_zero(inverse_mass), zero());
         row.impulse = select(real, row.impulse, zero());
-        for (std::size_t k = 0; k < locks; ++k) batch.rows[k].impulse += row.shares[k] * row.impulse;
+        for (std::size_t k = 0; k < locks; ++k) batch.rows[k].impulse += batch.share(i, k) * row.impulse;
     }
 }
 
@@ -252,7 +254,7 @@ void restore_impulses(Constraint& batch) {
     const std::size_t lock_count = batch.joint.layout.lock_count();
     for (std::size_t i = batch.joint.layout.row_count(); i-- > 0;)
         for (std::size_t k = 0; k < i && k < lock_count; ++k)
-            batch.rows[k].impulse -= batch.rows[i].shares[k] * batch.rows[i].impulse;
+            batch.rows[k].impulse -= batch.share(i, k) * batch.rows[i].impulse;
 }
 
 void prepare(const JointWork& work, const JointBatch& given, Constraint& batch) {
@@ -286,7 +288,7 @@ void prepare(const JointWork& work, const JointBatch& given, Constraint& batch) 
     }
     batch.first_error = F::splat(far_end);
     orthogonalize(batch, work);
-    batch.first_error = batch.last_error;
+    batch.first_error = batch.peak_error = batch.last_error;
 }
 
 DRFT_INLINE void warm_start(const Constraint& batch, const JointWork& work, Velocity& a, Velocity& b) {
@@ -352,6 +354,7 @@ void finish(Constraint& batch, const JointBatch& given, float substep) {
             joint.after.forces[layout.dof(i)] = batch.rows[i].impulse[lane] * rate;
         joint.first_error = batch.first_error[lane];
         joint.last_error = batch.last_error[lane];
+        joint.peak_error = batch.peak_error[lane];
     }
 }
 
@@ -359,6 +362,7 @@ void run_on_velocities(const JointWork& work, JointPass pass, Constraint& batch)
     if (pass == JointPass::relax) {
         restore_impulses(batch);
         orthogonalize(batch, work);
+        batch.peak_error = max(batch.peak_error, batch.last_error);
     }
     Velocity a = load_velocity(work.bodies.motions, batch.joint.a),
              b = load_velocity(work.bodies.motions, batch.joint.b);
@@ -377,6 +381,26 @@ void run_joints(const JointWork& work, JointPass pass, std::size_t begin, std::s
     for (std::size_t done = 0; done < end - begin; ++done) {
         const std::size_t i = pass == JointPass::relax ? end - 1 - done : begin + done;
         void* place = work.storage + i;
+        // A large scene's batches come from main memory.
+        if (done + 1 < end - begin) {
+            const std::size_t next = pass == JointPass::relax ? i - 1 : i + 1;
+            const JointBatch& ahead = work.batches[next];
+            if (pass == JointPass::prepare || pass == JointPass::finish)
+                for (const JointConstraint* joint : ahead.joints) fetch_ahead(joint, sizeof *joint);
+            if (pass != JointPass::prepare) {
+                const auto* stored = reinterpret_cast<const Constraint*>(work.storage + next);
+                fetch_ahead(stored,
+                            pass == JointPass::relax ? offsetof(Definition, lower) : offsetof(Definition, start));
+                fetch_ahead(&stored->movable_a,
+                            offsetof(Constraint, rows) - offsetof(Constraint, movable_a) +
+                                static_cast<Constraint*>(place)->joint.layout.row_count() * sizeof(Row));
+            }
+            if (pass == JointPass::relax)
+                for (std::size_t lane = 0; lane < batch_width; ++lane) {
+                    fetch_ahead(work.bodies.jointed + ahead.b[lane], 1);
+                    fetch_ahead(work.bodies.dynamics + ahead.b[lane], 1);
+                }
+        }
         if (pass == JointPass::prepare)
             prepare(work, work.batches[i], *new (place) Constraint);
         else if (pass == JointPass::finish)

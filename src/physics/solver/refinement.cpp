@@ -20,6 +20,8 @@ constexpr double least_period = 4, refined_period = 8;
 constexpr double calm_damping = 4;
 /// Seconds: see Refinement::credit.
 constexpr float patience = 0.25F;
+/// An impact is a great strain for a step or two, and no reason to stay refined.
+constexpr float max_credited_strain = 5;
 
 /// A spring at one level. With w = 2 pi f and damping ratio z: bias_rate = w / (2 z + h w), and with a = h w (2 z + h
 /// w), mass_scale = a / (1 + a) and impulse_scale = 1 / (1 + a).
@@ -85,12 +87,12 @@ std::uint8_t RefinementLevels::needed(std::uint8_t level, float strain, float wa
 void Refinement::update(std::uint8_t used, float strain, float seconds) {
     if (strain > 1) {
         level = std::max(level, used);
-        credit = std::max(credit, 0.0F) + strain * seconds;
+        credit = std::max(credit, 0.0F) + std::min(strain, max_credited_strain) * seconds;
         if (credit < patience) return;
         level = RefinementLevels::needed(used, strain, 0.8F);
     } else {
         const std::uint8_t enough = std::min(used, RefinementLevels::needed(used, strain, 0.5F));
-        credit = std::min(credit, 0.0F) - seconds;
+        credit = std::min(credit, 0.0F) - seconds * static_cast<float>(std::max(level - enough, 1));
         if (enough < level && credit > -patience) return;
         level = enough;
     }

@@ -36,7 +36,8 @@ private:
 /// does not raise it and a resting stack does not hunt between two.
 struct Refinement {
     std::uint8_t level = 0;
-    /// Seconds times strain while it is over tolerance; minus the seconds for which a lower level would have done.
+    /// Seconds times strain while it is over tolerance; or minus seconds times the levels that it could have done
+    /// without.
     float credit = 0;
 
     /// After a step at level `used`.

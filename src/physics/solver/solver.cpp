@@ -5,11 +5,12 @@
 
 namespace drft::physics_detail {
 
-Trajectory::Key Trajectory::at(float time) const {
-    std::size_t next = 0;
-    while (keys[next].time < time) ++next;
-    const Key from = next == 0 ? Key{} : keys[next - 1], &to = keys[next];
-    if (!has_every_substep && time < to.time) return from;
+TrajectoryKey Solver::trajectory_at(std::size_t body, float time) const {
+    const TrajectoryKey* next = &trajectories_[body];
+    TrajectoryKey from;
+    for (; next->time < time; next += jointed_.size()) from = *next;
+    const TrajectoryKey& to = *next;
+    if (time < to.time && levels_[reports_[body].level].substeps > TrajectoryKey::most) return from;
     const float share = (time - from.time) / (to.time - from.time);
     const Vec3 rotation = (to.rotation - from.rotation) * share;
     return {time, from.translation + (to.translation - from.translation) * share, from.rotation + rotation,
@@ -18,24 +19,24 @@ Trajectory::Key Trajectory::at(float time) const {
 
 Solver::Solver(Allocator* allocator)
     : motions_(allocator), dynamics_(allocator), jointed_(allocator), trajectories_(allocator), reports_(allocator),
-      energies_(allocator), places_(allocator), contacts_(allocator), joints_(allocator), joint_colors_of_(allocator),
+      energies_(allocator), places_(allocator), contacts_(allocator), joints_(allocator), joint_keys_(allocator),
       contact_colors_(allocator), joint_colors_(allocator), island_sets_(allocator), articulation_sets_(allocator),
       islands_(allocator), budgets_(allocator), articulations_(allocator), articulated_joints_(allocator),
       direct_(allocator), groups_(allocator), body_order_(allocator), contact_order_(allocator),
-      joint_order_(allocator), system_order_(allocator), buckets_(allocator), joint_batches_(allocator),
-      contact_runs_(allocator), joint_runs_(allocator), contact_storage_(allocator), joint_storage_(allocator),
-      contact_batches_(allocator), contact_results_(allocator) {}
+      joint_order_(allocator), system_order_(allocator), buckets_(allocator), kinds_(allocator),
+      joint_batches_(allocator), contact_runs_(allocator), joint_runs_(allocator), contact_storage_(allocator),
+      joint_storage_(allocator), contact_batches_(allocator), contact_results_(allocator) {}
 
 bool Solver::begin(std::size_t body_count, bool with_joints) {
     contacts_.clear();
     joints_.clear();
-    joint_colors_of_.clear();
+    joint_keys_.clear();
     places_.clear();
     bouncy_ = false;
     const std::size_t count = body_count + 1, jointed_count = with_joints ? count : 1;
     if (!renew(motions_, count) || !renew(dynamics_, count) || !renew(jointed_, jointed_count) ||
-        !renew(trajectories_, jointed_count) || !renew(reports_, count) || !renew(energies_, count) ||
-        !places_.resize(count))
+        !renew(trajectories_, TrajectoryKey::most * jointed_count) || !renew(reports_, count) ||
+        !renew(energies_, count) || !places_.resize(count))
         return false;
     motions_[0] = {};
     dynamics_[0] = {};
@@ -45,19 +46,23 @@ bool Solver::begin(std::size_t body_count, bool with_joints) {
            articulation_sets_.reset(jointed_count) && direct_.reset(jointed_count);
 }
 
-bool Solver::add(const JointConstraint& joint, bool movable_a, bool movable_b) {
-    if (joint.a != 0 && joint.b != 0) island_sets_.join(joint.a, joint.b);
-    if (movable_a && movable_b) articulation_sets_.join(joint.a, joint.b);
-    places_[joint.a].joint_count += movable_a ? 1 : 0;
-    places_[joint.b].joint_count += movable_b ? 1 : 0;
-    return joints_.push_back(joint) &&
-           joint_colors_of_.push_back(joint_colors_.assign(movable_a ? joint.a : 0, movable_b ? joint.b : 0));
+void Solver::connect_joints() {
+    for (std::size_t i = 0; i < joints_.size(); ++i) {
+        const JointConstraint& joint = joints_[i];
+        const bool movable_a = dynamics_[joint.a].inverse_mass != 0, movable_b = dynamics_[joint.b].inverse_mass != 0;
+        if (joint.a != 0 && joint.b != 0) island_sets_.join(joint.a, joint.b);
+        if (movable_a && movable_b) articulation_sets_.join(joint.a, joint.b);
+        places_[joint.a].joint_count += movable_a ? 1 : 0;
+        places_[joint.b].joint_count += movable_b ? 1 : 0;
+        const std::uint64_t color = joint_colors_.assign(movable_a ? joint.a : 0, movable_b ? joint.b : 0);
+        joint_keys_[i] = color << 32 | joint.layout.key();
+    }
 }
 
 bool Solver::solve(const Contact* contacts, const RefinementLevels& levels, float seconds, Tasks& tasks,
                    LoadBody load) {
     given_contacts_ = contacts;
-    levels_ = &levels;
+    levels_ = levels;
     seconds_ = seconds;
     contact_batches_.clear();
     round_count_ = 0;

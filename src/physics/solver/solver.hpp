@@ -21,6 +21,11 @@ public:
         /// Its color times four, plus how many points it lacks.
         std::uint32_t bucket;
     };
+    /// The path along which a body has been swept, and by how many metres it may stray before that is done again.
+    struct Prediction {
+        Vec3 translation = {}, rotation = {};
+        float core_reach = 0, slack = 0;
+    };
     /// How a body fared.
     struct Report {
         /// The level of refinement that it asks for, and after the solve the one that it got.
@@ -31,6 +36,7 @@ public:
         float reach = 0, spin_lever = 0;
         /// The worst of its contacts and joints.
         float strain = 0;
+        Prediction prediction = {};
     };
     /// Writes a body's motion, dynamics and report as the step begins, and its JointedBody if it has joints.
     using LoadBody = FunctionRef<void(std::uint32_t body)>;
@@ -49,7 +55,11 @@ public:
         if (a != 0 && b != 0) island_sets_.join(a, b);
         return contacts_.push_back({index, a, b, 4 * color + (4 - contact.point_count)});
     }
-    [[nodiscard]] bool add(const JointConstraint& joint, bool movable_a, bool movable_b);
+    /// Makes room for the joints, which are then written, on any threads, and connected in order.
+    [[nodiscard]] bool begin_joints(std::size_t count) { return renew(joints_, count) && renew(joint_keys_, count); }
+    JointConstraint& joint(std::size_t index) { return joints_[index]; }
+    /// Their bodies have been loaded.
+    void connect_joints();
     /// Every body has been loaded. `load` is called again for those of an island whose step must be taken again.
     [[nodiscard]] bool solve(const Contact* contacts, const RefinementLevels& levels, float seconds, Tasks& tasks,
                              LoadBody load);
@@ -60,7 +70,8 @@ public:
     const Motion& motion(std::size_t body) const { return motions_[body]; }
     Dynamics& dynamics(std::size_t body) { return dynamics_[body]; }
     JointedBody& jointed(std::size_t body) { return jointed_[body]; }
-    const Trajectory& trajectory(std::size_t body) const { return trajectories_[body]; }
+    /// Of a jointed body. Where several substeps lie between two keys, the earlier stands for all the times between.
+    TrajectoryKey trajectory_at(std::size_t body, float time) const;
     Report& report(std::size_t body) { return reports_[body]; }
     /// From 1; 0 unless it is a dynamic body with a joint.
     std::uint32_t articulation_of(std::size_t body) const { return places_[body].articulation; }
@@ -81,6 +92,8 @@ private:
         /// In this round; `none` once its step has been accepted.
         std::uint32_t group = 0;
         std::uint8_t level = 0, highest_level = 0;
+        /// Its errors are multiplied by this.
+        float strictness = 1;
         /// Of this round: how far its worst constraint gave way, where over 1 is too far to accept; and whether an
         /// articulation has turned out to need the direct solver.
         float failure = 0;
@@ -92,6 +105,7 @@ private:
     struct Articulation {
         IndexRange joints;
         std::uint32_t island = 0, system = none;
+        float mass = 0;
         bool wants_direct = false, can_be_direct = false;
     };
     /// Of a dynamic body over the step, in joules; see energy.cpp.
@@ -99,16 +113,17 @@ private:
         float mass = 0, before = 0, after = 0, work = 0, mean_work = 0;
         /// Of its farthest point.
         float speed = 0;
+
+        float gain() const { return std::max(after - std::max(before + std::max(work, mean_work), 0.0F), 0.0F); }
     };
     /// Their sums over an island, and the change that its velocities get.
     struct Budget {
-        double mass = 0, before = 0, after = 0, work = 0, mean_work = 0, motor_work = 0;
-        DVec3 momentum;
+        double mass = 0, before = 0, after = 0, work = 0, mean_work = 0, motor_work = 0, gained = 0;
         /// Of the fastest point of its kinematic bodies.
         float drive_speed = 0;
         bool has_contacts = false, has_joints = false, calm = true;
-        float scale = 1;
-        Vec3 added;
+        /// The share of each body's gain that is taken back, and what is then left of every speed.
+        float taken = 0, scale = 1;
     };
     /// Batches that are done together: one color that threads share, or several small ones in turn.
     struct Run {
@@ -139,7 +154,11 @@ private:
     /// Returns whether any island must be taken again.
     bool review(bool may_reject);
     void review_contacts();
-    void review_joints();
+    void review_contact(std::uint32_t a, std::uint32_t b, const ContactResults& results, std::size_t lane);
+    void review_articulation(Articulation& articulation);
+    /// Of a dynamic body, or of its whole articulation.
+    float mass_behind(std::uint32_t body) const;
+    float strain_of_heavy_load(std::uint32_t a, std::uint32_t b, const SubstepSettings& settings) const;
 
     // batching.cpp
     bool arrange(unsigned thread_count);
@@ -147,6 +166,8 @@ private:
     template <class IslandOf>
     bool sort_by_group(std::uint32_t count, IslandOf island_of, Array<std::uint32_t>& order, IndexRange Group::*place);
     bool arrange_contacts(Group& group);
+    template <class KeyOf>
+    bool sort_by_kind(std::span<std::uint32_t> items, KeyOf key_of);
     bool arrange_joints(Group& group);
     static bool add_color(Array<Run>& runs, IndexRange& listed, Run color);
 
@@ -159,19 +180,22 @@ private:
 
     /// Borrowed while it solves.
     const Contact* given_contacts_ = nullptr;
-    const RefinementLevels* levels_ = nullptr;
+
+    RefinementLevels levels_ = {PhysicsOptions(), 1};
     float seconds_ = 0;
 
     Array<Motion> motions_;
     Array<Dynamics> dynamics_;
     Array<JointedBody> jointed_;
-    Array<Trajectory> trajectories_;
+    /// Every body's first key, then every second one, and so on.
+    Array<TrajectoryKey> trajectories_;
     Array<Report> reports_;
     Array<Energy> energies_;
     Array<Place> places_;
     Array<ContactItem> contacts_;
     Array<JointConstraint> joints_;
-    Array<std::uint32_t> joint_colors_of_;
+    /// Each joint's color above its layout's key.
+    Array<std::uint64_t> joint_keys_;
     Coloring contact_colors_, joint_colors_;
     bool bouncy_ = false;
 
@@ -186,6 +210,11 @@ private:
     /// Of one round.
     Array<Group> groups_;
     Array<std::uint32_t> body_order_, contact_order_, joint_order_, system_order_, buckets_;
+    struct Kind {
+        std::uint64_t key;
+        std::uint32_t place;
+    };
+    Array<Kind> kinds_;
     Array<JointBatch> joint_batches_;
     Array<Run> contact_runs_, joint_runs_;
     /// For the large groups, and then for each thread room for any small one.

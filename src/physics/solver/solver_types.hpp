@@ -65,28 +65,26 @@ struct alignas(64) JointedBody {
     /// Since the step began, and where it began.
     Quat rotation = {}, start = {};
     /// In the body's frame; null unless it is dynamic.
-    const Mat3 *inertia = nullptr, *inverse_inertia = nullptr;
+    const Mat3* inertia = nullptr;
     /// h^2 times its joints' geometric stiffness, and the part of that which was added to its inertia.
     float geometric_stiffness = 0, added_inertia = 0;
+    /// At most its least principal moment.
+    float least_moment = 0;
+    bool isotropic = false;
+    Mat3 inverse_inertia = {};
 };
 
-/// Where a jointed body was during the step. Its joints were closed at each key, as they are not on a straight line
-/// from the first to the last.
-struct Trajectory {
-    static constexpr std::uint32_t max_keys = 16;
-    struct Key {
-        /// A share of the step; the last is 1.
-        float time = 0;
-        /// As in Motion and JointedBody.
-        Vec3 translation = {}, rotation = {};
-        Quat orientation = {};
-    };
+/// Where a jointed body was after a substep. Its joints were closed then, as they are not on a straight line from the
+/// start of the step to the end.
+struct TrajectoryKey {
+    /// In a step.
+    static constexpr std::uint32_t most = 16;
 
-    /// Where several substeps lie between two keys, the earlier stands for all the times between.
-    Key at(float time) const;
-
-    bool has_every_substep = true;
-    Key keys[max_keys];
+    /// A share of the step; the last is 1.
+    float time = 0;
+    /// As in Motion and JointedBody.
+    Vec3 translation = {}, rotation = {};
+    Quat orientation = {};
 };
 
 /// A manifold, with the forces that held it last. Forces, unlike impulses, outlast a change of time step.

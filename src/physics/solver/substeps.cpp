@@ -37,13 +37,23 @@ Mat3 inverse_of_sum(const Mat3& matrix, double added) {
     return {to_float(cross(y, z) * scale), to_float(cross(z, x) * scale), to_float(cross(x, y) * scale)};
 }
 
+/// Of a quaternion whose length is nearly 1: one step of Newton's method.
+Quat renormalized(Quat q) {
+    const float scale = 1.5F - 0.5F * ((q.x * q.x + q.y * q.y) + (q.z * q.z + q.w * q.w));
+    return {q.x * scale, q.y * scale, q.z * scale, q.w * scale};
+}
+
 /// For the body's present orientation, and the geometric stiffness that its joints have summed.
 void update_inertia(Dynamics& dynamics, JointedBody& body) {
     if (body.inertia == nullptr) return;
-    const Mat3& inverse = *body.inverse_inertia;
-    const float least_moment = 1 / (inverse.x.x + inverse.y.y + inverse.z.z);
-    const float excess = std::exchange(body.geometric_stiffness, 0.0F) - least_moment;
+    const Mat3& inverse = body.inverse_inertia;
+    const float excess = std::exchange(body.geometric_stiffness, 0.0F) - body.least_moment;
     body.added_inertia = excess > 0 ? std::min(excess, 1e30F) : 0;
+    if (body.isotropic) {
+        const float each = excess > 0 ? 1 / (3 * body.least_moment + body.added_inertia) : inverse.x.x;
+        dynamics.diagonal = {each, each, each};
+        return;
+    }
     const Mat3 axes = collide_detail::rotation_matrix(body.rotation * body.start);
     dynamics.set_inverse_inertia(axes * (excess > 0 ? inverse_of_sum(*body.inertia, body.added_inertia) : inverse) *
                                  transposed(axes));
@@ -57,7 +67,7 @@ class Solver::Worker {
 public:
     Worker(Solver& solver, const Group& group, ContactStorage* contact_storage, JointStorage* joint_storage,
            Progress& progress, std::size_t threads)
-        : solver_(solver), group_(group), settings_((*solver.levels_)[group.level]), bodies_(solver.bodies()),
+        : solver_(solver), group_(group), settings_(solver.levels_[group.level]), bodies_(solver.bodies()),
           progress_(progress), most_blocks_(threads == 1 ? 1 : 2 * threads),
           contact_work_{solver.given_contacts_,
                         solver.contact_batches_.data() + group.contact_batches.begin,
@@ -180,7 +190,7 @@ private:
         motion.linear_velocity = (motion.linear_velocity + dynamics.acceleration * h) * settings_.linear_decay;
         motion.angular_velocity =
             (motion.angular_velocity + dynamics.angular_acceleration * h) * settings_.angular_decay;
-        if (dynamics.jointed)
+        if (dynamics.jointed && bodies_.jointed[body].added_inertia != 0)
             motion.angular_velocity -=
                 dynamics.inverse_inertia_times(motion.angular_velocity) * bodies_.jointed[body].added_inertia;
     }
@@ -195,12 +205,11 @@ private:
         motion.rotation += rotation;
         if (!dynamics.jointed) return;
         JointedBody& jointed = bodies_.jointed[body];
-        jointed.rotation = normalize(rotation_by(rotation) * jointed.rotation);
+        jointed.rotation = renormalized(rotation_by(rotation) * jointed.rotation);
         update_inertia(dynamics, jointed);
         // Each key is left with the last substep that writes it.
-        Trajectory& trajectory = solver_.trajectories_[body];
-        trajectory.has_every_substep = settings_.substeps <= Trajectory::max_keys;
-        trajectory.keys[substep * std::min(settings_.substeps, Trajectory::max_keys) / settings_.substeps] = {
+        const std::size_t key = substep * std::min(settings_.substeps, TrajectoryKey::most) / settings_.substeps;
+        solver_.trajectories_[key * solver_.jointed_.size() + body] = {
             static_cast<float>(substep + 1) / static_cast<float>(settings_.substeps), motion.translation,
             motion.rotation, jointed.rotation};
     }

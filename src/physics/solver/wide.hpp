@@ -60,13 +60,12 @@ DRFT_INLINE Rows gather(Address address) {
 struct Indexed {
     template <class Item>
     DRFT_INLINE Indexed(const Item* items, const std::uint32_t* lanes, std::size_t offset)
-        : first(reinterpret_cast<const char*>(items) + offset), indices(lanes) {
-        static_assert(sizeof(Item) == 64);
-    }
-    DRFT_INLINE const char* operator[](std::size_t lane) const { return first + std::size_t{indices[lane]} * 64; }
+        : first(reinterpret_cast<const char*>(items) + offset), indices(lanes), stride(sizeof(Item)) {}
+    DRFT_INLINE const char* operator[](std::size_t lane) const { return first + indices[lane] * stride; }
 
     const char* first;
     const std::uint32_t* indices;
+    std::size_t stride;
 };
 
 /// One field of the items that eight pointers name.

@@ -7,6 +7,8 @@
 #include "collide/internal/obstacles.hpp"
 #include "collide/internal/surface_access.hpp"
 
+#include <atomic>
+
 namespace drft {
 
 using namespace physics_detail;
@@ -16,15 +18,21 @@ namespace {
 /// The most that a force, torque or impulse may be.
 constexpr double max_force = 1e24;
 
-/// Metres of fat bounds on each side of a moving body.
-float fat_margin(const Body& body) {
-    return std::min(0.05F, 0.15F * body.geometry.reach);
+std::uint64_t next_identity() {
+    static std::atomic<std::uint64_t> count = 0;
+    return ++count;
 }
 
-/// How far ahead its fat bounds reach: three steps' travel, or for a body that is fast for its size one and a half.
+/// Metres of fat bounds on each side of a moving body.
+float fat_margin(const Body& body) {
+    return std::min(0.03F, 0.1F * body.geometry.reach);
+}
+
+/// How far ahead its fat bounds reach: a little over a step's travel. More would make more idle pairs than it saves
+/// moves in the tree.
 Vec3 predicted_travel(const World& world, const Body& body) {
     const Vec3 travel = limited(body.linear_velocity, max_speed) * world.seconds;
-    return travel * (dot(travel, travel) > body.geometry.reach * body.geometry.reach ? 1.5F : 3.0F);
+    return travel * (dot(travel, travel) > body.geometry.reach * body.geometry.reach ? 1.05F : 1.5F);
 }
 
 Aabb fattened(const Body& body, Vec3 travel) {
@@ -72,6 +80,7 @@ Result<BodyId> add_parts(World& world, std::size_t count, PartAt part_at, const 
 /// For a body that is about to jump, change or go: what rests on it wakes, and trusts no contact that it had a say in.
 void disturb(World& world, std::uint32_t slot) {
     wake_island(world, slot);
+    world.changed_bodies.note(slot);
     const Body& body = world.bodies[slot];
     const auto distrust = [&](std::uint32_t pair, std::uint32_t) { world.pairs[pair].stale = world.pairs[pair].near; };
     for_each_linked(world.pairs, body.pairs, [&](std::uint32_t index, std::uint32_t other) {
@@ -114,15 +123,17 @@ World::World(const PhysicsOptions& given)
     : options(given), bodies(given.allocator), joints(given.allocator), pairs(given.allocator),
       contacts(given.allocator), fixed_tree(given.allocator), moving_tree(given.allocator), awake(given.allocator),
       fresh(given.allocator), move_buffer(given.allocator), crowd(given.allocator), pending_events(given.allocator),
-      ranked_changes(given.allocator), changes(given.allocator), plan(given.allocator), solver(given.allocator),
-      found_pairs(given.allocator), listed_joints(given.allocator), event_pairs(given.allocator),
-      scratch(given.allocator),
+      ranked_changes(given.allocator), changes(given.allocator), identity(next_identity()),
+      changed_bodies(given.allocator), changed_joints(given.allocator), plan(given.allocator), solver(given.allocator),
+      found_pairs(given.allocator), listed_bodies(given.allocator), listed_joints(given.allocator),
+      event_pairs(given.allocator), scratch(given.allocator),
       ccd{Array<std::uint32_t>(given.allocator), Array<bool>(given.allocator), Array<Stop>(given.allocator)} {}
 
 Result<Owned<World>> make_world(const PhysicsOptions& options) {
     DRFT_TRY(check(options));
     Owned<World> world = Owned<World>::make(options.allocator, options);
-    if (!world || !world->bodies.reserve_one() || !world->fresh.reserve(1) || !world->move_buffer.reserve(1))
+    if (!world || !world->bodies.reserve_one() || !world->fresh.reserve(1) || !world->changed_bodies.reserve(1) ||
+        !world->move_buffer.reserve(1))
         return out_of_memory("a physics world");
     world->bodies.add(make_body({.kind = BodyKind::fixed}, {}, 0));
     world->bodies[set_slot].margin = options.speculative_margin;
@@ -173,10 +184,11 @@ Status admit(World& world, std::uint32_t slot, Body& body) {
     find_bounds(body);
     body.fat_bounds = fattened(body, {});
     const std::size_t all = std::size_t{world.bodies.count()} + 1;
-    if (world.awake.reserve_more(all) && world.fresh.reserve_more(all) && world.move_buffer.reserve_more(all) &&
-        world.tree_of(body).insert(slot, body.fat_bounds))
-        return {};
-    return out_of_memory("a body");
+    if (!world.awake.reserve_more(all) || !world.fresh.reserve_more(all) || !world.move_buffer.reserve_more(all) ||
+        !world.changed_bodies.reserve(slot + std::size_t{1}) || !world.tree_of(body).insert(slot, body.fat_bounds))
+        return out_of_memory("a body");
+    world.sensor_count += body.sensor ? 1 : 0;
+    return {};
 }
 
 bool needs_fat_bounds(const World& world, const Body& body) {
@@ -201,6 +213,7 @@ void buffer_move(World& world, std::uint32_t slot) {
 }
 
 void mark_fresh(World& world, std::uint32_t slot) {
+    world.changed_bodies.note(slot);
     if (!std::exchange(world.bodies[slot].fresh, true)) world.fresh.push_back_reserved(slot);
     buffer_move(world, slot);
 }
@@ -256,6 +269,7 @@ Status PhysicsWorld::remove_body(BodyId body_id) {
         world.awake_sorted = false;
     }
     world.tree_of(body).remove(body_id.index);
+    world.sensor_count -= body.sensor ? 1 : 0;
     world.bodies.remove(body_id.index);
     return {};
 }

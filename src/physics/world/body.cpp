@@ -2,6 +2,7 @@
 
 #include <drft/collide/mass.hpp>
 
+#include "base/internal/try.hpp"
 #include "collide/internal/narrow_phase.hpp"
 #include "collide/internal/obstacles.hpp"
 #include "collide/internal/surface_access.hpp"
@@ -31,16 +32,15 @@ void measure(ChildShape& part, DVec3 inside) {
     double farthest = 0;
     for (const Vec3 point : part.shape.points()) farthest = std::max(farthest, length(to_double(point) - inside));
     part.reach = static_cast<float>(farthest + part.shape.radius() + part.shape.side_radius());
+    part.own_core_reach = static_cast<float>(farthest + part.shape.side_radius());
     part.middle = part.pose.position + rotation_matrix(to_double(part.pose.rotation)) * inside;
 }
 
-} // namespace
-
-Result<Geometry> make_geometry(Array<ChildShape> parts, BodyKind kind, float density) {
+/// All but the children themselves.
+Result<Geometry> measure_whole(std::span<ChildShape> parts, BodyKind kind, float density) {
     Geometry geometry;
-    geometry.parts = std::move(parts);
     MassProperties whole;
-    for (ChildShape& part : geometry.parts) {
+    for (ChildShape& part : parts) {
         part.at_origin = part.pose.position == DVec3{} && part.pose.rotation == Quat{};
         if (kind == BodyKind::fixed) {
             measure(part, centre(part.shape.bounds()));
@@ -57,7 +57,7 @@ Result<Geometry> make_geometry(Array<ChildShape> parts, BodyKind kind, float den
     if (kind == BodyKind::fixed) return geometry;
 
     geometry.centre_of_mass = whole.centre;
-    for (ChildShape& part : geometry.parts) {
+    for (ChildShape& part : parts) {
         const float reach = static_cast<float>(length(part.middle - whole.centre)) + part.reach;
         part.core_reach = std::max(reach - static_cast<float>(part.shape.radius()), 0.0F);
         geometry.reach = std::max(geometry.reach, reach);
@@ -83,6 +83,24 @@ Result<Geometry> make_geometry(Array<ChildShape> parts, BodyKind kind, float den
     return geometry;
 }
 
+} // namespace
+
+Result<Geometry> make_geometry(Array<ChildShape> parts, BodyKind kind, float density) {
+    Result<Geometry> geometry = measure_whole(parts, kind, density);
+    if (!geometry) return geometry;
+    std::optional<Children> children = Children::make(std::move(parts));
+    if (!children) return out_of_memory("a body's parts");
+    geometry->parts = std::move(*children);
+    return geometry;
+}
+
+DAabb Body::local_box(const DAabb& box) const {
+    const DMat3 axes = rotation_matrix(to_double(pose.rotation));
+    const DVec3 middle = unrotate(axes, drft::centre(box) - pose.position);
+    const DVec3 half = unrotate(DMat3{abs(axes.x), abs(axes.y), abs(axes.z)}, extent(box) * 0.5);
+    return {middle - half, middle + half};
+}
+
 Dynamics Body::dynamics() const {
     const Mat3& own = geometry.inverse_inertia;
     Dynamics result = {.diagonal = {own.x.x, own.x.x, own.x.x}, .inverse_mass = geometry.inverse_mass};
@@ -102,8 +120,9 @@ float max_angular_speed(const Body& body, float seconds) {
 
 void find_bounds(Body& body) {
     body.translation = body.rotation = {};
-    body.travel = 0;
+    body.travel = body.turning = 0;
     body.deflection_time = 1;
+    body.expects_impact = body.being_swept = false;
     Aabb around;
     for (std::size_t i = body.geometry.parts.size(); i-- > 0;) {
         body.first_view = body.view_of(body.geometry.parts[i], body.centre);

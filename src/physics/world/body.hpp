@@ -5,6 +5,7 @@
 
 #include "collide/internal/view.hpp"
 #include "physics/solver/refinement.hpp"
+#include "physics/world/children.hpp"
 #include "physics/world/containers.hpp"
 
 #include <compare>
@@ -19,23 +20,11 @@ struct Order {
     friend auto operator<=>(const Order&, const Order&) = default;
 };
 
-struct ChildShape {
-    ConvexShape shape;
-    /// In the body's frame, with a rotation of unit length.
-    Pose pose;
-    /// In the body's frame: a point inside, how far the part reaches from it, and how far its nearest side is.
-    DVec3 middle;
-    float reach = 0, thickness = 0;
-    /// How far its core reaches from the body's centre: what turning the body moves.
-    float core_reach = 0;
-    bool at_origin = false;
-};
-
 /// What a body is made of.
 struct Geometry {
     /// For a body that moves: the farthest reaches from the centre, and the least thickness of any part.
     float reach = 0, core_reach = 0, thickness = std::numeric_limits<float>::infinity();
-    Array<ChildShape> parts;
+    Children parts;
     std::optional<Surface> surface;
     /// A mesh's hash once it has been needed, and 0 before. Readers of the world fill it in, atomically.
     mutable std::uint64_t mesh_hash = 0;
@@ -52,7 +41,7 @@ struct Geometry {
 
 /// What each pair asks of its bodies comes first.
 struct alignas(64) Body {
-    static constexpr std::size_t bytes_for_pairs = 384;
+    static constexpr std::size_t bytes_for_pairs = 448;
 
     /// Grown by half the margin, so that bodies within the margin have bounds that touch.
     Aabb bounds;
@@ -72,11 +61,14 @@ struct alignas(64) Body {
     /// It is awake, but sits this step out, as if it were fixed.
     bool waiting = false;
     bool being_swept = false;
+    /// Its predicted path meets something.
+    bool expects_impact = false;
     /// Metres within which it touches things.
     float margin = 0;
-    /// Its path through the step, and the farthest that this takes any of its points. All are zero between steps.
+    /// Its path through the step, the farthest that this takes any of its points, and the rotation's part in that. All
+    /// are zero between steps.
     Vec3 translation, rotation;
-    float travel = 0;
+    float travel = 0, turning = 0;
     /// When it is first expected to meet something that changes that path.
     float deflection_time = 1;
     /// See crowds.cpp. A power of two.
@@ -115,6 +107,11 @@ struct alignas(64) Body {
     DVec3 local_point(DVec3 point) const {
         return unrotate(collide_detail::rotation_matrix(to_double(pose.rotation)), point - pose.position);
     }
+    DVec3 local_direction(DVec3 direction) const {
+        return unrotate(collide_detail::rotation_matrix(to_double(pose.rotation)), direction);
+    }
+    /// In its frame, round a box of the world.
+    DAabb local_box(const DAabb& box) const;
     Pose pose_of(const ChildShape& part) const {
         return part.at_origin ? pose : Pose{world_point(part.pose.position), pose.rotation * part.pose.rotation};
     }

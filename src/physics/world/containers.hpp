@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <span>
 
 namespace drft::physics_detail {
 
@@ -52,6 +53,32 @@ public:
         if (generation % 2 == 0) free_.push_back_reserved(size());
         slots_.push_back_reserved({T(), generation});
         return true;
+    }
+
+    [[nodiscard]] bool reserve(std::size_t count) {
+        return (count <= slots_.size() || slots_.reserve_more(count - slots_.size())) &&
+               free_.reserve(slots_.capacity());
+    }
+    /// For rolling back: takes a size that was reserved, and new generations at the listed places, which include all
+    /// that it gains. Items stay, but for those of free places.
+    template <class GenerationOf>
+    void rewrite(std::uint32_t new_size, std::span<const std::uint32_t> listed, GenerationOf generation_of) {
+        const std::uint32_t old_size = size();
+        static_cast<void>(slots_.resize(new_size));
+        bool any = new_size != old_size;
+        for (const std::uint32_t index : listed) {
+            if (index >= new_size) continue;
+            const bool was_free = index < old_size && !is_live(index);
+            slots_[index].generation = generation_of(index);
+            any |= was_free == is_live(index);
+            if (is_live(index) || was_free) continue;
+            slots_[index].item = T();
+            free_.push_back_reserved(index);
+        }
+        if (!any) return;
+        const auto is_taken = [&](std::uint32_t index) { return index >= new_size || is_live(index); };
+        free_.truncate(static_cast<std::size_t>(std::remove_if(free_.begin(), free_.end(), is_taken) - free_.begin()));
+        std::make_heap(free_.begin(), free_.end(), std::greater());
     }
 
     T& operator[](std::uint32_t index) { return slots_[index].item; }

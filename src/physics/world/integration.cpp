@@ -11,21 +11,26 @@ using collide_detail::rotation_matrix;
 
 namespace {
 
+/// Of its thickness: how far a body may stray from its predicted path without being swept again.
+constexpr float stray_ratio = 0.1F;
+
 /// Twice the rotational energy.
 float energy_of(const Geometry& geometry, Vec3 local_velocity) {
     return dot(local_velocity, geometry.inertia * local_velocity);
 }
 
 Vec3 gyroscopic_step(const Geometry& geometry, const Mat3& axes, Vec3 angular_velocity, float seconds) {
+    const float angle = length(angular_velocity) * seconds;
     const Vec3 start = unrotate(axes, angular_velocity);
     // The iteration diverges past about a radian, so a faster spin precesses too slowly instead.
-    const float half = seconds / (2 * std::max(1.0F, length(start) * seconds));
+    const float half = seconds / (2 * std::max(1.0F, angle));
     Vec3 middle = start;
-    for (int round = 0; round < 3; ++round)
+    for (int rounds = angle < 2e-3F ? 1 : angle < 0.03F ? 2 : 3; rounds > 0; --rounds)
         middle = start + geometry.inverse_inertia * cross(geometry.inertia * middle, middle) * half;
     const Vec3 change = (middle - start) * 2.0F;
-    const float before = energy_of(geometry, start), after = energy_of(geometry, start + change);
     const Vec3 result = angular_velocity + axes * change;
+    if (angle < 0.1F) return result;
+    const float before = energy_of(geometry, start), after = energy_of(geometry, start + change);
     return after > 1.0001F * before ? result * square_root(before / after) : result;
 }
 
@@ -53,14 +58,21 @@ void load_body(World& world, const Body& body) {
     }
     dynamics.jointed = body.joints.count != 0;
     if (dynamics.jointed) {
-        const bool movable = body.is_movable();
+        const Mat3& inverse = geometry.inverse_inertia;
         solver.jointed(index) = {.start = body.pose.rotation,
-                                 .inertia = movable ? &geometry.inertia : nullptr,
-                                 .inverse_inertia = movable ? &geometry.inverse_inertia : nullptr};
+                                 .inertia = body.is_movable() ? &geometry.inertia : nullptr,
+                                 .least_moment = 1 / (inverse.x.x + inverse.y.y + inverse.z.z + 1e-30F),
+                                 .isotropic = geometry.isotropic,
+                                 .inverse_inertia = inverse};
     }
     solver.dynamics(index) = dynamics;
     solver.motion(index) = motion;
-    solver.report(index) = {.level = body.refinement.level, .reach = geometry.reach, .spin_lever = geometry.spin_lever};
+    solver.report(index) = {
+        .level = body.refinement.level,
+        .reach = geometry.reach,
+        .spin_lever = geometry.spin_lever,
+        .prediction = {body.translation, body.rotation, geometry.core_reach,
+                       body.expects_impact ? -1 : stray_ratio * std::min(geometry.thickness, 4 * body.margin)}};
 }
 
 void move_body(World& world, Body& body) {

@@ -132,6 +132,7 @@ void send_to_sleep(World& world) {
             world.awake[kept++] = slot;
         } else {
             body.rank = no_index;
+            world.changed_bodies.note(slot);
             body.linear_velocity = body.angular_velocity = {};
         }
     }

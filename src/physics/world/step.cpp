@@ -2,6 +2,7 @@
 
 #include "physics/world/world.hpp"
 
+#include <atomic>
 #include <tuple>
 
 namespace drft {
@@ -54,14 +55,32 @@ bool add_contacts(World& world) {
     return true;
 }
 
+JointConstraint constraint_of(const World& world, const Joint& joint) {
+    const Body &a = world.bodies[joint.link.bodies[0]], &b = world.bodies[joint.link.bodies[1]];
+    const auto size_of = [](const Body& body) { return body.is_dynamic() ? std::min(body.geometry.reach, 1.0F) : 1; };
+    return {.frames = frames_of(world, joint),
+            .size = std::min(size_of(a), size_of(b)),
+            .definition = &joint.definition,
+            .layout = JointLayout(joint.definition),
+            .a = a.solver_index(),
+            .b = b.solver_index(),
+            .before = joint.forces};
+}
+
 /// Each goes with its first awake dynamic body, in the order of adding.
 bool add_joints(World& world) {
     Array<std::uint32_t>& listed = world.listed_joints;
     listed.clear();
     if (world.joints.count() == 0) return true;
     if (!listed.reserve_more(world.joints.count())) return false;
-    for (const std::uint32_t slot : world.awake) {
-        const Body& body = world.bodies[slot];
+    for (std::size_t rank = 0; rank < world.awake.size(); ++rank) {
+        if (rank + 8 < world.awake.size()) {
+            fetch_ahead(&world.bodies[world.awake[rank + 8]].joints, 1);
+            fetch_ahead(&world.bodies[world.awake[rank + 8]].rank, 1);
+            if (const LinkList ahead = world.bodies[world.awake[rank + 4]].joints; ahead.count != 0)
+                fetch_ahead(&world.joints[ahead.first / 2], 1);
+        }
+        const Body& body = world.bodies[world.awake[rank]];
         if (!body.is_movable()) continue;
         const std::size_t start = listed.size();
         for_each_linked(world.joints, body.joints, [&](std::uint32_t joint, std::uint32_t other) {
@@ -71,21 +90,19 @@ bool add_joints(World& world) {
         std::ranges::sort(std::span(listed).subspan(start), {},
                           [&](std::uint32_t joint) { return world.joints[joint].serial; });
     }
-    return std::ranges::all_of(listed, [&](std::uint32_t index) {
-        const Joint& joint = world.joints[index];
-        const Body &a = world.bodies[joint.link.bodies[0]], &b = world.bodies[joint.link.bodies[1]];
-        const auto size_of = [](const Body& body) {
-            return body.is_dynamic() ? std::min(body.geometry.reach, 1.0F) : 1;
-        };
-        return world.solver.add({.frames = frames_of(world, joint),
-                                 .size = std::min(size_of(a), size_of(b)),
-                                 .definition = &joint.definition,
-                                 .layout = JointLayout(joint.definition),
-                                 .a = a.solver_index(),
-                                 .b = b.solver_index(),
-                                 .before = joint.forces},
-                                a.is_movable(), b.is_movable());
+    if (!world.solver.begin_joints(listed.size())) return false;
+    world.tasks().parallel_for(listed.size(), body_grain, [&](std::size_t begin, std::size_t end, unsigned) {
+        for (std::size_t i = begin; i < end; ++i) {
+            if (i + 8 < end) {
+                fetch_ahead(&world.joints[listed[i + 8]], sizeof(Joint));
+                for (const std::uint32_t slot : world.joints[listed[i + 4]].link.bodies)
+                    fetch_ahead(&world.bodies[slot], Body::bytes_for_pairs);
+            }
+            world.solver.joint(i) = constraint_of(world, world.joints[listed[i]]);
+        }
     });
+    world.solver.connect_joints();
+    return true;
 }
 
 bool event_precedes(const RankedEvent& first, const RankedEvent& second) {
@@ -100,6 +117,7 @@ void report_events(World& world) {
         const bool touching = std::exchange(pair.crossed, false) || pair.contact_count > 0 ||
                               std::ranges::any_of(world.contacts.speculative_of(pair), &Contact::pushed);
         pair.speculative_count = 0;
+        pair.expects_impact = false;
         if (std::exchange(pair.reported, touching) != touching)
             world.ranked_changes.push_back_reserved(
                 world.event_of(pair, touching ? ContactPhase::enter : ContactPhase::exit));
@@ -133,13 +151,13 @@ bool solve_step(World& world, double seconds, FunctionRef<bool(const DAabb&)> ma
         return false;
     find_waiting(world, seconds, may_move);
     const std::size_t count = world.awake.size();
-    if (!world.solver.begin(count, world.joints.count() != 0) || !add_contacts(world) || !add_joints(world))
-        return false;
+    if (!world.solver.begin(count, world.joints.count() != 0) || !add_contacts(world)) return false;
     world.tasks().parallel_for(count, body_grain, [&](std::size_t begin, std::size_t end, unsigned) {
         for (std::size_t rank = begin; rank < end; ++rank) load_body(world, fetch_awake(world, rank));
     });
     const auto load = [&](std::uint32_t body) { load_body(world, world.bodies[world.awake[body - 1]]); };
-    if (!world.solver.solve(world.contacts.data(), RefinementLevels(world.options, seconds), world.seconds,
+    if (!add_joints(world) ||
+        !world.solver.solve(world.contacts.data(), RefinementLevels(world.options, seconds), world.seconds,
                             world.tasks(), load) ||
         (world.options.continuous && !stop_at_impacts(world)))
         return false;
@@ -163,13 +181,22 @@ void move_bodies(World& world) {
 }
 
 void commit_joints(World& world) {
-    for (std::size_t i = 0; i < world.listed_joints.size(); ++i) {
-        Joint& joint = world.joints[world.listed_joints[i]];
-        joint.forces = world.solver.joints()[i].after;
-        joint.broken = length(joint.forces.impulse) > joint.definition.break_impulse;
-        if (joint.definition.motor.speed != 0 && joint.definition.motor.max_force > 0)
-            for (const std::uint32_t slot : joint.link.bodies) world.bodies[slot].rest_time = 0;
-    }
+    std::atomic<bool> driven = false;
+    const std::span<const std::uint32_t> listed = world.listed_joints;
+    world.tasks().parallel_for(listed.size(), 4 * body_grain, [&](std::size_t begin, std::size_t end, unsigned) {
+        for (std::size_t i = begin; i < end; ++i) {
+            if (i + 8 < end) fetch_ahead(&world.joints[listed[i + 8]].definition.motor, 128);
+            Joint& joint = world.joints[listed[i]];
+            joint.forces = world.solver.joints()[i].after;
+            joint.broken = length(joint.forces.impulse) > joint.definition.break_impulse;
+            if (joint.definition.is_driven()) driven.store(true, std::memory_order_relaxed);
+        }
+    });
+    if (!driven.load()) return;
+    for (const std::uint32_t index : listed)
+        if (const Joint& joint = world.joints[index]; joint.definition.is_driven())
+            for (const std::uint32_t slot : joint.link.bodies)
+                if (world.bodies[slot].is_dynamic()) world.bodies[slot].rest_time = 0;
 }
 
 } // namespace
@@ -182,7 +209,10 @@ Status PhysicsWorld::step(double seconds, FunctionRef<bool(const DAabb&)> may_mo
     if (!solve_step(world, seconds, may_move)) return out_of_memory("a physics step");
     world.solver.commit(world.contacts.data(), world.tasks());
     report_events(world);
-    for (const std::uint32_t slot : world.fresh) world.bodies[slot].fresh = false;
+    for (const std::uint32_t slot : world.fresh) {
+        world.bodies[slot].fresh = false;
+        world.changed_bodies.note(slot);
+    }
     world.fresh.clear();
     move_bodies(world);
     commit_joints(world);

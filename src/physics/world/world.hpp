@@ -4,6 +4,7 @@
 
 #include "collide/internal/narrow_phase.hpp"
 #include "physics/broadphase/body_tree.hpp"
+#include "physics/snapshot/change_log.hpp"
 #include "physics/solver/solver.hpp"
 #include "physics/world/body.hpp"
 
@@ -44,6 +45,8 @@ struct alignas(64) Pair {
     bool solid = false;
     /// In this step one went through the other, a sensor.
     bool crossed = false;
+    /// Their predicted paths meet.
+    bool expects_impact = false;
     /// Of the last sweep: whether B was the faster to approach, and when they met; 1 if they did not.
     bool b_strikes = false;
     float impact_time = 1;
@@ -54,15 +57,15 @@ struct alignas(64) Pair {
     } reference;
 
     /// Whether it may have to be reported or removed when the step ends.
-    bool has_event() const { return parted || speculative_count > 0 || reported != (contact_count > 0); }
+    bool has_event() const { return parted || expects_impact || reported != (contact_count > 0); }
 };
 
 struct Joint {
     Link link;
     std::uint64_t serial = 0;
+    bool broken = false;
     JointDefinition definition;
     JointForces forces;
-    bool broken = false;
 };
 
 /// An event, with what it is sorted by: one of its bodies may be gone.
@@ -76,6 +79,7 @@ class ContactPool {
 public:
     explicit ContactPool(Allocator* allocator) : contacts_(allocator) { std::ranges::fill(free_, no_index); }
 
+    [[nodiscard]] bool reserve_more(std::size_t count) { return contacts_.reserve_more(count); }
     /// `no_index` without memory.
     std::uint32_t take(std::uint8_t size_class);
     void give_back(std::uint32_t first, std::uint8_t size_class);
@@ -129,11 +133,15 @@ struct World {
     Array<std::uint32_t> fresh, move_buffer;
     /// Those whose `thinning` is over 1, likewise.
     Array<std::uint32_t> crowd;
-    std::uint32_t awake_count = 0, waiting_count = 0;
+    std::uint32_t awake_count = 0, waiting_count = 0, sensor_count = 0;
 
     /// Exits that removals have caused since the last step; and that step's enters and exits, in order.
     Array<RankedEvent> pending_events, ranked_changes;
     Array<ContactEvent> changes;
+
+    /// For snapshots: a number that no other world has had, and the slots that have changed.
+    std::uint64_t identity;
+    ChangeLog changed_bodies, changed_joints;
 
     /// The rest is rebuilt from the above, and kept for its memory or to save the work.
     struct Plan {
@@ -159,7 +167,7 @@ struct World {
     Solver solver;
     /// For each thread, the pairs that it found to be missing.
     Array<Array<std::uint64_t>> found_pairs;
-    Array<std::uint32_t> listed_joints, event_pairs, scratch;
+    Array<std::uint32_t> listed_bodies, listed_joints, event_pairs, scratch;
     struct {
         Array<std::uint32_t> swept;
         Array<bool> hits;
@@ -267,11 +275,8 @@ void move_body(World& world, Body& body);
 
 // joints.cpp
 void link_joint(World& world, std::uint32_t joint);
+void unlink_joint(World& world, std::uint32_t joint);
 void remove_joint(World& world, std::uint32_t joint);
 JointFrames frames_of(const World& world, const Joint& joint);
-
-// queries.cpp
-std::optional<BodyHit> cast_against(const World& world, std::uint32_t slot, const ConvexShape& shape, const Pose& pose,
-                                    DVec3 delta);
 
 } // namespace drft::physics_detail

@@ -113,8 +113,8 @@ TEST_F(Lossless, KeepsAsBytesWhatItCannotRead) {
         EXPECT_EQ(chunk(source = dump(packed), std::string(code.text()))["bytes"], bytes);
     }
     for (const FourCc code : {FourCc("xSUM"), FourCc("xDIR"), FourCc("xCOL")}) {
-        expect_round_trip(with_word(world_file(), code, 0, 2));
-        EXPECT_TRUE(contains(run_drft({"validate", scratch / "changed.drft"}).out, "version 2"));
+        expect_round_trip(with_word(world_file(), code, 0, 99));
+        EXPECT_TRUE(contains(run_drft({"validate", scratch / "changed.drft"}).out, "version 99"));
     }
     // A list that runs past the end, a property that has no name, and words after the last record.
     expect_round_trip(with_word(scene_file(), "xPLC", 3, 99));

@@ -62,9 +62,9 @@ TEST(SurfaceDeterminism, QueriesArePinnedAndSafeFromManyThreads) {
     const std::vector<ConvexShape> shapes = every_shape();
     must(ThreadPool::create(3)).parallel_for(4, 1, [&](std::size_t run, std::size_t, unsigned) {
         if (run % 2 == 0)
-            EXPECT_EQ(hash_of_queries(mesh, shapes), 0x0C7BC9E52F1F5CD3U);
+            EXPECT_EQ(hash_of_queries(mesh, shapes), 0xD9AF65F0F443614CU);
         else
-            EXPECT_EQ(hash_of_queries(field, shapes), 0x1093727DCB16D509U);
+            EXPECT_EQ(hash_of_queries(field, shapes), 0x376A5F5979D739B7U);
     });
 }
 

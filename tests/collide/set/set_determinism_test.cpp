@@ -6,7 +6,7 @@
 namespace drft::test {
 namespace {
 
-constexpr std::uint64_t pinned = 0xDCA2322D89D51AF2;
+constexpr std::uint64_t pinned = 0x4D2401B7909DB16A;
 
 /// Four regions that overlap, with colliders that tie, over a mesh.
 struct Level {

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <drft/collide/convex_shape.hpp>
+
+#include "physics/broadphase/body_tree.hpp"
+
+#include <bit>
+#include <optional>
+
+namespace drft::physics_detail {
+
+struct ChildShape {
+    ConvexShape shape;
+    /// In the body's frame, with a rotation of unit length.
+    Pose pose;
+    /// In the body's frame: a point inside, how far the part reaches from it, and how far its nearest side is.
+    DVec3 middle;
+    float reach = 0, thickness = 0;
+    /// How far its core reaches from its middle, and from the body's centre: what turning the body moves.
+    float own_core_reach = 0, core_reach = 0;
+    bool at_origin = false;
+};
+
+/// A body's child shapes, which never change. Copies share them, so a snapshot of a body allocates nothing.
+class Children {
+public:
+    static constexpr std::size_t max_count = 256;
+
+    Children() = default;
+    /// Nothing without memory.
+    static std::optional<Children> make(Array<ChildShape> shapes);
+    Children(const Children& other);
+    Children(Children&& other) noexcept { swap(other); }
+    Children& operator=(const Children& other) {
+        if (this != &other && shared_ != other.shared_) Children(other).swap(*this);
+        return *this;
+    }
+    Children& operator=(Children&& other) noexcept {
+        Children(std::move(other)).swap(*this);
+        return *this;
+    }
+    ~Children();
+
+    std::size_t size() const { return shapes_.size(); }
+    bool empty() const { return shapes_.empty(); }
+    const ChildShape* data() const { return shapes_.data(); }
+    const ChildShape* begin() const { return data(); }
+    const ChildShape* end() const { return data() + size(); }
+    const ChildShape& operator[](std::size_t index) const { return shapes_[index]; }
+
+    /// Over their bounds in the body's frame. Null for so few that it is quicker to try them all.
+    const BodyTree* tree() const;
+
+    /// Visits in order the numbers of those that may touch the box that `find_box` gives, in the body's frame.
+    template <class FindBox, class Visit>
+    void visit_near(FindBox find_box, Visit visit) const {
+        if (size() <= most_without_tree) {
+            for (std::size_t i = 0; i < size(); ++i) visit(i);
+            return;
+        }
+        std::uint64_t found[max_count / 64] = {};
+        visit_around(*tree(), rounded_out(find_box()),
+                     [&](std::uint32_t child) { found[child / 64] |= std::uint64_t{1} << child % 64; });
+        for (std::size_t word = 0; word < std::size(found); ++word)
+            for (std::uint64_t rest = found[word]; rest != 0; rest &= rest - 1)
+                visit(64 * word + static_cast<std::size_t>(std::countr_zero(rest)));
+    }
+
+private:
+    static constexpr std::size_t most_without_tree = 4;
+    struct Shared;
+
+    void swap(Children& other) {
+        std::swap(shapes_, other.shapes_);
+        std::swap(shared_, other.shared_);
+    }
+
+    std::span<const ChildShape> shapes_;
+    Shared* shared_ = nullptr;
+};
+
+} // namespace drft::physics_detail
