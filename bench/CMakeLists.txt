@@ -20,15 +20,23 @@ if(Jolt_FOUND)
     endif()
 endif()
 
+find_package(box3d CONFIG QUIET)
+
 # drft_benchmark(<workload> [LINKS <target>...]) makes drft-bench-<workload> from this folder. Its files named
-# jolt_*.cpp are built, and DRFT_HAS_JOLT is defined, only where Jolt is installed.
+# jolt_*.cpp are built, and DRFT_HAS_JOLT is defined, only where Jolt is installed; likewise for Box3D.
 function(drft_benchmark workload)
     cmake_parse_arguments(PARSE_ARGV 1 benchmark "" "" LINKS)
     set(target drft-bench-${workload})
     file(GLOB sources CONFIGURE_DEPENDS *.cpp)
     file(GLOB jolt_sources jolt_*.cpp)
-    list(FILTER sources EXCLUDE REGEX "/jolt_[^/]*$")
+    file(GLOB box3d_sources box3d_*.cpp)
+    list(FILTER sources EXCLUDE REGEX "/(jolt|box3d)_[^/]*$")
     drft_program(${target} SOURCES ${sources} LINKS drft_bench_harness ${benchmark_LINKS})
+    if(box3d_FOUND AND box3d_sources)
+        target_sources(${target} PRIVATE ${box3d_sources})
+        target_link_libraries(${target} PRIVATE box3d::box3d)
+        target_compile_definitions(${target} PRIVATE DRFT_HAS_BOX3D)
+    endif()
     if(Jolt_FOUND AND jolt_sources)
         # A target of their own, since Jolt's instruction set and definitions must not reach our code.
         add_library(${target}-jolt OBJECT ${jolt_sources} ${PROJECT_SOURCE_DIR}/bench/harness/jolt.cpp)

@@ -1,0 +1,1 @@
+drft_benchmark(G LINKS drft::physics)
