@@ -55,13 +55,27 @@ public:
         RTCIntersectContext context;
         rtcInitIntersectContext(&context);
         Tally tally;
-        for (const auto& [origin, direction] : rays) {
+        for (const Cast& ray : rays) {
             RTCRayHit query;
-            query.ray = {origin.x,    origin.y, origin.z,  0,   direction.x, direction.y,
-                         direction.z, 0,        ray_range, ~0U, 0,           0};
-            query.hit.geomID = RTC_INVALID_GEOMETRY_ID;
+            prepare(query, ray);
             rtcIntersect1(scene_, &context, &query);
             if (query.hit.geomID != RTC_INVALID_GEOMETRY_ID) tally.add(query.ray.tfar);
+        }
+        return tally;
+    }
+
+    Tally cast_batches(std::span<const Cast> rays) const override {
+        [[maybe_unused]] const FlushedDenormals flushed;
+        RTCIntersectContext context;
+        rtcInitIntersectContext(&context);
+        std::vector<RTCRayHit> queries(batch_size);
+        Tally tally;
+        for (std::size_t first = 0; first < rays.size(); first += batch_size) {
+            const std::size_t count = std::min(batch_size, rays.size() - first);
+            for (std::size_t i = 0; i < count; ++i) prepare(queries[i], rays[first + i]);
+            rtcIntersect1M(scene_, &context, queries.data(), static_cast<unsigned>(count), sizeof(RTCRayHit));
+            for (const RTCRayHit& query : std::span(queries).first(count))
+                if (query.hit.geomID != RTC_INVALID_GEOMETRY_ID) tally.add(query.ray.tfar);
         }
         return tally;
     }
@@ -69,6 +83,12 @@ public:
     Tally sweep_capsules(std::span<const Cast>) const override { return {}; }
 
 private:
+    static void prepare(RTCRayHit& query, const Cast& ray) {
+        const auto& [from, way] = ray;
+        query.ray = {from.x, from.y, from.z, 0, way.x, way.y, way.z, 0, ray_range, ~0U, 0, 0};
+        query.hit.geomID = RTC_INVALID_GEOMETRY_ID;
+    }
+
     static RTCDevice device() {
         static RTCDevice one_thread = rtcNewDevice("threads=1");
         return one_thread;

@@ -5,6 +5,7 @@
 
 #include <Jolt/Jolt.h>
 
+#include <Jolt/Core/StreamWrapper.h>
 #include <Jolt/Physics/Collision/CastResult.h>
 #include <Jolt/Physics/Collision/CollisionCollectorImpl.h>
 #include <Jolt/Physics/Collision/CollisionDispatch.h>
@@ -12,6 +13,9 @@
 #include <Jolt/Physics/Collision/Shape/CapsuleShape.h>
 #include <Jolt/Physics/Collision/Shape/MeshShape.h>
 #include <Jolt/Physics/Collision/ShapeCast.h>
+
+#include <fstream>
+#include <sstream>
 
 namespace drft::bench {
 namespace {
@@ -34,6 +38,7 @@ public:
         if (made.HasError()) fail(made.GetError().c_str());
         shape_ = made.Get();
     }
+    explicit Jolt(JPH::Ref<JPH::Shape> shape) : shape_(std::move(shape)) {}
 
     std::size_t bytes() const override { return shape_->GetStats().mSizeBytes; }
 
@@ -61,6 +66,22 @@ public:
             if (result.HadHit()) tally.add(result.mHit.mFraction);
         }
         return tally;
+    }
+
+    std::string stored_form() const override {
+        std::ostringstream bytes;
+        JPH::StreamOutWrapper stream(bytes);
+        shape_->SaveBinaryState(stream);
+        return std::move(bytes).str();
+    }
+
+    /// The tree is read straight into its own allocation, and is not checked.
+    std::unique_ptr<Subject> open(const std::string& path) const override {
+        std::ifstream file(path, std::ios::binary);
+        JPH::StreamInWrapper stream(file);
+        const auto restored = JPH::Shape::sRestoreFromBinaryState(stream);
+        if (restored.HasError()) fail(restored.GetError().c_str());
+        return std::make_unique<Jolt>(restored.Get());
     }
 
 private:

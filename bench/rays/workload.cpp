@@ -89,4 +89,27 @@ RayWorkload crowded_workload() {
     return workload;
 }
 
+RayWorkload small_workload() {
+    constexpr std::uint32_t cells = 50;
+    RayWorkload workload = {{{}, scenes::grid_indices(cells)}, {}, {}};
+    Aabb bounds;
+    for (std::uint32_t row = 0; row <= cells; ++row)
+        for (std::uint32_t column = 0; column <= cells; ++column) {
+            const double round = 2 * std::numbers::pi * (row % cells) / cells;
+            const double about = 2 * std::numbers::pi * (column % cells) / cells;
+            const double thickness = 0.3 + 0.06 * std::sin(5 * round) * std::cos(3 * about);
+            const double radius = 0.7 + thickness * std::cos(about);
+            const double y = thickness * std::sin(about) + 0.2 * std::sin(2 * round);
+            workload.mesh.positions.push_back(to_float(DVec3{radius * std::cos(round), y, radius * std::sin(round)}));
+            bounds = merge(bounds, workload.mesh.positions.back());
+        }
+    scenes::Random random(9);
+    workload.rays.resize(1'000'000);
+    for (Cast& ray : workload.rays) {
+        const DVec3 target = random.in_cube(1) * to_double(bounds.max), way = random.direction();
+        ray = {to_float(target - way * random.between(1, 10)), to_float(way)};
+    }
+    return workload;
+}
+
 } // namespace drft::bench

@@ -19,4 +19,7 @@ RayWorkload irregular_workload(const RayWorkload& regular);
 /// 500 balls of 2,048 triangles that crowd a cube, and rays from all over it: each has many surfaces in its way.
 RayWorkload crowded_workload();
 
+/// A prop: a bent, lumpy ring of 5,000 triangles, 2 m across. Rays aim at points in its bounds from 1 to 10 m away.
+RayWorkload small_workload();
+
 } // namespace drft::bench

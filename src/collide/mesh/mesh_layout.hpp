@@ -75,8 +75,8 @@ struct Packet {
     unsigned used_slots() const { return (1U << triangle_count()) - 1; }
     std::size_t words() const { return words_for(triangle_count(), vertex_count()); }
 
-    const float* coordinates(unsigned axis) const {
-        return reinterpret_cast<const float*>(this + 1) + std::size_t{axis} * vertex_count();
+    const float* coordinates(std::size_t axis) const {
+        return reinterpret_cast<const float*>(this + 1) + axis * vertex_count();
     }
     const std::uint32_t* source_numbers() const { return reinterpret_cast<const std::uint32_t*>(coordinates(3)); }
     unsigned vertex_of(unsigned slot, unsigned corner) const { return (corners[slot] >> (5 * corner)) & 31U; }
@@ -101,7 +101,7 @@ static_assert(sizeof(Packet) == 20);
 
 /// Reads one triangle of a packet, a coordinate at a time.
 struct PacketCorners {
-    DRFT_INLINE float operator()(unsigned corner, unsigned axis) const {
+    DRFT_INLINE float operator()(unsigned corner, std::size_t axis) const {
         return packet.coordinates(axis)[packet.vertex_of(slot, corner)];
     }
 

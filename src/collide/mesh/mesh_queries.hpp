@@ -5,6 +5,7 @@
 #include "collide/mesh/swept_volume.hpp"
 
 #include <optional>
+#include <span>
 
 // Walks of a verified mesh's tree. Those that take no pose are in its own space.
 
@@ -12,6 +13,10 @@ namespace drft::collide_detail {
 
 /// With `any`, it stops at the first triangle that it meets, and the hit says no more than that.
 DRFT_DECLARE_KERNEL(std::optional<Hit> cast_ray_at_mesh(MeshView mesh, const Pose& pose, const Ray& ray, bool any));
+
+/// `cast_ray_at_mesh` for each ray, into the element of `hits` with the same index.
+DRFT_DECLARE_KERNEL(void cast_rays_at_mesh(MeshView mesh, const Pose& pose, std::span<const Ray> rays,
+                                           std::span<std::optional<Hit>> hits));
 
 DRFT_DECLARE_KERNEL(bool visit_mesh(MeshView mesh, const Aabb& box, FunctionRef<bool(const Triangle&)> visit));
 

@@ -18,13 +18,17 @@ DRFT_INLINE F32x8 steps_of(const TreeNode& node, std::size_t row) {
     return convert<float>(load_widened<std::uint8_t, 8>(node.planes[row]));
 }
 
-/// TreeNode::step in every lane.
-DRFT_INLINE F32x8 step_of(const TreeNode& node, unsigned axis) {
+/// The word that holds a node's step exponents and used slots, in every lane.
+DRFT_INLINE U32x8 exponents_and_slots(const TreeNode& node) {
     // Loaded as a float, or the compiler shifts it in a general register, which takes twice as long.
     float exponents = 0;
     std::memcpy(&exponents, reinterpret_cast<const char*>(&node) + offsetof(TreeNode, step_exponents), 4);
-    const U32x8 spread = reinterpret<std::uint32_t>(F32x8::splat(exponents));
-    return reinterpret<float>((spread << static_cast<int>(23 - 8 * axis)) & 0x7F800000U);
+    return reinterpret<std::uint32_t>(F32x8::splat(exponents));
+}
+
+/// TreeNode::step in every lane.
+DRFT_INLINE F32x8 step_of(const TreeNode& node, unsigned axis) {
+    return reinterpret<float>((exponents_and_slots(node) << static_cast<int>(23 - 8 * axis)) & 0x7F800000U);
 }
 
 /// The last lane repeats z.
