@@ -114,7 +114,8 @@ private:
         const F32x8 u = loose_multiply_add(bx, cy, -(by * cx)), v = loose_multiply_add(cx, ay, -(cy * ax)),
                     w = loose_multiply_add(ax, by, -(ay * bx));
         const F32x8 size = max(max(max(abs(ax), abs(ay)), max(abs(bx), abs(by))), max(abs(cx), abs(cy)));
-        const F32x8 doubt = (size + path.slack) * (4 * path.slack);
+        const float margin = 4 * path.slack;
+        const F32x8 doubt = loose_multiply_add(size, F32x8::splat(margin), F32x8::splat(margin * path.slack));
         return bits(min(-min(min(u, v), w), max(max(u, v), w)) <= doubt) & packet.used_slots();
     }
 

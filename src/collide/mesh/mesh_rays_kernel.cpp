@@ -47,10 +47,13 @@ DRFT_INLINE unsigned packet_slots(const TreeNode& node) {
 
 /// The cache lines that hold a node or a usual packet, and eight such packets.
 constexpr std::size_t child_lines = 3, sibling_lines = 18;
+/// Packets of up to 256 KiB stay in a second-level cache, and fetching further ahead costs them more than it saves.
+constexpr std::uint32_t cached_words = 1 << 16;
 
 /// With `any`, it stops at the first hit. Its time is the latency of each step in turn, and mispredicted branches.
 DRFT_INLINE void trace(MeshView mesh, MeshRay& ray, bool any) {
     const TreeLinks tree(mesh);
+    const bool large = mesh.header().packet_words > cached_words;
     ChildStack<walk_stack_size> stack;
     stack.mark_bottom();
     std::size_t top = stack.bottom;
@@ -72,7 +75,7 @@ DRFT_INLINE void trace(MeshView mesh, MeshRay& ray, bool any) {
                 continue;
             }
             child = stack.descend(top, node, child_keys(entry), met);
-            tree.fetch<child_lines>(node.children[std::countr_zero(slots)]);
+            if (large) tree.fetch<child_lines>(node.children[std::countr_zero(slots)]);
             // This is known sooner than `child` is, so a misprediction here costs less than one at the loop's head.
             if ((slots & ~packet_slots(node)) == 0) break;
         }
@@ -81,9 +84,11 @@ DRFT_INLINE void trace(MeshView mesh, MeshRay& ray, bool any) {
         const Packet& packet = tree.packet(child);
         keep_in_memory(ray);
         unsigned slots = ray.candidates(packet);
-        // While the packet is awaited, ask for the children of the node that comes after it, or else of the root.
-        const std::uint32_t next = stack.children[top];
-        tree.fetch<sibling_lines>(tree.node(next & ((next & TreeNode::packet_bit) - 1)).children[0]);
+        if (large) {
+            // While the packet is awaited, ask for the children of the node that comes after it, or else of the root.
+            const std::uint32_t next = stack.children[top];
+            tree.fetch<sibling_lines>(tree.node(next & ((next & TreeNode::packet_bit) - 1)).children[0]);
+        }
         if (slots != 0) {
             do {
                 keep_in_memory(ray);
@@ -91,7 +96,7 @@ DRFT_INLINE void trace(MeshView mesh, MeshRay& ray, bool any) {
                 slots &= slots - 1;
             } while (slots != 0);
             // A hit usually rules out the rest, and popping them one by one would end in a misprediction.
-            if (top == stack.bottom || stack.surely_spent(top, ray.path.limit)) return;
+            if (stack.surely_spent(top, ray.path.limit)) return;
         }
         if (top == stack.bottom) return;
         keep_in_memory(ray);
@@ -111,12 +116,16 @@ struct ShiftedFrame {
 };
 
 template <class Frame>
-[[gnu::noinline]] std::optional<Hit> cast_in_frame(MeshView mesh, const Pose& pose, const Ray& world_ray, bool any) {
+DRFT_INLINE std::optional<Hit> cast_in_frame(MeshView mesh, const Pose& pose, const Ray& world_ray, bool any) {
     const Frame frame(pose);
     MeshRay ray;
     if (!ray.start(mesh, frame, world_ray)) return std::nullopt;
     trace(mesh, ray, any);
     return ray.hit(frame, world_ray);
+}
+
+[[gnu::noinline]] std::optional<Hit> cast_turned(MeshView mesh, const Pose& pose, const Ray& ray, bool any) {
+    return cast_in_frame<PoseFrame>(mesh, pose, ray, any);
 }
 
 /// Wavefront traversal. Each round takes every walk one step, and does the steps of one
@@ -250,8 +259,8 @@ std::optional<Hit> cast_ray_at_mesh(MeshView mesh, const Pose& pose, const Ray& 
     using Bits = std::array<std::uint64_t, 2>;
     constexpr auto none = __builtin_bit_cast(Bits, Quat{});
     const auto rotation = __builtin_bit_cast(Bits, pose.rotation);
-    if (rotation[0] == none[0] && rotation[1] == none[1]) return cast_in_frame<ShiftedFrame>(mesh, pose, ray, any);
-    return cast_in_frame<PoseFrame>(mesh, pose, ray, any);
+    if (rotation[0] != none[0] || rotation[1] != none[1]) return cast_turned(mesh, pose, ray, any);
+    return cast_in_frame<ShiftedFrame>(mesh, pose, ray, any);
 }
 
 void cast_rays_at_mesh(MeshView mesh, const Pose& pose, std::span<const Ray> rays, std::span<std::optional<Hit>> hits) {

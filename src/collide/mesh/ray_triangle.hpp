@@ -2,7 +2,7 @@
 
 #include <drft/collide/hits.hpp>
 
-#include "base/internal/lanes.hpp"
+#include "collide/mesh/lane_pick.hpp"
 
 #include <array>
 
@@ -57,7 +57,7 @@ public:
             const double lesser = u < v ? u : v, greater = u > v ? u : v;
             if ((lesser < w ? lesser : w) * (greater > w ? greater : w) < 0) return false;
         }
-        const F64x2 sums = sums_of_three(weights, weights * shuffle<2, 0, 1, 2>(z, z));
+        const F64x2 sums = sums_of_three(weights, weights * pick<2, 0, 1, 2>(z, z));
         // Seen edge-on, this is 0 / 0.
         const double at = sums[1] / (sums[0] * delta_[along()]);
         if (!(at >= 0 && (at < fraction || (at == fraction && number < index)))) return false;
@@ -94,7 +94,7 @@ public:
 private:
     // Three numbers fill four lanes, of which the last repeats the first.
 
-    DRFT_INLINE static F64x4 next(F64x4 v) { return shuffle<1, 2, 0, 1>(v, v); }
+    DRFT_INLINE static F64x4 next(F64x4 v) { return pick<1, 2, 0, 1>(v, v); }
 
     template <class Coordinate>
     DRFT_INLINE static F64x4 point(Coordinate coordinate, unsigned corner) {
@@ -111,8 +111,8 @@ private:
 
     /// (lane 0 + lane 1) + lane 2, of each.
     DRFT_INLINE static F64x2 sums_of_three(F64x4 a, F64x4 b) {
-        const F64x4 even = shuffle<0, 4, 2, 6>(a, b), odd = shuffle<1, 5, 3, 7>(a, b);
-        return (shuffle<0, 1>(even, even) + shuffle<0, 1>(odd, odd)) + shuffle<2, 3>(even, even);
+        const F64x4 even = pick<0, 4, 2, 6>(a, b), odd = pick<1, 5, 3, 7>(a, b);
+        return (pair<0>(even) + pair<0>(odd)) + pair<1>(even);
     }
 
     /// ax * by - ay * bx with the true sign: where the products nearly cancel, their rounding errors are added back.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/internal/lanes.hpp"
+#include "collide/mesh/lane_pick.hpp"
 #include "collide/mesh/mesh_layout.hpp"
 
 #include <drft/collide/hits.hpp>
@@ -40,8 +41,8 @@ DRFT_INLINE Lanes<T, 4> lanes_of(const Vector3<T>& v) {
 /// In every lane.
 template <class T>
 DRFT_INLINE Lanes<T, 4> greatest(Lanes<T, 4> v) {
-    v = max(v, shuffle<1, 0, 3, 2>(v, v));
-    return max(v, shuffle<2, 3, 0, 1>(v, v));
+    v = max(v, pick<1, 0, 3, 2>(v, v));
+    return max(v, pick<2, 3, 0, 1>(v, v));
 }
 
 /// A box moving along a segment, in single precision, for culling only. Every bound is widened by `slack`, which is
@@ -217,13 +218,12 @@ struct VertexValues {
                                       _mm256_castsi256_ps(_mm256_slli_epi32(picks, group == 1 ? 28 : 27)));
         return {{picked}};
 #else
-        float table[8 * Groups], picked[8];
+        float table[8 * Groups];
         std::int32_t picks[8];
         std::memcpy(table, groups, sizeof table);
         (vertices & 31).store(picks);
-        DRFT_UNROLL
-        for (std::size_t lane = 0; lane < 8; ++lane) picked[lane] = table[picks[lane]];
-        return F32x8::load(picked);
+        return join(four(table[picks[0]], table[picks[1]], table[picks[2]], table[picks[3]]),
+                    four(table[picks[4]], table[picks[5]], table[picks[6]], table[picks[7]]));
 #endif
     }
 

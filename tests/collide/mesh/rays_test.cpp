@@ -59,7 +59,8 @@ TEST(ManyRays, GiveTheBitsOfOneAtATime) {
 TEST(ManyRays, AllMayBeUnfit) {
     Random random(2);
     const std::vector<Ray> rays(100, Ray{{0, NAN, 0}, {1, 0, 0}});
-    EXPECT_EQ(expect_as_one_by_one(mesh_of(random_soup(random, 50)), {}, rays), 0U);
+    const TriangleMesh mesh = mesh_of(random_soup(random, 50));
+    EXPECT_EQ(expect_as_one_by_one(mesh, {}, rays), 0U);
 }
 
 TEST(ManyRays, ARayThatMeetsEveryBoxOutgrowsItsStackAndLosesNothing) {
@@ -76,7 +77,8 @@ TEST(ManyRays, ARayThatMeetsEveryBoxOutgrowsItsStackAndLosesNothing) {
         const DVec3 way = random.direction();
         ray = {random.in_cube(0.03) - way * 3.0, way * 6.0};
     }
-    EXPECT_GT(expect_as_one_by_one(mesh_of(tangle, {.classify_edges = false}), {}, rays), 0U);
+    const TriangleMesh mesh = mesh_of(tangle, {.classify_edges = false});
+    EXPECT_GT(expect_as_one_by_one(mesh, {}, rays), 0U);
 }
 
 TEST(ManyRays, ThreadsAndHeightfieldsChangeNothing) {
@@ -86,7 +88,8 @@ TEST(ManyRays, ThreadsAndHeightfieldsChangeNothing) {
     const std::vector<Ray> rays = assorted_rays(random, 3000, {{6, 0, 4}}, 4);
     const std::size_t hits = expect_as_one_by_one(field, {}, rays, &pool);
     EXPECT_GT(hits, 300U);
-    EXPECT_EQ(expect_as_one_by_one(mesh_of(triangles_of(field)), {}, rays, &pool), hits);
+    const TriangleMesh mesh = mesh_of(triangles_of(field));
+    EXPECT_EQ(expect_as_one_by_one(mesh, {}, rays, &pool), hits);
 }
 
 } // namespace
