@@ -146,7 +146,7 @@ public:
     }
 
 private:
-    /// Enough walks to cover a read from main memory, in three quarters of a 32 KiB cache.
+    /// Enough walks to cover a read from main memory, in two thirds of a 32 KiB cache.
     static constexpr std::size_t width = 32;
     /// Few rays need more, and those are finished alone.
     using Stack = ChildStack<32>;
