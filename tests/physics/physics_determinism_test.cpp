@@ -7,7 +7,7 @@ TEST(PhysicsDeterminism, AChaoticSceneIsPinnedInEitherOrderOfLoading) {
     Chaos forward(64), backward(64, nullptr, true);
     for (Chaos* chaos : {&forward, &backward}) {
         chaos->run(100);
-        EXPECT_EQ(chaos->hash(), 0x246B5CD2AD0415EBU) << std::hex << chaos->hash();
+        EXPECT_EQ(chaos->hash(), 0x8B3FF29E6FBB8CDAU) << std::hex << chaos->hash();
     }
     EXPECT_EQ(forward.stage.world.content_fingerprint(), backward.stage.world.content_fingerprint());
     forward.run(1);
@@ -23,11 +23,11 @@ TEST(PhysicsDeterminism, AHeapSleepsAtAPinnedStep) {
         stage.add(assorted_parts(i % 2 == 0 ? 1 : 4, random), {.pose = pose});
     }
     while (stage.world.counts().awake_bodies > 0 && stage.world.counts().steps < 1000) stage.run(1);
-    EXPECT_EQ(stage.world.counts().steps, 282U);
-    EXPECT_EQ(stage.world.fingerprint(), 0xFCC8AA4C2EABE892U) << std::hex << stage.world.fingerprint();
+    EXPECT_EQ(stage.world.counts().steps, 291U);
+    EXPECT_EQ(stage.world.fingerprint(), 0x2834222D5E24BC09U) << std::hex << stage.world.fingerprint();
     Fnv1a hash;
     hash.add(stage.saved());
-    EXPECT_EQ(hash.value(), 0xFDAF86325342B646U) << std::hex << hash.value();
+    EXPECT_EQ(hash.value(), 0x6B0C3C985E87DB96U) << std::hex << hash.value();
 }
 
 } // namespace

@@ -175,7 +175,7 @@ public:
     /// Queries follow the rules of those against one shape, surface or set, and allocate nothing. Ties, and the order
     /// of results, go by the order of bodies that ContactEvent gives.
     std::optional<BodyHit> cast_ray(const Ray& ray, const BodyFilter& filter = {}) const;
-    /// As `cast_ray` for each, on the world's threads. `hits` must be as long as `rays`. Returns how many hit.
+    /// As `cast_ray` for each that `hits` has room for, on the world's threads. Returns how many hit.
     std::size_t cast_rays(std::span<const Ray> rays, std::span<std::optional<BodyHit>> hits,
                           const BodyFilter& filter = {}) const;
     std::optional<BodyHit> cast_shape(const ConvexShape& shape, const Pose& pose, DVec3 delta,

@@ -87,6 +87,26 @@ float area(Vec3 a, Vec3 b, Vec3 c, Vec3 normal) {
     return dot(cross(b - a, c - a), normal);
 }
 
+/// Adds the corners of a polytope that are not in its feature, and lie within the margin over the host's face. A shard
+/// whose faces are nearly flush would otherwise rock from one to the next, and sink a corner each time.
+void add_nearby_corners(const ConvexView& view, const ContactFeature& guest, const ContactFeature& host, Vec3 up,
+                        float radii, float margin, bool a_hosts, ContactPatch& patch) {
+    const Vec3 facing = host.normal / dot(host.normal, up), way = unrotate(view.placement.rotation, facing);
+    const float offset = dot(facing, view.placement.translation - host.corners[0]) - radii;
+    for (std::uint32_t i = 0; i < view.polytope->point_count && patch.count < ContactPatch::capacity; ++i) {
+        const float separation = dot(way, view.polytope->points[i]) + offset;
+        if (separation > margin || std::count(guest.numbers, guest.numbers + guest.count, i) != 0) continue;
+        const Vec3 at = view.placement.apply(view.polytope->points[i]);
+        bool inside = true;
+        for (std::uint32_t side = 0; side < host.count && inside; ++side)
+            inside = area(host.corners[side], host.corners[side + 1 == host.count ? 0 : side + 1], at, up) >= 0;
+        if (!inside) continue;
+        patch.points[patch.count++] = {at - up * (view.radius + separation / 2), separation,
+                                       a_hosts ? contact_id(face_code, corner_code(i))
+                                               : contact_id(corner_code(i), face_code)};
+    }
+}
+
 } // namespace
 
 void clip_along(const ConvexView& a, const ConvexView& b, Vec3 normal, float margin, ContactPatch& patch) {
@@ -133,6 +153,8 @@ void clip_along(const ConvexView& a, const ConvexView& b, Vec3 normal, float mar
                                        a_hosts ? contact_id(corner.host_code, corner.guest_code)
                                                : contact_id(corner.guest_code, corner.host_code)};
     }
+    if (const ConvexView& view = a_hosts ? b : a; view.core == Core::polytope && host.count > 2 && patch.count > 0)
+        add_nearby_corners(view, guest, host, up, radii, margin, a_hosts, patch);
 }
 
 void reduce_contacts(std::span<const ContactPoint> points, float size, Manifold& manifold) {

@@ -83,7 +83,8 @@ private:
             }
             if (stride == rest) return true;
             time_ += stride;
-            if ((gap = end) < spare) return false;
+            gap = end;
+            if (gap < spare) return false;
         }
         return false;
     }

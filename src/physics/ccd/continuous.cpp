@@ -17,6 +17,8 @@ using namespace collide_detail;
 namespace {
 
 constexpr int sweep_rounds = 6;
+/// The share of a step below which a body has got nowhere.
+constexpr float stalled_time = 1e-3F;
 
 /// Gives a jointed body an earlier rotation. A spin about a rod's length would be far more energy about any other axis,
 /// so then it turns back too.
@@ -25,6 +27,19 @@ void turn_back(JointedBody& body, Quat rotation, Vec3& spin) {
     const Vec3 own = rotate(conjugate(body.rotation * body.start), spin), kept = rotate(conjugate(earlier), spin);
     if (dot(kept, *body.inertia * kept) > 1.01F * dot(own, *body.inertia * own)) spin = rotate(earlier, own);
     body.rotation = rotation;
+}
+
+/// Whether a joint holds a point of it to something fixed, so that its centre goes round that and not straight on.
+bool is_pivoted(const World& world, const Body& body) {
+    bool pivoted = false;
+    for_each_linked(world.joints, body.joints, [&](std::uint32_t index, std::uint32_t other) {
+        const Joint& joint = world.joints[index];
+        const auto is_locked = [](JointRange range) { return range == JointRange{}; };
+        pivoted |=
+            world.bodies[other].is_fixed() && !joint.broken && joint.definition.kind != JointKind::distance &&
+            std::all_of(joint.definition.ranges, joint.definition.ranges + JointDefinition::first_angular, is_locked);
+    });
+    return pivoted;
 }
 
 class Backstop {
@@ -57,6 +72,7 @@ public:
             choose_stops();
             apply_stops();
         }
+        if (!stops_.empty()) slow_the_stalled();
         return world_.sensor_count == 0 || find_crossed_sensors();
     }
 
@@ -228,6 +244,23 @@ private:
         }
     }
 
+    /// A rider's velocity goes round with it, or a ball on a bat would end up flying backward. Against a free carrier
+    /// it is their relative velocity that turns, which keeps their momentum and energy.
+    void turn_with_carrier(const Body& rider, const Stop& stop) const {
+        const Body& carrier = world_.bodies[stop.blocker];
+        Vec3& own = world_.solver.motion(rider.solver_index()).linear_velocity;
+        if (!carrier.is_awake() || articulation_of(carrier) != 0) {
+            own = rotate(stop.ride_rotation, own);
+            return;
+        }
+        Vec3& other = world_.solver.motion(carrier.solver_index()).linear_velocity;
+        const Vec3 change = rotate(stop.ride_rotation, own - other) - (own - other);
+        const float share =
+            carrier.is_movable() ? rider.geometry.mass / (rider.geometry.mass + carrier.geometry.mass) : 0;
+        own += change * (1 - share);
+        other -= change * share;
+    }
+
     void apply_stops() {
         swept_.clear();
         for (std::uint32_t rank = 0; rank < world_.awake.size(); ++rank) {
@@ -252,13 +285,25 @@ private:
             const float squared = dot(motion.linear_velocity, motion.linear_velocity);
             if (unearned > 0 && squared > 0)
                 motion.linear_velocity = motion.linear_velocity * square_root(std::max(1 - unearned / squared, 0.0F));
-            // Its velocity goes round with it, or a ball that rides on a bat would end up flying backward.
-            if (articulation_of(body) == 0) motion.linear_velocity = rotate(stop.ride_rotation, motion.linear_velocity);
+            if (articulation_of(body) == 0 && stop.ride_rotation != Quat{}) turn_with_carrier(body, stop);
             // Rocking would sink it again as fast as it is pushed out.
             if (world_.solver.report(rank + 1).sunk) motion.angular_velocity *= stop.time / 2;
             motion.translation = translation;
             motion.rotation = rotation;
             take_path(body);
+        }
+    }
+
+    /// What gets nowhere in two steps running would hang there for ever, so it is slowed until contacts can hold it.
+    void slow_the_stalled() const {
+        for (std::uint32_t rank = 0; rank < world_.awake.size(); ++rank) {
+            const Body& body = body_at(rank);
+            if (stop_of(body).time_reached > stalled_time || stop_of(body).whole_ride != Vec3{}) continue;
+            world_.solver.report(rank + 1).stalled = true;
+            if (!body.stalled) continue;
+            Motion& motion = world_.solver.motion(rank + 1);
+            motion.linear_velocity *= 0.5F;
+            motion.angular_velocity *= 0.5F;
         }
     }
 
@@ -299,8 +344,15 @@ bool predict_paths(World& world) {
             if (rank + 6 < end) fetch_ahead(&world.bodies[world.awake[rank + 6]], sizeof(Body));
             Body& body = world.bodies[world.awake[rank]];
             // Gravity is left out, or whatever rests would seem to be falling through its floor.
-            set_path(body, limited(body.linear_velocity, max_speed) * world.seconds,
-                     limited(body.angular_velocity, max_angular_speed(body, world.seconds)) * world.seconds);
+            Vec3 translation = limited(body.linear_velocity, max_speed) * world.seconds;
+            const Vec3 rotation =
+                limited(body.angular_velocity, max_angular_speed(body, world.seconds)) * world.seconds;
+            body.pivot = {};
+            if (dot(rotation, rotation) > curved_angle * curved_angle && is_pivoted(world, body)) {
+                body.pivot = cross(rotation, translation) / dot(rotation, rotation);
+                translation = body.pivot - rotate(rotation_by(rotation), body.pivot);
+            }
+            set_path(body, translation, rotation);
             outgrown[rank] = merge(body.fat_bounds, body.swept_bounds) != body.fat_bounds;
         }
     });

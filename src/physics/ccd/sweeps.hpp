@@ -10,6 +10,9 @@ namespace drft::physics_detail {
 /// A body this many times as heavy as another is hardly deflected by it.
 inline constexpr float overwhelming_mass = 8;
 
+/// Radians in a step, from which a turning point's path is not taken for straight.
+inline constexpr float curved_angle = 0.04F;
+
 /// Gives an awake body its path through this step, and bounds that hold all of it.
 void set_path(Body& body, Vec3 translation, Vec3 rotation);
 /// Whether its path leaves its own bounds.

@@ -48,7 +48,9 @@ inline bool has_capacity(Pair& pair, std::size_t count) {
 }
 
 // speculative.cpp. Each follows the narrow phase of the same pairs.
-void speculate_pair(World& world, std::uint32_t pair);
+/// Widens the gap of each point that the solver's straight line would close, though its circle never does.
+void spare_passing_points(World& world, const Pair& pair);
+void speculate_pair(World& world, std::uint32_t index);
 void speculate_with_fixed(World& world, std::span<const std::uint32_t> pairs);
 
 } // namespace drft::physics_detail

@@ -246,6 +246,7 @@ bool collide_body(World& world, World::Plan::Entry& entry) {
         const Pair& pair = world.pairs[index];
         if (pair.contact_count == 0 && !pair.has_event() && pair.wanted_contacts == 0) return;
         *listed++ = index;
+        spare_passing_points(world, pair);
         entry.speculates |= pair.expects_impact;
         settled = settled && pair.wanted_contacts == 0 && disturbed_by(world, pair) == no_index;
     };

@@ -37,7 +37,43 @@ void append(World& world, Pair& pair, const Contact& contact) {
     world.contacts.speculative_of(pair).back() = contact;
 }
 
+/// How far a body's point gets along a unit normal in the step: by the solver's straight line, and at most in truth.
+struct Advance {
+    Advance(const Body& body, Vec3 arm, Vec3 normal) {
+        const float angle = length(body.rotation);
+        straight = most = dot(normal, body.translation + cross(body.rotation, arm));
+        if (angle <= curved_angle) return;
+        // On its circle the point gains a sin t + b (cos t - 1). Of a round shape, only the core goes round.
+        const bool pivoted = body.pivot != Vec3{};
+        const Vec3 axis = body.rotation / angle, radial = arm - body.pivot;
+        const float a = dot(normal, cross(axis, radial)), slide = pivoted ? 0 : dot(normal, body.translation);
+        const float b =
+            dot(normal, radial - axis * dot(axis, radial)) - (body.geometry.reach - body.geometry.core_reach);
+        straight = slide + a * angle;
+        is_curved = b > 0;
+        most = is_curved ? std::max(slide, 0.0F) + (square_root(a * a + b * b) - b) : straight;
+    }
+
+    float straight, most;
+    bool is_curved = false;
+};
+
 } // namespace
+
+void spare_passing_points(World& world, const Pair& pair) {
+    const Body &a = world.bodies[pair.link.bodies[0]], &b = world.bodies[pair.link.bodies[1]];
+    if (std::max(dot(a.rotation, a.rotation), dot(b.rotation, b.rotation)) <= curved_angle * curved_angle) return;
+    for (Contact& contact : world.contacts.of(pair)) {
+        for (Contact::Point& point : std::span(contact.points, contact.point_count)) {
+            if (point.separation <= 0) continue;
+            const Advance of_a(a, point.offset, contact.normal),
+                of_b(b, point.offset - contact.centre_b, -contact.normal);
+            // The last relaxation looks a substep beyond the step, and there may be only one.
+            if ((of_a.is_curved || of_b.is_curved) && of_a.most + of_b.most < point.separation)
+                point.separation = std::max(point.separation, 2 * (of_a.straight + of_b.straight));
+        }
+    }
+}
 
 void speculate_pair(World& world, std::uint32_t index) {
     Pair& pair = world.pairs[index];

@@ -343,8 +343,8 @@ private:
             cache_fields(in_, body);
             sound &= is_bounded(body.rest_translation) && is_bounded(body.rest_rotation) &&
                      is_bounded(body.early_drift) && body.refinement.level < RefinementLevels::count &&
-                     is_bounded(body.refinement.credit) && std::has_single_bit(body.thinning) &&
-                     (body.thinning == 1 || !body.sensor);
+                     is_bounded(body.refinement.credit) && is_bounded(body.energy_debt) &&
+                     std::has_single_bit(body.thinning) && (body.thinning == 1 || !body.sensor);
             if (body.thinning > 1 && !world.crowd.push_back(slot)) return out_of_memory("restoring bodies");
         }
         for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot) {

@@ -108,7 +108,7 @@ void fields(auto& io, RankedEvent& exit) {
 /// Of a dynamic body.
 void cache_fields(auto& io, auto& body) {
     io(body.rest_translation, body.rest_rotation, body.early_drift, body.refinement.level, body.refinement.credit,
-       body.thinning);
+       body.energy_debt, body.stalled, body.thinning);
 }
 
 void fields(auto& io, JointForces& joint) {

@@ -92,6 +92,9 @@ bool Solver::arrange_contacts(Group& group) {
         batch.contacts[lane] = item.contact;
         batch.a[lane] = item.a;
         batch.b[lane] = item.b;
+        const Island& island = islands_[places_[std::max(item.a, item.b)].island];
+        batch.island_masses[lane] = island.mass;
+        batch.island_weights[lane] = island.weight;
     }
     return true;
 }

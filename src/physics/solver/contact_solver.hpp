@@ -14,6 +14,8 @@ struct ContactBatch {
 
     std::uint32_t contacts[batch_width] = {empty, empty, empty, empty, empty, empty, empty, empty};
     std::uint32_t a[batch_width] = {}, b[batch_width] = {};
+    /// The most that each could have to stop, in kilograms, and to bear, in newtons.
+    float island_masses[batch_width] = {}, island_weights[batch_width] = {};
 };
 
 /// What a step made of a batch, by lane. It reaches the contacts only when the whole step has succeeded.
@@ -30,7 +32,7 @@ struct alignas(32) ContactResults {
 
 /// Room for what a kernel makes of a batch.
 struct alignas(64) ContactStorage {
-    std::byte bytes[4608];
+    std::byte bytes[4672];
 };
 
 enum class ContactPass {

@@ -3,6 +3,10 @@
 // A point with arms ra and rb and normal n has C = separation >= 0, and C' = n.(vb - va) + (rb x n).wb - (ra x n).wa.
 // Across a gap the contact is speculative: C' >= -C / h, so the bodies may close in just enough to touch. Coulomb
 // friction acts at the centre of a manifold's points, as two tangent rows and one that resists twisting.
+//
+// Iteration corrects an impulse only by the lighter body's mass, so under a load r times as heavy, warm starting is an
+// undamped spring of (h w)^2 = 2 / r, which would throw back what lands on it. Whatever an impulse has above a steady
+// load's therefore leaks away, by 3 / sqrt(r) in each substep, which damps that spring critically.
 
 #include "physics/solver/contact_solver.hpp"
 #include "physics/solver/wide.hpp"
@@ -19,8 +23,9 @@ constexpr float least_bounce_speed = 1;
 /// A point that is farther off than the nearest by this many metres, or this share of the thinner body's thickness,
 /// has no say in where friction acts.
 constexpr float friction_reach = 0.005F, friction_reach_ratio = 0.25F;
-/// Thicknesses a second. It keeps a small body from being shot out of an overlap, and leaves enough for any load.
-constexpr float max_push_rate = 60;
+/// A steady load is at most so many times the last step's, and so many of its island's weights. The next step starts
+/// from that, and this share of the rest.
+constexpr float steady_growth = 1.5F, steady_weights = 2, kept_impact = 0.02F;
 
 /// The angular part of a row: r x d for each body, and its inverse inertia times that.
 struct AngularJacobian {
@@ -70,7 +75,9 @@ struct Constraint {
     bool bouncy, jointed;
     F inverse_mass_a, inverse_mass_b, friction, bias_rate, mass_scale, impulse_scale, push_speed, thickness;
     V normal, twist_a, twist_b;
-    F twist_mass, twist_impulse;
+    F twist_mass, twist_impulse, steady_impulse, leak;
+    /// About the normal, of the body that the other is carried round on; and how far they have slid along each tangent.
+    F carrier_spin, slid[2];
     FrictionRow tangents[2];
     PointRow points[Manifold::max_points];
     F restitution;
@@ -80,6 +87,16 @@ struct Constraint {
     DRFT_INLINE void push(const V& impulse, Velocity& of_a, Velocity& of_b) const {
         of_a.linear = of_a.linear - impulse * inverse_mass_a;
         of_b.linear = of_b.linear + impulse * inverse_mass_b;
+    }
+    /// Takes a share of what its impulses have above a steady load's.
+    DRFT_INLINE void shed_impact(F share) {
+        F total = zero();
+        for (unsigned i = 0; i < point_count; ++i) total += points[i].impulse;
+        if (!any(total > steady_impulse)) return;
+        const F kept = 1.0F - share * max(total - steady_impulse, zero()) * reciprocal_or_zero(total);
+        for (unsigned i = 0; i < point_count; ++i) points[i].impulse *= kept;
+        for (FrictionRow& row : tangents) row.impulse *= kept;
+        twist_impulse *= kept;
     }
     DRFT_INLINE void twist(F impulse, Velocity& of_a, Velocity& of_b) const {
         of_a.angular = of_a.angular - twist_a * impulse;
@@ -158,7 +175,7 @@ void prepare(const ContactWork& work, const ContactBatch& given, Constraint& bat
     batch.bouncy = any(batch.restitution > 0.0F);
 
     V offsets[Manifold::max_points];
-    F nearest = F::splat(1e30F);
+    F nearest = F::splat(1e30F), load = zero();
     for (unsigned i = 0; i < batch.point_count; ++i) {
         const Rows point = gather(Pointed(contacts, offsetof(Contact, points) + i * sizeof(Contact::Point)));
         const F::Mask present = F::load(counts) > static_cast<float>(i);
@@ -169,6 +186,7 @@ void prepare(const ContactWork& work, const ContactBatch& given, Constraint& bat
         row.impulse = select(present, forces[i] * settings.substep, zero());
         row.separation = row.first_separation = point.w;
         row.peak = zero();
+        load += row.impulse;
         nearest = select(present, min(nearest, point.w), nearest);
     }
 
@@ -189,9 +207,16 @@ void prepare(const ContactWork& work, const ContactBatch& given, Constraint& bat
     weigh(batch, inertia_a, inertia_b, settings.elliptical_friction);
     for (FrictionRow& row : batch.tangents) row.impulse = dot(friction.v, row.direction) * settings.substep;
     batch.twist_impulse = normal.w * settings.substep;
+    batch.steady_impulse = load * steady_growth + F::load(given.island_weights) * (steady_weights * settings.substep);
+    const F mass_ratio = F::load(given.island_masses) * (batch.inverse_mass_a + batch.inverse_mass_b);
+    batch.leak = 3.0F / sqrt(max(mass_ratio, F::splat(9)));
 
-    if (!batch.bouncy) return;
     const Velocity a = load_velocity(work.bodies.motions, batch.a), b = load_velocity(work.bodies.motions, batch.b);
+    const V across_a = cross(centre, normal.v), across_b = cross(centre - centre_b.v, normal.v);
+    batch.carrier_spin =
+        select(dot(across_a, across_a) > dot(across_b, across_b), dot(normal.v, a.angular), dot(normal.v, b.angular));
+    batch.slid[0] = batch.slid[1] = zero();
+    if (!batch.bouncy) return;
     const F closing =
         dot(normal.v, gather(Indexed(work.bodies.dynamics, batch.a, offsetof(Dynamics, acceleration))).v -
                           gather(Indexed(work.bodies.dynamics, batch.b, offsetof(Dynamics, acceleration))).v);
@@ -204,7 +229,8 @@ void prepare(const ContactWork& work, const ContactBatch& given, Constraint& bat
     }
 }
 
-DRFT_INLINE void warm_start(const Constraint& batch, Velocity& a, Velocity& b) {
+DRFT_INLINE void warm_start(Constraint& batch, Velocity& a, Velocity& b) {
+    batch.shed_impact(batch.leak);
     F total = zero();
     for (unsigned i = 0; i < batch.point_count; ++i) {
         batch.points[i].angular.push(batch.points[i].impulse, a, b);
@@ -221,6 +247,7 @@ DRFT_INLINE void warm_start(const Constraint& batch, Velocity& a, Velocity& b) {
 DRFT_INLINE void measure_separations(Constraint& batch, const Motion* motions) {
     const Velocity a = load_displacement(motions, batch.a), b = load_displacement(motions, batch.b);
     const F parted = dot(batch.normal, b.linear - a.linear);
+    for (std::size_t i = 0; i < 2; ++i) batch.slid[i] = dot(batch.tangents[i].direction, b.linear - a.linear);
     F sinking = zero();
     for (unsigned i = 0; i < batch.point_count; ++i) {
         PointRow& row = batch.points[i];
@@ -275,8 +302,12 @@ DRFT_INLINE void solve_tangents(Constraint& batch, const SubstepSettings& settin
     FrictionRow &first = batch.tangents[0], &second = batch.tangents[1];
     const V relative = b.linear - a.linear;
     const F limit = batch.friction * load;
-    F one = first.impulse - first.mass * (dot(first.direction, relative) + first.angular.speed(a, b));
-    F two = second.impulse - second.mass * (dot(second.direction, relative) + second.angular.speed(a, b));
+    const F along_one = dot(first.direction, relative), along_two = dot(second.direction, relative);
+    // A turntable's surface has another velocity where the rider will be half a substep on.
+    const F turned_one = batch.carrier_spin * (batch.slid[1] + along_two * (settings.substep / 2));
+    const F turned_two = batch.carrier_spin * (batch.slid[0] + along_one * (settings.substep / 2));
+    F one = first.impulse - first.mass * ((along_one + turned_one) + first.angular.speed(a, b));
+    F two = second.impulse - second.mass * ((along_two - turned_two) + second.angular.speed(a, b));
     if (settings.elliptical_friction) {
         const F scale = min(limit / max(sqrt(one * one + two * two), F::splat(1e-18F)), F::splat(1));
         one *= scale;
@@ -312,7 +343,8 @@ void apply_restitution(Constraint& batch, Velocity& a, Velocity& b) {
     }
 }
 
-void finish(const Constraint& batch, float substep, ContactResults& results) {
+void finish(Constraint& batch, float substep, ContactResults& results) {
+    batch.shed_impact(F::splat(1 - kept_impact));
     const F rate = F::splat(1 / substep);
     const FrictionRow &first = batch.tangents[0], &second = batch.tangents[1];
     const V friction = (first.direction * first.impulse + second.direction * second.impulse) * rate;

@@ -44,6 +44,11 @@ public:
             for (Row& row : member.rows.of(rows_)) {
                 row.impulse = joint.before.forces[row.dof] * settings_.substep;
                 row.first_error = error_of(row, joint);
+                row.push_speed = row.first_error > open_joint_error
+                                     ? max_push_speed
+                                     : std::min(max_push_speed, max_push_rate * joint.size);
+                for (std::size_t side = 0; side < 2; ++side)
+                    row.levers[side] = is_angular(row) ? 1 : length(joint.frames.arms[side]);
                 if (row.kind != RowKind::motor) continue;
                 row.target = joint.definition->motor.speed;
                 row.most = joint.definition->motor.max_force * settings_.substep;
@@ -301,9 +306,12 @@ private:
 
     /// The rate that corrects an error.
     float bias_for(const Row& row, float error) const {
-        const float gentle = is_angular(row) ? max_angular_push_speed : max_push_speed;
-        const float most = row.first_error > open_joint_error ? gentle : max_speed;
-        return biased_ ? std::clamp(-error * (correction / settings_.substep), -most, most) : 0;
+        if (!biased_) return 0;
+        // It drifts no faster than its bodies turn. Beyond that it is fighting a contact, and would pump them along.
+        float most = is_angular(row) ? max_angular_push_speed : row.push_speed;
+        for (std::size_t side = 0; side < 2; ++side)
+            most += length(to_float(links_[row.bodies[side]].angular)) * row.levers[side] / 2;
+        return std::clamp(-error * (correction / settings_.substep), -most, most);
     }
     void aim_lock(Row& row) const {
         row.target = bias_for(row, row.jacobian.position - row.range.lower);

@@ -34,7 +34,8 @@ private:
         /// Whether the solve may change its impulse, and whether it could when the matrix was factored.
         bool free, factored_free;
         bool redundant;
-        float first_error;
+        /// The most at which its error is corrected at rest, and how far a radian of each body moves its anchor.
+        float first_error, push_speed, levers[2];
         JointRange range;
         /// The rate that it asks for, and the bounds on its impulse.
         float target, least, most;

@@ -16,8 +16,11 @@ namespace {
 
 /// What an island may gain all the same: a share of its energy, and of that of one step's fall.
 constexpr float rounding_slack = 1e-5F, falling_slack = 1 / 256.0F;
-/// A body is calm while its farthest point moves less than so many metres, and less than its reach, in a second.
-constexpr float calm_speed = 0.2F;
+/// The solver's noise comes and goes, and clipping only its rises would be a drag. So an island may overdraw by the
+/// energy of a fall of so many steps, and pays that back out of its next losses.
+constexpr float overdraft_steps = 2;
+/// A body is calm while its farthest point moves less than so many metres, and less than its width, in a second.
+constexpr float calm_speed = 0.3F;
 
 /// u . I v, for the body's inertia I as it now stands.
 float inertia_product(const Dynamics& dynamics, const JointedBody* jointed, Vec3 u, Vec3 v) {
@@ -83,9 +86,11 @@ bool Solver::limit_energy() {
         budget.work += energy.work;
         budget.mean_work += energy.mean_work;
         budget.gained += energy.gain();
+        budget.debt += double{reports_[body].debt} * energy.mass;
+        budget.momentum += to_double(motion.linear_velocity) * double{energy.mass};
         budget.has_contacts |= place.contact_count != 0;
         budget.has_joints |= place.joint_count != 0;
-        budget.calm &= energy.speed < std::min(calm_speed, reach);
+        budget.calm &= energy.speed < std::min(calm_speed, 2 * reach);
     }
     for (const JointConstraint& joint : joints_) {
         if (joint.layout.motor_row() >= joint.layout.row_count()) continue;
@@ -94,23 +99,29 @@ bool Solver::limit_energy() {
             double{motor.max_force} * __builtin_fabsf(motor.speed) * seconds_;
     }
 
-    bool any = false;
-    for (Budget& budget : budgets_) {
-        if (!(budget.after > 0)) continue;
+    for (std::size_t i = 0; i < budgets_.size(); ++i) {
+        Budget& budget = budgets_[i];
+        if (budget.mass == 0) continue;
         const double earned = budget.before * (1 + rounding_slack) + std::max(budget.work, budget.mean_work);
         // What cannot be slowed changes the speed of what it strikes by up to twice its own.
         const double root =
             square_root(std::max(earned + budget.motor_work, 0.0)) + budget.drive_speed * square_root(2 * budget.mass);
-        if (budget.gained > 0)
-            budget.taken = static_cast<float>(std::clamp((budget.after - root * root) / budget.gained, 0.0, 1.0));
-        // Joints and rolling have no friction, so a fallen ragdoll's head would rock for minutes.
-        if (budget.calm && budget.has_joints && budget.has_contacts && budget.after <= budget.before &&
+        const double fall = overdraft_steps * seconds_ * islands_[i].weight / budget.mass;
+        const double overdraft = budget.mass * fall * fall / 2, owed = budget.debt + budget.after - root * root;
+        if (owed > overdraft && budget.gained > 0)
+            budget.taken = static_cast<float>(
+                std::min(std::max(owed - std::max(overdraft, budget.debt), 0.0) / budget.gained, 1.0));
+        budget.debt = std::clamp(owed, 0.0, overdraft) / budget.mass;
+        // Joints and rolling have no friction, so a fallen ragdoll's head would rock for minutes. A cart moves as a
+        // whole.
+        const bool moves_whole = dot(budget.momentum, budget.momentum) > 0.6 * budget.mass * budget.after;
+        if (budget.calm && !moves_whole && budget.has_joints && budget.has_contacts && budget.after <= budget.before &&
             budget.drive_speed == 0 && budget.motor_work == 0)
             budget.scale *= levels_.calm_decay;
-        any |= budget.scale != 1 || budget.taken != 0;
     }
-    for (std::uint32_t body = 1; any && body < places_.size(); ++body) {
+    for (std::uint32_t body = 1; body < places_.size(); ++body) {
         const Budget& budget = budgets_[places_[body].island];
+        reports_[body].debt = static_cast<float>(budget.debt);
         if ((budget.scale == 1 && budget.taken == 0) || dynamics_[body].inverse_mass == 0) continue;
         const Energy& energy = energies_[body];
         const float lost = energy.after > 0 ? budget.taken * energy.gain() / energy.after : 0;

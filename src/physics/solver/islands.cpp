@@ -20,9 +20,9 @@ constexpr float buckling_height = 8;
 constexpr float jointed_tolerance_ratio = 12, jointed_growth_ratio = 3;
 /// In tolerances. An articulation is judged by the mean error of its joints, which may be 1, and by the worst. The
 /// others are what those may come to in a step that is not taken again.
-constexpr float worst_joint_error = 12, mean_joint_growth = 8, worst_joint_growth = 18;
+constexpr float worst_joint_error = 8, mean_joint_growth = 6, worst_joint_growth = 11;
 /// The direct solver errs only where its substeps are too long for the rotations, so it is allowed less.
-constexpr float direct_growth_ratio = 0.4F;
+constexpr float direct_growth_ratio = 0.6F;
 /// An island of more work than this has tolerances that grow with the root of its work, as refining costs it more.
 /// That of a lasting compression at most doubles.
 constexpr float strict_work = 256, least_strictness = 0.5F;
@@ -65,6 +65,11 @@ bool Solver::find_islands() {
         if (root == body) islands_.push_back_reserved({});
         Island& island = islands_[place.island];
         ++island.body_count;
+        if (const Dynamics& dynamics = dynamics_[body];
+            dynamics.inverse_mass != 0 && place.contact_count + place.joint_count != 0) {
+            island.mass += 1 / dynamics.inverse_mass;
+            island.weight += length(dynamics.acceleration) / dynamics.inverse_mass;
+        }
         // Most constraints are counted from both their ends.
         island.constraint_count += place.contact_count + joint_work * place.joint_count;
         island.level = std::max(island.level, reports_[body].level);

@@ -123,13 +123,14 @@ F measure(const Definition& joint, const Frames& now, std::size_t dof, Jacobian&
     const V none = {zero(), zero(), zero()};
     const Q& frame = now.rotations[0];
     if (dof < JointDefinition::first_angular) {
-        V way = unit_axis(dof);
-        // An anchor that is held on all three axes uses the world's, which do not whirl round with A.
+        V way = unit_axis(dof), arm = now.arms[0];
+        // An anchor that is held on all three axes uses the world's, which do not whirl round with A. Their rows
+        // have no term for the gap, which would slowly spin up a link between two ball joints.
         if (layout.is_distance())
             way = direction_or(now.gap, sqrt(dot(now.gap, now.gap)), unit_axis(1));
         else if (!layout.is_locked_at_zero(0) || !layout.is_locked_at_zero(1) || !layout.is_locked_at_zero(2))
-            way = rotate(frame, way);
-        jacobian = {way, cross(now.arms[0] + now.gap, way), cross(now.arms[1], way)};
+            way = rotate(frame, way), arm = arm + now.gap;
+        jacobian = {way, cross(arm, way), cross(now.arms[1], way)};
         return dot(way, now.gap);
     }
     if (layout.is_cone() && dof == JointDefinition::swing) {

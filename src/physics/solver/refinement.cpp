@@ -17,7 +17,7 @@ constexpr std::uint32_t max_substeps = 512;
 /// With 6, towers and heavy loads keep rocking.
 constexpr double least_period = 4, refined_period = 8;
 /// For each second.
-constexpr double calm_damping = 4;
+constexpr double calm_damping = 8;
 /// Seconds: see Refinement::credit.
 constexpr float patience = 0.25F;
 /// An impact is a great strain for a step or two, and no reason to stay refined.

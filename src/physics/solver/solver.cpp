@@ -10,7 +10,7 @@ TrajectoryKey Solver::trajectory_at(std::size_t body, float time) const {
     TrajectoryKey from;
     for (; next->time < time; next += jointed_.size()) from = *next;
     const TrajectoryKey& to = *next;
-    if (time < to.time && levels_[reports_[body].level].substeps > TrajectoryKey::most) return from;
+    if (time < to.time && reports_[body].level != 0) return from;
     const float share = (time - from.time) / (to.time - from.time);
     const Vec3 rotation = (to.rotation - from.rotation) * share;
     return {time, from.translation + (to.translation - from.translation) * share, from.rotation + rotation,

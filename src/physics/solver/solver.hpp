@@ -32,10 +32,14 @@ public:
         std::uint8_t level = 0;
         /// It is pressed deep into something that cannot give way.
         bool sunk = false;
+        /// The backstop has stopped it where it began.
+        bool stalled = false;
         /// As in Geometry.
         float reach = 0, spin_lever = 0;
         /// The worst of its contacts and joints.
         float strain = 0;
+        /// Joules a kilogram by which its island has overdrawn its energy budget.
+        float debt = 0;
         Prediction prediction = {};
     };
     /// Writes a body's motion, dynamics and report as the step begins, and its JointedBody if it has joints.
@@ -70,7 +74,7 @@ public:
     const Motion& motion(std::size_t body) const { return motions_[body]; }
     Dynamics& dynamics(std::size_t body) { return dynamics_[body]; }
     JointedBody& jointed(std::size_t body) { return jointed_[body]; }
-    /// Of a jointed body. Where several substeps lie between two keys, the earlier stands for all the times between.
+    /// Of a jointed body. In a refined island much may happen between two keys, so there it gives the earlier.
     TrajectoryKey trajectory_at(std::size_t body, float time) const;
     Report& report(std::size_t body) { return reports_[body]; }
     /// From 1; 0 unless it is a dynamic body with a joint.
@@ -89,6 +93,7 @@ private:
     /// Bodies that constraints connect, kinematic ones included.
     struct Island {
         std::uint32_t body_count = 0, constraint_count = 0;
+        float mass = 0, weight = 0;
         /// In this round; `none` once its step has been accepted.
         std::uint32_t group = 0;
         std::uint8_t level = 0, highest_level = 0;
@@ -118,7 +123,8 @@ private:
     };
     /// Their sums over an island, and the change that its velocities get.
     struct Budget {
-        double mass = 0, before = 0, after = 0, work = 0, mean_work = 0, motor_work = 0, gained = 0;
+        double mass = 0, before = 0, after = 0, work = 0, mean_work = 0, motor_work = 0, gained = 0, debt = 0;
+        DVec3 momentum;
         /// Of the fastest point of its kinematic bodies.
         float drive_speed = 0;
         bool has_contacts = false, has_joints = false, calm = true;

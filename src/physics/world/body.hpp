@@ -90,7 +90,12 @@ struct alignas(64) Body {
     float rest_time = 0;
     Vec3 rest_translation, rest_rotation;
     float early_drift = 0;
+    /// In this step, from its centre: the axis that a joint makes it turn about.
+    Vec3 pivot;
     Refinement refinement;
+    /// As the solver last reported them.
+    float energy_debt = 0;
+    bool stalled = false;
     float density = 0, gravity_scale = 0;
     std::uint64_t user_data = 0;
 

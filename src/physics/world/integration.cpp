@@ -71,6 +71,7 @@ void load_body(World& world, const Body& body) {
         .level = body.refinement.level,
         .reach = geometry.reach,
         .spin_lever = geometry.spin_lever,
+        .debt = body.energy_debt,
         .prediction = {body.translation, body.rotation, geometry.core_reach,
                        body.expects_impact ? -1 : stray_ratio * std::min(geometry.thickness, 4 * body.margin)}};
 }
@@ -113,6 +114,8 @@ void move_body(World& world, Body& body) {
     }
     body.angular_velocity = limited(angular, max_speed);
 
+    body.energy_debt = report.debt;
+    body.stalled = report.stalled;
     body.refinement.update(report.level, report.strain, world.seconds);
     update_rest(body, motion, world.seconds);
 }

@@ -133,7 +133,7 @@ std::optional<BodyHit> PhysicsWorld::cast_ray(const Ray& ray, const BodyFilter& 
 
 std::size_t PhysicsWorld::cast_rays(std::span<const Ray> rays, std::span<std::optional<BodyHit>> hits,
                                     const BodyFilter& filter) const {
-    DRFT_ASSERT(hits.size() >= rays.size());
+    rays = rays.first(std::min(rays.size(), hits.size()));
     world_->tasks().parallel_for(rays.size(), 128, [&](std::size_t begin, std::size_t end, unsigned) {
         for (std::size_t i = begin; i < end; ++i) hits[i] = cast_ray(rays[i], filter);
     });

@@ -50,7 +50,7 @@ TEST(ConvexDeterminism, QueriesArePinned) {
         hash.add_value(manifold.normal);
         hash.add(std::as_bytes(std::span(manifold.points, manifold.point_count)));
     }
-    EXPECT_EQ(hash.value(), 0xA75F8D81A51BC7BEU);
+    EXPECT_EQ(hash.value(), 0x72C843982ED7FA9BU);
 }
 
 } // namespace

@@ -6,7 +6,7 @@
 namespace drft::test {
 namespace {
 
-constexpr std::uint64_t pinned = 0x4D2401B7909DB16A;
+constexpr std::uint64_t pinned = 0xE2DB82D08A5A2B80;
 
 /// Four regions that overlap, with colliders that tie, over a mesh.
 struct Level {

@@ -5,7 +5,7 @@
 namespace drft::test {
 namespace {
 
-constexpr std::uint64_t pinned = 0x91DD11097B3752F2;
+constexpr std::uint64_t pinned = 0x0ADD8AC1570DA147;
 
 /// A pen with a slope, steps, a turntable and loose crates.
 void build_pen(Walker& walker) {

@@ -44,7 +44,8 @@ OrdinaryScene::OrdinaryScene(std::uint64_t seed) : random_(seed) {
     // Each body or chain starts in a cell of its own.
     const double cell = 4.2 * scale_;
     const std::uint32_t side = 1 + random_.below(2), count = 2 + random_.below(12);
-    half_ = cell * std::max<double>(side, (count + side * side - 1) / (side * side) + 2) / 2;
+    const std::uint32_t layers = (count + side * side - 1) / (side * side);
+    half_ = cell * std::max(side, layers + 2) / 2;
     build_room();
     const bool jointed = random_.below(2) == 0;
     const double density_spread = log_between(1, 30);
@@ -228,12 +229,17 @@ std::string OrdinaryScene::find_gap() const {
     return {};
 }
 
+/// Seconds, roughly.
+double OrdinaryScene::swing_time() const {
+    return std::max(1.0, std::sqrt(scale_));
+}
+
 /// Joints have no friction, so a link that hangs free would swing or spin for minutes. Jitter would start again.
 void OrdinaryScene::calm_chains() {
     for (const Link& link : links_) {
         for (const BodyId id : {props_[link.a].id, props_[link.b].id}) {
             const BodyState body = stage.state(id);
-            const auto kept = static_cast<float>(1 / (1 + 4 * seconds));
+            const auto kept = static_cast<float>(1 / (1 + 4 * seconds / swing_time()));
             if (!body.asleep)
                 must(stage.world.set_velocity(id, body.linear_velocity * kept, body.angular_velocity * kept));
         }
@@ -249,7 +255,7 @@ std::string OrdinaryScene::find_fault() {
     // Large things fall, and fast ones lose their speed, slowly.
     const double duration = settles_ ? 20 + 8 * std::sqrt(half_) + speed_ / 10 : 4;
     for (double time = 0; time < duration && stage.world.counts().awake_bodies > 0; time += seconds) {
-        if (settles_ && time > duration - 8 && time < duration - 3) calm_chains();
+        if (const double left = (duration - time) / swing_time(); settles_ && left > 3 && left < 8) calm_chains();
         must(stage.world.step(seconds));
         const double now = energy();
         std::string fault = find_escape();

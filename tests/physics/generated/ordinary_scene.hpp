@@ -43,6 +43,7 @@ private:
     std::size_t add_prop(const std::vector<BodyPart>& parts, BodyOptions options);
     void add_chain(DVec3 middle, double span, const BodyOptions& options);
 
+    double swing_time() const;
     void calm_chains();
     double energy() const;
     std::string find_escape() const;

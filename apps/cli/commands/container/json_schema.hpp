@@ -18,13 +18,13 @@ concept OneOf = (std::is_same_v<T, Listed> || ...);
 template <class T>
 constexpr auto component_of() {
     if constexpr (OneOf<T, GridSize, DecodeNode, format_detail::IndexRange, format_detail::NavigationPatch::Link>)
-        return std::uint32_t();
+        return std::uint32_t{0};
     else if constexpr (OneOf<T, Vector2<std::int32_t>>)
-        return std::int32_t();
+        return 0;
     else if constexpr (OneOf<T, Vec2, Vec3, Vec4, Quat, Aabb, Mat4, std::array<Vec3, 2>, std::array<Vec3, 4>>)
-        return float();
+        return 0.0F;
     else if constexpr (OneOf<T, DVec3>)
-        return double();
+        return 0.0;
 }
 
 /// For a type that is a run of numbers of one type: that type. Otherwise void.

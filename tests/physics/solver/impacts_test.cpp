@@ -1,0 +1,98 @@
+// Blows, spins and gentle pushes come out as mechanics says.
+
+#include "physics/stage.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace drft::test {
+namespace {
+
+TEST(Impacts, AHeavyBodyDoesNotBounceOffALightOneThatLiesOnTheGround) {
+    for (const float density : {50.0F, 1000.0F}) {
+        for (const float speed : {5.0F, 40.0F}) {
+            Stage stage;
+            stage.add_floor();
+            stage.add(box_shape(0.1F, 0.01F, 0.1F), {.pose = {{0, 0.01, 0}}});
+            const BodyId crate =
+                stage.add(box_shape(0.3F, 0.3F, 0.3F),
+                          {.pose = {{0, 1, 0}}, .linear_velocity = {0, -speed, 0}, .density = density});
+            for (int i = 0; i < 40; ++i) {
+                stage.run(1);
+                ASSERT_LT(stage.state(crate).linear_velocity.y, 0.1F * speed) << density << ", " << speed << " m/s";
+            }
+        }
+    }
+}
+
+TEST(Impacts, MomentumIsKeptAtAnySpeed) {
+    scenes::Random random(4);
+    for (const float speed : {5.0F, 50.0F, 200.0F}) {
+        for (int round = 0; round < 15; ++round) {
+            Stage stage({.gravity = {}});
+            const ConvexShape slab = box_shape(0.5F, 0.1F, 0.3F);
+            const BodyId a =
+                stage.add(slab, {.pose = {random.in_cube(0.2) - DVec3{2, 0, 0}, to_float(random.rotation())},
+                                 .linear_velocity = {speed, 0, 0}});
+            const BodyId b = stage.add(slab, {.pose = {{}, to_float(random.rotation())}});
+            stage.run(40);
+            const Vec3 sum = stage.state(a).linear_velocity + stage.state(b).linear_velocity;
+            EXPECT_LT(length(sum - Vec3{speed, 0, 0}), 1e-3F * speed) << speed << " m/s, round " << round;
+        }
+    }
+}
+
+TEST(Impacts, ABladeThatClearsAWallNeverTouchesIt) {
+    for (const double hub : {0.0, 0.49}) {
+        for (const float spin : {5.0F, 30.0F}) {
+            Stage stage({.gravity = {}, .angular_damping = 0}), alone({.gravity = {}, .angular_damping = 0});
+            stage.add(box_shape(0.5F, 5, 5), {.kind = BodyKind::fixed, .pose = {{1 + hub + 0.005, 0, 0}}});
+            const auto spun = [&](Stage& in) {
+                const BodyId blade =
+                    in.add(box_shape(0.49F, 0.02F, 0.02F), {.pose = {{hub, 0, 0}},
+                                                            .linear_velocity = {0, spin * static_cast<float>(hub), 0},
+                                                            .angular_velocity = {0, 0, spin}});
+                must(in.world.add_joint(
+                    {.kind = JointKind::revolute, .body_b = blade, .anchor_a = DVec3{}, .axis = {0, 0, 1}}));
+                in.run(150);
+                return in.state(blade).angular_velocity.z;
+            };
+            EXPECT_NEAR(spun(stage), spun(alone), 0.02 * spin) << hub << ", " << spin;
+        }
+    }
+}
+
+TEST(Impacts, ABoxStaysWhereItIsOnATurntable) {
+    Stage stage;
+    stage.add(box_shape(3, 0.1F, 3),
+              {.kind = BodyKind::kinematic, .pose = {{0, -0.1, 0}}, .angular_velocity = {0, 1.5F, 0}});
+    const BodyId box =
+        stage.add(box_shape(0.1F, 0.1F, 0.1F),
+                  {.pose = {{1, 0.1, 0}}, .linear_velocity = {0, 0, -1.5F}, .angular_velocity = {0, 1.5F, 0}});
+    stage.run(1200);
+    EXPECT_NEAR(std::hypot(stage.position(box).x, stage.position(box).z), 1, 0.005);
+}
+
+TEST(Impacts, ACartAnswersAGentlePushAndCoasts) {
+    Stage stage({.angular_damping = 0});
+    stage.add_floor();
+    const BodyId cart = stage.add(box_shape(1, 0.1F, 0.4F), {.pose = {{0, 0.3, 0}}});
+    const ConvexShape wheel = must(ConvexShape::cylinder_between({0, 0, -0.05F}, {0, 0, 0.05F}, 0.3));
+    // A rolling disc counts half as much again as its mass.
+    double mass = stage.state(cart).mass;
+    for (const DVec3 place : {DVec3{0.7, 0.3, 0.55}, {-0.7, 0.3, 0.55}, {0.7, 0.3, -0.55}, {-0.7, 0.3, -0.55}}) {
+        const BodyId body = stage.add(wheel, {.pose = {place}});
+        mass += 1.5 * stage.state(body).mass;
+        must(stage.world.add_joint({.kind = JointKind::revolute, .body_a = cart, .body_b = body, .axis = {0, 0, 1}}));
+    }
+    for (int i = 0; i < 120; ++i) {
+        must(stage.world.apply_force(cart, {40, 0, 0}));
+        stage.run(1);
+    }
+    EXPECT_NEAR(stage.state(cart).linear_velocity.x, 80 / mass, 0.01);
+    stage.run(240);
+    EXPECT_NEAR(stage.state(cart).linear_velocity.x, 80 / mass, 0.015);
+}
+
+} // namespace
+} // namespace drft::test
