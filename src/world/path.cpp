@@ -1,4 +1,5 @@
-// A* over the polygons finds a corridor, and a funnel pulls the path through it tight.
+// A* over the polygons finds a corridor, and a funnel pulls the path through it tight. Points are then added
+// wherever a straight leg would leave the ground.
 
 #include "world/patches.hpp"
 
@@ -19,6 +20,13 @@ namespace {
 /// An edge that a path crosses, as it is seen going through.
 struct Portal {
     DVec3 right, left;
+    Link polygon = {}; ///< That it leads into.
+};
+
+/// A corner of the path as it is seen from above, and the portal that it lies on.
+struct Turn {
+    DVec3 point;
+    std::size_t portal = 0;
 };
 
 /// Where the way from one point to another crosses a portal, or else the end of it that is the lesser detour.
@@ -74,7 +82,8 @@ public:
     [[nodiscard]] bool list_portals(Array<Portal>& portals) const {
         if (!portals.push_back({end_, end_})) return false;
         for (std::uint32_t index = last_; index != no_ordinal; index = nodes_[index].parent)
-            if (!portals.push_back(nodes_[index].portal)) return false;
+            if (!portals.push_back({nodes_[index].portal.right, nodes_[index].portal.left, nodes_[index].polygon}))
+                return false;
         std::ranges::reverse(portals);
         return true;
     }
@@ -146,43 +155,94 @@ private:
     std::uint32_t last_ = 0;
 };
 
-bool string_pull(std::span<const Portal> portals, Array<DVec3>& corners) {
+bool string_pull(std::span<const Portal> portals, Array<Turn>& turns) {
     const auto same_place = [](DVec3 a, DVec3 b) { return a.x == b.x && a.z == b.z; };
-    const auto add = [&](DVec3 corner) {
-        if (!corners.empty() && corners.back() == corner) return true;
+    const auto add = [&](const Turn& turn) {
+        if (!turns.empty() && turns.back().point == turn.point) return true;
         // One that lies on the straight way past it, height included, is no corner.
-        if (const std::size_t count = corners.size(); count >= 2) {
-            const DVec3 before = corners[count - 1] - corners[count - 2], after = corner - corners[count - 1];
-            if (dot(before, after) > 0 && length(cross(before, after)) <= 1e-6 * dot(before, after)) corners.pop_back();
+        if (const std::size_t count = turns.size(); count >= 2) {
+            const DVec3 before = turns[count - 1].point - turns[count - 2].point,
+                        after = turn.point - turns[count - 1].point;
+            if (dot(before, after) > 0 && length(cross(before, after)) <= 1e-6 * dot(before, after)) turns.pop_back();
         }
-        return corners.push_back(corner);
+        return turns.push_back(turn);
     };
-    struct Side {
-        DVec3 point;
-        std::size_t portal = 0;
-    };
-    Side apex = {portals[0].left}, sides[2] = {apex, apex}; // Right, then left.
-    if (!add(apex.point)) return false;
+    Turn apex = {portals[0].left}, sides[2] = {apex, apex}; // Right, then left.
+    if (!add(apex)) return false;
     for (std::size_t i = 1; i < portals.size(); ++i) {
         for (std::size_t side = 0; side < 2; ++side) {
             const DVec3 point = side == 0 ? portals[i].right : portals[i].left;
-            const auto inward_of = [&](const Side& bound) {
+            const auto inward_of = [&](const Turn& bound) {
                 return cross_xz(bound.point - apex.point, point - apex.point) * (side == 0 ? 1 : -1);
             };
-            const Side& other = sides[1 - side];
+            const Turn& other = sides[1 - side];
             if (inward_of(sides[side]) < 0) continue;
             if (same_place(apex.point, sides[side].point) || same_place(apex.point, other.point) ||
                 inward_of(other) < 0) {
                 sides[side] = {point, i};
                 continue;
             }
-            sides[0] = sides[1] = apex = Side(other);
-            if (!add(apex.point)) return false;
+            sides[0] = sides[1] = apex = Turn(other);
+            if (!add(apex)) return false;
             i = apex.portal;
             break;
         }
     }
-    return add(portals.back().left);
+    return add({portals.back().left, portals.size() - 1});
+}
+
+/// Thins a leg's samples of the ground as they come, by the swinging door: a sample is kept once no line from the
+/// last kept point through the next sample passes within `tolerance` of all those between.
+class ProfileThinner {
+public:
+    ProfileThinner(DVec3 start, Array<DVec3>& corners) : corners_(corners), kept_(start), last_(start) {}
+
+    [[nodiscard]] bool add(DVec3 point, double tolerance) {
+        const auto run_to = [&](DVec3 from) { return length((point - from) * DVec3{1, 0, 1}); };
+        if (!(run_to(last_) > 1e-6)) return true;
+        if (const double slope = (point.y - kept_.y) / run_to(kept_); slope < lowest_ || slope > highest_) {
+            if (!corners_.push_back(last_)) return false;
+            kept_ = last_;
+            lowest_ = -INFINITY;
+            highest_ = INFINITY;
+        }
+        lowest_ = std::max(lowest_, (point.y - tolerance - kept_.y) / run_to(kept_));
+        highest_ = std::min(highest_, (point.y + tolerance - kept_.y) / run_to(kept_));
+        last_ = point;
+        return true;
+    }
+
+private:
+    Array<DVec3>& corners_;
+    DVec3 kept_, last_;
+    double lowest_ = -INFINITY, highest_ = INFINITY; ///< Slopes.
+};
+
+/// Adds the points between two turns at which the ground bends by more than half the agent's radius, and the second
+/// turn.
+bool follow_ground(const Patches& patches, std::span<const Portal> portals, const Turn& from, const Turn& to,
+                   Array<DVec3>& corners) {
+    // A polygon lies within one tile, which this many samples cross at about an agent's width apart.
+    constexpr double most_samples = 64;
+    const DVec3 leg = (to.point - from.point) * DVec3{1, 0, 1};
+    ProfileThinner thinner(from.point, corners);
+    double entry = 0; // `entry` and `exit` are shares of the leg.
+    for (std::size_t i = from.portal; i < to.portal; ++i) {
+        const DVec3 edge = portals[i + 1].left - portals[i + 1].right;
+        const double crossed =
+            i + 1 == to.portal ? 1 : cross_xz(portals[i + 1].right - from.point, edge) / cross_xz(leg, edge);
+        const double exit = crossed > entry ? std::min(crossed, 1.0) : entry;
+        const double radius = patches.find(portals[i].polygon.patch)->contents.agent.radius;
+        const double wanted = std::ceil((exit - entry) * length(leg) / (2 * radius));
+        const int count = wanted > 0 ? static_cast<int>(std::min(wanted, most_samples)) : 0;
+        for (int sample = 1; sample <= count; ++sample) {
+            DVec3 point = from.point + leg * (entry + (exit - entry) * sample / count);
+            point.y = patches.nearest_on(portals[i].polygon, point).y;
+            if (!thinner.add(point, radius / 2)) return false;
+        }
+        entry = exit;
+    }
+    return corners.push_back(to.point);
 }
 
 } // namespace
@@ -199,9 +259,13 @@ Result<PathEnd> Navigation::find_path(DVec3 from, DVec3 to, Array<DVec3>& corner
         const PathEnd end,
         search.run(*start, patches_->locate(to, options.reach).value_or(PolygonPoint{{}, to}), options.max_polygons));
     Array<Portal> portals(corners.allocator());
-    if (!search.list_portals(portals) || !corners.reserve(portals.size())) return out_of_memory("a path");
-    corners.clear();
-    if (!string_pull(portals, corners)) return out_of_memory("a path");
+    Array<Turn> turns(corners.allocator());
+    if (!search.list_portals(portals) || !string_pull(portals, turns)) return out_of_memory("a path");
+    Array<DVec3> points(corners.allocator());
+    if (!points.push_back(turns[0].point)) return out_of_memory("a path");
+    for (std::size_t i = 1; i < turns.size(); ++i)
+        if (!follow_ground(*patches_, portals, turns[i - 1], turns[i], points)) return out_of_memory("a path");
+    corners = std::move(points);
     return end;
 }
 

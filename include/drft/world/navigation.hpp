@@ -38,8 +38,8 @@ public:
     bool empty() const;
     /// The nearest point of the mesh within `reach` metres.
     std::optional<DVec3> nearest_point(DVec3 point, double reach = 2) const;
-    /// Replaces `corners` with the path's start, each place where it turns, and its end, all on the mesh. It fails as
-    /// `not_found` if `from` is out of reach. Its memory comes from the allocator of `corners`.
+    /// Replaces `corners` with the path's start, each place where it turns or the ground bends, and its end, all on the
+    /// mesh. It fails as `not_found` if `from` is out of reach. Its memory comes from the allocator of `corners`.
     Result<PathEnd> find_path(DVec3 from, DVec3 to, Array<DVec3>& corners, const PathOptions& options = {}) const;
     /// Each convex polygon's corners, clockwise seen from above and lent for the call. The order means nothing.
     void visit_polygons(FunctionRef<void(std::span<const Vec3> corners)> visit) const;

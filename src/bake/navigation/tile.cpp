@@ -1,5 +1,9 @@
 // One tile of the navigation mesh, by Recast's pipeline: rasterise to a heightfield, filter ledges and low ceilings,
 // erode by the agent's radius, partition by watershed, trace contours, and build convex polygons and a detail mesh.
+//
+// Recast links at most 63 floors of a column. A tile with more is built in bands of height, each of which sees some
+// floors of the next. Every band's floors have an area id of their own, so polygons end at the cuts between bands, and
+// both bands find the same edges there.
 
 #include "bake/navigation/tile.hpp"
 
@@ -19,6 +23,9 @@ using RecastPtr = std::unique_ptr<T, void (*)(T*)>;
 
 constexpr int polygon_corners = 6;
 constexpr unsigned short on_side = 0x8000;
+constexpr int most_floors = 63;
+/// In heights of the agent, which no two floors of a column are nearer than. With both margins a band has under 63.
+constexpr int band_height = 40, band_margin = 10;
 
 class TileBuilder {
 public:
@@ -27,7 +34,7 @@ public:
           first_z_(tile.z * VoxelConfig::tile_side) {}
 
     Status run(const TriangleBins& ground) {
-        if (!field_ || !compact_ || !contours_ || !mesh_ || !detail_) return out_of_memory("a navigation tile");
+        if (!field_) return out_of_memory("a navigation tile");
         const double side = VoxelConfig::tile_side * double{config_.cell};
         origin_ = {first_x_ * double{config_.cell}, 0, first_z_ * double{config_.cell}};
         std::vector<Triangle3f> triangles;
@@ -42,12 +49,12 @@ public:
                          bounds = merge(bounds, bounds_of(found.corners));
                      });
         if (triangles.empty()) return {};
-        if (!rasterise(triangles, bounds) || !find_polygons())
+        if (!rasterise(triangles, bounds) || !build_polygons())
             return Error(ErrorCode::limit_exceeded,
                          "Recast could not make the navigation tile at %g, %g: it has too many floors or outlines for "
                          "so small an agent",
                          origin_.x, origin_.z);
-        take_polygons();
+        tile_.portal_count = static_cast<std::uint32_t>(portals_.size());
         return {};
     }
 
@@ -86,11 +93,54 @@ private:
         return true;
     }
 
+    bool build_polygons() {
+        rcFilterLowHangingWalkableObstacles(&context_, config_.climb, *field_);
+        rcFilterLedgeSpans(&context_, config_.height, config_.ledge, *field_);
+        rcFilterWalkableLowHeightSpans(&context_, config_.height, *field_);
+        std::vector<rcSpan*> floors;
+        bool is_crowded = false;
+        for (rcSpan* column : std::span(field_->spans, static_cast<std::size_t>(field_->width * field_->height))) {
+            const std::size_t before = floors.size();
+            for (rcSpan* span = column; span != nullptr; span = span->next)
+                if (span->area != RC_NULL_AREA) floors.push_back(span);
+            is_crowded |= floors.size() - before > most_floors;
+        }
+        if (is_crowded) return build_in_bands(floors);
+        if (!find_polygons()) return false;
+        take_polygons(RC_WALKABLE_AREA);
+        return true;
+    }
+
+    bool build_in_bands(std::span<rcSpan* const> floors) {
+        const int layers = band_height * config_.height, margin = band_margin * config_.height;
+        const auto area_of = [](int band) { return static_cast<unsigned char>(1 + band % 3); };
+        std::uint32_t first_region = 0;
+        for (int band = 0; band * layers <= RC_SPAN_MAX_HEIGHT; ++band) {
+            bool has_floor = false;
+            for (rcSpan* floor : floors) {
+                const int top = static_cast<int>(floor->smax);
+                const bool is_seen = top >= band * layers - margin && top < (band + 1) * layers + margin;
+                floor->area = (is_seen ? area_of(top / layers) : RC_NULL_AREA) & 0x3FU;
+                has_floor |= top / layers == band;
+            }
+            if (!has_floor) continue;
+            if (!find_polygons()) return false;
+            const std::size_t first = tile_.polygons.size();
+            take_polygons(area_of(band));
+            for (NavigationTile::Polygon& polygon : std::span(tile_.polygons).subspan(first))
+                polygon.region += first_region;
+            first_region += compact_->maxRegions + 1U;
+        }
+        return true;
+    }
+
     bool find_polygons() {
         const auto& [cell, cell_height, radius, height, climb, ledge, min_normal_y, max_gradient] = config_;
-        rcFilterLowHangingWalkableObstacles(&context_, climb, *field_);
-        rcFilterLedgeSpans(&context_, height, ledge, *field_);
-        rcFilterWalkableLowHeightSpans(&context_, height, *field_);
+        compact_.reset(rcAllocCompactHeightfield());
+        contours_.reset(rcAllocContourSet());
+        mesh_.reset(rcAllocPolyMesh());
+        detail_.reset(rcAllocPolyMeshDetail());
+        if (!compact_ || !contours_ || !mesh_ || !detail_) throw std::bad_alloc();
         const int least_area = 4 * radius * radius;
         return rcBuildCompactHeightfield(&context_, height, climb, *field_, *compact_) &&
                rcErodeWalkableArea(&context_, radius, *compact_) && rcBuildDistanceField(&context_, *compact_) &&
@@ -147,9 +197,13 @@ private:
             tile_.triangles.push_back({base + corners[0], base + corners[1], base + corners[2]});
     }
 
-    void take_polygons() {
-        std::map<std::pair<unsigned short, unsigned short>, std::uint32_t> portals;
+    void take_polygons(unsigned char area) {
+        const auto place_of = [&](unsigned short vertex) {
+            const unsigned short* coordinates = &mesh_->verts[3 * vertex];
+            return std::uint64_t{coordinates[0]} << 32 | std::uint64_t{coordinates[1]} << 16 | coordinates[2];
+        };
         for (int number = 0; number < mesh_->npolys; ++number) {
+            if (mesh_->areas[number] != area) continue;
             const unsigned short *vertices = &mesh_->polys[2 * polygon_corners * number],
                                  *beyond = vertices + polygon_corners;
             const auto count = static_cast<std::uint32_t>(std::find(vertices, beyond, RC_MESH_NULL_IDX) - vertices);
@@ -162,7 +216,9 @@ private:
                                            height_of(coordinates[1])};
                 if ((beyond[edge_at(i)] & on_side) == 0)
                     corner.portal =
-                        portals.emplace(std::minmax(vertex, vertices[edge_at(i)]), portals.size()).first->second;
+                        portals_
+                            .emplace(std::minmax({place_of(vertex), place_of(vertices[edge_at(i)])}), portals_.size())
+                            .first->second;
                 polygon.corners.push_back(corner);
             }
             if (twice_area(polygon.corners) <= 0) continue;
@@ -172,19 +228,19 @@ private:
                 if (const unsigned short edge = beyond[edge_at(i)]; edge != RC_MESH_NULL_IDX && (edge & on_side) != 0)
                     add_border(i, edge & 3);
         }
-        tile_.portal_count = static_cast<std::uint32_t>(portals.size());
     }
 
     const VoxelConfig& config_;
     NavigationTile& tile_;
     std::int32_t first_x_, first_z_;
     DVec3 origin_;
+    std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint32_t> portals_; ///< By the places of their ends.
     rcContext context_{false};
     RecastPtr<rcHeightfield> field_ = {rcAllocHeightfield(), rcFreeHeightField};
-    RecastPtr<rcCompactHeightfield> compact_ = {rcAllocCompactHeightfield(), rcFreeCompactHeightfield};
-    RecastPtr<rcContourSet> contours_ = {rcAllocContourSet(), rcFreeContourSet};
-    RecastPtr<rcPolyMesh> mesh_ = {rcAllocPolyMesh(), rcFreePolyMesh};
-    RecastPtr<rcPolyMeshDetail> detail_ = {rcAllocPolyMeshDetail(), rcFreePolyMeshDetail};
+    RecastPtr<rcCompactHeightfield> compact_ = {nullptr, rcFreeCompactHeightfield};
+    RecastPtr<rcContourSet> contours_ = {nullptr, rcFreeContourSet};
+    RecastPtr<rcPolyMesh> mesh_ = {nullptr, rcFreePolyMesh};
+    RecastPtr<rcPolyMeshDetail> detail_ = {nullptr, rcFreePolyMeshDetail};
 };
 
 } // namespace

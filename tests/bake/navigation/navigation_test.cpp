@@ -93,5 +93,42 @@ TEST(NavigationMesh, NoFloorIsAWarningAndAVastOneAnError) {
         fails(bake(scene_of({vast}), sink, {.navigation = BakeAgent{.step = 3}}), ErrorCode::invalid_argument, "step"));
 }
 
+TEST(NavigationMesh, APathFollowsTheGroundOverAHill) {
+    ScenePrimitive ground = lawn(40);
+    const auto height = [](double x, double z) { return 4 / (1 + ((x - 20) * (x - 20) + (z - 18) * (z - 18)) / 40); };
+    for (Vec3& point : ground.positions) point.y = static_cast<float>(height(point.x, point.z));
+    Navigable world(scene_of({ground}));
+    for (const double z : {5.0, 20.0, 31.0}) {
+        ASSERT_EQ(world.find({3, 0.4, z}, {37, 0.4, 40 - z}), PathEnd::reached);
+        EXPECT_LT(world.path.size(), 16U);
+        for (std::size_t i = 1; i < world.path.size(); ++i)
+            for (int step = 0; step < 20; ++step) {
+                const DVec3 point = world.path[i - 1] + (world.path[i] - world.path[i - 1]) * (step / 20.0);
+                ASSERT_NEAR(point.y, height(point.x, point.z), 0.4);
+            }
+    }
+}
+
+TEST(NavigationMesh, EveryFloorOfATowerIsReachedByItsRamps) {
+    constexpr int storeys = 90;
+    ScenePrimitive tower;
+    const auto add = [&](float x0, float y0, float x1, float y1, float z0, float z1) {
+        const auto first = static_cast<std::uint32_t>(tower.positions.size());
+        tower.positions.insert(tower.positions.end(), {{x0, y0, z0}, {x1, y1, z0}, {x0, y0, z1}, {x1, y1, z1}});
+        for (const std::uint32_t corner : {0U, 2U, 1U, 1U, 2U, 3U}) tower.indices.push_back(first + corner);
+    };
+    for (int storey = 0; storey < storeys; ++storey) {
+        const float y = 2.7F * static_cast<float>(storey);
+        add(1, y, 3, y, 1, 5);
+        add(3, y, 6, y + 1.35F, 1, 2.8F);
+        add(6, y + 1.35F, 8, y + 1.35F, 1, 5);
+        add(3, y + 2.7F, 6, y + 1.35F, 3.2F, 5);
+    }
+    Navigable world(scene_of({tower}));
+    for (int storey = 0; storey < storeys; ++storey)
+        ASSERT_TRUE(world.navigation.nearest_point({2, 2.7 * storey, 3}, 0.2)) << storey;
+    EXPECT_EQ(world.find({2, 0, 3}, {2, 2.7 * (storeys - 1), 3}), PathEnd::reached);
+}
+
 } // namespace
 } // namespace drft::test
