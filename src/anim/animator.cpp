@@ -14,7 +14,7 @@ using format_detail::PlacementRecord;
 
 bool Animator::takes(FourCc code) {
     return code == "SKIN" || code == "ANIM" || code == "NODE" || code == ClipRecord::code ||
-           code == MorphRecord::code || code == PlacementRecord::code;
+           code == MorphRecord::code || code == PlacementRecord::code || code == RigRecord::code;
 }
 
 /// A payload of an unknown version has no records.
@@ -42,6 +42,8 @@ Status Animator::add(const Chunk& chunk, std::uint32_t mesh_count) {
         nodes_ = *nodes;
     else if (chunk.entry().code == ClipRecord::code)
         DRFT_TRY(add_node_clips(chunk.payload()));
+    else if (chunk.entry().code == RigRecord::code)
+        DRFT_TRY(add_rig(chunk.payload()));
     else
         return bind_meshes(chunk, mesh_count);
     return bind_nodes(mesh_count);
@@ -64,13 +66,20 @@ Status Animator::add_node_clips(Bytes payload) {
     return {};
 }
 
+Status Animator::add_rig(Bytes payload) {
+    DRFT_TRY_ASSIGN(const std::span<const RigRecord> rigs, read<RigRecord>(payload));
+    if (!rigs.empty()) rig_ = rigs[0].joints;
+    return {};
+}
+
 Status Animator::bind_nodes(std::uint32_t mesh_count) {
-    DRFT_TRY(node_animation_.bind(nodes_, node_clips_));
+    DRFT_TRY(node_animation_.bind(nodes_, node_clips_, rig_));
     for (std::uint32_t node = 0; node < nodes_.size(); ++node) {
         const auto mesh = static_cast<std::size_t>(nodes_[node].mesh);
         if (mesh >= mesh_count || !node_animation_.moves(node)) continue;
         if (!bindings_.resize(mesh_count)) return out_of_memory("the meshes' animation");
         bindings_[mesh].moving_node = node;
+        nodes_move_meshes_ = true;
     }
     return {};
 }
@@ -114,7 +123,10 @@ bool Animator::evaluate() {
     if (seconds < 0) seconds += clip.duration;
     for (std::size_t skin = 0; clip_ && skin < skins_.size(); ++skin)
         sample_clip(skins_[skin], clip, seconds, palettes_[skin]);
-    node_animation_.sample(clip_ ? node_clip(*clip_) : nullptr, seconds);
+    // Joints are posed a second time, as nodes, only for the sake of meshes that hang from them.
+    const JointMotion motion =
+        nodes_move_meshes_ && !skins_.empty() ? JointMotion{clip.tracks, skins_[0].joints, rig_} : JointMotion();
+    node_animation_.sample(clip_ ? node_clip(*clip_) : nullptr, motion, seconds);
     return true;
 }
 

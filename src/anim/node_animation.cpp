@@ -5,6 +5,7 @@
 #include "anim/node_animation.hpp"
 
 #include "anim/keyframes.hpp"
+#include "format/internal/stored_scale.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -23,8 +24,9 @@ Mat4 local_matrix(const Node& node) {
 
 } // namespace
 
-Status NodeAnimation::bind(std::span<const Node> nodes, std::span<const ClipRecord> clips) {
-    if (clips.empty()) return {};
+Status NodeAnimation::bind(std::span<const Node> nodes, std::span<const ClipRecord> clips,
+                           std::span<const RigRecord::Joint> rig) {
+    if (clips.empty() && rig.empty()) return {};
     std::size_t most_weights = 0;
     for (const ClipRecord& clip : clips) {
         std::size_t weight_count = 0;
@@ -34,13 +36,23 @@ Status NodeAnimation::bind(std::span<const Node> nodes, std::span<const ClipReco
     }
     if (!weights_.reserve(most_weights) || !nodes_.resize(nodes.size())) return out_of_memory("the nodes' animation");
     for (const ClipRecord& clip : clips)
-        for (const NodeTrack& track : clip.tracks)
-            if (track.node < nodes.size() && track.property != NodeProperty::morph_weights && track.width() != 0)
-                nodes_[track.node].moves = true;
+        for (const NodeTrack& track : clip.tracks) {
+            if (track.node >= nodes.size() || track.property == NodeProperty::morph_weights || track.width() == 0)
+                continue;
+            NodeState& node = nodes_[track.node];
+            node.moves = true;
+            if (track.property == NodeProperty::scale)
+                node.peak_scale = format_detail::peak_scale(node.peak_scale, track.values,
+                                                            track.interpolation == Interpolation::cubic);
+        }
+    for (const RigRecord::Joint& joint : rig)
+        if (const auto node = static_cast<std::size_t>(joint.node); node < nodes.size()) nodes_[node].moves = true;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
         NodeState& node = nodes_[i];
         node.stored = &nodes[i];
-        node.stored_world = local_matrix(nodes[i]);
+        Node as_stored = nodes[i];
+        as_stored.scale = format_detail::stored_scale(as_stored.scale, node.peak_scale);
+        node.stored_world = local_matrix(as_stored);
         // A parent that does not come earlier could lead round a cycle, so its child counts as a root.
         if (const auto parent = static_cast<std::size_t>(nodes[i].parent); parent < i) {
             node.stored_world = nodes_[parent].stored_world * node.stored_world;
@@ -84,11 +96,21 @@ void NodeAnimation::apply(const NodeTrack& track, float seconds) {
     }
 }
 
-void NodeAnimation::sample(const ClipRecord* clip, float seconds) {
+void NodeAnimation::sample(const ClipRecord* clip, const JointMotion& motion, float seconds) {
     weights_.clear();
     for (NodeState& node : nodes_) {
         node.posed = *node.stored;
         node.weight_count = 0;
+    }
+    // A root joint's tracks have its ancestors folded in. Its node's own are in xANM.
+    for (const Track& track : motion.tracks) {
+        if (track.joint >= std::min(motion.joints.size(), motion.rig.size()) || motion.joints[track.joint].parent < 0)
+            continue;
+        const auto node = static_cast<std::uint32_t>(motion.rig[track.joint].node);
+        const NodeProperty property = track.property == TrackProperty::rotation ? NodeProperty::rotation
+                                      : track.property == TrackProperty::scale  ? NodeProperty::scale
+                                                                                : NodeProperty::translation;
+        if (node < nodes_.size()) apply({node, property, Interpolation::linear, track.times, track.values}, seconds);
     }
     if (clip != nullptr)
         for (const NodeTrack& track : clip->tracks)

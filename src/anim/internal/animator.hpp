@@ -54,6 +54,7 @@ private:
     Result<std::span<const Record>> read(Bytes payload);
     Status add_skin(const Skin& skin);
     Status add_node_clips(Bytes payload);
+    Status add_rig(Bytes payload);
     Status bind_nodes(std::uint32_t mesh_count);
     Status bind_meshes(const Chunk& chunk, std::uint32_t mesh_count);
     const ClipRecord* node_clip(std::uint32_t clip) const;
@@ -65,6 +66,8 @@ private:
     Owned<format_detail::Arena> records_;
     std::span<const ClipRecord> node_clips_;
     std::span<const Node> nodes_;
+    std::span<const RigRecord::Joint> rig_; ///< Of the first skin.
+    bool nodes_move_meshes_ = false;
     NodeAnimation node_animation_;
     Array<MeshBinding> bindings_; ///< By mesh ordinal; empty while no mesh is driven.
 
