@@ -51,7 +51,7 @@ for file in yard a b world plan; do "$drft" validate $file.drft "${limits[@]}"; 
 has_keys info.json name generator version unitScale bounds totalBytes frameBytes decodedBytes meshes vertices triangles \
     kitPieces assemblies morphedMeshes instanceGroups instances outlines levels materials textures splats nodes skins clips \
     lights lightSamples colliders substances regions fields navigationPolygons networks graphs decodePrograms entityScenes \
-    chunks code count bytes
+    clipList chunks code count bytes
 "$drft" dump b.drft "${limits[@]}" >b.json
 "$drft" pack b.json -o packed.drft "${limits[@]}"
 "$drft" pack - --output piped.drft <b.json

@@ -207,6 +207,7 @@ TEST_F(Lossless, InfoCountsWhatTheChunksHold) {
     };
     expect_counts(scene_file(), R"({"origins": 1, "cameras": 1, "placedNodes": 2, "rigs": 1, "morphTargets": 18,
                                     "nodeClips": 1, "nodeTracks": 1, "hashes": null, "unreadableChunks": null})");
+    expect_counts(scene_file(), R"({"clips": 1, "clipList": [{"name": "act", "seconds": 1}]})");
     expect_counts(world_file(), R"({"hashes": 102, "regionLevels": 33, "farMeshes": 16, "navigationTiles": 25,
                                     "movingLights": 1, "collisionTriangles": 3992})");
     expect_counts(source_path("tests/fixtures/xCOL-1.drft"), R"({"collisionTriangles": 128})");

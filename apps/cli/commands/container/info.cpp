@@ -25,11 +25,31 @@ struct Kind {
     std::uint64_t chunks = 0, bytes = 0;
 };
 
+struct ClipEntry {
+    std::string name;
+    float seconds;
+};
+
 MeshSize stored_size(const AssetMesh& mesh) {
     return mesh.quantised ? mesh.quantised->size() : mesh.arrays.size();
 }
 
-std::vector<Count> standard_counts_of(const Asset& asset) {
+/// In the order in which a loader numbers them: those of joints, then those that move only nodes or morph weights.
+std::vector<ClipEntry> clips_of(const AssetFile& file) {
+    std::vector<ClipEntry> clips;
+    for (const Clip& clip : file.asset().clips) clips.push_back({std::string(clip.name), clip.duration});
+    const std::optional<Bytes> payload = file.file().find(format_detail::ClipRecord::code);
+    if (!payload) return clips;
+    format_detail::Arena arena(nullptr);
+    // One that cannot be read is counted among the unreadable chunks.
+    if (const auto records = format_detail::read_records<format_detail::ClipRecord>(*payload, arena))
+        for (const format_detail::ClipRecord& record : *records)
+            if (record.joint_clip < 0) clips.push_back({std::string(record.name), record.duration});
+    return clips;
+}
+
+std::vector<Count> standard_counts_of(const AssetFile& file) {
+    const Asset& asset = file.asset();
     std::uint64_t vertices = 0, triangles = 0, assemblies = 0, morphed = 0, placements = 0;
     std::vector<MeshSize> sizes;
     for (const AssetMesh& mesh : asset.meshes) {
@@ -60,7 +80,7 @@ std::vector<Count> standard_counts_of(const Asset& asset) {
             {"splats", "splats", asset.splats ? asset.splats->records.size() / asset.splats->words_per_splat : 0},
             {"nodes", "nodes", asset.nodes ? asset.nodes->size() : 0},
             {"skins", "skins", asset.skins.size()},
-            {"clips", "clips", asset.clips.size()},
+            {"clips", "clips", clips_of(file).size()},
             {"lights", "lights", asset.lights.size()},
             {"lightSamples", "light samples", asset.light_volume ? asset.light_volume->light.size() : 0},
             {"colliders", "convex hulls", asset.colliders.size()},
@@ -131,7 +151,7 @@ struct ExtensionCounter {
 
 /// Those of an extension chunk are listed only if the file has it.
 std::vector<Count> counts_of(const AssetFile& file) {
-    ExtensionCounter counter = {standard_counts_of(file.asset())};
+    ExtensionCounter counter = {standard_counts_of(file)};
     for (const ChunkEntry& entry : file.file().table().entries())
         if (format_detail::is_known_extension(entry.code) && !counter.add_chunk(file.file(), entry))
             counter.add("unreadableChunks", "unreadable chunks", 1);
@@ -180,6 +200,11 @@ void print_text(const AssetFile& file) {
         if (count.value != 0) row(count.label, std::to_string(count.value));
     if (file.decoded_bytes() != 0) row("bytes to decode", std::to_string(file.decoded_bytes()));
 
+    const std::vector<ClipEntry> clips = clips_of(file);
+    if (!clips.empty()) std::printf("\n%-6s %8s  %s\n", "clip", "seconds", "name");
+    for (std::size_t i = 0; i < clips.size(); ++i)
+        std::printf("%-6zu %8.3f  %s\n", i, static_cast<double>(clips[i].seconds), printable(clips[i].name).c_str());
+
     const double total = table.manifest().total_bytes;
     const auto share = [&](const std::string& kind, const std::string& chunks, std::uint64_t bytes) {
         std::printf("%-6s %8s %12s %6.1f%%\n", kind.c_str(), chunks.c_str(), std::to_string(bytes).c_str(),
@@ -218,6 +243,14 @@ Status print_json(const AssetFile& file) {
     number(",\n  \"frameBytes\": ", frame_bytes(table));
     number(",\n  \"decodedBytes\": ", file.decoded_bytes());
     for (const Count& count : counts_of(file)) number(",\n  \"" + std::string(count.key) + "\": ", count.value);
+    json.put_raw(",\n  \"clipList\": [");
+    const std::vector<ClipEntry> clips = clips_of(file);
+    for (const ClipEntry& clip : clips) {
+        text("\n    {\"name\": ", clip.name);
+        number(", \"seconds\": ", clip.seconds);
+        json.put_raw(&clip == &clips.back() ? "}\n  " : "},");
+    }
+    json.put_raw("]");
     std::string separator = ",\n  \"chunks\": [";
     for (const Kind& kind : kinds_of(table)) {
         text(std::exchange(separator, "},") + "\n    {\"code\": ", kind.code.text());
