@@ -148,6 +148,18 @@ Vec4 linear_color(std::uint32_t rgba) {
     return {table[rgba >> 24], table[rgba >> 16 & 255], table[rgba >> 8 & 255], static_cast<float>(rgba & 255) / 255};
 }
 
+std::vector<double> material_scales(const Scene& scene) {
+    std::vector<double> scales(scene.materials.size(), 1);
+    const std::vector<DMat4> world = world_transforms(scene);
+    for (std::size_t i = world.size(); i-- > 0;) {
+        const double scale = (length(world[i].column(0)) + length(world[i].column(1)) + length(world[i].column(2))) / 3;
+        if (scene.nodes[i].mesh < 0 || !(scale > 1e-30 && scale < 1e30)) continue;
+        for (const ScenePrimitive& primitive : scene.meshes[static_cast<std::size_t>(scene.nodes[i].mesh)].primitives)
+            if (primitive.material >= 0) scales[static_cast<std::size_t>(primitive.material)] = scale;
+    }
+    return scales;
+}
+
 void add_mesh_node(Scene& scene, SceneMesh mesh, DVec3 origin) {
     SceneNode node = {.name = mesh.name, .translation = origin};
     node.mesh = append(scene.meshes, std::move(mesh));

@@ -34,6 +34,11 @@ Status read_spz(ImportContext& context);
 Status read_sog(ImportContext& context);
 /// `scene.format` says which format it is.
 Status read_through_assimp(ImportContext& context);
+/// The same, of bytes that stand for the file's.
+Status convert_with_assimp(ImportContext& context, Bytes model);
+Status read_collada(ImportContext& context);
+/// Text or binary.
+Status read_dxf(ImportContext& context);
 Status read_blend(ImportContext& context);
 
 bool is_binary_stl(Bytes bytes);

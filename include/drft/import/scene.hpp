@@ -39,7 +39,11 @@ struct SceneTexture {
     float rotation = 0; ///< Radians.
     Vec2 scale = {1, 1};
     SceneWrap wrap_u = SceneWrap::repeat, wrap_v = SceneWrap::repeat;
-    std::uint8_t channel = 0; ///< For a map of one quantity: 0 to 3 for red, green, blue, alpha.
+    std::uint8_t channel = 0;   ///< For a map of one quantity: 0 to 3 for red, green, blue, alpha.
+    bool prefers_alpha = false; ///< For such a map: alpha takes the place of `channel` unless the image is opaque.
+    /// Each channel's value, from 0 to 1 and for a color linear, is multiplied by `gain`, raised by `bias`, and
+    /// clamped.
+    Vec4 gain = {1, 1, 1, 1}, bias = {};
     friend bool operator==(const SceneTexture&, const SceneTexture&) = default;
 };
 
@@ -63,13 +67,15 @@ struct SceneMaterial {
 
     float transmission = 0;
     float diffuse_transmission = 0;
-    Vec3 transmission_color = {1, 1, 1};
+    Vec3 transmission_color = {1, 1, 1}; ///< Light that passes through is tinted by this and by `base_color`.
     std::string substance = {};
 
     SceneTexture base_color_map = {}, emissive_map = {}, normal_map = {};
     /// One quantity each. glTF's metallic-roughness image is the first two, with channels 1 and 2.
     SceneTexture roughness_map = {}, metallic_map = {}, occlusion_map = {};
     SceneTexture opacity_map = {}; ///< One quantity; it stands in for the alpha of `base_color_map`.
+
+    std::string extras = {}; ///< JSON, or empty.
 };
 
 /// Changes to a primitive's vertices; each array is empty or has one entry a vertex.
@@ -99,6 +105,7 @@ struct SceneMesh {
     std::string name = {};
     std::vector<ScenePrimitive> primitives = {};
     std::vector<float> morph_weights = {}; ///< At rest; missing ones are 0.
+    std::string extras = {};               ///< JSON, or empty.
 };
 
 struct SceneNode {

@@ -39,19 +39,23 @@ public:
 /// assimp goes on past much that it cannot read, and says so only in its log.
 class WarningLog final : public Assimp::LogStream {
 public:
-    explicit WarningLog(Scene& scene) : scene_(scene) {}
+    WarningLog(Scene& scene, SceneNoteKind kind, const char* opening) : scene_(scene), kind_(kind), opening_(opening) {}
 
     void write(const char* message) override {
         std::string_view text = message;
         if (text.find("no material assigned") != std::string_view::npos) return;
+        // The second are of the meshes that the COLLADA reader adds for its own use.
+        if (text.starts_with("Skipping one or more lines") || text.find("drft-probe-") != std::string_view::npos)
+            return;
         text.remove_prefix(std::min(text.size(), text.find(": ") + 2));
         if (text.ends_with('\n')) text.remove_suffix(1);
-        scene_.notes.push_back(
-            {SceneNoteKind::dropped, std::string("what assimp could not read: ") + Quoted(text).c_str()});
+        scene_.notes.push_back({kind_, std::string(opening_) + Quoted(text).c_str()});
     }
 
 private:
     Scene& scene_;
+    SceneNoteKind kind_;
+    const char* opening_;
 };
 
 /// 0.01F means 0.01, and not the double that equals it.
@@ -181,8 +185,10 @@ void convert_lights(const aiScene& source, const NodeChains& chains, Scene& scen
 
 Scene convert(const std::string& model, const std::string& format) {
     Scene scene;
-    Assimp::DefaultLogger::create("", Assimp::Logger::NORMAL, 0)
-        ->attachStream(new WarningLog(scene), Assimp::Logger::Err);
+    Assimp::Logger* const log = Assimp::DefaultLogger::create("", Assimp::Logger::NORMAL, 0);
+    log->attachStream(new WarningLog(scene, SceneNoteKind::dropped, "what assimp could not read: "),
+                      Assimp::Logger::Err);
+    log->attachStream(new WarningLog(scene, SceneNoteKind::warning, "assimp warns: "), Assimp::Logger::Warn);
     Assimp::Importer importer;
     importer.SetIOHandler(new NoFiles);
     importer.SetPropertyBool("IMPORT_NO_SKELETON_MESHES", true);
@@ -236,7 +242,7 @@ int run(char** arguments) {
 
 int main(int count, char** arguments) {
     if (count != 4) {
-        std::fputs("drft-assimp is run by drft, to read FBX, COLLADA, 3DS and DXF\n", stderr);
+        std::fputs("drft-assimp is run by drft, to read FBX, COLLADA and 3DS\n", stderr);
         return 2;
     }
     int status = 1;

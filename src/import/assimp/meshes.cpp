@@ -57,8 +57,8 @@ public:
         if (material.opacity_map.image == material.base_color_map.image) material.opacity_map = {};
         material.emissive = material.emissive_map.image >= 0 ? white : color(AI_MATKEY_COLOR_EMISSIVE, {});
         const std::optional<float> shininess = number(AI_MATKEY_SHININESS);
-        const float roughness = number(AI_MATKEY_ROUGHNESS_FACTOR)
-                                    .value_or(shininess ? std::sqrt(2 / (std::max(*shininess, 0.0F) + 2)) : 0.5F);
+        const float roughness =
+            number(AI_MATKEY_ROUGHNESS_FACTOR).value_or(shininess ? roughness_of_exponent(*shininess) : 0.5F);
         material.roughness = material.roughness_map.image >= 0 ? 1 : std::clamp(roughness, 0.02F, 1.0F);
         material.metallic = material.metallic_map.image >= 0
                                 ? 1

@@ -58,6 +58,7 @@ void check_extensions(ImportContext& context, const Json& root) {
                                                "EXT_texture_avif",
                                                "EXT_texture_webp",
                                                "KHR_draco_mesh_compression",
+                                               "KHR_gaussian_splatting",
                                                "KHR_lights_punctual",
                                                "KHR_materials_diffuse_transmission",
                                                "KHR_materials_emissive_strength",
@@ -67,6 +68,7 @@ void check_extensions(ImportContext& context, const Json& root) {
                                                "KHR_materials_volume",
                                                "KHR_mesh_quantization",
                                                "KHR_meshopt_compression",
+                                               "KHR_node_visibility",
                                                "KHR_texture_basisu",
                                                "KHR_texture_transform",
                                                "MSFT_texture_dds"};
@@ -91,6 +93,7 @@ void read_file(ImportContext& context) {
     const Document document(context, json.root(), contents.binary);
     const NodePlaces places = read_nodes(document);
     read_meshes(document);
+    read_splats(document);
     read_materials(document);
     read_animations(document, places);
 }

@@ -1,3 +1,4 @@
+#include "base/internal/elementary.hpp"
 #include "import/gltf/sections.hpp"
 #include "import/io/text.hpp"
 
@@ -5,6 +6,8 @@
 
 namespace drft::import_detail::gltf {
 namespace {
+
+constexpr std::string_view gloss_extension = "KHR_materials_pbrSpecularGlossiness";
 
 SceneWrap read_wrap(const Json& mode) {
     constexpr std::size_t clamp_to_edge = 33071, mirrored_repeat = 33648;
@@ -33,18 +36,37 @@ void convert_specular(Vec3 specular, SceneMaterial& material) {
     material.metallic = metallic;
 }
 
+/// By Beer's law, light keeps color ^ (thickness / distance). A wall of no thickness, or no distance, absorbs none.
+Vec3 attenuation_through(const Json& volume, double scale) {
+    const double thickness = volume["thicknessFactor"].real(0) * scale,
+                 distance = volume["attenuationDistance"].real(0);
+    if (!(thickness > 0 && distance > 0)) return {1, 1, 1};
+    Vec3 kept = read_vector(volume["attenuationColor"], Vec3{1, 1, 1});
+    for (std::size_t i = 0; i < 3; ++i)
+        kept[i] = kept[i] >= 1  ? 1
+                  : kept[i] > 0 ? static_cast<float>(power(kept[i], std::min(thickness / distance, 1e6)))
+                                : 0;
+    return kept;
+}
+
 class MaterialReader {
 public:
     explicit MaterialReader(const Document& document)
         : document_(document), context_(document.context), textures_(document.root["textures"].items()),
           samplers_(document.root["samplers"].items()), images_(document.root["images"].items()),
-          image_places_(images_.size()) {}
+          image_places_(images_.size()),
+          requires_gloss_(std::ranges::any_of(document.root["extensionsRequired"].items(),
+                                              [](const Json& name) { return name.text() == gloss_extension; })) {}
 
-    SceneMaterial read(const Json& json) {
-        SceneMaterial material = {.name = std::string(json["name"].text())};
+    /// `scale` is that of the node that draws it.
+    SceneMaterial read(const Json& json, double scale) {
+        SceneMaterial material = {.name = std::string(json["name"].text()), .extras = read_extras(json)};
         const Json extensions = json["extensions"], metal = json["pbrMetallicRoughness"];
-        const Json gloss = extensions["KHR_materials_pbrSpecularGlossiness"];
-        if (gloss && metal.members().empty())
+        const Json gloss = extensions[gloss_extension];
+        // A metallic-roughness model beside it needs no converting, but is often a mere placeholder.
+        const bool has_fallback =
+            !requires_gloss_ && (metal["baseColorTexture"] || (metal["baseColorFactor"] && !gloss["diffuseTexture"]));
+        if (gloss && !has_fallback)
             read_specular_glossiness(gloss, material);
         else
             read_metallic_roughness(metal, material);
@@ -59,14 +81,15 @@ public:
 
         // A factor that goes with a map is usually 1: without the map all would glow, or be metal.
         if (json["emissiveTexture"] && material.emissive_map.image < 0) material.emissive = {};
-        if (metal["metallicRoughnessTexture"] && material.metallic_map.image < 0) material.metallic = 0;
+        if ((!gloss || has_fallback) && metal["metallicRoughnessTexture"] && material.metallic_map.image < 0)
+            material.metallic = 0;
 
         const std::string_view alpha = json["alphaMode"].text();
         material.alpha = alpha == "BLEND" ? SceneAlpha::blend : alpha == "MASK" ? SceneAlpha::mask : SceneAlpha::opaque;
         material.alpha_cutoff = json["alphaCutoff"].real(material.alpha_cutoff);
         material.double_sided = json["doubleSided"].flag();
         material.unlit = static_cast<bool>(extensions["KHR_materials_unlit"]);
-        read_glass(extensions, material);
+        read_glass(extensions, scale, material);
         if (const Json extras = json["extras"]; extras.is_object() && extras["substance"].is_text())
             material.substance = extras["substance"].text();
         return material;
@@ -98,17 +121,17 @@ private:
         }
     }
 
-    void read_glass(const Json& extensions, SceneMaterial& material) {
+    void read_glass(const Json& extensions, double scale, SceneMaterial& material) {
         const Json clear = extensions["KHR_materials_transmission"], volume = extensions["KHR_materials_volume"];
         const Json diffuse = extensions["KHR_materials_diffuse_transmission"];
         material.transmission = clear["transmissionFactor"].real(0);
         material.diffuse_transmission = diffuse["diffuseTransmissionFactor"].real(0);
-        const Json color = diffuse["diffuseTransmissionColorFactor"];
-        material.transmission_color = read_vector(color ? color : volume["attenuationColor"], Vec3{1, 1, 1});
+        material.transmission_color =
+            read_vector(diffuse["diffuseTransmissionColorFactor"], Vec3{1, 1, 1}) * attenuation_through(volume, scale);
         for (const Json& map : {clear["transmissionTexture"], volume["thicknessTexture"],
                                 diffuse["diffuseTransmissionTexture"], diffuse["diffuseTransmissionColorTexture"]})
             if (map) context_.drop("a material's %s", Quoted(map.key()).c_str());
-        if (volume["thicknessFactor"].real(0) > 0) context_.drop("the thickness of a glass");
+        if (volume["thicknessFactor"].real(0) > 0) context_.drop("the refraction of a thick glass");
     }
 
     SceneTexture read_texture(const Json& use) {
@@ -172,6 +195,7 @@ private:
     ImportContext& context_;
     const std::vector<Json> textures_, samplers_, images_;
     std::vector<std::optional<std::int32_t>> image_places_;
+    const bool requires_gloss_;
 };
 
 } // namespace
@@ -183,9 +207,10 @@ void read_materials(const Document& document) {
         for (const ScenePrimitive& primitive : mesh.primitives)
             if (primitive.material >= 0) used[static_cast<std::size_t>(primitive.material)] = true;
     MaterialReader reader(document);
+    const std::vector<double> scales = material_scales(scene);
     const std::vector<Json> materials = document.root["materials"].items();
     for (std::size_t i = 0; i < materials.size(); ++i)
-        if (used[i]) scene.materials[i] = within("material", i, [&] { return reader.read(materials[i]); });
+        if (used[i]) scene.materials[i] = within("material", i, [&] { return reader.read(materials[i], scales[i]); });
 }
 
 } // namespace drft::import_detail::gltf

@@ -38,6 +38,7 @@ public:
         : document_(document), json_(json), attributes_(json["attributes"]), notes_(notes) {}
 
     ScenePrimitive read() {
+        if (splat_extension(json_)) return {};
         const auto topology = static_cast<Topology>(json_["mode"] ? json_["mode"].index(7) : 4);
         if (topology < Topology::triangles || !attributes_["POSITION"]) {
             drop(topology == Topology::points     ? "a primitive of points"
@@ -215,12 +216,16 @@ void read_meshes(const Document& document) {
     std::vector<Work> work;
     for (std::size_t i = 0; i < meshes.size(); ++i) {
         if (!used[i]) {
-            document.context.drop("a mesh that the default scene does not use");
+            document.context.drop("a mesh that the default scene does not show");
             continue;
         }
         within("mesh", i, [&] {
             SceneMesh& mesh = scene.meshes[i];
             mesh.name = meshes[i]["name"].text();
+            // The targets' names are kept with the targets.
+            if (const Json extras = meshes[i]["extras"];
+                !extras.is_object() || extras.members().size() != 1 || !extras["targetNames"])
+                mesh.extras = read_extras(meshes[i]);
             mesh.morph_weights = read_weights(meshes[i]["weights"]);
             for (const Json& primitive : meshes[i]["primitives"].items()) {
                 work.push_back({i, mesh.primitives.size(), primitive});

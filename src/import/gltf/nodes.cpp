@@ -98,8 +98,7 @@ std::vector<DMat4> read_instances(const Document& document, const Json& attribut
 }
 
 SceneNode read_node(const Document& document, const Json& json) {
-    SceneNode node = {.name = std::string(json["name"].text()), .extras = json["extras"].serialised()};
-    if (node.extras == "{}") node.extras.clear();
+    SceneNode node = {.name = std::string(json["name"].text()), .extras = read_extras(json)};
     DMat4 matrix;
     json["matrix"].numbers(std::span<double>(matrix.m));
     if (matrix != DMat4()) {
@@ -119,6 +118,11 @@ SceneNode read_node(const Document& document, const Json& json) {
     if (const Json instancing = extensions["EXT_mesh_gpu_instancing"])
         node.instances = read_instances(document, instancing["attributes"]);
     return node;
+}
+
+bool is_hidden(const Json& node) {
+    const Json visible = node["extensions"]["KHR_node_visibility"]["visible"];
+    return visible && !visible.flag();
 }
 
 SceneLight read_light(const Json& json) {
@@ -181,6 +185,7 @@ NodePlaces read_nodes(const Document& document) {
 
     const Forest forest = read_forest(nodes);
     NodePlaces places(nodes.size(), -1);
+    std::vector<bool> hidden(nodes.size());
     scene.nodes.reserve(nodes.size());
     const auto add_tree = [&](std::uint32_t top, bool shown) {
         forest.walk(top, [&](std::uint32_t i) {
@@ -189,6 +194,12 @@ NodePlaces read_nodes(const Document& document) {
             SceneNode node = within("node", i, [&] { return read_node(document, nodes[i]); });
             if (i != top) node.parent = places[static_cast<std::size_t>(forest.parents[i])];
             if (!shown) node.mesh = node.skin = node.light = node.camera = -1;
+            hidden[i] = (i != top && hidden[static_cast<std::size_t>(forest.parents[i])]) ||
+                        within("node", i, [&] { return is_hidden(nodes[i]); });
+            if (hidden[i] && (node.mesh >= 0 || node.light >= 0)) {
+                document.context.drop("the mesh or light of a hidden node");
+                node.mesh = node.skin = node.light = -1;
+            }
             scene.nodes.push_back(std::move(node));
             return true;
         });

@@ -17,9 +17,21 @@ using NodePlaces = std::vector<std::int32_t>;
 NodePlaces read_nodes(const Document& document);
 /// Those that the nodes use; the others stay empty.
 void read_meshes(const Document& document);
+/// The Gaussians of the meshes that the nodes use, in the scene's space.
+void read_splats(const Document& document);
 /// Those that the meshes use, with their images; the others keep the defaults.
 void read_materials(const Document& document);
 void read_animations(const Document& document, const NodePlaces& places);
+
+inline Json splat_extension(const Json& primitive) {
+    return primitive["extensions"]["KHR_gaussian_splatting"];
+}
+
+/// An object's `extras` as JSON; empty if they say nothing.
+inline std::string read_extras(const Json& owner) {
+    std::string text = owner["extras"].serialised();
+    return text == "{}" ? std::string() : text;
+}
 
 inline std::int32_t optional_index(const Json& index, std::size_t count) {
     return index ? static_cast<std::int32_t>(index.index(count)) : -1;

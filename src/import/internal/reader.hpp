@@ -90,6 +90,12 @@ DVec3 origin_for(const DAabb& box);
 
 /// For the formats that have no materials, or where none is named. It is white where vertices bring the color.
 SceneMaterial plain_material(bool has_vertex_colors);
+/// The roughness at which a GGX highlight is as wide, at half its height, as Blinn-Phong's of that exponent n. The
+/// half angles squared are (sqrt 2 - 1) alpha^2 and 2 ln 2 / n, and alpha is roughness squared.
+inline float roughness_of_exponent(float exponent) {
+    constexpr float ratio = 3.347F;
+    return square_root(square_root(ratio / (ratio + (exponent > 0 ? exponent : 0))));
+}
 /// From sRGB and alpha, each from 0 to 1.
 Vec4 linear_color(Vec4 srgb);
 /// From the bytes of 0xRRGGBBAA, in sRGB.
@@ -104,6 +110,10 @@ std::int32_t append(std::vector<T>& list, T item) {
 
 /// Adds the mesh, and a root node of the same name that draws it at `origin`.
 void add_mesh_node(Scene& scene, SceneMesh mesh, DVec3 origin);
+
+/// For each material, the mean scale of the first node that draws it at any size, or else 1. glTF measures a glass's
+/// thickness in that node's space.
+std::vector<double> material_scales(const Scene& scene);
 
 /// Calls `visit` on each of the material's maps.
 template <class Visit>

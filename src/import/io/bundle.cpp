@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t longest_reference = 4096;
 
 bool is_url(std::string_view reference) {
-    return reference.find("://") != std::string_view::npos;
+    return reference.find("://") != std::string_view::npos && !reference.starts_with("file:");
 }
 
 bool is_absolute(std::string_view path) {

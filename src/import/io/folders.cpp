@@ -40,7 +40,8 @@ public:
 
     Result<SourceFile> open(const std::string& path) override {
         if (!confined(path))
-            return Error(ErrorCode::not_found, "%s is not in the model's folder", Quoted(file_name_of(path)).c_str());
+            return Error(ErrorCode::not_found, "%s is not in the model's folder (--root DIR allows it)",
+                         Quoted(file_name_of(path)).c_str());
         DRFT_TRY_ASSIGN(SourceFile file, map_source(path));
         if (seen_.insert(path).second) opened_.push_back(path);
         return file;

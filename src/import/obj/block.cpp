@@ -12,10 +12,10 @@ constexpr Vec3 no_color = {-1, -1, -1};
 
 /// Statements that change nothing that a scene holds.
 bool is_ignored(std::string_view word) {
-    constexpr std::string_view words[] = {"s",      "vp",         "mg",        "lod",   "bevel", "c_interp", "d_interp",
-                                          "cstype", "deg",        "bmat",      "step",  "parm",  "trim",     "hole",
-                                          "scrv",   "sp",         "end",       "con",   "curv2", "ctech",    "stech",
-                                          "usemap", "shadow_obj", "trace_obj", "maplib"};
+    constexpr std::string_view words[] = {"vp",     "mg",    "lod",    "bevel",      "c_interp",  "d_interp",
+                                          "cstype", "deg",   "bmat",   "step",       "parm",      "trim",
+                                          "hole",   "scrv",  "sp",     "end",        "con",       "curv2",
+                                          "ctech",  "stech", "usemap", "shadow_obj", "trace_obj", "maplib"};
     return std::ranges::find(words, word) != std::end(words);
 }
 
@@ -205,6 +205,8 @@ const char* BlockParser::parse_other_line(const char* at) {
         state(Statement::Kind::object);
     else if (word == "g")
         state(Statement::Kind::group);
+    else if (word == "s")
+        state(Statement::Kind::smoothing);
     else if (word == "mtllib")
         state(Statement::Kind::library);
     else if (word == "l" || word == "p")

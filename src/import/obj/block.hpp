@@ -22,7 +22,7 @@ inline constexpr std::uint32_t absent = UINT32_MAX;
 
 /// A line that changes what later faces belong to, or names a library.
 struct Statement {
-    enum class Kind : std::uint8_t { material, object, group, library };
+    enum class Kind : std::uint8_t { material, object, group, library, smoothing };
     Kind kind;
     std::string text;         ///< A copy: looking at the file again would bring its pages back.
     std::size_t faces_before; ///< In its block.

@@ -66,11 +66,11 @@ MapLine parse_map(Tokenizer words) {
     return map;
 }
 
-/// Whether a PNG's header gives it an alpha channel.
-bool is_png_with_alpha(Bytes bytes) {
-    constexpr std::size_t color_type_at = 25;
-    return as_text(bytes).starts_with("\x89PNG") && bytes.size() > color_type_at &&
-           (bytes[color_type_at] & std::byte{4}) != std::byte{0};
+/// Blender writes Ns = 1000 (1 - roughness)^2. Its older exporter, whose heading has no version, mostly used 900.
+float roughness_of_ns(float exponent, std::string_view library) {
+    if (!library.starts_with("# Blender")) return roughness_of_exponent(exponent);
+    const float smoothest = library.starts_with("# Blender MTL") ? 900 : 1000;
+    return 1 - square_root(std::clamp(exponent / smoothest, 0.0F, 1.0F));
 }
 
 /// Builds one material from its lines.
@@ -145,8 +145,7 @@ private:
             has_normal_map_ = true;
             material_.normal_scale = map.bump_scale.value_or(1);
         }
-        const Bytes image = context_.scene.images[static_cast<std::size_t>(place->image)].data.bytes;
-        if (place == &material_.opacity_map && !map.channel && is_png_with_alpha(image)) place->channel = 3;
+        place->prefers_alpha = place == &material_.opacity_map && !map.channel;
         return true;
     }
 
@@ -155,14 +154,17 @@ private:
         // Maya writes a black Kd when a map takes its place.
         if (material.base_color_map.image >= 0 && diffuse_ == Vec3{}) diffuse_ = {1, 1, 1};
         if (diffuse_) material.base_color = {diffuse_->x, diffuse_->y, diffuse_->z, 1};
+        // Scanning tools write "Tr 1" for opaque, and nobody means a surface that cannot be seen.
+        if (transparency_ >= 1.0F) transparency_.reset();
         material.base_color.w = std::clamp(opacity_.value_or(1 - transparency_.value_or(0)), 0.0F, 1.0F);
         if (material.base_color.w < 1 || material.opacity_map.image >= 0) material.alpha = SceneAlpha::blend;
-        if (material.opacity_map.channel == 3 && material.opacity_map.image == material.base_color_map.image)
+        if ((material.opacity_map.channel == 3 || material.opacity_map.prefers_alpha) &&
+            material.opacity_map.image == material.base_color_map.image)
             material.opacity_map = {};
         material.emissive = emissive_.value_or(Vec3{});
         if (material.emissive_map.image >= 0 && material.emissive == Vec3{}) material.emissive = {1, 1, 1};
 
-        if (shininess_) material.roughness = std::clamp(std::sqrt(2 / (std::max(*shininess_, 0.0F) + 2)), 0.02F, 1.0F);
+        if (shininess_) material.roughness = std::max(roughness_of_ns(*shininess_, as_text(file_.data.bytes)), 0.02F);
         if (roughness_) material.roughness = std::clamp(*roughness_, 0.0F, 1.0F);
         material.metallic = std::clamp(metallic_.value_or(0), 0.0F, 1.0F);
         material.specular = metallic_ ? material.metallic : max_component(specular_.value_or(Vec3{}));
@@ -215,14 +217,12 @@ void MaterialLibraries::load(std::string_view names) {
     }
     // A model that was renamed along with its library still names the old one.
     const std::string namesake = std::string(stem_of(context_.file.path)) + ".mtl";
-    if (load_one(namesake)) {
-        context_.warn("the material library %s is missing, so %s is used", Quoted(names).c_str(),
-                      Quoted(namesake).c_str());
-        return;
-    }
-    any_missing_ = true;
     const Result<SourceFile> missing = context_.open_reference(names);
-    if (!missing) context_.warn("materials are left plain: %s", missing.error().message());
+    if (missing) return;
+    if (load_one(namesake))
+        return context_.warn("%s is used for the materials: %s", Quoted(namesake).c_str(), missing.error().message());
+    any_missing_ = true;
+    context_.warn("materials are left plain: %s", missing.error().message());
 }
 
 std::string_view MaterialLibraries::only_material() const {

@@ -4,6 +4,7 @@
 #include "import/io/text.hpp"
 #include "import/obj/block.hpp"
 #include "import/obj/mtl.hpp"
+#include "import/obj/smoothing.hpp"
 #include "import/scene/polygon.hpp"
 
 #include <algorithm>
@@ -136,6 +137,7 @@ public:
         DRFT_TRY(parse_blocks());
         note_losses();
         DRFT_TRY(settle_colors());
+        DRFT_TRY(add_smoothed_normals());
         sort_into_submeshes();
         if (submeshes_.empty() && starts_.back()[position] > 0)
             return Error(ErrorCode::unsupported, "it has points or lines but no faces; export it with a surface");
@@ -245,6 +247,16 @@ private:
         });
     }
 
+    /// They go in a block of their own, as if the file ended with them.
+    Status add_smoothed_normals() {
+        Values positions(blocks_, starts_, position, &Block::positions);
+        std::vector<Vec3> normals =
+            smooth_normals(blocks_, starts_.back(), [&](std::uint32_t index) { return positions[index]; });
+        if (normals.empty()) return {};
+        blocks_.emplace_back().normals = std::move(normals);
+        return count_values();
+    }
+
     void sort_into_submeshes() {
         std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
         std::string_view object, group, material;
@@ -266,6 +278,7 @@ private:
                 submesh.triangles += range.end_corner - range.first_corner - 2 * (end_face - range.first_face);
             };
             for (const Statement& statement : block.statements) {
+                if (statement.kind == Statement::Kind::smoothing) continue;
                 end_range(statement.faces_before);
                 const std::string_view collision = collision_name(statement.text);
                 switch (statement.kind) {
@@ -273,6 +286,7 @@ private:
                 case Statement::Kind::object: object = collision, group = {}; break;
                 case Statement::Kind::group: group = collision; break;
                 case Statement::Kind::library: libraries_.load(statement.text); break;
+                case Statement::Kind::smoothing: break;
                 }
             }
             end_range(block.face_count);

@@ -3,6 +3,7 @@
 #include "import/scene/finish.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -192,7 +193,8 @@ Status check_materials(Scene& scene) {
                                   material.alpha_cutoff, material.transmission, material.diffuse_transmission});
         for_each_map(material, [&](const SceneTexture& map) {
             known = known && names_one_of(map.image, scene.images) && map.channel < 4;
-            finite = finite && are_finite({map.offset.x, map.offset.y, map.rotation, map.scale.x, map.scale.y});
+            finite = finite && are_finite({map.offset.x, map.offset.y, map.rotation, map.scale.x, map.scale.y}) &&
+                     all_finite(std::span<const Vec4>(std::array{map.gain, map.bias}));
         });
         if (!known) return fault("material", index, material.name, "names an image that is not there");
         if (!finite) return fault("material", index, material.name, "has a value that is infinite or not a number");

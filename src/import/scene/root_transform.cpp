@@ -100,7 +100,7 @@ Status set_root_transform(ImportContext& context) {
     DRFT_TRY_ASSIGN(const DAabb bounds, loose_bounds(context, 1));
     const DVec3 origin = origin_for(bounds);
     const Format* format = format_named(scene.format);
-    if (origin != DVec3{} && format != nullptr && format->read == read_through_assimp)
+    if (origin != DVec3{} && format != nullptr && (format->read == read_through_assimp || format->read == read_collada))
         context.warn("it lies far from its origin and assimp keeps only 32-bit floats, so its vertices may have moved; "
                      "move it nearer, or export it as OBJ");
     if (origin == DVec3{} || !rounding_moves_a_vertex(scene, 1e-4 * max_component(extent(bounds)))) return {};

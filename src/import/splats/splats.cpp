@@ -21,18 +21,27 @@ Status begin_splats(ImportContext& context, std::uint64_t count, std::size_t coe
 
 Status finish_splats(ImportContext& context) {
     Scene& scene = context.scene;
+    const bool has_harmonics = !scene.splat_harmonics.empty();
+    std::size_t kept = 0;
     for (std::size_t i = 0; i < scene.splats.size(); ++i) {
-        SceneSplat& splat = scene.splats[i];
-        if (!is_finite(splat.rotation) || splat.rotation == Quat{0, 0, 0, 0})
-            return Error(ErrorCode::malformed, "splat %zu has a rotation that is zero, infinite or not a number", i);
-        splat.rotation = to_float(normalize(to_double(splat.rotation)));
+        SceneSplat splat = scene.splats[i];
         const Vec4 color = splat.color;
-        if (!is_finite(splat.position) || !is_finite(splat.scale) ||
-            !is_finite(Quat{color.x, color.y, color.z, color.w}) ||
-            (!scene.splat_harmonics.empty() &&
-             !std::ranges::all_of(scene.splat_harmonics[i], [](Vec3 c) { return is_finite(c); })))
-            return Error(ErrorCode::malformed, "splat %zu has a value that is infinite or not a number", i);
+        if (!is_finite(splat.rotation) || splat.rotation == Quat{0, 0, 0, 0} || !is_finite(splat.position) ||
+            !is_finite(splat.scale) || !is_finite(Quat{color.x, color.y, color.z, color.w}) ||
+            (has_harmonics && !std::ranges::all_of(scene.splat_harmonics[i], [](Vec3 c) { return is_finite(c); })))
+            continue;
+        splat.rotation = to_float(normalize(to_double(splat.rotation)));
+        if (has_harmonics) scene.splat_harmonics[kept] = scene.splat_harmonics[i];
+        scene.splats[kept++] = splat;
     }
+    constexpr const char* fault = "a rotation of zero, or a value that is infinite or not a number";
+    // Training leaves a few such splats. If most are, the bytes are not what they were taken for.
+    if (2 * kept < scene.splats.size())
+        return Error(ErrorCode::malformed, "%zu of its %zu splats have %s", scene.splats.size() - kept,
+                     scene.splats.size(), fault);
+    context.note(SceneNoteKind::dropped, std::string("a splat with ") + fault, scene.splats.size() - kept);
+    scene.splats.resize(kept);
+    if (has_harmonics) scene.splat_harmonics.resize(kept);
     return {};
 }
 

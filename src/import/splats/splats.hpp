@@ -8,7 +8,7 @@ namespace drft::import_detail {
 
 /// Charges for the splats and makes room. `coefficients` is how many harmonics above degree 0 a channel has.
 Status begin_splats(ImportContext& context, std::uint64_t count, std::size_t coefficients, UpAxis up);
-/// Normalises the rotations, and refuses a splat that has none or is not finite.
+/// Normalises the rotations, and drops a splat that has none or is not finite. It fails if most are dropped.
 Status finish_splats(ImportContext& context);
 
 /// From the degree-0 coefficients.

@@ -11,6 +11,7 @@ namespace drft::import_detail {
 namespace {
 
 constexpr std::size_t header_bytes = 84, facet_bytes = 50;
+constexpr Vec4 steel_grey = {0.8F, 0.8F, 0.82F, 1};
 
 /// The two conventions for a facet's spare 16 bits, which are five bits a channel and a flag.
 class FacetColors {
@@ -28,13 +29,14 @@ public:
         return linear_color(channel(magics_ ? 0 : 10) << 24 | channel(5) << 16 | channel(magics_ ? 10 : 0) << 8 | 255);
     }
 
-    Vec4 fallback = {0.8F, 0.8F, 0.82F, 1};
+    Vec4 fallback = steel_grey;
 
 private:
     bool magics_;
 };
 
-Status read_binary(ImportContext& context, ScenePrimitive& primitive) {
+/// Gives the color of the facets that have none of their own.
+Result<Vec4> read_binary(ImportContext& context, ScenePrimitive& primitive) {
     const Bytes bytes = context.bytes();
     if (bytes.size() < header_bytes) return Error(ErrorCode::malformed, "it stops short of a whole STL header");
     const std::size_t count = load<std::uint32_t>(bytes, 80), room = (bytes.size() - header_bytes) / facet_bytes;
@@ -45,18 +47,23 @@ Status read_binary(ImportContext& context, ScenePrimitive& primitive) {
     DRFT_TRY(context.charge(count, 96, "the triangles"));
     const FacetColors colors(bytes.first(80));
     primitive.positions.reserve(3 * count);
+    bool any_spare_bits = false;
     for (std::size_t i = 0; i < count; ++i) {
         const std::size_t at = header_bytes + i * facet_bytes;
         for (std::size_t corner = 1; corner <= 3; ++corner)
             primitive.positions.push_back(load<Vec3>(bytes, at + 12 * corner));
-        if (const std::optional<Vec4> color = colors.of(load<std::uint16_t>(bytes, at + 48))) {
+        const auto spare = load<std::uint16_t>(bytes, at + 48);
+        any_spare_bits |= spare != 0;
+        if (const std::optional<Vec4> color = colors.of(spare)) {
             primitive.colors.resize(3 * i, colors.fallback);
             primitive.colors.resize(3 * i + 3, *color);
         }
         release_behind(context.file, at, at + facet_bytes);
     }
+    // To Magics zeros are black, but a writer that leaves them all so has only filled in the header.
+    if (!any_spare_bits) primitive.colors = {};
     if (!primitive.colors.empty()) primitive.colors.resize(3 * count, colors.fallback);
-    return {};
+    return colors.fallback;
 }
 
 /// Reads the vertices of a facet, whose first word has been taken.
@@ -133,6 +140,7 @@ bool is_binary_stl(Bytes bytes) {
 Status read_stl(ImportContext& context) {
     ScenePrimitive primitive;
     DVec3 origin;
+    Vec4 color = steel_grey;
     // Many binary files begin with "solid" too.
     const SourceFile file = is_binary_stl(context.bytes()) ? SourceFile{} : to_utf8(context.file);
     const std::string_view text = trim(as_text(file.data.bytes));
@@ -141,7 +149,7 @@ Status read_stl(ImportContext& context) {
         (opening.starts_with("solid") && opening.find('\0') == std::string::npos)) {
         DRFT_TRY_ASSIGN(origin, read_text(context, as_text(file.data.bytes), primitive));
     } else {
-        DRFT_TRY(read_binary(context, primitive));
+        DRFT_TRY_ASSIGN(color, read_binary(context, primitive));
     }
     release_pages(context.file, context.bytes());
     if (primitive.positions.size() > INT32_MAX)
@@ -150,7 +158,7 @@ Status read_stl(ImportContext& context) {
     std::iota(primitive.indices.begin(), primitive.indices.end(), 0U);
 
     SceneMaterial material = plain_material(true);
-    if (primitive.colors.empty()) material.base_color = {0.8F, 0.8F, 0.82F, 1};
+    if (primitive.colors.empty()) material.base_color = color;
     primitive.material = append(context.scene.materials, std::move(material));
     SceneMesh mesh = {.name = context.scene.name};
     mesh.primitives.push_back(std::move(primitive));

@@ -70,6 +70,20 @@ Result<double> metres_per_unit(pugi::xml_node model) {
     return bad_attribute(model, "unit");
 }
 
+/// What a part requires may define its objects' shapes. Beam lattices and slices are dropped where they are met.
+Status check_required_extensions(pugi::xml_node model) {
+    constexpr std::string_view understood[] = {"/core/",        "/material/", "/production/",
+                                               "/beamlattice/", "/slice/",    "/trianglesets/"};
+    for (Tokenizer prefixes(attribute(model, "requiredextensions")); !prefixes.peek().empty();) {
+        const std::string prefix(prefixes.next());
+        const std::string_view name = model.attribute(("xmlns:" + prefix).c_str()).as_string(prefix.c_str());
+        if (std::ranges::none_of(understood, [&](std::string_view part) { return name.find(part) != name.npos; }))
+            return Error(ErrorCode::unsupported, "it requires the 3MF extension %s; export it as plain meshes",
+                         Quoted(name).c_str());
+    }
+    return {};
+}
+
 /// A group of properties that triangles pick from by number.
 struct Group {
     std::vector<std::int32_t> materials; ///< One a property, or one for all.
@@ -183,6 +197,7 @@ private:
         DRFT_TRY(parse(file, part.document));
         part.model = child(part.document, "model");
         if (!part.model) return Error(ErrorCode::malformed, "%s holds no model element", Quoted(file.path).c_str());
+        DRFT_TRY(check_required_extensions(part.model));
         for (const pugi::xml_node resource : child(part.model, "resources")) {
             const std::optional<std::uint64_t> id = count_in(attribute(resource, "id"));
             if (!id) continue;
@@ -387,6 +402,8 @@ private:
     Status read_object(ModelPart& part, Object& object, std::size_t depth) {
         object.state = Object::State::context;
         if (const pugi::xml_node mesh = child(object.element, "mesh")) DRFT_TRY(read_mesh(part, mesh, object));
+        if (object.mesh < 0 && !child(object.element, "components"))
+            context_.drop("an object that is neither a mesh nor components");
         for (const pugi::xml_node element : child(object.element, "components")) {
             if (!is(element, "component")) continue;
             DRFT_TRY_ASSIGN(const Component component, read_component(part, element, depth + 1));

@@ -44,6 +44,7 @@ enum TypeCode : std::uint8_t {
     last_vector_code = 30,
     path_list_code = 34,
     reference_list_code = 35,
+    int64_list_code = 37,
     token_vector_code = 41,
     specifier_code = 42,
     variant_choices_code = 45,
@@ -54,6 +55,9 @@ enum TypeCode : std::uint8_t {
     payload_list_code = 55,
     time_code = 56,
 };
+
+/// The bits that say which lists a list edit has.
+enum class ListKind : std::uint8_t { stated = 2, added = 4, deleted = 8, ordered = 16, prepended = 32, appended = 64 };
 
 /// A value, or where to find it.
 struct Handle {
@@ -299,6 +303,7 @@ private:
         const bool is_vector = type == double_vector_code || type == token_vector_code || type == string_vector_code;
         const bool is_text = (type >= string_code && type <= asset_code) || (is_vector && !shape);
         if ((!shape && !is_text) || (handle.is_array() && handle.payload() == 0)) return value;
+        if (shape) value.width = shape->width;
         if (handle.is_inline()) {
             const auto index = static_cast<std::uint32_t>(handle.payload());
             if (shape)
@@ -364,22 +369,49 @@ private:
         return arc;
     }
 
-    /// Of a list edit, the items that are stated, added, prepended or appended.
-    void read_arcs(Handle handle, std::vector<Arc>& arcs) {
+    /// Calls `read_item(list)` for each item of a list edit. Returns whether the edit replaces what is weaker.
+    template <class ReadItem>
+    bool read_list_edit(Cursor& cursor, const ReadItem& read_item) {
+        const auto present = next<std::uint8_t>(cursor);
+        for (const ListKind list :
+             {ListKind::stated, ListKind::added, ListKind::prepended, ListKind::appended, ListKind::deleted})
+            for (auto left = (present & static_cast<unsigned>(list)) != 0 ? next<std::uint64_t>(cursor) : 0; left > 0;
+                 --left)
+                read_item(list);
+        if ((present & static_cast<unsigned>(ListKind::ordered)) != 0)
+            context_.drop("an edit that reorders references");
+        return (present & 1U) != 0;
+    }
+
+    ArcEdit read_arcs(Handle handle) {
+        ArcEdit edit;
         const std::uint8_t type = handle.type();
         if (type != path_list_code && type != reference_list_code && type != payload_list_code && type != payload_code)
-            return;
+            return edit;
         Cursor cursor = at(handle.payload());
-        if (type == payload_code) return arcs.push_back(next_arc(cursor, type));
-        const auto present = next<std::uint8_t>(cursor);
-        if ((present & 0b0011000U) != 0) context_.drop("an edit that deletes or reorders references");
-        for (int lists = std::popcount(present & 0b1100110U); lists > 0; --lists)
-            for (auto left = next<std::uint64_t>(cursor); left > 0; --left) arcs.push_back(next_arc(cursor, type));
+        if (type == payload_code) return {true, {next_arc(cursor, type)}, {}, {}};
+        edit.replaces = read_list_edit(cursor, [&](ListKind list) {
+            (list == ListKind::deleted                               ? edit.deleted
+             : list == ListKind::added || list == ListKind::appended ? edit.appended
+                                                                     : edit.prepended)
+                .push_back(next_arc(cursor, type));
+        });
+        return edit;
     }
 
     void set_prim_field(Spec& spec, const std::string& key, Handle handle) {
-        if (key == "references" || key == "payload" || key == "specializes") return read_arcs(handle, spec.references);
-        if (key == "inheritPaths") return read_arcs(handle, spec.inherits);
+        if (ArcEdit* const arcs = spec.arcs_named(key)) {
+            *arcs = read_arcs(handle);
+            return;
+        }
+        if (key == "inactiveIds" && handle.type() == int64_list_code) {
+            Cursor cursor = at(handle.payload());
+            read_list_edit(cursor, [&](ListKind list) {
+                charge(1, 16);
+                const auto id = static_cast<double>(next<std::int64_t>(cursor));
+                if (list != ListKind::deleted) spec.inactive_ids.push_back(id);
+            });
+        }
         if (handle.type() == variant_choices_code) {
             Cursor cursor = at(handle.payload());
             for (auto left = next<std::uint64_t>(cursor); left > 0; --left) {
@@ -399,14 +431,17 @@ private:
     void set_property_field(Property& property, const std::string& key, Handle handle) {
         if (key == "default") property.value = value_of(handle);
         if (key == "timeSamples" && handle.type() == samples_code) read_samples(handle, property);
+        if (key == "spline") context_.drop("a spline in a binary layer; export it as .usda or with time samples");
+        if (key == "bindMaterialAs")
+            property.beats_descendants = decode(handle).texts == std::vector<std::string>{"strongerThanDescendants"};
         if (key == "elementSize" && handle.is_inline())
             property.element_size = static_cast<std::uint32_t>(handle.payload());
         if (key == "interpolation")
             for (std::string& text : decode(handle).texts) property.interpolation = std::move(text);
         if (key != "targetPaths" && key != "connectionPaths") return;
-        std::vector<Arc> arcs;
-        read_arcs(handle, arcs);
-        for (Arc& arc : arcs) property.targets.push_back(std::move(arc.path));
+        const ArcEdit edit = read_arcs(handle);
+        for (const std::vector<Arc>* arcs : {&edit.prepended, &edit.appended})
+            for (const Arc& arc : *arcs) property.targets.push_back(arc.path);
         property.has_targets = true;
     }
 

@@ -22,6 +22,7 @@ inline constexpr std::size_t deepest_nesting = 200;
 struct Value {
     std::vector<double> numbers;
     std::vector<std::string> texts; ///< Strings, tokens and asset paths.
+    std::size_t width = 1;          ///< Numbers in each element of an array of vectors.
 };
 using SharedValue = std::shared_ptr<const Value>;
 
@@ -32,11 +33,19 @@ struct Property {
     bool has_targets = false;         ///< An empty list overrides a weaker one.
     std::string interpolation;
     std::size_t element_size = 0;
+    bool beats_descendants = false; ///< Of a material binding.
 };
 
 /// An empty asset means the same file, and an empty path the default prim.
 struct Arc {
     std::string asset, path;
+    friend bool operator==(const Arc&, const Arc&) = default;
+};
+
+/// A list edit: how a layer changes the arcs that weaker layers give a prim.
+struct ArcEdit {
+    bool replaces = false; ///< The weaker layers' arcs go.
+    std::vector<Arc> prepended, appended, deleted;
 };
 
 struct Spec {
@@ -50,7 +59,17 @@ struct Spec {
     /// A variant is a child named "{set=variant}" that is not in `child_order`.
     std::map<std::string, std::unique_ptr<Spec>, std::less<>> children;
     std::map<std::string, std::string> chosen_variants;
-    std::vector<Arc> inherits, references; ///< Payloads and specialisations count as references.
+    ArcEdit inherits, references, payloads, specializes;
+    std::vector<double> inactive_ids; ///< Of a point instancer.
+
+    /// Null unless the key is that of a kind of arc.
+    ArcEdit* arcs_named(std::string_view key) {
+        if (key == "inherits" || key == "inheritPaths") return &inherits;
+        return key == "references"    ? &references
+               : key == "payload"     ? &payloads
+               : key == "specializes" ? &specializes
+                                      : nullptr;
+    }
 
     Spec& child(const std::string& name) {
         std::unique_ptr<Spec>& found = children[name];

@@ -15,6 +15,22 @@ Vec2 pair_in(std::span<const double> numbers, Vec2 absent) {
     return numbers.size() >= 2 ? Vec2{static_cast<float>(numbers[0]), static_cast<float>(numbers[1])} : absent;
 }
 
+/// A texture gives value x scale + bias. A normal map is stored as (that + 1) / 2, so the usual 2 and -1 change
+/// nothing.
+void set_gain_and_bias(SceneTexture& map, std::span<const double> scale, std::span<const double> bias, bool of_alpha,
+                       bool is_normal) {
+    if (of_alpha) {
+        map.gain.w = scale.size() >= 4 ? static_cast<float>(scale[3]) : 1;
+        map.bias.w = static_cast<float>(bias[3]);
+        return;
+    }
+    const float half = is_normal ? 0.5F : 1, middle = is_normal ? 0.5F : 0;
+    const Vec3 gain = to_float(vector_in(scale, 0, {1, 1, 1})) * half,
+               offset = to_float(vector_in(bias, 0, {})) * half + Vec3{middle, middle, middle};
+    map.gain = {gain.x, gain.y, gain.z, 1};
+    map.bias = {offset.x, offset.y, offset.z, 0};
+}
+
 } // namespace
 
 Materials::Source Materials::trace(const Prim& prim, const std::string& property) const {
@@ -73,7 +89,11 @@ DVec3 Materials::read_input(const Prim& surface, const char* name, DVec3 absent,
     if (is_shader(source.shader, "UsdUVTexture")) {
         map = texture_of(*source.shader, source.output, converted);
         const std::span<const double> scale = trace(*source.shader, "inputs:scale").value.numbers();
-        if (map.image >= 0 && scale.size() < 4) return {1, 1, 1};
+        const std::span<const double> bias = trace(*source.shader, "inputs:bias").value.numbers();
+        const bool is_biased = map.image >= 0 && bias.size() >= 4 &&
+                               (source.output == "a" ? bias[3] != 0 : vector_in(bias, 0, {}) != DVec3());
+        if (is_biased) set_gain_and_bias(map, scale, bias, source.output == "a", std::string_view(name) == "normal");
+        if (map.image >= 0 && (is_biased || scale.size() < 4)) return {1, 1, 1};
         if (map.image >= 0)
             return source.output.size() == 1 ? DVec3{1, 1, 1} * scale[map.channel] : vector_in(scale, 0, {});
     } else if (is_shader(source.shader, "UsdPrimvarReader") && std::string_view(name) == "diffuseColor") {
@@ -103,7 +123,8 @@ void Materials::read_surface(const Prim& surface, SceneMaterial& material, Conve
         material.alpha = SceneAlpha::mask;
         material.alpha_cutoff = threshold;
     }
-    if (material.opacity_map.channel == 3 && material.opacity_map.image == material.base_color_map.image)
+    if (material.opacity_map.channel == 3 && material.opacity_map.bias.w == 0 &&
+        material.opacity_map.image == material.base_color_map.image)
         material.opacity_map = {};
     if (trace(surface, "inputs:clearcoat").value.number(0) > 0 ||
         trace(surface, "inputs:displacement").shader != nullptr)
@@ -111,10 +132,7 @@ void Materials::read_surface(const Prim& surface, SceneMaterial& material, Conve
 }
 
 const Materials::Converted& Materials::bound_to(const Prim& prim, bool double_sided, bool has_colors) {
-    const Prim* bound = nullptr;
-    for (const Prim* at = &prim; at != nullptr && bound == nullptr; at = at->parent)
-        for (const char* binding : {"material:binding:preview", "material:binding", "material:binding:full"})
-            if (bound == nullptr) bound = stage_.target(*at, binding);
+    const Prim* const bound = bindings_.material_of(prim);
     const auto [found, is_new] = known_.try_emplace(
         {bound != nullptr ? bound->identity() : std::vector<const Spec*>(), double_sided, has_colors});
     Converted& converted = found->second;

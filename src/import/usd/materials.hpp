@@ -1,6 +1,6 @@
 #pragma once
 
-#include "import/usd/stage.hpp"
+#include "import/usd/bindings.hpp"
 
 namespace drft::import_detail::usd {
 
@@ -13,9 +13,9 @@ public:
         std::string color_name;            ///< The primvar that gives the color, if one does.
     };
 
-    Materials(ImportContext& context, const Stage& stage) : context_(context), stage_(stage) {}
+    Materials(ImportContext& context, const Stage& stage) : context_(context), stage_(stage), bindings_(stage) {}
 
-    /// What is bound to the prim or its nearest ancestor, or a plain material.
+    /// What is bound to the prim, or a plain material.
     const Converted& bound_to(const Prim& prim, bool double_sided, bool has_colors);
 
 private:
@@ -33,6 +33,7 @@ private:
 
     ImportContext& context_;
     const Stage& stage_;
+    Bindings bindings_;
     std::map<std::tuple<std::vector<const Spec*>, bool, bool>, Converted> known_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "import/scene/motion.hpp"
 #include "import/scene/polygon.hpp"
+#include "import/usd/shapes.hpp"
 
 #include <algorithm>
 #include <unordered_map>
@@ -17,8 +18,15 @@ struct Corner {
 class Primvar {
 public:
     Primvar() = default;
-    Primvar(const Prim& prim, const std::string& name, std::size_t width, std::string_view usual = "constant")
-        : values_(prim[name].numbers()), indices_(prim[name + ":indices"].numbers()), width_(width) {
+    /// One vector for each point.
+    explicit Primvar(std::span<const double> vectors) : values_(vectors), width_(3), by_(&Corner::point) {}
+    /// Each element has at least `width` numbers, or else it is empty.
+    Primvar(const Prim& user, const std::string& name, std::size_t width, std::string_view usual = "constant") {
+        const Prim& prim = user.primvar_owner(name);
+        const Value& value = prim[name].value();
+        if (value.width == 1 || value.width >= width) values_ = value.numbers;
+        indices_ = prim[name + ":indices"].numbers();
+        width_ = std::max(width, value.width);
         const std::string_view mode = prim.interpolation(name).empty() ? usual : prim.interpolation(name);
         by_ = mode == "uniform"       ? &Corner::face
               : mode == "faceVarying" ? &Corner::number
@@ -44,6 +52,7 @@ private:
 
 struct Topology {
     std::span<const double> points, counts, indices;
+    std::span<const double> normals = {}; ///< Of a simple shape.
 };
 
 /// Makes one primitive from some of a mesh's faces.
@@ -54,6 +63,7 @@ public:
         : points_(topology.points), normals_(prim, "primvars:normals", 3), joint_count_(joint_count) {
         primitive_.material = material.index;
         if (!normals_) normals_ = Primvar(prim, "normals", 3, "vertex");
+        if (!topology.normals.empty()) normals_ = Primvar(topology.normals);
         if (!material.color_name.empty()) colors_ = Primvar(prim, "primvars:" + material.color_name, 3);
         for (const std::string& name : material.uv_names.empty() ? std::vector<std::string>(1) : material.uv_names) {
             Primvar& uvs = uvs_.emplace_back(prim, "primvars:" + name, 2);
@@ -90,7 +100,7 @@ public:
         if (joint_count_ == 0) return;
         std::vector<Influence>& list = influences_.emplace_back();
         const std::span<const double> joints = joints_.at(corner), weights = weights_.at(corner);
-        for (std::size_t i = 0; i < joints.size(); ++i)
+        for (std::size_t i = 0; i < std::min(joints.size(), weights.size()); ++i)
             if (const auto weight = static_cast<float>(weights[i]); weight > 0)
                 list.push_back(
                     {static_cast<std::uint16_t>(to_index(joints[i], joint_count_, "a joint index")), weight});
@@ -117,8 +127,8 @@ private:
 } // namespace
 
 std::int32_t Meshes::add(const Prim& prim, std::size_t joint_count) {
-    const bool double_sided = prim["doubleSided"].number(0) != 0,
-               has_colors = !prim["primvars:displayColor"].numbers().empty();
+    const bool double_sided = prim["doubleSided"].number(prim.type == "Plane" ? 1 : 0) != 0,
+               has_colors = !prim.primvar_owner("primvars:displayColor")["primvars:displayColor"].numbers().empty();
     std::vector<const Prim*> subsets = {&prim};
     for (const Prim* child : prim.children)
         if (child->type == "GeomSubset" && !child->targets("material:binding").empty()) subsets.push_back(child);
@@ -128,18 +138,22 @@ std::int32_t Meshes::add(const Prim& prim, std::size_t joint_count) {
         materials.push_back(&materials_.bound_to(*subset, double_sided, has_colors));
         material_indices.push_back(materials.back()->index);
     }
-    const auto [found, is_new] = known_.try_emplace({prim.identity(), material_indices, joint_count});
+    // Instances that inherit different primvars are different meshes.
+    std::vector<const Spec*> identity = prim.identity();
+    for (const Prim* above = prim.parent; above != nullptr; above = above->parent)
+        for (const Site& site : above->sites)
+            if (const auto first = site.spec->properties.lower_bound("primvars:");
+                first != site.spec->properties.end() && first->first.starts_with("primvars:"))
+                identity.push_back(site.spec);
+    const auto [found, is_new] = known_.try_emplace({std::move(identity), material_indices, joint_count});
     if (!is_new) return found->second;
 
     Topology topology = {prim["points"].numbers(), prim["faceVertexCounts"].numbers(),
                          prim["faceVertexIndices"].numbers()};
-    std::array<double, 24> cube = {};
-    if (prim.type == "Cube") {
-        static constexpr double counts[] = {4, 4, 4, 4, 4, 4};
-        static constexpr double indices[] = {0, 4, 6, 2, 1, 3, 7, 5, 0, 2, 3, 1, 4, 5, 7, 6, 0, 1, 5, 4, 2, 6, 7, 3};
-        for (std::size_t i = 0; i < cube.size(); ++i)
-            cube[i] = prim["size"].number(2) * ((i / 3 >> i % 3 & 1) != 0 ? 0.5 : -0.5);
-        topology = {cube, counts, indices};
+    ShapeFaces shape;
+    if (is_shape(prim)) {
+        shape = faces_of_shape(prim);
+        topology = {shape.points, shape.counts, shape.indices, shape.normals};
     } else if (const std::string_view scheme = prim["subdivisionScheme"].text();
                scheme != "none" && scheme != "bilinear") {
         context_.drop("subdivision; a mesh is drawn as its control faces");

@@ -4,7 +4,7 @@
 
 namespace drft::import_detail::usd {
 
-/// Adds a Mesh or Cube prim to the scene, once for all its instances. With `joint_count` above 0 it has weights.
+/// Adds a mesh or a simple shape to the scene, once for all its instances. With `joint_count` above 0 it has weights.
 class Meshes {
 public:
     Meshes(ImportContext& context, const Stage& stage) : context_(context), materials_(context, stage) {}

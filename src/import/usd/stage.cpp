@@ -39,6 +39,38 @@ std::string stage_path(std::string_view path, const Prim& prim, const PathMappin
     return {};
 }
 
+/// The opinions that a mapping's layers have on the prim that it brings in.
+std::vector<Site> sites_of(const PathMapping& mapping) {
+    std::vector<Site> found;
+    for (const Layer* layer : *mapping.stack) {
+        const Spec* spec = mapping.from.size() > 1 ? &layer->root : nullptr;
+        for (std::string_view rest = mapping.from; spec != nullptr && rest.size() > 1;) {
+            const std::string_view name = rest.substr(1, rest.find('/', 1) - 1);
+            rest.remove_prefix(name.size() + 1);
+            spec = child_of(*spec, name);
+        }
+        if (spec != nullptr) found.push_back({spec, layer, &mapping});
+    }
+    return found;
+}
+
+/// The arcs of one kind that a layer stack's edits leave, the strongest first, each with the site that wrote it.
+std::vector<std::pair<const Arc*, const Site*>> edited_arcs(std::span<const Site> peers, ArcEdit Spec::*kind) {
+    std::vector<std::pair<const Arc*, const Site*>> arcs, appended;
+    std::set<std::pair<std::string_view, std::string_view>> deleted;
+    for (const Site& site : peers) {
+        const ArcEdit& edit = site.spec->*kind;
+        for (const Arc& arc : edit.prepended)
+            if (!deleted.contains({arc.asset, arc.path})) arcs.emplace_back(&arc, &site);
+        for (auto arc = edit.appended.rbegin(); arc != edit.appended.rend(); ++arc)
+            if (!deleted.contains({arc->asset, arc->path})) appended.emplace_back(&*arc, &site);
+        if (edit.replaces) break;
+        for (const Arc& arc : edit.deleted) deleted.emplace(arc.asset, arc.path);
+    }
+    arcs.insert(arcs.end(), appended.rbegin(), appended.rend());
+    return arcs;
+}
+
 const Value& metadata_of(const Layer& layer, std::string_view key) {
     const auto found = layer.metadata.find(key);
     return found == layer.metadata.end() ? no_value : *found->second;
@@ -122,6 +154,27 @@ std::size_t Prim::element_size(std::string_view property) const {
     return found != nullptr ? found->element_size : 1;
 }
 
+bool Prim::beats_descendants(std::string_view binding) const {
+    return strongest(*this, binding, [](const Property& p) { return p.beats_descendants; }).first != nullptr;
+}
+
+std::vector<std::string_view> Prim::properties_starting(std::string_view prefix) const {
+    std::set<std::string_view> names;
+    for (const Site& site : sites)
+        for (auto found = site.spec->properties.lower_bound(prefix);
+             found != site.spec->properties.end() && found->first.starts_with(prefix); ++found)
+            names.insert(found->first);
+    return {names.begin(), names.end()};
+}
+
+const Prim& Prim::primvar_owner(std::string_view primvar) const {
+    for (const Prim* at = this; at != nullptr && primvar.starts_with("primvars:"); at = at->parent) {
+        if ((*at)[primvar].property == nullptr) continue;
+        return at->interpolation(primvar).empty() || at->interpolation(primvar) == "constant" ? *at : *this;
+    }
+    return *this;
+}
+
 std::vector<const Spec*> Prim::identity() const {
     std::vector<const Spec*> specs(sites.size());
     std::ranges::transform(sites, specs.begin(), &Site::spec);
@@ -193,26 +246,35 @@ void Stage::follow(const Arc& arc, const Site& site, Prim& prim, std::size_t dep
         const std::vector<std::string>& names = stated.empty() ? stack->front()->root.child_order : stated;
         if (!names.empty()) path = names[0].starts_with('/') ? names[0] : '/' + names[0];
     }
-    const PathMapping& mapping =
-        mappings_.emplace_back(PathMapping{stack, path, prim.path, arc.asset.empty() ? site.mapping : nullptr});
+    const PathMapping& mapping = mappings_.emplace_back(
+        PathMapping{stack, path, prim.path, arc.asset.empty() ? site.mapping : nullptr, site.mapping});
     or_throw(context_.charge(1, 1024 + path.size() + prim.path.size(), "its references"));
-    std::vector<Site> found;
-    for (const Layer* layer : *stack) {
-        const Spec* spec = path.size() > 1 ? &layer->root : nullptr;
-        for (std::string_view rest = path; spec != nullptr && rest.size() > 1;) {
-            const std::string_view name = rest.substr(1, rest.find('/', 1) - 1);
-            rest.remove_prefix(name.size() + 1);
-            spec = child_of(*spec, name);
-        }
-        if (spec != nullptr) found.push_back({spec, layer, &mapping});
-    }
+    const std::vector<Site> found = sites_of(mapping);
     // Assets inherit from classes that are not there as a matter of course.
     if (found.empty() && !path.starts_with("/_class_") && !path.starts_with("/__class__"))
         context_.drop("the reference to %s: there is no such prim", Quoted(arc.asset + '<' + path + '>').c_str());
     add_sites(found, prim, depth + 1);
 }
 
-/// The opinions of one layer stack come first, and then what they inherit, their variants and their references.
+/// A class that a referenced file inherits from may be given opinions by each file that refers to it. Those come just
+/// before the reference's own.
+void Stage::imply_class(const Arc& arc, const Site& site, Prim& prim, std::size_t depth) {
+    for (const PathMapping* inner = site.mapping; inner->introducer != nullptr; inner = inner->introducer) {
+        const PathMapping* const outer = inner->introducer;
+        if (inner->stack == outer->stack) continue;
+        if (arc.path.starts_with(inner->from + '/')) return;
+        or_throw(context_.charge(1, 1024 + arc.path.size() + prim.path.size(), "its references"));
+        const std::vector<Site> found =
+            sites_of(mappings_.emplace_back(PathMapping{outer->stack, arc.path, prim.path, outer, outer}));
+        const auto place = std::ranges::find(prim.sites, inner, &Site::mapping) - prim.sites.begin(),
+                   count = std::ssize(prim.sites);
+        add_sites(found, prim, depth + 1);
+        std::rotate(prim.sites.begin() + place, prim.sites.begin() + count, prim.sites.end());
+    }
+}
+
+/// The opinions of one layer stack come first, and then what they inherit, their variants, references and payloads,
+/// and what they specialise.
 void Stage::add_sites(std::span<const Site> direct, Prim& prim, std::size_t depth) {
     if (depth > deepest_nesting)
         throw Error(ErrorCode::malformed, "the references of %s go round in a circle, or more than %zu deep",
@@ -224,8 +286,10 @@ void Stage::add_sites(std::span<const Site> direct, Prim& prim, std::size_t dept
                                           }));
         direct = direct.subspan(peers.size());
         prim.sites.insert(prim.sites.end(), peers.begin(), peers.end());
-        for (const Site& site : peers)
-            for (const Arc& arc : site.spec->inherits) follow(arc, site, prim, depth);
+        for (const auto& [arc, site] : edited_arcs(peers, &Spec::inherits)) {
+            imply_class(*arc, *site, prim, depth);
+            follow(*arc, *site, prim, depth);
+        }
         for (const Site& site : peers) {
             const auto variant = site.spec->children.lower_bound("{");
             if (variant == site.spec->children.end() || !variant->first.starts_with('{')) continue;
@@ -236,8 +300,8 @@ void Stage::add_sites(std::span<const Site> direct, Prim& prim, std::size_t dept
                 if (const Spec* spec = child_of(*site.spec, ('{' + set).append("=").append(choice).append("}")))
                     add_sites(std::array{Site{spec, site.layer, site.mapping}}, prim, depth + 1);
         }
-        for (const Site& site : peers)
-            for (const Arc& arc : site.spec->references) follow(arc, site, prim, depth);
+        for (ArcEdit Spec::*const kind : {&Spec::references, &Spec::payloads, &Spec::specializes})
+            for (const auto& [arc, site] : edited_arcs(peers, kind)) follow(*arc, *site, prim, depth);
     }
 }
 

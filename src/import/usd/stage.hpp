@@ -14,7 +14,8 @@ using LayerStack = std::vector<const Layer*>;
 struct PathMapping {
     const LayerStack* stack;
     std::string from, to;
-    const PathMapping* outer; ///< For paths outside `from`, if the reference stayed within its own file.
+    const PathMapping* outer;                ///< For paths outside `from`, if the reference stayed within its own file.
+    const PathMapping* introducer = nullptr; ///< That of the site whose arc this is.
 };
 
 /// One opinion on a prim.
@@ -51,6 +52,12 @@ struct Prim {
     std::vector<std::string> targets(std::string_view property) const;
     std::string_view interpolation(std::string_view property) const;
     std::size_t element_size(std::string_view property) const;
+    /// Whether a material binding holds for the descendants that have their own.
+    bool beats_descendants(std::string_view binding) const;
+    /// Sorted, and each once.
+    std::vector<std::string_view> properties_starting(std::string_view prefix) const;
+    /// The prim itself or, if it does not state that primvar, the nearest ancestor that states a constant one.
+    const Prim& primvar_owner(std::string_view primvar) const;
     /// Equal for the instances of one prototype.
     std::vector<const Spec*> identity() const;
 };
@@ -73,6 +80,7 @@ private:
     void add_layers(const SourceFile& file, LayerStack& stack, std::size_t depth);
     void add_sites(std::span<const Site> direct, Prim& prim, std::size_t depth);
     void follow(const Arc& arc, const Site& site, Prim& prim, std::size_t depth);
+    void imply_class(const Arc& arc, const Site& site, Prim& prim, std::size_t depth);
     void add_children(Prim& prim, std::size_t depth);
 
     ImportContext& context_;

@@ -1,5 +1,5 @@
 #include "import/io/text.hpp"
-#include "import/usd/layer.hpp"
+#include "import/usd/spline.hpp"
 
 #include <algorithm>
 
@@ -21,7 +21,8 @@ public:
 
     void parse(Layer& layer) {
         if (!trim(text_).starts_with("#usda")) fail("\"#usda\"");
-        parse_metadata([&](std::string_view key, bool) { layer.metadata[std::string(key)] = parse_value(); });
+        parse_metadata(
+            [&](std::string_view key, std::string_view) { layer.metadata[std::string(key)] = parse_value(); });
         while (peek() != 0) parse_statement(layer.root, 0);
     }
 
@@ -120,12 +121,14 @@ private:
 
     SharedValue parse_value() {
         Value value;
-        std::size_t open = 0;
+        std::size_t open = 0, tuple_start = 0;
         do {
             const char next = peek();
             if (take('(') || take('[')) {
                 ++open;
+                tuple_start = value.numbers.size();
             } else if (open > 0 && (take(')') || take(']'))) {
+                if (next == ')') value.width = std::max<std::size_t>(value.numbers.size() - tuple_start, 1);
                 --open;
             } else if (at_string()) {
                 value.texts.push_back(string());
@@ -146,8 +149,8 @@ private:
         return std::make_shared<const Value>(std::move(value));
     }
 
-    /// `parse_one(key, wanted)` reads each value; it is not wanted in a `delete` or `reorder`.
-    void parse_metadata(FunctionRef<void(std::string_view, bool)> parse_one) {
+    /// `parse_one(key, edit)` reads each value. `edit` is a word such as `prepend`, or empty.
+    void parse_metadata(FunctionRef<void(std::string_view, std::string_view)> parse_one) {
         if (!take('(')) return;
         while (!take(')')) {
             if (at_string()) {
@@ -156,7 +159,7 @@ private:
             }
             const std::string_view first = word(), key = is_list_edit(first) ? word() : first;
             expect('=');
-            parse_one(key, first != "delete" && first != "reorder");
+            parse_one(key, is_list_edit(first) ? first : "");
         }
     }
 
@@ -179,11 +182,18 @@ private:
     void parse_prim(Spec& spec, std::size_t depth) {
         if (depth > deepest_nesting)
             throw Error(ErrorCode::limit_exceeded, "its prims lie more than %zu deep", deepest_nesting);
-        parse_metadata([&](std::string_view key, bool wanted) {
-            if (key == "references" || key == "payload" || key == "specializes" || key == "inherits") {
-                if (!wanted) context_.drop("an edit that deletes or reorders references");
+        parse_metadata([&](std::string_view key, std::string_view edit) {
+            if (ArcEdit* const arcs = spec.arcs_named(key)) {
+                if (edit == "reorder") context_.drop("an edit that reorders references");
                 std::vector<Arc> unwanted;
-                parse_arcs(!wanted ? unwanted : key == "inherits" ? spec.inherits : spec.references);
+                arcs->replaces |= edit.empty();
+                parse_arcs(edit == "reorder"                   ? unwanted
+                           : edit == "delete"                  ? arcs->deleted
+                           : edit == "append" || edit == "add" ? arcs->appended
+                                                               : arcs->prepended);
+            } else if (key == "inactiveIds" && edit != "delete" && edit != "reorder") {
+                const SharedValue ids = parse_value();
+                spec.inactive_ids.insert(spec.inactive_ids.end(), ids->numbers.begin(), ids->numbers.end());
             } else if (key == "variants") {
                 for (expect('{'); !take('}');) {
                     word();
@@ -230,6 +240,8 @@ private:
         if (take('=')) {
             if (name.substr(dot) == ".timeSamples") {
                 parse_samples(property);
+            } else if (name.substr(dot) == ".spline") {
+                sample_spline(context_, parse_spline(), property);
             } else if (const SharedValue value = parse_value(); type == "rel" || name.substr(dot) == ".connect") {
                 property.targets.insert(property.targets.end(), value->texts.begin(), value->texts.end());
                 property.has_targets = true;
@@ -237,24 +249,83 @@ private:
                 property.value = value;
             }
         }
-        parse_metadata([&](std::string_view key, bool) {
+        parse_metadata([&](std::string_view key, std::string_view) {
             const SharedValue value = parse_value();
+            if (key == "bindMaterialAs")
+                property.beats_descendants = std::ranges::count(value->texts, "strongerThanDescendants") != 0;
             if (key == "interpolation" && !value->texts.empty()) property.interpolation = value->texts[0];
             if (key == "elementSize" && !value->numbers.empty() && value->numbers[0] >= 1 && value->numbers[0] < 1e9)
                 property.element_size = static_cast<std::size_t>(value->numbers[0]);
         });
     }
 
+    /// A word, without the colon that may follow it.
+    std::string_view label() {
+        const std::string_view text = word();
+        const std::size_t colon = std::min(text.find(':'), text.size());
+        rest_ = text_.substr(static_cast<std::size_t>(text.data() - text_.data()) + colon);
+        return text.substr(0, colon);
+    }
+
+    double time_of(std::string_view text) {
+        const double time = number_of(text);
+        if (!__builtin_isfinite(time)) fail("a finite time");
+        expect(':');
+        return time;
+    }
+
     void parse_samples(Property& property) {
         for (expect('{'); !take('}'); take(',')) {
-            const std::string_view text = word();
-            const std::size_t colon = std::min(text.find(':'), text.size());
-            const double time = number_of(text.substr(0, colon));
-            rest_ = text_.substr(static_cast<std::size_t>(text.data() - text_.data()) + colon);
-            if (!__builtin_isfinite(time)) fail("a finite time");
-            expect(':');
+            const double time = time_of(label());
             property.samples[time] = parse_value();
         }
+    }
+
+    /// "(slope)" or "(width, slope)", perhaps with the name of the rule that gave them.
+    Knot::Tangent parse_tangent() {
+        std::vector<double> numbers;
+        if (peek() != '(') word();
+        for (expect('('); !take(')'); take(','))
+            if (const std::optional<double> number = number_in(word())) numbers.push_back(*number);
+        if (numbers.size() < 2) return {std::nullopt, numbers.empty() ? 0 : numbers[0]};
+        return {numbers[0], numbers[1]};
+    }
+
+    Knot parse_knot() {
+        Knot knot;
+        knot.before = number_of(word());
+        knot.value = take('&') ? number_of(word()) : knot.before;
+        while (peek() != ',' && peek() != '}') {
+            if (peek() == '{') {
+                skip_group();
+            } else if (word() == "pre") {
+                knot.in = parse_tangent();
+            } else {
+                const std::string_view kind = word();
+                knot.segment = kind == "curve"    ? Knot::Segment::curve
+                               : kind == "linear" ? Knot::Segment::linear
+                                                  : Knot::Segment::held;
+                if (kind == "curve" && peek() != ',' && peek() != '}' && peek() != '{') knot.out = parse_tangent();
+            }
+        }
+        return knot;
+    }
+
+    std::map<double, Knot> parse_spline() {
+        std::map<double, Knot> knots;
+        for (expect('{'); !take('}'); take(',')) {
+            const std::string_view first = label();
+            if (first == "pre" || first == "post" || first == "loop") {
+                expect(':');
+                if (peek() == '(' || word() != "held")
+                    context_.drop("a spline's loops or extrapolation; its ends are held");
+                while (peek() != ',' && peek() != '}') skip_group();
+            } else if (first != "bezier" && first != "hermite") {
+                const double time = time_of(first);
+                knots[time] = parse_knot();
+            }
+        }
+        return knots;
     }
 
     ImportContext& context_;

@@ -3,6 +3,7 @@
 #include "import/io/bundle.hpp"
 #include "import/scene/motion.hpp"
 #include "import/usd/meshes.hpp"
+#include "import/usd/shapes.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -66,6 +67,61 @@ struct Transform {
     bool resets = false; ///< Its ancestors' transforms do not apply.
 };
 
+/// A PointInstancer's arrays.
+struct Instancer {
+    explicit Instancer(const Prim& source)
+        : prim(source), choices(prim["protoIndices"]), positions(prim["positions"]), scales(prim["scales"]),
+          orientations(prim[prim["orientationsf"].property != nullptr ? "orientationsf" : "orientations"]) {}
+
+    /// The places of the instances that are neither inactive nor invisible.
+    std::vector<std::size_t> shown() const {
+        std::vector<double> hidden = prim["invisibleIds"].value().numbers;
+        for (const Site& site : prim.sites)
+            hidden.insert(hidden.end(), site.spec->inactive_ids.begin(), site.spec->inactive_ids.end());
+        std::erase_if(hidden, [](double id) { return std::isnan(id); });
+        std::ranges::sort(hidden);
+        const std::span<const double> ids = prim["ids"].numbers();
+        std::vector<std::size_t> places;
+        for (std::size_t i = 0; i < choices.numbers().size(); ++i)
+            if (!std::ranges::binary_search(hidden, i < ids.size() ? ids[i] : static_cast<double>(i)))
+                places.push_back(i);
+        return places;
+    }
+
+    std::vector<double> times() const {
+        std::vector<double> all;
+        for (const Attribute& attribute : {positions, orientations, scales}) attribute.add_times(all);
+        return all;
+    }
+
+    bool changes_members() const {
+        return std::ranges::any_of(std::array{choices, prim["ids"], prim["invisibleIds"]},
+                                   [](const Attribute& attribute) {
+                                       return attribute.property != nullptr &&
+                                              std::ranges::any_of(attribute.property->samples, [&](const auto& sample) {
+                                                  return sample.second->numbers != attribute.value().numbers;
+                                              });
+                                   });
+    }
+
+    std::vector<DMat4> placements(std::span<const std::size_t> places, std::optional<double> time) const {
+        const auto at = [&](const Attribute& attribute, bool quaternions) {
+            return time ? attribute.numbers_at(*time, quaternions) : attribute.value().numbers;
+        };
+        const std::vector<double> moves = at(positions, false), turns = at(orientations, true),
+                                  sizes = at(scales, false);
+        std::vector<DMat4> matrices;
+        matrices.reserve(places.size());
+        for (const std::size_t i : places)
+            matrices.push_back(
+                compose(vector_in(moves, 3 * i, {}), quaternion_in(turns, 4 * i), vector_in(sizes, 3 * i, {1, 1, 1})));
+        return matrices;
+    }
+
+    const Prim& prim;
+    Attribute choices, positions, scales, orientations;
+};
+
 class Converter {
 public:
     explicit Converter(ImportContext& context)
@@ -111,14 +167,13 @@ private:
             context_.drop("an invisible, guide or proxy prim");
             return false;
         }
-        constexpr std::string_view read[] = {"",     "Xform",    "Scope",    "Mesh",
-                                             "Cube", "SkelRoot", "Skeleton", "PointInstancer"};
-        if (std::ranges::find(read, prim.type) == std::end(read))
+        constexpr std::string_view read[] = {"", "Xform", "Scope", "SkelRoot", "Skeleton", "PointInstancer"};
+        if (!is_drawn(prim) && std::ranges::find(read, prim.type) == std::end(read))
             context_.drop("a prim of the type %s; its node is kept", Quoted(prim.type).c_str());
         return true;
     }
 
-    static bool is_drawn(const Prim& prim) { return prim.type == "Mesh" || prim.type == "Cube"; }
+    static bool is_drawn(const Prim& prim) { return prim.type == "Mesh" || is_shape(prim); }
 
     std::uint32_t add_node(std::string_view name, std::int32_t parent, const DMat4& local) {
         or_throw(context_.charge(1, 2 * sizeof(SceneNode) + name.size(), "its nodes"));
@@ -171,33 +226,46 @@ private:
         for (const Prim* child : prim.children) add_prim(*child, parent);
     }
 
-    /// Every mesh of every prototype becomes a child of the instancer's node, drawn many times.
+    /// Every mesh of every prototype becomes a child of the instancer's node, drawn many times. Instances that move
+    /// get a node each.
     void add_instancer(const Prim& prim, std::int32_t node, const std::vector<DMat4>& outer, std::size_t depth) {
-        const std::vector<std::string> prototypes = prim.targets("prototypes");
-        const auto choices = prim["protoIndices"].numbers(), positions = prim["positions"].numbers(),
-                   scales = prim["scales"].numbers();
-        const auto orientations =
-            prim[prim["orientationsf"].property != nullptr ? "orientationsf" : "orientations"].numbers();
-        const auto ids = prim["ids"].numbers();
-        std::vector<double> hidden = prim["invisibleIds"].value().numbers;
-        std::erase_if(hidden, [](double id) { return std::isnan(id); });
-        std::ranges::sort(hidden);
-        or_throw(context_.charge(choices.size(), outer.size() * sizeof(DMat4), "its instances"));
+        const std::vector<std::string> paths = prim.targets("prototypes");
+        std::vector<const Prim*> prototypes;
+        for (const std::string& path : paths)
+            if (prototypes.emplace_back(stage_.find(path)) == nullptr)
+                context_.drop("the instances of %s: there is no such prim", Quoted(path).c_str());
+        const Instancer instancer(prim);
+        const std::vector<std::size_t> shown = instancer.shown();
+        or_throw(context_.charge(shown.size(), outer.size() * sizeof(DMat4), "its instances"));
+        const auto prototype_of = [&](std::size_t i) {
+            return to_index(instancer.choices.numbers()[shown[i]], prototypes.size(), "a prototype index");
+        };
+        const std::vector<DMat4> resting = instancer.placements(shown, {});
+        const std::vector<double> times = instancer.times();
+        const bool moves = times.size() > 1 && depth == 0 && !instancer.changes_members();
+        if (instancer.changes_members() || (times.size() > 1 && !moves))
+            context_.drop("the animation of a point instancer that is nested or whose instances come and go");
+        if (moves) {
+            or_throw(context_.charge(times.size(), 256 * instancer.choices.numbers().size(), "its animation"));
+            std::vector<std::vector<DMat4>> poses(shown.size());
+            for (const double time : times)
+                for (std::size_t i = 0; const DMat4& placement : instancer.placements(shown, time))
+                    poses[i++].push_back(placement);
+            for (std::size_t i = 0; i < shown.size(); ++i) {
+                const Prim* const prototype = prototypes[prototype_of(i)];
+                if (prototype == nullptr) continue;
+                const std::uint32_t own = add_node(prim.name + '_' + std::to_string(shown[i]), node, resting[i]);
+                add_tracks(own, times, poses[i]);
+                add_instances(*prototype, static_cast<std::int32_t>(own), {DMat4{}}, depth + 1);
+            }
+            return;
+        }
         std::vector<std::vector<DMat4>> placements(prototypes.size());
-        for (std::size_t i = 0; i < choices.size(); ++i) {
-            if (std::ranges::binary_search(hidden, i < ids.size() ? ids[i] : static_cast<double>(i))) continue;
-            const DMat4 placement = compose(vector_in(positions, 3 * i, {}), quaternion_in(orientations, 4 * i),
-                                            vector_in(scales, 3 * i, {1, 1, 1}));
-            for (const DMat4& above : outer)
-                placements[to_index(choices[i], prototypes.size(), "a prototype index")].push_back(above * placement);
-        }
-        for (std::size_t i = 0; i < prototypes.size(); ++i) {
-            const Prim* prototype = stage_.find(prototypes[i]);
-            if (prototype == nullptr)
-                context_.drop("the instances of %s: there is no such prim", Quoted(prototypes[i]).c_str());
-            if (prototype != nullptr && !placements[i].empty())
-                add_instances(*prototype, node, placements[i], depth + 1);
-        }
+        for (std::size_t i = 0; i < shown.size(); ++i)
+            for (const DMat4& above : outer) placements[prototype_of(i)].push_back(above * resting[i]);
+        for (std::size_t i = 0; i < prototypes.size(); ++i)
+            if (prototypes[i] != nullptr && !placements[i].empty())
+                add_instances(*prototypes[i], node, placements[i], depth + 1);
     }
 
     void add_instances(const Prim& prim, std::int32_t parent, std::vector<DMat4> placements, std::size_t depth) {

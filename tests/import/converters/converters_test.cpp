@@ -21,7 +21,8 @@ TEST(Converters, ACrashAHangOrNonsenseInTheHelperIsARefusal) {
     EXPECT_TRUE(fails(through("kill -KILL $$", 0), ErrorCode::malformed, "assimp crashed"));
     EXPECT_TRUE(fails(through("exec sleep 30", 0.05), ErrorCode::limit_exceeded, "was stopped"));
     EXPECT_TRUE(fails(through("echo words", 0), ErrorCode::io, "same release"));
-    EXPECT_TRUE(fails(import_bytes("a.dae", "<COLLADA><"), ErrorCode::malformed, "assimp cannot read it"));
+    EXPECT_TRUE(fails(import_bytes("a.dae", "<COLLADA><"), ErrorCode::malformed, "line 1: the XML is damaged"));
+    EXPECT_TRUE(fails(import_bytes("a.dae", "<COLLADA/>"), ErrorCode::malformed, "assimp cannot read it"));
 }
 
 TEST(Converters, DeclaredUnitsAndAxesAreConverted) {

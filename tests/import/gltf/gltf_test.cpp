@@ -274,5 +274,68 @@ TEST(Gltf, EveryTruncationIsRefusedAndNoChangedByteCrashes) {
     }
 }
 
+TEST(Gltf, AHiddenNodeHidesAllUnderIt) {
+    const Scene scene = must(read(Glb().file(Glb::strip, R"("extensionsRequired":["KHR_node_visibility"],"nodes":[
+        {"children":[1],"extensions":{"KHR_node_visibility":{"visible":false}}},
+        {"mesh":0,"extensions":{"KHR_node_visibility":{"visible":true}}},{"mesh":0,"extensions":{"KHR_node_visibility":{}}}])")));
+    EXPECT_EQ(scene.nodes.at(1).mesh, -1);
+    EXPECT_EQ(scene.nodes.at(2).mesh, 0);
+    EXPECT_TRUE(has_note(scene, SceneNoteKind::dropped, "hidden node"));
+}
+
+TEST(Gltf, AVolumeTintsByItsThickness) {
+    const auto tint = [](const std::string& more) {
+        return material_of(R"("extensions":{"KHR_materials_volume":{"attenuationColor":[0,0.5,1])" + more + "}}")
+            .transmission_color;
+    };
+    EXPECT_EQ(tint(""), (Vec3{1, 1, 1}));
+    EXPECT_EQ(tint(R"(,"thicknessFactor":1)"), (Vec3{1, 1, 1}));
+    EXPECT_EQ(tint(R"(,"attenuationDistance":1)"), (Vec3{1, 1, 1}));
+    EXPECT_LT(length(tint(R"(,"thicknessFactor":1,"attenuationDistance":0.5)") - Vec3{0, 0.25F, 1}), 1e-6);
+}
+
+TEST(Gltf, APlaceholderDoesNotHideSpecularGlossiness) {
+    const auto read_beside = [](const std::string& fallback, const std::string& rest) {
+        return material_of(
+            R"("extras":{"step":"creak"},"pbrMetallicRoughness":{)" + fallback +
+                R"(},"extensions":{"KHR_materials_pbrSpecularGlossiness":{"diffuseTexture":{"index":0,"texCoord":1}}})",
+            rest + R"(,"images":[{"uri":"data:image/png;base64,AAEC"}],"textures":[{"source":0}])");
+    };
+    const std::string whole = R"("baseColorTexture":{"index":0})";
+    EXPECT_EQ(read_beside(R"("metallicFactor":0,"baseColorFactor":[1,1,1,1])", "").base_color_map.uv_set, 1U);
+    EXPECT_EQ(
+        read_beside(whole, R"(,"extensionsRequired":["KHR_materials_pbrSpecularGlossiness"])").base_color_map.uv_set,
+        1U);
+    EXPECT_EQ(read_beside(whole, "").base_color_map.uv_set, 0U);
+    EXPECT_EQ(read_beside(whole, "").extras, R"({"step":"creak"})");
+}
+
+TEST(Gltf, SplatsGoThroughTheirNodes) {
+    Glb glb;
+    const auto add = [&](const std::vector<float>& values, const std::string& type) {
+        glb.add(values, R"("componentType":5126,"count":1,"type":")" + type + '"');
+    };
+    add({1, 0, 0}, "VEC3");
+    add({0, 0, 0.38268343F, 0.92387953F}, "VEC4");
+    add({0.3F, 0.1F, 0.2F}, "VEC3");
+    add({0.25F}, "SCALAR");
+    const Scene scene =
+        must(read(glb.file(R"("mode":0,"extensions":{"KHR_gaussian_splatting":{}},"attributes":{"POSITION":1,
+        "KHR_gaussian_splatting:ROTATION":2,"KHR_gaussian_splatting:SCALE":3,"KHR_gaussian_splatting:OPACITY":4,
+        "KHR_gaussian_splatting:SH_DEGREE_0_COEF_0":1})",
+                           R"("extensionsRequired":["KHR_gaussian_splatting"],
+        "nodes":[{"mesh":0},{"mesh":0,"translation":[0,5,0],"scale":[-2,1,1]}])")));
+    ASSERT_EQ(scene.splats.size(), 2U);
+    EXPECT_EQ(scene.splats[0].scale, (Vec3{0.3F, 0.1F, 0.2F}));
+    EXPECT_NEAR(scene.splats[0].color.x, 0.7821, 1e-4);
+    EXPECT_EQ(scene.splats[0].color.w, 0.25F);
+    // Turned by 45 degrees its covariance has xx = yy = 0.05 and xy = 0.04, and then x is multiplied by -2.
+    const SceneSplat& stretched = scene.splats[1];
+    EXPECT_EQ(stretched.position, (Vec3{-2, 5, 0}));
+    const Mat4 axes = compose(Vec3(), stretched.rotation, stretched.scale);
+    const Vec3 x = {axes.m[0], axes.m[4], axes.m[8]}, y = {axes.m[1], axes.m[5], axes.m[9]};
+    EXPECT_LT(length(Vec3{dot(x, x), dot(y, y), dot(x, y)} - Vec3{0.2F, 0.05F, -0.08F}), 1e-6);
+}
+
 } // namespace
 } // namespace drft::test

@@ -17,7 +17,7 @@ TEST(Obj, GivesOnePrimitiveAMaterial) {
     const SceneMaterial &red = scene.materials.at(0), &clear = scene.materials.at(1);
     EXPECT_EQ(red.name, "red brick");
     EXPECT_EQ(red.base_color, (Vec4{0.5F, 0.25F, 0.125F, 1}));
-    EXPECT_FLOAT_EQ(red.roughness, 0.2F);
+    EXPECT_NEAR(red.roughness, 0.505, 1e-3);
     EXPECT_EQ(red.specular, 0.3F);
     EXPECT_EQ(red.base_color_map, (SceneTexture{.image = 0, .offset = {0.5F, -3.25F}, .scale = {2, 4}}));
     EXPECT_EQ(text_of(scene.images.at(static_cast<std::size_t>(red.normal_map.image)).data.bytes), "normals");
@@ -83,6 +83,51 @@ TEST(Obj, TakesExportersHabits) {
                   .base_color.y,
               0.5F);
     EXPECT_EQ(read("o wall-colonly_Cube.002\n", "#").nodes.at(0).name, "wall-colonly");
+}
+
+TEST(Obj, FacesOfOneSmoothingGroupShareNormals) {
+    const auto ridge_normal = [](const std::string& first, const std::string& second) {
+        const Scene scene =
+            must(import_bytes("a.obj", "v 0 0 0\nv 0 0 1\nv 1 .75 1\nv 1 .75 0\nv 2 0 1\nv 2 0 0\nvn 0 0 1\n" + first +
+                                           "\nf 1 2 3 4\n" + second + "\n"));
+        const std::vector<Vec3>& normals = scene.meshes.at(0).primitives.at(0).normals;
+        return normals.empty() ? Vec3() : normals.at(2);
+    };
+    const Vec3 up = {0, 1, 0}, slope = {-0.6F, 0.8F, 0};
+    EXPECT_LT(length(ridge_normal("s 1", "f 4 3 5 6") - up), 1e-6);
+    EXPECT_LT(length(ridge_normal("s on", "usemtl other\nf 4 3 6\nf 3 5 6") - up), 1e-6);
+    EXPECT_LT(length(ridge_normal("s 1", "s 2\nf 4 3 5 6") - slope), 1e-6);
+    EXPECT_LT(length(ridge_normal("s 1", "f 4//1 3//1 5//1 6//1") - slope), 1e-6);
+    EXPECT_LT(length(ridge_normal("s off", "s 1\nf 4 3 5 6") - slope), 1e-6);
+    EXPECT_EQ(ridge_normal("s 0", "f 4 3 5 6"), Vec3());
+}
+
+TEST(Obj, ShininessAndTransparencyMeanWhatExportersMean) {
+    const auto material = [](const std::string& lines, const std::string& heading = "") {
+        return must(import_bytes("a.zip", house_zip(std::string("mtllib house.mtl\n") + one_triangle,
+                                                    heading + "newmtl a\n" + lines)))
+            .materials.at(0);
+    };
+    EXPECT_NEAR(material("Ns 250").roughness, 0.339, 1e-3);
+    EXPECT_EQ(material("Ns 0").roughness, 1);
+    EXPECT_EQ(material("Ns 250", "# Blender 4.2.0 MTL File: 'a.blend'\n").roughness, 0.5F);
+    EXPECT_EQ(material("Ns 225", "# Blender MTL File: 'a.blend'\n").roughness, 0.5F);
+    EXPECT_EQ(material("Tr 1.000").alpha, SceneAlpha::opaque);
+    EXPECT_EQ(material("Tr 1\nd 0.5").base_color.w, 0.5F);
+    const SceneMaterial leaf = material("map_Kd brick_n.png\nmap_d brick_n.png");
+    EXPECT_TRUE(leaf.alpha == SceneAlpha::blend && leaf.opacity_map.image < 0) << "the colour map's own alpha";
+    EXPECT_TRUE(material("map_d brick_n.png").opacity_map.prefers_alpha);
+    EXPECT_FALSE(material("map_d -imfchan g brick_n.png").opacity_map.prefers_alpha);
+}
+
+TEST(Obj, AReferenceThatLeavesTheBundleNamesTheWayToAllowIt) {
+    const ScratchFolder folder;
+    folder.write("shared.mtl", "newmtl a\nKd 1 0 0");
+    folder.write("model/a.mtl", "newmtl a\nmap_Kd file://" + folder.write("paint.png", "paint"));
+    const Scene scene =
+        must(import_scene(folder.write("model/a.obj", std::string("mtllib ../shared.mtl\n") + one_triangle)));
+    ASSERT_EQ(scene.notes.size(), 2U);
+    for (const SceneNote& note : scene.notes) EXPECT_TRUE(contains(note.text, "--root")) << note.text;
 }
 
 } // namespace

@@ -104,5 +104,15 @@ TEST(Splats, EachLayoutDecodesToTheSameSplat) {
         EXPECT_FALSE(import_bytes("a.sog", zip_of(sog)));
 }
 
+TEST(Splats, AFewThatAreNotFiniteAreDropped) {
+    const auto splat = [](float x) { return raw(Vec3{x, 0, 0}, Vec3{1, 1, 1}, 0xFFFFFFFFU, 0x808080FFU); };
+    const Scene scene = must(import_bytes("a.splat", splat(1) + splat(NAN) + splat(3)));
+    ASSERT_EQ(scene.splats.size(), 2U);
+    EXPECT_EQ(scene.splats[1].position.x, 3);
+    EXPECT_TRUE(contains(notes_of(scene), "dropped a splat"));
+    EXPECT_TRUE(
+        fails(import_bytes("a.splat", splat(1) + splat(NAN) + splat(INFINITY)), ErrorCode::malformed, "2 of its 3"));
+}
+
 } // namespace
 } // namespace drft::test

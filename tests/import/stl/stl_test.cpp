@@ -17,5 +17,14 @@ TEST(Stl, BinaryAndTextAgreeWhateverTheHeaderSays) {
     EXPECT_EQ(color(binary_wedge("COLOR=\xFF\xFF\xFF\xFF", 0x001F)), (Vec4{1, 0, 0, 1}));
 }
 
+TEST(Stl, TheHeadersColorHoldsWhereFacetsHaveNone) {
+    for (const int spare : {0x8000, 0xFFFF, 0}) {
+        const Scene scene = must(import_bytes(
+            "a.stl", binary_wedge(std::string("STLB COLOR=\xFF\0\0\xFF", 15), static_cast<std::uint16_t>(spare))));
+        EXPECT_EQ(scene.materials.at(0).base_color, (Vec4{1, 0, 0, 1}));
+        EXPECT_TRUE(scene.meshes.at(0).primitives.at(0).colors.empty());
+    }
+}
+
 } // namespace
 } // namespace drft::test

@@ -40,5 +40,15 @@ TEST(ThreeMf, ReadsSeveralPartsAndRefusesEndlessComponents) {
                       "max_decoded_bytes"));
 }
 
+TEST(ThreeMf, RefusesARequiredExtensionThatItDoesNotKnow) {
+    const auto requiring = [](const std::string& name) {
+        return import_bytes("a.3mf", package_of(replaced(sample("parts.model"), "<model ",
+                                                         "<model xmlns:q='http://schemas.3mf.io/" + name +
+                                                             "/2023/07' requiredextensions='q' ")));
+    };
+    EXPECT_TRUE(requiring("production"));
+    EXPECT_TRUE(fails(requiring("displacement"), ErrorCode::unsupported, "3mf.io/displacement/2023/07"));
+}
+
 } // namespace
 } // namespace drft::test

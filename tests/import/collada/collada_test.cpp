@@ -1,0 +1,173 @@
+#include "import/importing.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace drft::test {
+namespace {
+
+std::string collada_source(const std::string& id, const std::string& numbers, int count) {
+    return "<source id='" + id + "'><float_array id='" + id + "-a' count='" + std::to_string(3 * count) + "'>" +
+           numbers + "</float_array><technique_common><accessor source='#" + id + "-a' count='" +
+           std::to_string(count) +
+           "' stride='3'><param name='X' type='float'/><param name='Y' type='float'/><param name='Z' "
+           "type='float'/></accessor></technique_common></source>";
+}
+
+/// A triangle on the node "hand", under "arm". Its numbers have blanks round them.
+std::string collada_with(const std::string& libraries, const std::string& shading = "") {
+    return "<COLLADA version='1.4.1'><library_images><image id='mask'><init_from> brick_n.png "
+           "</init_from></image></library_images>"
+           "<library_effects><effect id='fx'><profile_COMMON><technique sid='t'><blinn><diffuse><color>\n 1 0.5 0 1 "
+           "</color></diffuse>" +
+           shading +
+           "</blinn></technique></profile_COMMON></effect></library_effects>"
+           "<library_materials><material id='m' name='paint &amp; dust'><instance_effect "
+           "url='#fx'/></material></library_materials>"
+           "<library_geometries><geometry id='g'><mesh>" +
+           collada_source("p", " 0 0 0 1 0 0 0 1 0 ", 3) +
+           "<vertices id='v'><input semantic='POSITION' source='#p'/></vertices><triangles count='1' material='s'>"
+           "<input semantic='VERTEX' source='#v' offset='0'/><p> 0 1 "
+           "2</p></triangles></mesh></geometry></library_geometries>" +
+           libraries +
+           "<library_visual_scenes><visual_scene id='s'><node id='arm'><translate sid='at'> 0 0 7</translate><rotate "
+           "sid='turn.z'>0 0 1 0</rotate>"
+           "<node id='hand'><matrix sid='m'> 1 0 0 2 0 1 0 0 0 0 1 0 0 0 0 1</matrix><instance_geometry "
+           "url='#g'><bind_material><technique_common>"
+           "<instance_material symbol='s' "
+           "target='#m'/></technique_common></bind_material></instance_geometry></node></node>"
+           "</visual_scene></library_visual_scenes><scene><instance_visual_scene url='#s'/></scene></COLLADA>";
+}
+
+struct ColladaKeys {
+    std::string target, times, values, kind = "LINEAR", in = {}, out = {};
+};
+
+/// Each is an <animation> of its own, with the id "a0", "a1" and so on.
+std::string collada_animations(std::initializer_list<ColladaKeys> channels) {
+    std::string text = "<library_animations>";
+    for (int number = 0; const ColladaKeys& keys : channels) {
+        std::string inputs, sources = "<animation id='@'>";
+        for (const auto& [semantic, list] : {std::pair("INPUT", keys.times),
+                                             {"OUTPUT", keys.values},
+                                             {"INTERPOLATION", keys.kind},
+                                             {"IN_TANGENT", keys.in},
+                                             {"OUT_TANGENT", keys.out}}) {
+            inputs += replaced("<input semantic='$' source='#@$'/>", "$", semantic);
+            sources += replaced(replaced(replaced("<source id='@$'><%>&</%></source>", "$", semantic), "%",
+                                         list == keys.kind ? "Name_array" : "float_array"),
+                                "&", list);
+        }
+        sources.append("<sampler id='@s'>")
+            .append(inputs)
+            .append("</sampler><channel source='#@s' target='")
+            .append(keys.target)
+            .append("'/></animation>");
+        text += replaced(sources, "@", 'a' + std::to_string(number++));
+    }
+    return text + "</library_animations>";
+}
+
+/// Where the origin of "hand" is, by the last keys at or before that time.
+DVec3 hand_at(Scene scene, std::size_t clip, float seconds) {
+    for (const SceneTrack& track : scene.clips.at(clip).tracks) {
+        const auto keys =
+            static_cast<std::size_t>(std::ranges::upper_bound(track.times, seconds + 1e-6F) - track.times.begin());
+        const float* key =
+            &track.values[(std::max<std::size_t>(keys, 1) - 1) * track.values.size() / track.times.size()];
+        SceneNode& node = scene.nodes[track.node];
+        node.matrix.reset();
+        if (track.property == SceneProperty::translation) node.translation = {key[0], key[1], key[2]};
+        if (track.property == SceneProperty::rotation) node.rotation = {key[0], key[1], key[2], key[3]};
+    }
+    return world_transforms(scene).back().column(3);
+}
+
+TEST(Collada, AllItsChannelsAreOneClipOnOneClock) {
+    const Scene scene =
+        must(import_bytes("walk.dae", collada_with(collada_animations({{"arm/turn.z.ANGLE", "1 5", "0 360"},
+                                                                       {"arm/at.X", "2 4", "0 10"},
+                                                                       {"hand/m(3)(1)", "1 4", "0 3", "STEP"},
+                                                                       {"fx/shine", "0 1", "0 1"}}))));
+    ASSERT_EQ(scene.clips.size(), 1U);
+    EXPECT_EQ(scene.clips[0].name, "walk");
+    EXPECT_LT(length(hand_at(scene, 0, 0) - DVec3{2, 0, 7}), 1e-5);
+    EXPECT_LT(length(hand_at(scene, 0, 2) - DVec3{5 - 2, 0, 7}), 1e-5);
+    EXPECT_LT(length(hand_at(scene, 0, 3) - DVec3{10 + 3, -2, 7}), 1e-5);
+    EXPECT_TRUE(contains(notes_of(scene), "channel for something other"));
+}
+
+TEST(Collada, StatedClipsTakeTheirOwnStretchOfTime) {
+    const std::string clips = "<library_animation_clips><animation_clip name='first' start='0' "
+                              "end='1'><instance_animation url='#a0'/></animation_clip>"
+                              "<animation_clip id='second' start='2' end='4'><instance_animation "
+                              "url='#a0'/></animation_clip></library_animation_clips>";
+    const Scene scene =
+        must(import_bytes("a.dae", collada_with(collada_animations({{"arm/at", "0 4", "0 0 0 0 8 0"}}) + clips)));
+    ASSERT_EQ(scene.clips.size(), 2U);
+    EXPECT_EQ(scene.clips[0].name + scene.clips[1].name, "firstsecond");
+    EXPECT_EQ(hand_at(scene, 0, 9).y, 2);
+    EXPECT_EQ(hand_at(scene, 1, 0).y, 4);
+    EXPECT_EQ(scene.clips[1].tracks.at(0).times.back(), 2);
+}
+
+TEST(Collada, CurvedKeysEaseInAndOut) {
+    for (const ColladaKeys& keys : {ColladaKeys{"arm/at.Y", "0 3", "0 1", "BEZIER", "-1 0 2 1", "1 0 4 1"},
+                                    {"arm/at.Y", "0 3", "0 1", "HERMITE", "0 0", "0.0 0"}})
+        EXPECT_NEAR(hand_at(must(import_bytes("a.dae", collada_with(collada_animations({keys})))), 0, 0.75F).y, 0.15625,
+                    1e-5);
+}
+
+TEST(Collada, TheOpaqueModeSaysWhatAnOpacityMapMeans) {
+    const auto material = [](const std::string& mode) {
+        const std::string shading = "<transparent " + mode + "><texture texture='mask' texcoord='uv'/></transparent>";
+        return must(import_bytes("a.zip", zip_of({{"a.dae", collada_with("", shading)}, {"brick_n.png", "mask"}})))
+            .materials.at(0);
+    };
+    EXPECT_EQ(material("").name, "paint & dust");
+    EXPECT_EQ(material("").base_color, (Vec4{1, 0.5F, 0, 1}));
+    EXPECT_EQ(material("opaque='A_ONE'").opacity_map, (SceneTexture{.image = 0, .prefers_alpha = true}));
+    EXPECT_EQ(material("opaque='RGB_ZERO'").opacity_map,
+              (SceneTexture{.image = 0, .gain = {-1, -1, -1, -1}, .bias = {1, 1, 1, 1}}));
+}
+
+TEST(Collada, WarningsReachTheNotes) {
+    const std::string file =
+        replaced(collada_with(""), "<node id='hand'>", "<instance_light url='#lamp'/><node id='hand'>");
+    EXPECT_TRUE(contains(notes_of(must(import_bytes("a.dae", file))), "assimp warns: \"Collada: Unable to find light"));
+    EXPECT_TRUE(
+        contains(notes_of(must(import_bytes("a.dae", replaced(file, " 0 0 7", "5000000 0 0")))), "may have moved"));
+}
+
+TEST(Collada, MorphsAreReadAndAnimated) {
+    const std::string plain = collada_with("");
+    const std::size_t start = plain.find("<geometry"), end = plain.find("</library_geometries>");
+    const std::string target =
+        replaced(replaced(plain.substr(start, end - start), "id='g'", "id='tall'"), "0 1 0 <", "0 2 0 <");
+    const std::string morph =
+        "<library_geometries>" +
+        replaced(replaced(replaced(replaced(target, "'p", "'q"), "#p", "#q"), "'v'", "'w'"), "#v", "#w") +
+        "</library_geometries><library_controllers><controller id='c'><morph source='#g' method='NORMALIZED'><source "
+        "id='t'><IDREF_array id='t-a' count='1'>tall</IDREF_array>"
+        "<technique_common><accessor source='#t-a' count='1'><param name='IDREF' "
+        "type='IDREF'/></accessor></technique_common></source>"
+        "<source id='k'><float_array id='k-a' count='1'>0</float_array><technique_common><accessor source='#k-a' "
+        "count='1'><param name='W' type='float'/></accessor></technique_common></source>"
+        "<targets><input semantic='MORPH_TARGET' source='#t'/><input semantic='MORPH_WEIGHT' "
+        "source='#k'/></targets></morph></controller></library_controllers>";
+    const std::string file =
+        replaced(collada_with(morph + collada_animations({{"k(0)", "0 2", "0.25 1"}})), "<p> 0 1 2", "<p>1 2 0");
+    for (const std::string& variant :
+         {file, replaced(replaced(file, "instance_geometry", "instance_controller"), "url='#g'", "url='#c'")}) {
+        const Scene scene = must(import_bytes("a.dae", variant));
+        EXPECT_EQ(scene.nodes.size(), 2U);
+        EXPECT_EQ(scene.meshes.at(0).primitives.at(0).morph_targets.at(0).positions,
+                  (std::vector<Vec3>{{}, {0, 1, 0}, {}}));
+        const SceneTrack& track = scene.clips.at(0).tracks.at(0);
+        EXPECT_EQ(track.property, SceneProperty::morph_weights);
+        EXPECT_EQ(track.values, (std::vector<float>{0.25F, 1}));
+    }
+}
+
+} // namespace
+} // namespace drft::test
