@@ -64,6 +64,7 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
                                                scene.lights, scene.clips);
     const Skeleton skeleton = merge_skins(graph, scene.skins);
     const Mobility mobility = find_mobility(graph, skeleton);
+    const std::vector<MeshLabel> labels = labels_of(scene.meshes);
     DRFT_TRY_ASSIGN(MeshLayout layout, lay_out_meshes(context, std::move(scene.meshes), scene.materials, graph,
                                                       skeleton, mobility, options.instances));
     if (layout.submeshes.empty() && scene.splats.empty())
@@ -90,9 +91,11 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
     DRFT_TRY_ASSIGN(const BakedDistanceField field,
                     bake_distance_field(context, optimised, materials, options.field_voxel));
     auto [resident, paged] = split_by_paging(std::move(optimised));
-    DRFT_TRY_ASSIGN(std::optional<RegionSet> regions, bake_regions(context, grid.get(), std::move(paged), materials,
-                                                                   collision, navigation, options.quantise));
-    DRFT_TRY_ASSIGN(QuantisedMeshes quantised, choose_quantisation(context, std::move(resident), options.quantise));
+    DRFT_TRY_ASSIGN(std::optional<RegionSet> regions,
+                    bake_regions(context, grid.get(), std::move(paged), materials, collision, navigation,
+                                 options.quantise, scene.metres_per_unit));
+    DRFT_TRY_ASSIGN(QuantisedMeshes quantised,
+                    choose_quantisation(context, std::move(resident), options.quantise, scene.metres_per_unit));
     DRFT_TRY_ASSIGN(const PackedSplats splats, pack_splats(context, std::move(scene.splats),
                                                            std::move(scene.splat_harmonics), graph.root_transform));
 
@@ -104,7 +107,8 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
         context.note(SceneNoteKind::choice,
                      "meshes that move, and splats, are in no region; paging shows the meshes at rest, and no splats");
     const NodeTable nodes = build_node_table(graph, meshes.resident);
-    DRFT_TRY_ASSIGN(const SceneMetadata metadata, bake_metadata(graph, scene.cameras, scene.origin));
+    DRFT_TRY_ASSIGN(const SceneMetadata metadata,
+                    bake_metadata(graph, labels, meshes.material_extras, scene.cameras, scene.origin));
     DRFT_TRY_ASSIGN(const BakedAnimation animation,
                     bake_animation(context, std::move(scene.clips), graph, skeleton, meshes.resident));
 

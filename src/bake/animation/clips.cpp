@@ -122,7 +122,9 @@ void subtract_rest_weights(const SceneGraph& graph, SceneTrack& track) {
 std::vector<NodeTrack> node_tracks(SceneClip& clip, const SceneGraph& graph, const Skeleton& skeleton) {
     std::vector<NodeTrack> tracks;
     for (SceneTrack& track : clip.tracks) {
-        if (anim_holds_as_is(skeleton, track)) continue;
+        // Readers find the scale at which a growing node's vertices are stored in xANM alone.
+        const bool grows = track.property == SceneProperty::scale && graph.to_rest.contains(track.node);
+        if (anim_holds_as_is(skeleton, track) && !grows) continue;
         if (track.property == SceneProperty::morph_weights) subtract_rest_weights(graph, track);
         tracks.push_back({track.node, static_cast<format_detail::NodeProperty>(track.property),
                           static_cast<format_detail::Interpolation>(track.interpolation), track.times, track.values});

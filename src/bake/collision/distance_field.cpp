@@ -13,7 +13,7 @@ Result<BakedDistanceField> bake_distance_field(BakeContext& context, const Optim
     TriangleSoup soup;
     for (const Submesh& submesh : meshes.submeshes) {
         const Material& material = materials[submesh.material];
-        if (material.blend || material.cutout > 0) continue;
+        if (material.blend || material.cutout > 0 || submesh.rests_hidden) continue;
         for (const Mat4& placement : submesh.instance_transforms())
             DRFT_TRY(soup.add(context, {submesh.mesh.positions, submesh.mesh.indices}, to_double(placement),
                               "the distance field's surface"));

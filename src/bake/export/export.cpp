@@ -48,8 +48,8 @@ Result<ExportReport> export_asset(const Asset& asset, ByteSink& sink, const Limi
     ExportedNodes hierarchy = export_nodes(context, asset);
     ExportedSkins skins = export_skins(context, asset, std::move(hierarchy.nodes), hierarchy.map);
     DRFT_TRY_ASSIGN(ExportedImages images, export_images(context, asset));
-    DRFT_TRY_ASSIGN(ExportedMeshes meshes,
-                    export_meshes(context, asset, std::move(skins.nodes), hierarchy.map, skins.rigs, images));
+    DRFT_TRY_ASSIGN(ExportedMeshes meshes, export_meshes(context, asset, std::move(skins.nodes), hierarchy.map,
+                                                         skins.rigs, images, hierarchy.labels));
     if (meshes.meshes.empty())
         return Error(ErrorCode::unsupported, "it has no triangles, and glTF has no place for the rest");
     std::vector<SceneClip> clips = export_clips(context, asset, hierarchy.map, skins, meshes);

@@ -23,6 +23,9 @@ using import_detail::gltf::Component;
 
 constexpr const char* webp_extension = "EXT_texture_webp";
 constexpr const char* lights_extension = "KHR_lights_punctual";
+constexpr const char* volume_extension = "KHR_materials_volume";
+/// In metres. The container's glass bends no light, so it is exported thin.
+constexpr double pane_thickness = 0.01;
 
 enum class BufferTarget : std::uint16_t { none = 0, vertices = 34962, indices = 34963 };
 
@@ -44,6 +47,14 @@ void put_text_if_any(JsonWriter& json, const char* key, const std::string& text)
 
 void put_index_if_any(JsonWriter& json, const char* key, std::int32_t index) {
     if (index >= 0) json.member(key, index);
+}
+
+/// Returns whether there were any.
+bool put_extras_if_any(JsonWriter& json, const std::string& extras) {
+    if (extras.empty()) return false;
+    json.key("extras");
+    json.put_raw(extras);
+    return true;
 }
 
 template <class Values>
@@ -97,7 +108,8 @@ void put_light(JsonWriter& json, const SceneLight& light) {
 class GlbWriter {
 public:
     explicit GlbWriter(const Scene& scene)
-        : scene_(scene), texture_indices_(scene.images.size(), -1), skin_indices_(scene.skins.size(), -1) {}
+        : scene_(scene), material_scales_(import_detail::material_scales(scene)),
+          texture_indices_(scene.images.size(), -1), skin_indices_(scene.skins.size(), -1) {}
 
     Result<std::uint64_t> write(ByteSink& sink) {
         const std::vector<std::size_t> roots = add_nodes();
@@ -219,7 +231,7 @@ private:
         });
     }
 
-    void put_material(JsonWriter& json, const SceneMaterial& material) {
+    void put_material(JsonWriter& json, const SceneMaterial& material, double scale) {
         const float strength = std::max(max_component(material.emissive), 1.0F);
         const bool masked = material.alpha == SceneAlpha::mask;
         put_text_if_any(json, "name", material.name);
@@ -241,16 +253,23 @@ private:
             if (strength > 1) put_extension(json, "KHR_materials_emissive_strength", "emissiveStrength", strength);
             if (!(material.transmission > 0)) return;
             put_extension(json, "KHR_materials_transmission", "transmissionFactor", material.transmission);
-            if (material.transmission_color != Vec3{1, 1, 1})
-                put_extension(json, "KHR_materials_volume", "attenuationColor", material.transmission_color);
+            if (material.transmission_color == Vec3{1, 1, 1}) return;
+            // A volume tints by its attenuation colour where it is as thick as its attenuation distance.
+            extensions_.insert(volume_extension);
+            json.object(volume_extension, [&] {
+                json.member("thicknessFactor", pane_thickness / scale);
+                json.member("attenuationDistance", pane_thickness);
+                json.member("attenuationColor", material.transmission_color);
+            });
         });
+        if (put_extras_if_any(json, material.extras)) return;
         json.object_if_any("extras", [&] { put_text_if_any(json, "substance", material.substance); });
     }
 
     /// Materials with the same text are one.
-    std::int32_t add_material(const SceneMaterial& material) {
+    std::int32_t add_material(std::size_t number) {
         JsonWriter json(nullptr, JsonStyle::native);
-        json.object([&] { put_material(json, material); });
+        json.object([&] { put_material(json, scene_.materials[number], material_scales_[number]); });
         const auto [entry, is_new] = material_indices_.emplace(json.text(), materials_.count);
         if (is_new) {
             materials_.json.value(json);
@@ -277,7 +296,7 @@ private:
                              ? add_accessor(keep(std::vector<std::uint16_t>(indices.begin(), indices.end())), 1,
                                             BufferTarget::indices)
                              : add_accessor(std::span(indices), 1, BufferTarget::indices));
-        json.member("material", add_material(scene_.materials[static_cast<std::size_t>(primitive.material)]));
+        json.member("material", add_material(static_cast<std::size_t>(primitive.material)));
         put_objects_if_any(json, "targets", primitive.morph_targets,
                            [&](JsonWriter& out, const SceneMorphTarget& target) {
                                put_index_if_any(out, "POSITION", add_attribute(target.positions, true));
@@ -285,8 +304,10 @@ private:
     }
 
     void put_mesh(JsonWriter& json, const SceneMesh& mesh) {
+        put_text_if_any(json, "name", mesh.name);
         put_objects_if_any(json, "primitives", mesh.primitives,
                            [&](JsonWriter& out, const ScenePrimitive& primitive) { put_primitive(out, primitive); });
+        if (put_extras_if_any(json, mesh.extras)) return;
         json.object_if_any("extras", [&] {
             json.array_if_any("targetNames", [&] {
                 for (const SceneMorphTarget& target : mesh.primitives[0].morph_targets) json.value(target.name);
@@ -340,9 +361,7 @@ private:
             put_index_if_any(json, "camera", node.camera);
             if (node.light >= 0)
                 json.object("extensions", [&] { put_extension(json, lights_extension, "light", node.light); });
-            if (node.extras.empty()) return;
-            json.key("extras");
-            json.put_raw(node.extras);
+            put_extras_if_any(json, node.extras);
         });
     }
 
@@ -397,6 +416,7 @@ private:
     }
 
     const Scene& scene_;
+    std::vector<double> material_scales_;
     GltfArray nodes_, meshes_, materials_, textures_, images_, skins_, animations_, accessors_, views_;
     std::vector<std::int32_t> texture_indices_, skin_indices_; ///< By the scene's numbers; -1 until first used.
     std::map<std::string, std::int32_t> material_indices_;

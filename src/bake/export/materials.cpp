@@ -103,7 +103,10 @@ SceneMaterial export_material(ExportContext& context, const Asset& asset, const 
         out.emissive = saturate(emissive_color.x < 0 ? mesh.colors[0] : emissive_color) * emissive;
 
     out.transmission = saturate(source.transmission);
-    out.transmission_color = saturate(source.tint);
+    // In glTF the base colour tints too, so only the rest of the tint is the volume's.
+    const Vec3 base = primitive.colors.empty() ? xyz(out.base_color) : saturate(source.color);
+    for (std::size_t i = 0; i < 3; ++i)
+        if (source.tint[i] < 0.9999F * base[i]) out.transmission_color[i] = saturate(source.tint[i] / base[i]);
     if (source.opacity < 1 || (source.blend && out.transmission == 0)) {
         out.alpha = SceneAlpha::blend;
         out.base_color.w = saturate(source.opacity);

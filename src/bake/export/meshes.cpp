@@ -3,6 +3,7 @@
 #include "bake/mesh/operations.hpp"
 #include "bake/scene/transform.hpp"
 #include "base/internal/try.hpp"
+#include "format/internal/stored_scale.hpp"
 
 #include <algorithm>
 #include <array>
@@ -58,22 +59,36 @@ struct MeshUse {
 class MeshExporter {
 public:
     MeshExporter(ExportContext& context, const Asset& asset, const NodeMap& node_map, std::span<const RigRecord> rigs,
-                 const ExportedImages& images)
-        : context_(context), asset_(asset), node_map_(node_map), rigs_(rigs), images_(images),
+                 const ExportedImages& images, const ExportedLabels& labels)
+        : context_(context), asset_(asset), node_map_(node_map), rigs_(rigs), images_(images), labels_(labels),
           uses_(asset.meshes.size()), morphs_(context.records<MorphRecord>(asset)) {}
 
     Result<ExportedMeshes> run(std::vector<SceneNode> nodes) {
-        Scene hierarchy = {.nodes = std::move(nodes)};
-        world_ = world_transforms(hierarchy);
-        result_.nodes = std::move(hierarchy.nodes);
+        result_.nodes = std::move(nodes);
+        find_stored_frames();
         find_uses();
         for (std::size_t ordinal = 0; ordinal < uses_.size(); ++ordinal)
             if (uses_[ordinal].drawn && asset_.meshes[ordinal].arrays.indices.size() >= 3) DRFT_TRY(add_mesh(ordinal));
         DRFT_TRY(group_primitives());
+        DRFT_TRY(label_meshes());
         return std::move(result_);
     }
 
 private:
+    void find_stored_frames() {
+        std::vector<Vec3> peaks(result_.nodes.size());
+        for (const ClipRecord& clip : context_.records<ClipRecord>(asset_))
+            for (const format_detail::NodeTrack& track : clip.tracks)
+                if (const auto node = static_cast<std::size_t>(node_map_.find(track.node));
+                    node < peaks.size() && track.property == format_detail::NodeProperty::scale)
+                    peaks[node] = format_detail::peak_scale(peaks[node], track.values,
+                                                            track.interpolation == format_detail::Interpolation::cubic);
+        for (const SceneNode& node : result_.nodes) {
+            const DVec3 scale = format_detail::stored_scale(node.scale, peaks[world_.size()]);
+            world_.push_back(world_of(node.parent) * compose(node.translation, node.rotation, scale));
+        }
+    }
+
     /// A mesh that the file does not have gets a use that nothing reads.
     MeshUse& use_of(std::int64_t ordinal) {
         return ordinal >= 0 && static_cast<std::size_t>(ordinal) < uses_.size()
@@ -158,8 +173,37 @@ private:
         if (use.skin >= 0) export_influences(source, out);
         out.material = append(result_.materials, export_material(context_, asset_, images_, ordinal, out));
         result_.materials.back().substance = use.substance;
+        if (const auto label = labels_.material_of_ordinal.find(static_cast<std::uint32_t>(ordinal));
+            label != labels_.material_of_ordinal.end()) {
+            DRFT_TRY_ASSIGN(result_.materials.back().extras, extras_of(label->second));
+        }
         primitives_.push_back(std::move(out));
         return primitives_.size() - 1;
+    }
+
+    Result<std::string> extras_of(std::size_t label) {
+        DRFT_TRY(context_.budget.charge(1, labels_.labels[label].extras.size(), "the exported extras"));
+        return labels_.labels[label].extras;
+    }
+
+    /// Each mesh goes by the first node that draws it.
+    Status label_meshes() {
+        for (std::uint32_t i = 0; i < result_.nodes.size(); ++i) {
+            const SceneNode& node = result_.nodes[i];
+            if (node.mesh < 0) continue;
+            SceneMesh& mesh = result_.meshes[static_cast<std::size_t>(node.mesh)];
+            if (!mesh.name.empty()) continue;
+            // A node with no name is one that was added to hold an instance for its parent.
+            const auto label =
+                labels_.mesh_of_node.find(node.name.empty() ? static_cast<std::uint32_t>(node.parent) : i);
+            if (label == labels_.mesh_of_node.end()) {
+                mesh.name = node.name;
+                continue;
+            }
+            mesh.name = labels_.labels[label->second].name;
+            DRFT_TRY_ASSIGN(mesh.extras, extras_of(label->second));
+        }
+        return {};
     }
 
     /// The node, if its transform can be undone.
@@ -238,11 +282,12 @@ private:
     const NodeMap& node_map_;
     std::span<const RigRecord> rigs_;
     const ExportedImages& images_;
+    const ExportedLabels& labels_;
     ExportedMeshes result_;
     std::vector<MeshUse> uses_;
     MeshUse ignored_;
     const std::span<const MorphRecord> morphs_;
-    std::vector<DMat4> world_;
+    std::vector<DMat4> world_; ///< For each node, the frame in which its vertices are stored.
     std::vector<ScenePrimitive> primitives_;
     std::map<std::int32_t, std::vector<std::size_t>> attached_; ///< Each node's primitives.
 };
@@ -251,8 +296,8 @@ private:
 
 Result<ExportedMeshes> export_meshes(ExportContext& context, const Asset& asset, std::vector<SceneNode> nodes,
                                      const NodeMap& node_map, std::span<const RigRecord> rigs,
-                                     const ExportedImages& images) {
-    return MeshExporter(context, asset, node_map, rigs, images).run(std::move(nodes));
+                                     const ExportedImages& images, const ExportedLabels& labels) {
+    return MeshExporter(context, asset, node_map, rigs, images, labels).run(std::move(nodes));
 }
 
 } // namespace drft::bake_detail

@@ -14,6 +14,6 @@ struct ExportedMeshes {
 /// Takes each mesh that is drawn at the finest level from world space back to its node's.
 Result<ExportedMeshes> export_meshes(ExportContext& context, const Asset& asset, std::vector<SceneNode> nodes,
                                      const NodeMap& node_map, std::span<const RigRecord> rigs,
-                                     const ExportedImages& images);
+                                     const ExportedImages& images, const ExportedLabels& labels);
 
 } // namespace drft::bake_detail

@@ -73,14 +73,25 @@ void add_cameras(ExportContext& context, const Asset& asset, ExportedNodes& resu
     }
 }
 
-void add_extras(ExportContext& context, std::string_view entities, ExportedNodes& result) {
+void add_extras(ExportContext& context, const Asset& asset, ExportedNodes& result) {
     using namespace import_detail::gltf;
     try {
-        const JsonText json(entities, context.limits.max_json_depth);
+        const JsonText json(asset.entities->json, context.limits.max_json_depth);
         for (const Json& entity : json.root()["entities"].items()) {
             const Json components = entity["components"];
             const std::uint32_t node = result.map.indices[components["node"]["index"].index(result.map.indices.size())];
             result.nodes[node].extras = components["extras"].serialised();
+        }
+        auto& [labels, mesh_of_node, material_of_ordinal] = result.labels;
+        for (const Json& mesh : json.root()["meshes"].items()) {
+            labels.push_back({std::string(mesh["name"].text()), mesh["extras"].serialised()});
+            for (const Json& node : mesh["nodes"].items())
+                mesh_of_node[result.map.indices[node.index(result.map.indices.size())]] = labels.size() - 1;
+        }
+        for (const Json& material : json.root()["materials"].items()) {
+            labels.push_back({{}, material["extras"].serialised()});
+            for (const Json& ordinal : material["ordinals"].items())
+                material_of_ordinal[static_cast<std::uint32_t>(ordinal.index(asset.meshes.size()))] = labels.size() - 1;
         }
     } catch (const Error&) {
         context.dropped.insert("entities other than nodes' extras");
@@ -107,7 +118,7 @@ ExportedNodes export_nodes(ExportContext& context, const Asset& asset) {
     }
     add_lights(context, asset, result);
     add_cameras(context, asset, result);
-    if (asset.entities) add_extras(context, asset.entities->json, result);
+    if (asset.entities) add_extras(context, asset, result);
     return result;
 }
 

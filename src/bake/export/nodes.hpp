@@ -15,11 +15,22 @@ struct NodeMap {
     }
 };
 
+/// What ENTS says of the source's meshes and materials. Equal entries share their text.
+struct ExportedLabels {
+    struct Label {
+        std::string name, extras;
+    };
+    std::vector<Label> labels;
+    /// Places in `labels`, by the scene's node and by mesh ordinal.
+    std::map<std::uint32_t, std::size_t> mesh_of_node, material_of_ordinal;
+};
+
 struct ExportedNodes {
     std::vector<SceneNode> nodes; ///< The file's, with their cameras and extras, and then one for each light.
     NodeMap map;
     std::vector<SceneLight> lights;
     std::vector<SceneCamera> cameras;
+    ExportedLabels labels;
 };
 
 ExportedNodes export_nodes(ExportContext& context, const Asset& asset);

@@ -3,6 +3,15 @@
 #include <algorithm>
 
 namespace drft::bake_detail {
+namespace {
+
+/// The outline is worth its bytes only if it arrives long before the model.
+constexpr std::size_t model_bytes_per_outline_byte = 8;
+/// About what a quantised mesh takes, and an outline, which is stored in floats.
+constexpr std::size_t bytes_per_vertex = 14, bytes_per_triangle = 6, bytes_per_outline_triangle = 28;
+constexpr std::uint32_t fewest_cells = 8;
+
+} // namespace
 
 Outline bake_outline(BakeContext& context, const WeldedMeshes& meshes, const MaterialSet& materials,
                      std::uint32_t cells) {
@@ -10,8 +19,12 @@ Outline bake_outline(BakeContext& context, const WeldedMeshes& meshes, const Mat
     if (cells == 0 || meshes.submeshes.empty()) return outline;
     context.begin("outline");
     std::vector<RemeshSource> sources;
-    std::size_t triangles = 0;
+    std::size_t triangles = 0, model_bytes = 0;
+    for (const Texture& texture : materials.textures) model_bytes += texture.image.size();
     for (const Submesh& submesh : meshes.submeshes) {
+        model_bytes += bytes_per_vertex * submesh.mesh.vertex_count() +
+                       bytes_per_triangle * submesh.mesh.triangle_count() + sizeof(Mat4) * submesh.placements.size();
+        if (submesh.rests_hidden) continue;
         const BakedMaterial& material = materials[submesh.material];
         const MeshData& mesh = submesh.mesh;
         sources.push_back({.surface = {mesh.positions, mesh.indices},
@@ -21,19 +34,25 @@ Outline bake_outline(BakeContext& context, const WeldedMeshes& meshes, const Mat
                            .placements = submesh.placements});
         triangles += mesh.triangle_count() * submesh.instance_transforms().size();
     }
-    constexpr std::uint32_t fewest_cells = 8;
+    const std::size_t budget =
+        std::min(triangles / 2, model_bytes / model_bytes_per_outline_byte / bytes_per_outline_triangle);
     std::uint32_t used_cells = cells;
+    std::size_t needed = 0;
     std::optional<RemeshResult> built;
-    while (!(built = voxel_remesh(sources, used_cells, triangles / 2, &context.tasks())) && used_cells > fewest_cells)
-        used_cells = std::max(used_cells * 2 / 3, fewest_cells);
+    while (!(built = voxel_remesh(sources, used_cells, budget, &context.tasks(), &needed)) && needed > budget &&
+           used_cells > fewest_cells) {
+        // Triangles go as the square of the cells. Aiming a little low mostly saves a third attempt.
+        const double fitting =
+            0.95 * used_cells * square_root(static_cast<double>(budget) / static_cast<double>(needed));
+        used_cells = std::max(static_cast<std::uint32_t>(fitting), fewest_cells);
+    }
     if (!built) {
-        context.note(SceneNoteKind::choice,
-                     "there is no outline, since one would have over half the model's triangles");
+        context.note(SceneNoteKind::choice, "there is no outline, since one would not be much smaller than the model");
         return outline;
     }
     if (used_cells != cells)
-        context.note(SceneNoteKind::choice,
-                     "the outline has %u cells, not %u, to stay within half the model's triangles", used_cells, cells);
+        context.note(SceneNoteKind::choice, "the outline has %u cells, not %u, to stay much smaller than the model",
+                     used_cells, cells);
     outline.arrays = std::move(*built);
     const RemeshResult& arrays = outline.arrays;
     outline.views.push_back({.positions = arrays.positions,

@@ -182,8 +182,15 @@ public:
         }
     }
 
-    std::optional<RemeshResult> build(std::size_t max_triangles) {
+    std::optional<RemeshResult> build(std::size_t max_triangles, std::size_t* needed) {
         const std::vector<std::uint8_t> outside = flood_from_outside(grid_, occupied_);
+        std::size_t triangles = 0;
+        for (const CellSum& sum : cells_)
+            for (std::size_t axis = 0; axis < 3; ++axis)
+                for (const std::size_t beside : {sum.cell - grid_.stride(axis), sum.cell + grid_.stride(axis)})
+                    triangles += outside[beside] != 0 ? 2U : 0U;
+        if (needed != nullptr) *needed = triangles;
+        if (triangles == 0 || triangles > max_triangles) return {};
         vertices_.assign(grid_.count(), no_index);
         for (std::size_t cell = 0; cell < grid_.count(); ++cell) {
             if (occupied_[cell] == 0) continue;
@@ -193,9 +200,7 @@ public:
                 if (outside[cell - out] != 0) add_quad(cell, v, u, outside);
                 if (outside[cell + out] != 0) add_quad(cell + out, u, v, outside);
             }
-            if (result_.indices.size() / 3 > max_triangles) return {};
         }
-        if (result_.indices.empty()) return {};
         return std::move(result_);
     }
 
@@ -249,7 +254,7 @@ private:
 } // namespace
 
 std::optional<RemeshResult> voxel_remesh(std::span<const RemeshSource> sources, unsigned cells,
-                                         std::size_t max_triangles, Tasks* tasks) {
+                                         std::size_t max_triangles, Tasks* tasks, std::size_t* needed) {
     DRFT_ASSERT(cells >= 4 && cells <= 192);
     Tasks& threads = tasks_or_serial(tasks);
     const std::vector<Aabb> boxes = source_bounds(sources, threads);
@@ -283,7 +288,7 @@ std::optional<RemeshResult> voxel_remesh(std::span<const RemeshSource> sources, 
         });
         for (const std::vector<CellSum>& batch : sums) extractor.add(batch);
     }
-    return extractor.build(max_triangles);
+    return extractor.build(max_triangles, needed);
 }
 
 } // namespace drft::bake_detail

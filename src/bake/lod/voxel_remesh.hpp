@@ -27,8 +27,9 @@ struct RemeshResult {
 
 /// A coarse closed mesh round all the sources, sunk a little so that the real surfaces hide it. `cells` is from 4 to
 /// 192, along the longest side. It is never empty: there is none if it would have more than `max_triangles`, or if
-/// the sources have no extent. The result does not depend on the thread count.
+/// the sources have no extent. The result does not depend on the thread count. `needed` gets the triangles that it has
+/// or would have had.
 std::optional<RemeshResult> voxel_remesh(std::span<const RemeshSource> sources, unsigned cells,
-                                         std::size_t max_triangles, Tasks* tasks);
+                                         std::size_t max_triangles, Tasks* tasks, std::size_t* needed = nullptr);
 
 } // namespace drft::bake_detail

@@ -113,9 +113,15 @@ void adjust_normals(image::Pixels& pixels, float scale, bool flip_green) {
     }
 }
 
-void resample_channel(image::PixelView source, const TextureDesc::Channel& from, image::Pixels& out, std::size_t to) {
+void resample_channel(image::PixelView source, const TextureDesc::Channel& from, bool is_srgb, image::Pixels& out,
+                      std::size_t to) {
+    static const SrgbTable srgb;
+    std::uint8_t levels[256];
+    for (std::size_t i = 0; i < 256; ++i)
+        levels[i] = is_srgb ? srgb.encode(srgb.decode(static_cast<std::uint8_t>(i)) * from.gain + from.bias)
+                            : to_level(static_cast<float>(i) / 255 * from.gain + from.bias);
     if (from.uv_transform == UvTransform() && source.width == out.width && source.height == out.height) {
-        for (std::size_t i = 0; i < out.rgba.size(); i += 4) out.rgba[i + to] = source.rgba[i + from.channel];
+        for (std::size_t i = 0; i < out.rgba.size(); i += 4) out.rgba[i + to] = levels[source.rgba[i + from.channel]];
         return;
     }
     struct BilinearTaps {
@@ -139,7 +145,7 @@ void resample_channel(image::PixelView source, const TextureDesc::Channel& from,
             };
             const float upper = along(down.low);
             out.rgba[(std::size_t{y} * out.width + x) * 4 + to] =
-                to_level((upper + (along(down.high) - upper) * down.fraction) / 255);
+                levels[to_level((upper + (along(down.high) - upper) * down.fraction) / 255)];
         }
 }
 

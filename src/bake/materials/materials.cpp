@@ -13,6 +13,8 @@
 namespace drft::bake_detail {
 namespace {
 
+constexpr float Vec4::*components[] = {&Vec4::x, &Vec4::y, &Vec4::z, &Vec4::w};
+
 UvTransform uv_transform_of(const SceneTexture& map) {
     const auto [sine, cosine] =
         map.rotation == 0 ? SineCosine{0, 1} : sine_cosine(std::fmod(double{map.rotation}, 2 * pi));
@@ -47,6 +49,7 @@ void convert_factors(const SceneMaterial& source, bool blend_as_cutout, BakedMat
     material.color = xyz(source.base_color);
     material.double_sided = source.double_sided;
     material.substance = source.substance;
+    material.extras = source.extras;
 
     material.emissive_strength = std::max(max_component(source.emissive), 0.0F);
     material.emissive = std::min(material.emissive_strength, 1.0F);
@@ -78,7 +81,7 @@ void convert_factors(const SceneMaterial& source, bool blend_as_cutout, BakedMat
     if (is_glass(source)) {
         material.transmission = source.transmission;
         material.frost = std::max(source.diffuse_transmission, has_orm ? 0 : source.roughness);
-        material.tint = source.transmission_color;
+        material.tint = material.color * source.transmission_color;
     }
 }
 
@@ -145,13 +148,19 @@ private:
             return {};
         }
         material.repeats = material.repeats && map.wrap_u == SceneWrap::repeat && map.wrap_v == SceneWrap::repeat;
-        return {first_alike_[to_index(map.image)], map.channel, *relative};
+        return {first_alike_[to_index(map.image)],
+                map.channel,
+                *relative,
+                map.prefers_alpha,
+                map.gain.*components[map.channel],
+                map.bias.*components[map.channel]};
     }
 
-    static TextureDesc whole(TextureUsage usage, const TextureDesc::Channel& source) {
+    static TextureDesc whole(TextureUsage usage, const TextureDesc::Channel& source, const SceneTexture& map = {}) {
         TextureDesc desc = {.usage = usage};
         for (std::uint8_t i = 0; i < 4 && source.image >= 0; ++i)
-            desc.channels[i] = {source.image, i, source.uv_transform};
+            desc.channels[i] = {source.image,           i, source.uv_transform, false, map.gain.*components[i],
+                                map.bias.*components[i]};
         return desc;
     }
 
@@ -169,13 +178,14 @@ private:
         const auto channel = [&](const SceneTexture& map, const char* slot) {
             return channel_of(map, slot, source, material);
         };
-        TextureDesc albedo = whole(TextureUsage::color, channel(source.base_color_map, "colour"));
+        TextureDesc albedo =
+            whole(TextureUsage::color, channel(source.base_color_map, "colour"), source.base_color_map);
         if (const TextureDesc::Channel opacity = channel(source.opacity_map, "opacity"); opacity.image >= 0)
             albedo.channels[3] = opacity;
         material.albedo = request_unless_blank(albedo);
-        material.emissive_map =
-            request_unless_blank(whole(TextureUsage::color, channel(source.emissive_map, "emissive")));
-        TextureDesc normal = whole(TextureUsage::normal, channel(source.normal_map, "normal"));
+        material.emissive_map = request_unless_blank(
+            whole(TextureUsage::color, channel(source.emissive_map, "emissive"), source.emissive_map));
+        TextureDesc normal = whole(TextureUsage::normal, channel(source.normal_map, "normal"), source.normal_map);
         normal.normal_scale = source.normal_scale;
         material.normal_map = request_unless_blank(normal);
 
@@ -195,6 +205,8 @@ private:
 
         if (source.unlit)
             context_.note(SceneNoteKind::dropped, "dropped a material's being unlit; it is lit like any other");
+        if (is_glass(source) && source.base_color_map.image >= 0)
+            context_.note(SceneNoteKind::dropped, "dropped the tint that a colour map gives to light through a glass");
         if (source.diffuse_transmission > 0 && !is_glass(source))
             context_.note(SceneNoteKind::dropped, "dropped the diffuse transmission of a material that is not glass");
     }

@@ -10,7 +10,7 @@ namespace drft::bake_detail {
 /// What a source material becomes: a MATL entry, and what goes into the vertices of each mesh that has it.
 struct BakedMaterial : Material {
     float emissive_strength = 0; ///< Not clamped to 1, as `emissive` is.
-    std::string_view substance = {};
+    std::string_view substance = {}, extras = {};
     std::uint32_t uv_set = 0;
     UvTransform uv_transform = {};
     bool textured = false;

@@ -48,12 +48,13 @@ Result<image::Pixels> compose_channels(const TextureDesc& desc, Sources sources,
     image::Pixels decoded;
     std::int32_t decoded_image = -1;
     for (std::size_t i = 0; i < 4; ++i) {
-        const TextureDesc::Channel& channel = desc.channels[i];
+        TextureDesc::Channel channel = desc.channels[i];
         if (channel.image < 0) continue;
         if (std::exchange(decoded_image, channel.image) != channel.image) {
             DRFT_TRY_ASSIGN(decoded, decode_image(*sources[to_index(channel.image)], limits));
         }
-        resample_channel(decoded, channel, out, i);
+        if (channel.prefers_alpha && !image::is_opaque(decoded)) channel.channel = 3;
+        resample_channel(decoded, channel, desc.usage == TextureUsage::color && i < 3, out, i);
     }
     return out;
 }
@@ -74,11 +75,16 @@ Result<CookedTexture> keep_blocks(BlockImage image, std::uint32_t halvings) {
     return own(TextureCodec::blocks, image.width, image.height, sink.take());
 }
 
-CookedTexture keep_file(const SourceImage& source) {
+/// Decoding every image would take longer than the rest of a bake, so only one that seems cut short is tried.
+Result<CookedTexture> keep_file(const SourceImage& source, const Limits& limits) {
+    if (!image::reaches_its_end(source.file)) DRFT_TRY(image::decode(source.file, limits));
     const TextureCodec codec = source.kind == ImageEncoding::png    ? TextureCodec::png
                                : source.kind == ImageEncoding::jpeg ? TextureCodec::jpeg
                                                                     : TextureCodec::webp;
-    return {{.codec = codec, .width = source.width, .height = source.height, .image = source.file}};
+    // A browser would turn the image as its Exif says, and UVs mean it as it is stored.
+    if (image::is_turned(source.file))
+        return own(codec, source.width, source.height, image::without_orientation(source.file));
+    return CookedTexture{{.codec = codec, .width = source.width, .height = source.height, .image = source.file}};
 }
 
 bool all_sources_are(ImageEncoding kind, const TextureDesc& desc, Sources sources) {
@@ -107,13 +113,14 @@ Result<CookedTexture> cook_texture(const TextureDesc& desc, Sources sources, con
             halvings < blocks.level_count)
             return keep_blocks(blocks, halvings);
         file_would_do = whole->kind <= ImageEncoding::webp && halvings == 0;
-        if (file_would_do && !(wants_jpeg && whole->kind == ImageEncoding::png)) return keep_file(*whole);
+        if (file_would_do && !(wants_jpeg && whole->kind == ImageEncoding::png))
+            return keep_file(*whole, options.limits);
     }
 
     DRFT_TRY_ASSIGN(image::Pixels pixels, whole != nullptr ? decode_image(*whole, options.limits)
                                                            : compose_channels(desc, sources, options.limits));
     const bool opaque = image::is_opaque(pixels);
-    if (file_would_do && !opaque) return keep_file(*whole);
+    if (file_would_do && !opaque) return keep_file(*whole, options.limits);
     if (adjusted) adjust_normals(pixels, desc.normal_scale, options.normals_directx);
     if (const std::uint32_t halvings = halvings_to_fit(pixels.width, pixels.height, options.max_texture);
         halvings > 0) {

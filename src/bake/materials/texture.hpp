@@ -18,6 +18,8 @@ struct TextureDesc {
         std::int32_t image = -1; ///< None gives 255.
         std::uint8_t channel = 0;
         UvTransform uv_transform = {}; ///< From the texture's coordinates to the image's.
+        bool prefers_alpha = false;    ///< These three are as in `SceneTexture`.
+        float gain = 1, bias = 0;
         friend auto operator<=>(const Channel&, const Channel&) = default;
     };
     TextureUsage usage = TextureUsage::color;
@@ -40,7 +42,8 @@ Result<image::Pixels> downsample(image::PixelView source, std::uint32_t width, s
                                  TextureUsage usage);
 /// Scales the slopes of a tangent-space normal map, and with `flip_green` mirrors them.
 void adjust_normals(image::Pixels& pixels, float scale, bool flip_green);
-/// Fills one channel of `out`, with bilinear filtering and repeating edges.
-void resample_channel(image::PixelView source, const TextureDesc::Channel& from, image::Pixels& out, std::size_t to);
+/// Fills one channel of `out`, with bilinear filtering and repeating edges, and applies the gain and bias.
+void resample_channel(image::PixelView source, const TextureDesc::Channel& from, bool is_srgb, image::Pixels& out,
+                      std::size_t to);
 
 } // namespace drft::bake_detail

@@ -1,5 +1,5 @@
 // Chooses the lattices that positions are quantised to. A mesh suits a step, a power of two, with
-//     extent / 65536 <= step <= min(extent / 8192, smallest component / 256).
+//     extent / 65536 <= step <= min(extent / 8192, smallest component / 256, finest triangle / 4, 1 mm).
 // Meshes on one lattice round a shared point alike, so no crack opens between them. The whole file shares one if it
 // suits every mesh. Otherwise each set of meshes that touch has its own, or keeps its positions exact.
 
@@ -18,6 +18,13 @@ namespace {
 
 /// The least size, in steps, of a mesh and of any connected component of it.
 constexpr float steps_across_mesh = 8192, steps_across_component = 256;
+/// A corner moves by under a step, so a triangle whose altitude is this many steps can neither vanish nor turn over.
+constexpr float steps_across_triangle = 4;
+/// A triangle that is longer than this for its altitude is a sliver, of which most models have some. Only its length is
+/// kept safe.
+constexpr float sliver_aspect = 64;
+/// In metres. Surfaces that lie a millimetre apart, as paint does on a road, keep their order.
+constexpr float longest_step = 1e-3F;
 /// Past this span, 16 bits cannot place a UV to a quarter of a texel of a 4,096-texel texture.
 constexpr float widest_quantised_uvs = 8;
 
@@ -53,10 +60,27 @@ float smallest_component(const MeshData& mesh) {
     return smallest;
 }
 
-StepRange steps_for(const Submesh& submesh) {
+/// The least altitude of any triangle, where a sliver counts as `sliver_aspect` times as long as it is high. Triangles
+/// that are no larger than the rounding of their own corners are no detail.
+float finest_triangle(const MeshData& mesh, const Aabb& bounds) {
+    const double rounding = 0x1p-21 * max_component(max(abs(bounds.min), abs(bounds.max)));
+    double least = INFINITY; // All lengths here are squared.
+    for (std::size_t i = 0; i < mesh.indices.size(); i += 3) {
+        const Vec3 corner = mesh.positions[mesh.indices[i]];
+        const DVec3 a = to_double(mesh.positions[mesh.indices[i + 1]] - corner),
+                    b = to_double(mesh.positions[mesh.indices[i + 2]] - corner);
+        const double aa = dot(a, a), bb = dot(b, b), ab = dot(a, b);
+        const double longest = std::max(std::max(aa, bb), aa + bb - 2 * ab), twice_area = aa * bb - ab * ab;
+        if (twice_area >= least * longest || !(twice_area > 0) || longest <= rounding * rounding) continue;
+        least = std::min(least, std::max(twice_area / longest, longest / (sliver_aspect * sliver_aspect)));
+    }
+    return static_cast<float>(square_root(least));
+}
+
+StepRange steps_for(const Submesh& submesh, double metres_per_unit) {
     // A placement takes a prototype off any lattice, and it is stored only once anyway.
     if (!submesh.placements.empty()) return {.finest = finest_step(submesh.bounds), .coarsest = 0};
-    return {finest_step(submesh.bounds), coarsest_step(submesh.mesh, submesh.bounds)};
+    return {finest_step(submesh.bounds), coarsest_step(submesh.mesh, submesh.bounds, metres_per_unit)};
 }
 
 /// Which submesh first put a vertex in each cell. Cells are told apart by a 32-bit hash, and a rare clash only joins
@@ -146,9 +170,10 @@ float finest_step(const Aabb& bounds) {
     return INFINITY;
 }
 
-float coarsest_step(const MeshData& mesh, const Aabb& bounds) {
-    return std::min(max_component(extent(bounds)) / steps_across_mesh,
-                    smallest_component(mesh) / steps_across_component);
+float coarsest_step(const MeshData& mesh, const Aabb& bounds, double metres_per_unit) {
+    return std::min(
+        {max_component(extent(bounds)) / steps_across_mesh, smallest_component(mesh) / steps_across_component,
+         finest_triangle(mesh, bounds) / steps_across_triangle, static_cast<float>(longest_step / metres_per_unit)});
 }
 
 AttributeBits exact_attributes(const MeshData& mesh) {
@@ -157,13 +182,14 @@ AttributeBits exact_attributes(const MeshData& mesh) {
     return max_component(extent(box)) > widest_quantised_uvs ? bit_of(Attribute::uvs) : 0;
 }
 
-Result<QuantisedMeshes> choose_quantisation(BakeContext& context, ResidentMeshes resident, bool quantise) {
+Result<QuantisedMeshes> choose_quantisation(BakeContext& context, ResidentMeshes resident, bool quantise,
+                                            double metres_per_unit) {
     const std::size_t count = resident.submeshes.size();
     QuantisedMeshes result = {std::move(resident.submeshes), std::vector<Quantisation>(count)};
     if (!quantise) return result;
     std::vector<StepRange> ranges(count);
     DRFT_TRY(context.for_each("quantising", count, [&](std::size_t i) {
-        ranges[i] = steps_for(result.submeshes[i]);
+        ranges[i] = steps_for(result.submeshes[i], metres_per_unit);
         result.quantisations[i].raw_attributes = exact_attributes(result.submeshes[i].mesh);
         return Status();
     }));

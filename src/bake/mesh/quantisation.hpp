@@ -10,10 +10,11 @@ struct QuantisedMeshes {
     std::vector<Quantisation> quantisations;
 };
 
-Result<QuantisedMeshes> choose_quantisation(BakeContext& context, ResidentMeshes resident, bool quantise);
+Result<QuantisedMeshes> choose_quantisation(BakeContext& context, ResidentMeshes resident, bool quantise,
+                                            double metres_per_unit);
 
-/// The coarsest lattice that keeps the mesh's smallest components, and the finest that spans the bounds.
-float coarsest_step(const MeshData& mesh, const Aabb& bounds);
+/// The coarsest lattice that keeps the mesh's detail, and the finest that spans the bounds.
+float coarsest_step(const MeshData& mesh, const Aabb& bounds, double metres_per_unit);
 float finest_step(const Aabb& bounds);
 /// Those that would lose too much by being quantised.
 AttributeBits exact_attributes(const MeshData& mesh);

@@ -19,12 +19,18 @@ IndexedTriangles triangles_at_rest(const MeshLayout& layout, const PrimitiveInst
     return {morphed.empty() ? primitive.positions : morphed, primitive.indices};
 }
 
+DMat4 matrix_at_rest(const MeshLayout& layout, const PrimitiveInstance& instance) {
+    const auto found = layout.graph.to_rest.find(instance.node);
+    const bool is_skinned = instance.submesh >= 0 && layout.submeshes[to_index(instance.submesh)].skin >= 0;
+    return found == layout.graph.to_rest.end() || is_skinned ? instance.matrix : found->second * instance.matrix;
+}
+
 } // namespace
 
 Status add_to_soup(BakeContext& context, const MeshLayout& layout, const PrimitiveInstance& instance,
                    const char* purpose, TriangleSoup& soup) {
     std::vector<Vec3> morphed;
-    return soup.add(context, triangles_at_rest(layout, instance, morphed), instance.matrix, purpose);
+    return soup.add(context, triangles_at_rest(layout, instance, morphed), matrix_at_rest(layout, instance), purpose);
 }
 
 Status fill_bins(BakeContext& context, const MeshLayout& layout, FunctionRef<bool(const PrimitiveInstance&)> chosen,
@@ -35,7 +41,7 @@ Status fill_bins(BakeContext& context, const MeshLayout& layout, FunctionRef<boo
         const IndexedTriangles triangles = triangles_at_rest(layout, instance, morphed);
         if (!morphed.empty()) bins.own(std::move(morphed));
         DRFT_TRY(context.charge(triangles.indices.size() / 3, 8, "the copies of a mesh's triangles"));
-        DRFT_TRY(bins.add({triangles, instance.matrix,
+        DRFT_TRY(bins.add({triangles, matrix_at_rest(layout, instance),
                            instance.submesh < 0 ? UINT32_MAX : layout.submeshes[to_index(instance.submesh)].material,
                            instance.two_sided}));
     }

@@ -18,6 +18,7 @@ Result<Submesh> build_submesh(BakeContext& context, MeshLayout& layout, SubmeshP
     DRFT_TRY_ASSIGN(mesh, build_vertices(context, source, plan, material, layout.graph, skeleton));
     submesh.is_flat = mesh.normals.empty();
     submesh.is_paged = paging && plan.is_static && !mesh.deforms();
+    submesh.rests_hidden = plan.skin < 0 && layout.graph.rests_hidden(plan.node);
     submesh.placements = std::move(plan.placements);
     submesh.placement_nodes = std::move(plan.placement_nodes);
     for (std::size_t i = 0; i < source.morph_targets.size(); ++i)

@@ -16,8 +16,9 @@ struct Submesh {
     std::uint32_t node = 0;     ///< The first that draws it.
     std::uint32_t material = 0; ///< In the `MaterialSet`.
     std::int32_t skin = -1;
-    bool is_flat = false;  ///< The source had no normals.
-    bool is_paged = false; ///< It goes into regions. If it is flat and not instanced, it has no normals until then.
+    bool is_flat = false;      ///< The source had no normals.
+    bool is_paged = false;     ///< It goes into regions. If it is flat and not instanced, it has no normals until then.
+    bool rests_hidden = false; ///< It shows only when a clip grows it.
     MeshData mesh = {};
     Aabb bounds = {}; ///< Of `mesh`.
     /// If there are any, the vertices are drawn at each, on behalf of that node.

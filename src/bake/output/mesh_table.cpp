@@ -43,6 +43,7 @@ std::uint32_t MeshTable::add(const AssetMesh& mesh, const BakedMaterial& materia
     meshes.push_back(mesh);
     materials.push_back(material);
     if (!material.substance.empty()) substances.push_back({ordinal, material.substance});
+    if (!material.extras.empty()) material_extras[material.extras].push_back(ordinal);
     return ordinal;
 }
 

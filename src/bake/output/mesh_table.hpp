@@ -5,12 +5,16 @@
 
 namespace drft::bake_detail {
 
+/// For each material's `extras`, the ordinals of the meshes that have it.
+using MaterialExtras = std::map<std::string_view, std::vector<std::uint32_t>>;
+
 /// The container's lists that go by mesh ordinal. The resident submeshes come first, and `add_regions` adds the rest.
 struct MeshTable {
     std::vector<Submesh> resident = {}; ///< They hold the first meshes' arrays.
     std::vector<AssetMesh> meshes = {};
     std::vector<Material> materials = {};
     std::vector<Substance> substances = {};
+    MaterialExtras material_extras = {};
     std::vector<InstanceGroup> instances = {};
     BakedChunks chunks = {}; ///< xPLC and xMOR.
 

@@ -10,11 +10,13 @@ namespace drft::bake_detail {
 namespace {
 
 /// Every region and level shares one lattice, if it is fine enough for all. A placement would take a prop off it.
-Quantisation choose_lattice(const Partition& partition) {
+Quantisation choose_lattice(const Partition& partition, double metres_per_unit) {
     if (!partition.props.empty()) return {.raw_positions = true};
     float step = 0;
     for (const auto& [cell, bin] : partition.bins.bins) step = std::max(step, finest_step(bin.bounds));
-    const auto needs_finer = [&](const Submesh& submesh) { return coarsest_step(submesh.mesh, submesh.bounds) < step; };
+    const auto needs_finer = [&](const Submesh& submesh) {
+        return coarsest_step(submesh.mesh, submesh.bounds, metres_per_unit) < step;
+    };
     if (std::ranges::any_of(partition.batched, needs_finer)) return {.raw_positions = true};
     return {.lattice_step = step};
 }
@@ -30,7 +32,8 @@ void allow_for_rounding(RegionContents& contents, float step) {
 
 Result<std::optional<RegionSet>> bake_regions(BakeContext& context, RegionGrid* grid, PagedMeshes meshes,
                                               const MaterialSet& materials, const CollisionMesh& collision,
-                                              const BakedNavigation& navigation, bool quantise) {
+                                              const BakedNavigation& navigation, bool quantise,
+                                              double metres_per_unit) {
     if (grid == nullptr) return std::optional<RegionSet>();
     DRFT_TRY_ASSIGN(Partition partition, partition_meshes(context, std::move(meshes), materials, grid->region_size));
     RegionSet set;
@@ -41,7 +44,8 @@ Result<std::optional<RegionSet>> bake_regions(BakeContext& context, RegionGrid* 
     if (set.regions.size() > format_detail::Directory::max_regions)
         return Error(ErrorCode::limit_exceeded, "there would be more than 65536 regions: %s", larger_regions_advice);
 
-    const Quantisation quantisation = quantise ? choose_lattice(partition) : Quantisation{.raw_positions = true};
+    const Quantisation quantisation =
+        quantise ? choose_lattice(partition, metres_per_unit) : Quantisation{.raw_positions = true};
     if (!quantisation.raw_positions)
         for (auto& [cell, region] : set.regions) allow_for_rounding(region.contents, quantisation.lattice_step);
     DRFT_TRY_ASSIGN(const FarViewPlan far_view,

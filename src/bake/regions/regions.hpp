@@ -21,6 +21,6 @@ struct RegionSet {
 /// A region for each cell that has something to draw, to collide with or to walk on. Without a grid it makes none.
 Result<std::optional<RegionSet>> bake_regions(BakeContext& context, RegionGrid* grid, PagedMeshes meshes,
                                               const MaterialSet& materials, const CollisionMesh& collision,
-                                              const BakedNavigation& navigation, bool quantise);
+                                              const BakedNavigation& navigation, bool quantise, double metres_per_unit);
 
 } // namespace drft::bake_detail

@@ -4,8 +4,6 @@
 #include "base/internal/try.hpp"
 #include "format/internal/json.hpp"
 
-#include <algorithm>
-
 namespace drft::bake_detail {
 namespace {
 
@@ -45,8 +43,41 @@ void put_components(format_detail::JsonWriter& json, const SceneNode& node, std:
     });
 }
 
-Result<std::string> extras_as_entities(std::span<const SceneNode> nodes) {
-    if (std::ranges::all_of(nodes, [](const SceneNode& node) { return node.extras.empty(); })) return std::string();
+/// A mesh that has no extras, and is named as its first node is, needs no entry.
+void put_mesh_labels(format_detail::JsonWriter& json, std::span<const SceneNode> nodes,
+                     std::span<const MeshLabel> labels) {
+    std::vector<std::vector<std::uint32_t>> users(labels.size());
+    for (std::uint32_t i = 0; i < nodes.size(); ++i)
+        if (nodes[i].mesh >= 0) users[to_index(nodes[i].mesh)].push_back(i);
+    for (std::size_t i = 0; i < labels.size(); ++i) {
+        const MeshLabel& label = labels[i];
+        if (users[i].empty() || (label.extras.empty() && (label.name.empty() || label.name == nodes[users[i][0]].name)))
+            continue;
+        json.object([&] {
+            json.member("name", label.name);
+            json.array("nodes", [&] {
+                for (const std::uint32_t node : users[i]) json.value(node);
+            });
+            if (label.extras.empty()) return;
+            json.key("extras");
+            json.put_raw(label.extras);
+        });
+    }
+}
+
+void put_material_extras(format_detail::JsonWriter& json, const MaterialExtras& materials) {
+    for (const auto& entry : materials)
+        json.object([&] {
+            json.array("ordinals", [&] {
+                for (const std::uint32_t ordinal : entry.second) json.value(ordinal);
+            });
+            json.key("extras");
+            json.put_raw(entry.first);
+        });
+}
+
+Result<std::string> entities_text(std::span<const SceneNode> nodes, std::span<const MeshLabel> labels,
+                                  const MaterialExtras& materials) {
     format_detail::JsonWriter json(nullptr, format_detail::JsonStyle::native);
     json.object([&] {
         json.member("version", 1);
@@ -56,20 +87,32 @@ Result<std::string> extras_as_entities(std::span<const SceneNode> nodes) {
                 if (!nodes[i].extras.empty())
                     json.object([&] { json.object("components", [&] { put_components(json, nodes[i], i); }); });
         });
+        json.array_if_any("meshes", [&] { put_mesh_labels(json, nodes, labels); });
+        json.array_if_any("materials", [&] { put_material_extras(json, materials); });
     });
     DRFT_TRY(json.status());
-    return std::string(json.text());
+    constexpr std::string_view blank = R"({"version":1,"schemas":{},"entities":[]})";
+    return json.text() == blank ? std::string() : std::string(json.text());
 }
 
 } // namespace
 
-Result<SceneMetadata> bake_metadata(const SceneGraph& graph, std::span<const SceneCamera> cameras, DVec3 origin) {
+std::vector<MeshLabel> labels_of(std::span<const SceneMesh> meshes) {
+    std::vector<MeshLabel> labels;
+    labels.reserve(meshes.size());
+    for (const SceneMesh& mesh : meshes) labels.push_back({mesh.name, mesh.extras});
+    return labels;
+}
+
+Result<SceneMetadata> bake_metadata(const SceneGraph& graph, std::span<const MeshLabel> labels,
+                                    const MaterialExtras& material_extras, std::span<const SceneCamera> cameras,
+                                    DVec3 origin) {
     SceneMetadata metadata;
     const std::vector<CameraRecord> records = list_cameras(graph, cameras);
     metadata.camera_count = records.size();
     DRFT_TRY(add_records(metadata.chunks, records));
     if (origin != DVec3()) DRFT_TRY(add_records<OriginRecord>(metadata.chunks, {{origin}}));
-    DRFT_TRY_ASSIGN(metadata.entities_json, extras_as_entities(graph.nodes));
+    DRFT_TRY_ASSIGN(metadata.entities_json, entities_text(graph.nodes, labels, material_extras));
     return metadata;
 }
 

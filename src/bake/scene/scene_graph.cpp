@@ -1,8 +1,59 @@
 #include "bake/scene/scene_graph.hpp"
 
 #include "bake/scene/transform.hpp"
+#include "format/internal/stored_scale.hpp"
+
+#include <cmath>
 
 namespace drft::bake_detail {
+namespace {
+
+/// Exporters often hide a node with a tiny scale in place of 0. Vertices stored at that size would lose their digits.
+constexpr double vanishing_scale = 1.001e-3;
+
+/// The nodes that a clip grows from a scale of 0, each with its peak scale. A vanishing scale is made 0.
+std::map<std::uint32_t, Vec3> find_growing_nodes(std::span<SceneNode> nodes, std::span<const SceneClip> clips) {
+    std::map<std::uint32_t, Vec3> peaks;
+    for (const SceneClip& clip : clips)
+        for (const SceneTrack& track : clip.tracks)
+            if (track.property == SceneProperty::scale)
+                peaks[track.node] = format_detail::peak_scale(peaks[track.node], track.values,
+                                                              track.interpolation == SceneInterpolation::cubic);
+    for (auto entry = peaks.begin(); entry != peaks.end();) {
+        SceneNode& node = nodes[entry->first];
+        bool grows = false;
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            if (!(std::fabs(node.scale[axis]) < vanishing_scale * entry->second[axis])) continue;
+            node.scale[axis] = 0;
+            node.matrix.reset();
+            grows = true;
+        }
+        entry = grows ? std::next(entry) : peaks.erase(entry);
+    }
+    return peaks;
+}
+
+/// Takes `graph.world` from the resting frames to the stored ones.
+void open_growing_nodes(const std::map<std::uint32_t, Vec3>& peaks, SceneGraph& graph) {
+    for (std::uint32_t i = 0; !peaks.empty() && i < graph.nodes.size(); ++i) {
+        const SceneNode& node = graph.nodes[i];
+        const auto peak = peaks.find(i);
+        if (peak == peaks.end() && !graph.to_rest.contains(static_cast<std::uint32_t>(node.parent))) continue;
+        const DMat4 local = peak == peaks.end() ? local_transform(node)
+                                                : compose(node.translation, node.rotation,
+                                                          format_detail::stored_scale(node.scale, peak->second));
+        const DMat4 stored = (node.parent < 0 ? graph.root_transform : graph.world[to_index(node.parent)]) * local;
+        graph.to_rest[i] = is_invertible(stored) ? graph.world[i] * inverse(stored) : DMat4();
+        graph.world[i] = stored;
+    }
+}
+
+} // namespace
+
+bool SceneGraph::rests_hidden(std::uint32_t node) const {
+    const auto found = to_rest.find(node);
+    return found != to_rest.end() && largest_scale(found->second) == 0;
+}
 
 float SceneGraph::rest_weight(std::uint32_t node, std::size_t target) const {
     const SceneNode& owner = nodes[node];
@@ -15,9 +66,11 @@ float SceneGraph::rest_weight(std::uint32_t node, std::size_t target) const {
 SceneGraph build_scene_graph(BakeContext& context, std::vector<SceneNode> nodes, const DMat4& root_transform,
                              std::span<const SceneMesh> meshes, std::span<const SceneLight> lights,
                              std::span<const SceneClip> clips) {
+    const std::map<std::uint32_t, Vec3> peaks = find_growing_nodes(nodes, clips);
     Scene hierarchy = {.nodes = std::move(nodes), .root_transform = root_transform};
     SceneGraph graph = {.root_transform = root_transform, .world = world_transforms(hierarchy)};
     graph.nodes = std::move(hierarchy.nodes);
+    open_growing_nodes(peaks, graph);
 
     const bool has_root_transform = root_transform != DMat4();
     const Similarity root = Similarity::of(root_transform);

@@ -9,10 +9,15 @@ struct SceneGraph {
     /// Every one has a name, and the roots have `root_transform` folded in.
     std::vector<SceneNode> nodes = {};
     DMat4 root_transform = {};
-    std::vector<DMat4> world = {};                     ///< For each node.
+    /// For each node, the frame in which its vertices are stored. It is the resting one, but for those in `to_rest`.
+    std::vector<DMat4> world = {};
+    /// From the stored frame to the resting one, for the nodes at or under one that a clip grows from a scale of 0.
+    std::map<std::uint32_t, DMat4> to_rest = {};
     std::vector<bool> animated = {};                   ///< For each node: a track changes its own transform.
     std::vector<std::vector<float>> mesh_weights = {}; ///< For each mesh, its `morph_weights`.
 
+    /// Whether it rests at a scale of 0 along every axis, and so shows only in a clip.
+    bool rests_hidden(std::uint32_t node) const;
     /// A node's weight for a morph target when no clip plays.
     float rest_weight(std::uint32_t node, std::size_t target) const;
     /// Baked units in one of the source's.

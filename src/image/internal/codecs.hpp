@@ -45,6 +45,13 @@ std::optional<FileKind> identify(Bytes file);
 Result<ImageInfo> read_info(Bytes file);
 Result<Pixels> decode(Bytes file, const Limits& limits = {}, Allocator* allocator = nullptr);
 
+/// Whether the file is as long as its own framing says, which is quick to tell. One that is not may still decode.
+bool reaches_its_end(Bytes file);
+/// Whether Exif data asks for the image to be turned or mirrored.
+bool is_turned(Bytes file);
+/// A copy with the same texels that asks for neither.
+Result<Array<std::byte>> without_orientation(Bytes file, Allocator* allocator = nullptr);
+
 /// Bytes in one level of BC`format` (1 to 5, or 7); 0 for any other format, and the largest value on overflow.
 std::uint64_t block_level_bytes(std::uint32_t format, std::uint32_t width, std::uint32_t height);
 /// Decodes the level at the start of `blocks`. As on a GPU, BC4 gives (r, 0, 0, 255) and BC5 (r, g, 0, 255).

@@ -79,5 +79,37 @@ TEST(BakeExport, ASkinWithNoRigStandsInItsBindPose) {
     expect_posed_as_source(Baked(exported(asset), exact), rigged_scene());
 }
 
+TEST(BakeExport, NamesAndExtrasOfMeshesAndMaterialsComeBack) {
+    Scene scene = scene_of({cube(), sheet(), sheet(2)});
+    scene.materials = {{.name = "wood", .extras = R"({"step":"creak"})"}, {.name = "wood"}};
+    scene.meshes[0].primitives[0].material = 1;
+    scene.meshes[1] = {.name = "seat", .primitives = {sheet()}, .extras = R"({"loot":3})"};
+    scene.meshes[1].primitives[0].material = 0;
+    scene.nodes[0].name = scene.meshes[0].name = "crate";
+    scene.nodes[1].name = "chair";
+    const Scene again = exported(Baked(scene).asset);
+    const auto mesh_of = [&](const char* node) {
+        return again.meshes.at(static_cast<std::size_t>(node_named(again, node).mesh));
+    };
+    const auto material_of = [&](const char* node) {
+        return again.materials.at(static_cast<std::size_t>(mesh_of(node).primitives[0].material));
+    };
+    EXPECT_EQ(mesh_of("chair").name + mesh_of("chair").extras, R"(seat{"loot":3})");
+    EXPECT_EQ(mesh_of("crate").name + mesh_of("crate").extras, "crate");
+    EXPECT_EQ(material_of("chair").extras, R"({"step":"creak"})");
+    EXPECT_EQ(material_of("crate").extras, "");
+}
+
+TEST(BakeExport, GlassIsTintedByItsColourAndItsVolumeBothWays) {
+    Scene scene = scene_of({sheet()});
+    scene.nodes[0].scale = {3, 3, 3};
+    scene.meshes[0].primitives[0].material = 0;
+    scene.materials = {
+        {.base_color = {1, 0.5F, 0, 1}, .metallic = 0, .transmission = 1, .transmission_color = {0.25F, 0.5F, 1}}};
+    const Baked baked(scene);
+    EXPECT_EQ(baked.asset.materials[0].tint, (Vec3{0.25F, 0.25F, 0}));
+    EXPECT_TRUE(is_near(Baked(exported(baked.asset)).asset.materials[0].tint, {0.25F, 0.25F, 0}));
+}
+
 } // namespace
 } // namespace drft::test

@@ -81,9 +81,9 @@ TEST(BakeProxies, OutlineAndField) {
     EXPECT_GT(dense.report.outline_triangles, 0U);
     EXPECT_LE(dense.report.outline_triangles, 10'000U);
 
-    const Baked modest(scene_of({sheet(40, hills)}));
+    const Baked modest(scene_of({sheet(80, hills)}));
     EXPECT_GT(modest.report.outline_triangles, 0U);
-    EXPECT_LE(modest.report.outline_triangles, 1600U);
+    EXPECT_LT(7 * modest.file.file().find("LODM")->size(), modest.report.bytes);
     EXPECT_TRUE(modest.has_note(SceneNoteKind::choice, "cells, not 40"));
 
     const Baked baked(scene_of({cube()}), {.field_voxel = 0.25});

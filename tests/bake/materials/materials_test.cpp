@@ -270,5 +270,67 @@ TEST(BakeTextures, PlainDdsBmpAndTgaBecomePngAndEveryTruncationIsUnbound) {
     }
 }
 
+TEST(BakeMaterials, AnOpacityMapGivesItsAlphaIfItHasAny) {
+    const auto alpha_from = [](const Levels& texel, const SceneTexture& map) {
+        return texels_of(
+                   Baked(scene_with({.alpha = SceneAlpha::blend, .opacity_map = map}, {png("mask", 1, 1, texel)})),
+                   &Material::albedo)
+            .at(3);
+    };
+    EXPECT_EQ(alpha_from({200, 200, 200, 30}, {.image = 0, .prefers_alpha = true}), 30);
+    EXPECT_EQ(alpha_from({200, 200, 200, 255}, {.image = 0, .prefers_alpha = true}), 200);
+    EXPECT_EQ(alpha_from({200, 200, 200, 30}, {.image = 0}), 200);
+    EXPECT_EQ(alpha_from({200, 200, 200, 30}, {.image = 0, .gain = {-1}, .bias = {1}}), 55);
+}
+
+TEST(BakeMaterials, GainAndBiasAreFoldedIntoAMap) {
+    const std::vector<SceneImage> images = {png("a", 1, 1, {188, 218, 255, 255})};
+    const SceneTexture map = {.image = 0, .gain = {0.5F, -1, 1, 1}, .bias = {0, 1, 0, 0}};
+    EXPECT_EQ(texels_of(Baked(scene_with({.normal_map = map}, images)), &Material::normal_map),
+              (Levels{94, 37, 255, 255}));
+    // 188 is half of white in linear light, and 137 a quarter.
+    EXPECT_EQ(texels_of(Baked(scene_with({.base_color_map = map}, images)), &Material::albedo).at(0), 137);
+}
+
+std::string noise_file(image::FileKind kind) {
+    Levels texels(std::size_t{4} * 32 * 16, 255);
+    for (std::size_t i = 0; i < texels.size(); i += 4) texels[i] = static_cast<std::uint8_t>(i * i % 251);
+    const image::PixelView pixels = {32, 16, texels};
+    return std::string(text_of(must(kind == image::FileKind::png    ? image::encode_png(pixels)
+                                    : kind == image::FileKind::jpeg ? image::encode_jpeg(pixels)
+                                                                    : image::encode_webp(pixels))));
+}
+
+Scene painted_with(std::string file) {
+    return scene_with({.metallic = 0, .base_color_map = {.image = 0}}, {{"paint", share(std::move(file))}});
+}
+
+TEST(BakeMaterials, AnImageThatIsCutShortIsLeftUnbound) {
+    for (const image::FileKind kind : {image::FileKind::png, image::FileKind::jpeg, image::FileKind::webp}) {
+        const std::string file = noise_file(kind);
+        const Baked cut(painted_with(file.substr(0, file.size() - 60)));
+        EXPECT_EQ(cut.asset.materials[0].albedo, -1);
+        EXPECT_TRUE(cut.has_note(SceneNoteKind::warning, "left unbound"));
+        EXPECT_EQ(text_of(texture_of(Baked(painted_with(file + "trailer")), &Material::albedo).image),
+                  file + "trailer");
+    }
+}
+
+TEST(BakeMaterials, AStoredImageAsksForNoTurn) {
+    using namespace std::string_literals;
+    const auto stored = [](const std::string& file) {
+        return std::string(text_of(texture_of(Baked(painted_with(file)), &Material::albedo).image));
+    };
+    const auto big = [](char turn) { return "MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0"s + turn + "\0\0\0\0\0\0"s; };
+    const auto little = [](char turn) { return "II*\0\x08\0\0\0\1\0\x12\1\3\0\1\0\0\0"s + turn + "\0\0\0\0\0\0\0"s; };
+    const auto jpeg = [](const std::string& exif) {
+        return noise_file(image::FileKind::jpeg).insert(20, "\xFF\xE1\0\x22"s + "Exif\0\0"s + exif);
+    };
+    EXPECT_EQ(stored(jpeg(big(6))), jpeg(big(1)));
+    EXPECT_EQ(stored(jpeg(little(3))), jpeg(little(1)));
+    const std::string plain = noise_file(image::FileKind::png);
+    EXPECT_EQ(stored(std::string(plain).insert(33, "\0\0\0\x1A"s + "eXIf" + big(8) + "sum.")), plain);
+}
+
 } // namespace
 } // namespace drft::test

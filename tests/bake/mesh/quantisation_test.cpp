@@ -50,5 +50,31 @@ TEST(BakeLattice, AMeshBesideAnInstanceAndWideUvsStayExact) {
     EXPECT_TRUE(std::ranges::equal(baked.mesh(1).uvs, Baked(scene, exact).mesh(1).uvs));
 }
 
+TEST(BakeLattice, PaintStaysAboveALongRoadInAnyUnit) {
+    for (const double unit : {1.0, 100.0})
+        for (const double region_size : {0.0, 500.0}) {
+            ScenePrimitive road = sheet(9), line = road;
+            for (Vec3& p : road.positions) p = to_float(DVec3{1000.0 * p.x, 7.0 * p.x, 900.0 * p.y} / unit);
+            for (Vec3& p : line.positions) p = to_float(DVec3{1000.0 * p.x, 7.0 * p.x + 0.005, 900.0 * p.y} / unit);
+            Scene scene = scene_of({road, line});
+            scene.metres_per_unit = unit;
+            const Baked baked(scene, {.region_size = region_size / unit});
+            for (const DVec3 corner : baked.corners()) {
+                const double above = (corner.y - 0.007 * corner.x) * unit;
+                ASSERT_LT(std::min(std::fabs(above), std::fabs(above - 0.005)), 0.001) << unit << ' ' << region_size;
+            }
+        }
+}
+
+TEST(BakeLattice, AFinePatchOfACoarseMeshKeepsEveryTriangle) {
+    ScenePrimitive scan = sheet(20);
+    const auto graded = [](float share) { return share <= 0.5F ? share * 0.004F : 0.002F + (share - 0.5F) * 80; };
+    for (Vec3& p : scan.positions) p = {graded(p.x), graded(p.y), 0};
+    const std::vector<DVec3> corners = Baked(scene_of({scan})).corners();
+    ASSERT_EQ(corners.size(), scan.indices.size());
+    for (std::size_t i = 0; i < corners.size(); i += 3)
+        ASSERT_GT(cross(corners[i + 1] - corners[i], corners[i + 2] - corners[i]).z, 0);
+}
+
 } // namespace
 } // namespace drft::test
