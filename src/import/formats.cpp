@@ -22,7 +22,7 @@ constexpr Format formats[] = {
     {"usd", read_usd, nullptr},
     {"3mf", nullptr, nullptr},
     {"ply", read_ply, nullptr},
-    {"fbx", read_through_assimp, nullptr},
+    {"fbx", read_fbx, nullptr},
     {"dae", read_collada, nullptr},
     {"3ds", read_through_assimp, nullptr},
     {"dxf", read_dxf, nullptr},

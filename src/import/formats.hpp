@@ -28,6 +28,8 @@ Status read_ply(ImportContext& context);
 Status read_3mf(ImportContext& context);
 /// A text or binary layer.
 Status read_usd(ImportContext& context);
+/// Binary or text.
+Status read_fbx(ImportContext& context);
 Status read_splat(ImportContext& context);
 Status read_spz(ImportContext& context);
 /// The file is its meta.json.

@@ -62,9 +62,8 @@ TEST_P(Corpus, BakesAndExportsWithTheMeasuredTrianglesAndBounds) {
     EXPECT_FALSE(rows.empty());
     for (const Expected& row : rows) {
         SCOPED_TRACE(row.path);
-        if (row.path == "fbx/max2009_blob_6100_binary.fbx" || row.path == "ply/points_ascii_with_lists.ply") {
-            EXPECT_TRUE(fails(import_scene(data_path("models/" + row.path)), ErrorCode::unsupported,
-                              row.triangles > 0 ? "FBX 6" : "points"));
+        if (row.path == "ply/points_ascii_with_lists.ply") {
+            EXPECT_TRUE(fails(import_scene(data_path("models/" + row.path)), ErrorCode::unsupported, "points"));
             continue;
         }
         // Splats were measured as they are stored.

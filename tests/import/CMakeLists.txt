@@ -4,8 +4,8 @@ if(TARGET drft::import)
     pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
     find_package(meshoptimizer REQUIRED)
     drft_test(import USES import LINKS ZLIB::ZLIB PkgConfig::zstd meshoptimizer::meshoptimizer)
-    # Each folder has a file or two, so all but glTF's share a unit.
+    # Each folder has a file or two, so all but glTF's and FBX's share a unit.
     drft_glob_sources(sources)
-    list(FILTER sources EXCLUDE REGEX "/gltf/[^/]*$")
+    list(FILTER sources EXCLUDE REGEX "/(gltf|fbx)/[^/]*$")
     set_source_files_properties(${sources} PROPERTIES UNITY_GROUP tests_import)
 endif()

@@ -34,8 +34,8 @@ TEST(Corpus, MatchesTheIndependentMeasures) {
             splats;
         const Result<Scene> scene =
             import_scene(data_path("models/" + path), {.up = splats > 0 ? std::optional(UpAxis::y) : std::nullopt});
-        if (path == "ply/points_ascii_with_lists.ply" || path == "fbx/max2009_blob_6100_binary.fbx") {
-            EXPECT_TRUE(fails(scene, ErrorCode::unsupported, path[0] == 'p' ? "bare points" : "FBX 6.1"));
+        if (path == "ply/points_ascii_with_lists.ply") {
+            EXPECT_TRUE(fails(scene, ErrorCode::unsupported, "bare points"));
             continue;
         }
         ASSERT_TRUE(scene) << scene.error().message();
@@ -44,7 +44,7 @@ TEST(Corpus, MatchesTheIndependentMeasures) {
         EXPECT_TRUE(has_bounds(*scene, box, 1e-4 * max_component(extent(box))));
         ++matched;
     }
-    EXPECT_EQ(matched, 41U);
+    EXPECT_EQ(matched, 42U);
     EXPECT_NEAR(measure(must(import_scene(data_path("models/obj/wallhole.obj")))).area, 721.42, 0.005);
 }
 

@@ -1,4 +1,3 @@
-#include "image/internal/codecs.hpp"
 #include "import/importing.hpp"
 
 #include <sys/stat.h>
@@ -15,7 +14,7 @@ std::string script(const ScratchFolder& folder, const std::string& body) {
 TEST(Converters, ACrashAHangOrNonsenseInTheHelperIsARefusal) {
     const ScratchFolder folder;
     const auto through = [&](const std::string& body, double seconds) {
-        return import_bytes("a.fbx", "; FBX 7.4",
+        return import_bytes("a.dae", "<COLLADA>",
                             {.assimp_helper = script(folder, body), .converter_seconds = seconds});
     };
     EXPECT_TRUE(fails(through("kill -KILL $$", 0), ErrorCode::malformed, "assimp crashed"));
@@ -42,20 +41,6 @@ TEST(Converters, DeclaredUnitsAndAxesAreConverted) {
         EXPECT_TRUE(has_bounds(must(import_bytes("a", file)), {{0, 0, 0}, {1, 2, 0}}));
         EXPECT_EQ(must(import_bytes("a", file, {.keep_units = true})).metres_per_unit, 0.001);
     }
-}
-
-TEST(Converters, FbxKeepsTakesMorphsAndEmbeddedImages) {
-    DRFT_NEEDS_TEST_DATA();
-    const auto read = [](const std::string& name) { return must(import_scene(data_path("models/fbx/" + name))); };
-    const Scene sausage = read("maya_game_sausage_7500_binary_combined.fbx");
-    EXPECT_EQ(sausage.clips.size(), 3U);
-    EXPECT_EQ(sausage.skins.size(), 1U);
-    // Maya's default: a grey of 0.5, with a diffuse factor of 0.8.
-    EXPECT_FLOAT_EQ(sausage.materials.at(0).base_color.x, 0.4F);
-    EXPECT_EQ(read("maya_blend_shape_cube_7700_binary.fbx").meshes.at(0).primitives.at(0).morph_targets.size(), 2U);
-    const Scene cube = read("blender_293_embedded_textures_7400_binary.fbx");
-    EXPECT_EQ(image::identify(cube.images.at(0).data.bytes), image::FileKind::png);
-    EXPECT_GE(cube.materials.at(0).roughness_map.image, 0);
 }
 
 TEST(Converters, ABlendGoesThroughBlenderWithItsScriptsOff) {

@@ -1,0 +1,31 @@
+// Reads FBX 6.1 to 7.7, binary and text: records, then the graph of objects, then the scene.
+
+#include "import/fbx/clips.hpp"
+#include "import/fbx/optics.hpp"
+#include "import/formats.hpp"
+#include "import/io/text.hpp"
+
+namespace drft::import_detail {
+
+Status read_fbx(ImportContext& context) {
+    using namespace fbx;
+    const SourceFile file = is_binary(as_text(context.bytes())) ? context.file : to_utf8(context.file);
+    try {
+        Budget budget(context);
+        const Document document(context, budget, as_text(file.data.bytes));
+        const std::vector<Take> takes = read_takes(document);
+        const Hierarchy hierarchy = add_hierarchy(document, takes);
+        const std::vector<DMat4> world = world_transforms(context.scene);
+        const std::vector<Drawing> drawings = add_meshes(document, hierarchy, world);
+        add_lights_and_cameras(document, hierarchy, world);
+        for (const Take& take : takes) add_clip(document, hierarchy, drawings, take);
+        for (const Object& object : document.objects)
+            if (object.kind == "Constraint" && object.subtype != "Character")
+                context.drop("a constraint; bake the animation when exporting to keep what it does");
+    } catch (const Error& error) {
+        return error;
+    }
+    return {};
+}
+
+} // namespace drft::import_detail

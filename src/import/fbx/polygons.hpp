@@ -1,0 +1,52 @@
+#pragma once
+
+#include "import/fbx/document.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace drft::import_detail::fbx {
+
+/// A mesh's control points and polygons. A corner is one use of a point by a polygon.
+struct Polygons {
+    Polygons(const Document& document, const Object& geometry);
+
+    std::vector<DVec3> points;
+    std::vector<std::uint32_t> corners;      ///< Each one's point.
+    std::vector<std::uint32_t> starts = {0}; ///< Each polygon's first corner, and then the count of corners.
+
+    std::uint32_t count() const { return static_cast<std::uint32_t>(starts.size() - 1); }
+};
+
+/// Values of `width` numbers that are mapped onto a mesh by corner, point or polygon: a layer element.
+class Attribute {
+public:
+    /// `indices` may be null, for values that are themselves indices. Nothing if it has no values, or, with a note, an
+    /// unknown mapping.
+    static std::optional<Attribute> read(const Document& document, const Polygons& polygons, const Record& element,
+                                         const char* values, const char* indices, std::size_t width);
+    /// One value for each corner.
+    Attribute(std::vector<double> values, std::size_t width) : values_(std::move(values)), width_(width) {}
+
+    /// Null where the file has no value.
+    const double* at(std::uint32_t polygon, std::uint32_t corner, std::uint32_t point) const;
+    /// Whether the file says that there is none, with an index of -1.
+    bool is_unset(std::uint32_t polygon, std::uint32_t corner, std::uint32_t point) const;
+
+private:
+    enum class Mapping : std::uint8_t { corner, point, polygon, all };
+
+    std::size_t place_of(std::uint32_t polygon, std::uint32_t corner, std::uint32_t point) const;
+
+    std::vector<double> values_;
+    std::vector<std::int32_t> indices_;
+    std::size_t width_;
+    Mapping mapping_ = Mapping::corner;
+};
+
+/// Normals from a mesh's smooth edges or smoothing groups. Nothing if it has neither.
+std::optional<Attribute> smooth_normals(const Document& document, const Object& geometry, const Polygons& polygons);
+
+} // namespace drft::import_detail::fbx
