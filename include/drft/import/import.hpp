@@ -24,7 +24,7 @@ struct ImportOptions {
     std::string blender = {};
     /// False refuses a .blend, since only Blender can read one.
     bool allow_blender = true;
-    /// The drft-assimp program, which converts FBX, COLLADA and 3DS. Empty looks beside the running program.
+    /// The drft-assimp program, which converts COLLADA and 3DS. Empty looks beside the running program.
     std::string assimp_helper = {};
     /// How long either of those programs may run. 0 allows a minute, and a second more for each 100 KB of input.
     double converter_seconds = 0;

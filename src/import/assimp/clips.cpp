@@ -26,13 +26,12 @@ Value sample(const Key* first, unsigned count, double time, Value absent) {
                      length > 0 ? std::clamp((time - before->mTime) / length, 0.0, 1.0) : 1);
 }
 
-DMat4 transform_at(const aiNode& node, const aiNodeAnim* track, double time) {
-    if (track == nullptr) return to_matrix(node.mTransformation);
+DMat4 transform_at(const aiNode& node, const aiNodeAnim& track, double time) {
     SceneNode rest;
     set_local_transform(rest, to_matrix(node.mTransformation));
-    return compose(sample(track->mPositionKeys, track->mNumPositionKeys, time, rest.translation),
-                   sample(track->mRotationKeys, track->mNumRotationKeys, time, rest.rotation),
-                   sample(track->mScalingKeys, track->mNumScalingKeys, time, rest.scale));
+    return compose(sample(track.mPositionKeys, track.mNumPositionKeys, time, rest.translation),
+                   sample(track.mRotationKeys, track.mNumRotationKeys, time, rest.rotation),
+                   sample(track.mScalingKeys, track.mNumScalingKeys, time, rest.scale));
 }
 
 /// Ticks to seconds from the clip's first key.
@@ -62,37 +61,32 @@ private:
     std::optional<double> start_;
 };
 
-void add_node_tracks(const aiAnimation& source, const Clock& clock, const NodeChains& chains, SceneClip& clip) {
+void add_node_tracks(const aiAnimation& source, const Clock& clock, const NodeIndex& nodes, SceneClip& clip) {
     std::map<std::string, const aiNodeAnim*> tracks;
     for (const aiNodeAnim* track : std::span(source.mChannels, source.mNumChannels))
         tracks.emplace(track->mNodeName.C_Str(), track);
-    for (std::uint32_t node = 0; node < chains.links.size(); ++node) {
-        std::vector<const aiNodeAnim*> moving;
-        std::vector<double> times;
-        for (const aiNode* link : chains.links[node]) {
-            const auto found = tracks.find(link->mName.C_Str());
-            moving.push_back(found == tracks.end() ? nullptr : found->second);
-            if (moving.back() != nullptr) std::ranges::copy(Clock::ticks_of(*moving.back()), std::back_inserter(times));
-        }
+    for (std::uint32_t node = 0; node < nodes.sources.size(); ++node) {
+        const auto found = tracks.find(nodes.sources[node]->mName.C_Str());
+        if (found == tracks.end()) continue;
+        std::vector<double> times = Clock::ticks_of(*found->second);
         if (times.empty()) continue;
         std::ranges::sort(times);
         times.erase(std::unique(times.begin(), times.end()), times.end());
         std::vector<DMat4> transforms(times.size());
         for (std::size_t key = 0; key < times.size(); ++key) {
-            for (std::size_t i = 0; i < moving.size(); ++i)
-                transforms[key] = transforms[key] * transform_at(*chains.links[node][i], moving[i], times[key]);
+            transforms[key] = transform_at(*nodes.sources[node], *found->second, times[key]);
             times[key] = clock.seconds(times[key]);
         }
         add_matrix_tracks(clip, node, times, transforms);
     }
 }
 
-void add_morph_tracks(const aiAnimation& source, const Clock& clock, const NodeChains& chains, const Scene& scene,
+void add_morph_tracks(const aiAnimation& source, const Clock& clock, const NodeIndex& nodes, const Scene& scene,
                       SceneClip& clip) {
     for (const aiMeshMorphAnim* morph : std::span(source.mMorphMeshChannels, source.mNumMorphMeshChannels)) {
         const std::string name = morph->mName.C_Str();
-        const auto node = chains.by_name.find(name.substr(0, name.rfind('*')));
-        if (node == chains.by_name.end() || scene.nodes[node->second].mesh < 0) continue;
+        const auto node = nodes.by_name.find(name.substr(0, name.rfind('*')));
+        if (node == nodes.by_name.end() || scene.nodes[node->second].mesh < 0) continue;
         const SceneMesh& mesh = scene.meshes[static_cast<std::size_t>(scene.nodes[node->second].mesh)];
         // A key names only the weights that it changes.
         std::vector<float> weights(mesh.primitives[0].morph_targets.size());
@@ -109,12 +103,12 @@ void add_morph_tracks(const aiAnimation& source, const Clock& clock, const NodeC
 
 } // namespace
 
-void convert_clips(const aiScene& source, const NodeChains& chains, Scene& scene) {
+void convert_clips(const aiScene& source, const NodeIndex& nodes, Scene& scene) {
     for (const aiAnimation* animation : std::span(source.mAnimations, source.mNumAnimations)) {
         SceneClip clip = {.name = animation->mName.C_Str()};
         const Clock clock(*animation);
-        add_node_tracks(*animation, clock, chains, clip);
-        add_morph_tracks(*animation, clock, chains, scene, clip);
+        add_node_tracks(*animation, clock, nodes, clip);
+        add_morph_tracks(*animation, clock, nodes, scene, clip);
         if (!clip.tracks.empty()) scene.clips.push_back(std::move(clip));
     }
 }

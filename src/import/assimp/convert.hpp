@@ -17,19 +17,14 @@ inline Vec3 to_vector(const aiVector3D& v) {
 }
 DMat4 to_matrix(const aiMatrix4x4& matrix);
 
-/// assimp spreads an FBX node's pivots over a chain of nodes. They are one node here.
-struct NodeChains {
-    std::vector<std::vector<const aiNode*>> links; ///< For each of our nodes, from the top.
+struct NodeIndex {
+    std::vector<const aiNode*> sources; ///< For each of our nodes.
     std::map<std::string, std::uint32_t> by_name;
 };
 
-/// assimp 5.2 loses a blend shape that has no normals, as Maya's have not. This gives each a copy of its positions in
-/// their place, which is never used. Only binary files are changed.
-void give_shapes_normals(std::string& fbx);
-
 void convert_materials(const aiScene& source, Scene& scene);
 /// Gives each node its mesh and skin.
-void convert_meshes(const aiScene& source, const NodeChains& chains, Scene& scene);
-void convert_clips(const aiScene& source, const NodeChains& chains, Scene& scene);
+void convert_meshes(const aiScene& source, const NodeIndex& nodes, Scene& scene);
+void convert_clips(const aiScene& source, const NodeIndex& nodes, Scene& scene);
 
 } // namespace drft::import_detail::helper

@@ -70,28 +70,7 @@ bool nearly_equal(const DMat4& a, const DMat4& b) {
     return std::ranges::equal(a.m, b.m, [](double x, double y) { return std::abs(x - y) < 1e-6; });
 }
 
-/// Records the declared units and up axis, and gives what is left for the root node to do.
-DMat4 read_fbx_axes(const aiMetadata& settings, Scene& scene) {
-    double centimetres = 1;
-    if (float narrow = 0; !settings.Get("UnitScaleFactor", centimetres) && settings.Get("UnitScaleFactor", narrow))
-        centimetres = as_written(narrow);
-    scene.metres_per_unit = centimetres > 0 ? centimetres / 100 : 0.01;
-    DMat4 axes = {{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1}};
-    for (std::int32_t row = 0; row < 3; ++row) {
-        const std::string key = std::array{"CoordAxis", "UpAxis", "FrontAxis"}[static_cast<std::size_t>(row)];
-        std::int32_t axis = row, sign = 1;
-        settings.Get(key, axis);
-        settings.Get(key + "Sign", sign);
-        if (axis < 0 || axis > 2) return {};
-        axes.m[4 * axis + row] = sign < 0 ? -1 : 1;
-        constexpr UpAxis ups[2][3] = {{UpAxis::x, UpAxis::y, UpAxis::z},
-                                      {UpAxis::minus_x, UpAxis::minus_y, UpAxis::minus_z}};
-        if (row == 1) scene.source_up = ups[sign < 0][axis];
-    }
-    return determinant(axes) == 0 ? DMat4{} : inverse(up_axis_rotation(scene.source_up)) * axes;
-}
-
-/// For the other formats assimp has folded both into the root's transform.
+/// Records the declared units and up axis, which assimp has folded into the root's transform, and gives what is left.
 DMat4 unfold_axes(const DMat4& root, Scene& scene) {
     const double scale = as_written(static_cast<float>(length(root.column(0))));
     if (!(scale > 0)) return root;
@@ -104,49 +83,38 @@ DMat4 unfold_axes(const DMat4& root, Scene& scene) {
     return root;
 }
 
-NodeChains convert_nodes(const aiScene& source, const DMat4& root, Scene& scene) {
-    struct Waiting {
-        std::vector<const aiNode*> links;
-        std::int32_t parent;
-    };
-    NodeChains chains;
-    std::vector<Waiting> waiting = {{{source.mRootNode}, -1}};
+NodeIndex convert_nodes(const aiScene& source, const DMat4& root, Scene& scene) {
+    NodeIndex nodes;
+    std::vector<std::pair<const aiNode*, std::int32_t>> waiting = {{source.mRootNode, -1}};
     while (!waiting.empty()) {
-        auto [links, parent] = std::move(waiting.back());
+        const aiNode& node = *waiting.back().first;
+        std::int32_t parent = waiting.back().second;
         waiting.pop_back();
-        const aiNode& node = *links.back();
         const std::string name = node.mName.C_Str();
         const bool is_root = &node == source.mRootNode;
-        const bool is_pivot = node.mNumMeshes == 0 && name.find("_$AssimpFbx$_") != std::string::npos;
         const bool needless =
             is_root && node.mNumMeshes == 0 && root == DMat4{} && source.mRootNode->mNumChildren > 0 &&
             std::ranges::none_of(std::span(source.mAnimations, source.mNumAnimations), [&](const aiAnimation* clip) {
                 return std::ranges::any_of(std::span(clip->mChannels, clip->mNumChannels),
                                            [&](const aiNodeAnim* track) { return track->mNodeName == node.mName; });
             });
-        if (!is_pivot && !needless) {
-            DMat4 local;
-            for (const aiNode* link : links) local = local * to_matrix(link->mTransformation);
+        if (!needless) {
             SceneNode ours = {.name = name, .parent = parent};
-            set_local_transform(ours, is_root ? root : local);
+            set_local_transform(ours, is_root ? root : to_matrix(node.mTransformation));
             parent = append(scene.nodes, std::move(ours));
-            chains.by_name.emplace(name, parent);
-            chains.links.push_back(links);
+            nodes.by_name.emplace(name, parent);
+            nodes.sources.push_back(&node);
         }
-        if (!is_pivot) links.clear();
-        for (unsigned i = node.mNumChildren; i-- > 0;) {
-            waiting.push_back({links, parent});
-            waiting.back().links.push_back(node.mChildren[i]);
-        }
+        for (unsigned i = node.mNumChildren; i-- > 0;) waiting.emplace_back(node.mChildren[i], parent);
     }
-    return chains;
+    return nodes;
 }
 
 /// The node of that name, or a child of it if the thing does not already look along its -Z.
-SceneNode* aimed_node(const NodeChains& chains, const aiString& name, Vec3 position, Vec3 direction, Vec3 up,
+SceneNode* aimed_node(const NodeIndex& nodes, const aiString& name, Vec3 position, Vec3 direction, Vec3 up,
                       Scene& scene) {
-    const auto found = chains.by_name.find(name.C_Str());
-    if (found == chains.by_name.end()) return nullptr;
+    const auto found = nodes.by_name.find(name.C_Str());
+    if (found == nodes.by_name.end()) return nullptr;
     const DVec3 z = normalize(-to_double(direction), {0, 0, 1});
     const DVec3 x = normalize(cross(to_double(up), z), normalize(cross({0, 1, 0}, z), {1, 0, 0})), y = cross(z, x);
     const DMat4 aim = {{x.x, x.y, x.z, 0, y.x, y.y, y.z, 0, z.x, z.y, z.z, 0, position.x, position.y, position.z, 1}};
@@ -156,13 +124,13 @@ SceneNode* aimed_node(const NodeChains& chains, const aiString& name, Vec3 posit
     return &scene.nodes.back();
 }
 
-void convert_lights(const aiScene& source, const NodeChains& chains, Scene& scene) {
+void convert_lights(const aiScene& source, const NodeIndex& nodes, Scene& scene) {
     for (const aiLight* light : std::span(source.mLights, source.mNumLights)) {
         const Vec3 power = {light->mColorDiffuse.r, light->mColorDiffuse.g, light->mColorDiffuse.b};
         const bool is_point = light->mType == aiLightSource_POINT, is_spot = light->mType == aiLightSource_SPOT;
         const bool usable = (is_point || is_spot || light->mType == aiLightSource_DIRECTIONAL) && is_finite(power) &&
                             max_component(power) > 0;
-        SceneNode* node = usable ? aimed_node(chains, light->mName, to_vector(light->mPosition),
+        SceneNode* node = usable ? aimed_node(nodes, light->mName, to_vector(light->mPosition),
                                               is_point ? Vec3{} : to_vector(light->mDirection), {}, scene)
                                  : nullptr;
         if (node == nullptr) {
@@ -195,14 +163,12 @@ Scene convert(const std::string& model, const std::string& format) {
     const aiScene* source = importer.ReadFileFromMemory(model.data(), model.size(), 0, format.c_str());
     Assimp::DefaultLogger::kill();
     if (source == nullptr || source->mRootNode == nullptr) throw std::runtime_error(importer.GetErrorString());
-    const DMat4 root = format == "fbx" && source->mMetaData != nullptr
-                           ? read_fbx_axes(*source->mMetaData, scene)
-                           : unfold_axes(to_matrix(source->mRootNode->mTransformation), scene);
-    const NodeChains chains = convert_nodes(*source, root, scene);
+    const DMat4 root = unfold_axes(to_matrix(source->mRootNode->mTransformation), scene);
+    const NodeIndex nodes = convert_nodes(*source, root, scene);
     convert_materials(*source, scene);
-    convert_meshes(*source, chains, scene);
-    convert_clips(*source, chains, scene);
-    convert_lights(*source, chains, scene);
+    convert_meshes(*source, nodes, scene);
+    convert_clips(*source, nodes, scene);
+    convert_lights(*source, nodes, scene);
     if (source->mNumCameras > 0)
         scene.notes.push_back({SceneNoteKind::dropped, "a camera's lens; its node is kept", source->mNumCameras});
     return scene;
@@ -227,7 +193,6 @@ int run(char** arguments) {
     std::string model;
     std::vector<char> block(1 << 20);
     while (const std::size_t got = std::fread(block.data(), 1, block.size(), stdin)) model.append(block.data(), got);
-    give_shapes_normals(model);
     Scene scene = convert(model, arguments[1]);
     wire::Writer writer;
     writer(wire::mark, scene);
@@ -242,7 +207,7 @@ int run(char** arguments) {
 
 int main(int count, char** arguments) {
     if (count != 4) {
-        std::fputs("drft-assimp is run by drft, to read FBX, COLLADA and 3DS\n", stderr);
+        std::fputs("drft-assimp is run by drft, to read COLLADA and 3DS\n", stderr);
         return 2;
     }
     int status = 1;

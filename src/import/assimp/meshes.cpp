@@ -28,21 +28,14 @@ public:
         material.base_color_map = map_of(source, {aiTextureType_BASE_COLOR, aiTextureType_DIFFUSE});
         material.normal_map = map_of(source, {aiTextureType_NORMALS, aiTextureType_NORMAL_CAMERA});
         material.emissive_map = map_of(source, {aiTextureType_EMISSION_COLOR, aiTextureType_EMISSIVE});
-        // Blender writes its roughness map as FBX's shininess, where others write gloss; the name tells them apart.
-        aiString shiny;
-        source.GetTexture(aiTextureType_SHININESS, 0, &shiny);
-        const bool is_rough =
-            std::string_view(aiScene::GetShortFilename(shiny.C_Str())).find("oughness") != std::string_view::npos;
-        material.roughness_map = map_of(source, {aiTextureType_DIFFUSE_ROUGHNESS,
-                                                 is_rough ? aiTextureType_SHININESS : aiTextureType_DIFFUSE_ROUGHNESS});
+        material.roughness_map = map_of(source, {aiTextureType_DIFFUSE_ROUGHNESS});
         material.metallic_map = map_of(source, {aiTextureType_METALNESS});
         material.occlusion_map = map_of(source, {aiTextureType_AMBIENT_OCCLUSION});
         material.opacity_map = map_of(source, {aiTextureType_OPACITY});
         for (const aiTextureType type :
              {aiTextureType_SPECULAR, aiTextureType_AMBIENT, aiTextureType_HEIGHT, aiTextureType_SHININESS,
               aiTextureType_DISPLACEMENT, aiTextureType_LIGHTMAP, aiTextureType_REFLECTION})
-            if (aiString path;
-                (type != aiTextureType_SHININESS || !is_rough) && source.GetTexture(type, 0, &path) == aiReturn_SUCCESS)
+            if (aiString path; source.GetTexture(type, 0, &path) == aiReturn_SUCCESS)
                 scene_.notes.push_back({SceneNoteKind::dropped, std::string("the map ") + Quoted(path.C_Str()).c_str() +
                                                                     ": a material has no place for its kind"});
 
@@ -155,12 +148,12 @@ std::uint16_t joint_in(SceneSkin& skin, std::uint32_t node, const DMat4& inverse
 }
 
 /// A vertex that no bone moves stays with the mesh's own node.
-void convert_weights(const aiMesh& mesh, const NodeChains& chains, std::uint32_t own_node, SceneSkin& skin,
+void convert_weights(const aiMesh& mesh, const NodeIndex& nodes, std::uint32_t own_node, SceneSkin& skin,
                      ScenePrimitive& primitive, Scene& scene) {
     std::vector<std::vector<Influence>> influences(mesh.mNumVertices);
     for (const aiBone* bone : std::span(mesh.mBones, mesh.mNumBones)) {
-        const auto node = chains.by_name.find(bone->mName.C_Str());
-        if (node == chains.by_name.end()) continue;
+        const auto node = nodes.by_name.find(bone->mName.C_Str());
+        if (node == nodes.by_name.end()) continue;
         const std::uint16_t joint = joint_in(skin, node->second, to_matrix(bone->mOffsetMatrix));
         for (const aiVertexWeight& weight : std::span(bone->mWeights, bone->mNumWeights))
             if (weight.mWeight > 0) influences.at(weight.mVertexId).push_back({joint, weight.mWeight});
@@ -178,10 +171,10 @@ void convert_materials(const aiScene& source, Scene& scene) {
         scene.materials.push_back(converter.convert(*material));
 }
 
-void convert_meshes(const aiScene& source, const NodeChains& chains, Scene& scene) {
+void convert_meshes(const aiScene& source, const NodeIndex& nodes, Scene& scene) {
     std::map<std::vector<unsigned>, std::int32_t> shared;
-    for (std::uint32_t index = 0; index < chains.links.size(); ++index) {
-        const aiNode& node = *chains.links[index].back();
+    for (std::uint32_t index = 0; index < nodes.sources.size(); ++index) {
+        const aiNode& node = *nodes.sources[index];
         const std::span<const unsigned> submeshes(node.mMeshes, node.mNumMeshes);
         if (submeshes.empty()) continue;
         for (const unsigned submesh : submeshes)
@@ -195,7 +188,7 @@ void convert_meshes(const aiScene& source, const NodeChains& chains, Scene& scen
             for (const unsigned submesh : submeshes) {
                 mesh.primitives.push_back(convert_primitive(*source.mMeshes[submesh], scene));
                 if (skinned)
-                    convert_weights(*source.mMeshes[submesh], chains, index, skin, mesh.primitives.back(), scene);
+                    convert_weights(*source.mMeshes[submesh], nodes, index, skin, mesh.primitives.back(), scene);
             }
             if (skinned) scene.nodes[index].skin = append(scene.skins, std::move(skin));
             found->second = append(scene.meshes, std::move(mesh));

@@ -10,23 +10,6 @@
 namespace drft::import_detail {
 namespace {
 
-constexpr std::string_view binary_fbx = "Kaydara FBX Binary";
-
-Status refuse_old_fbx(Bytes bytes) {
-    constexpr std::size_t version_at = 23;
-    const std::string_view text = as_text(bytes).substr(0, 4096);
-    std::uint64_t version = UINT64_MAX;
-    if (text.starts_with(binary_fbx)) {
-        if (bytes.size() >= version_at + 4) version = load<std::uint32_t>(bytes, version_at);
-    } else if (const std::size_t at = text.find("FBXVersion:"); at != std::string_view::npos) {
-        version = count_in(Tokenizer(text.substr(at + 11)).next()).value_or(version);
-    }
-    if (version >= 7000) return {};
-    return Error(ErrorCode::unsupported,
-                 "it is FBX %u.%u, which is too old to read; export it as FBX 2011 (7.1) or later, or as glTF",
-                 static_cast<unsigned>(version / 1000), static_cast<unsigned>(version / 100 % 10));
-}
-
 std::string helper_path(const ImportOptions& options) {
     if (!options.assimp_helper.empty()) return options.assimp_helper;
     const std::optional<std::string> self = real_path("/proc/self/exe");
@@ -59,10 +42,7 @@ void adopt(ImportContext& context, Scene converted) {
 } // namespace
 
 Status read_through_assimp(ImportContext& context) {
-    const std::string& format = context.scene.format;
-    const bool binary = format == "3ds" || as_text(context.bytes()).starts_with(binary_fbx);
-    const SourceFile file = binary ? context.file : to_utf8(context.file);
-    if (format == "fbx") DRFT_TRY(refuse_old_fbx(file.data.bytes));
+    const SourceFile file = context.scene.format == "3ds" ? context.file : to_utf8(context.file);
     return convert_with_assimp(context, file.data.bytes);
 }
 
