@@ -40,7 +40,7 @@ public:
 private:
     std::int32_t add_target(const std::string& name, const Record& shape, std::span<const double> mask) {
         Budget& budget = document_.budget;
-        budget.spend(static_cast<double>(geometry_.point_count / 16 + 3 * shape.children.size()));
+        budget.spend(static_cast<double>(geometry_.point_count) / 16 + 3 * static_cast<double>(shape.children.size()));
         const std::vector<std::int32_t> points = shape["Indexes"].integers(budget);
         const std::vector<double> moves = shape["Vertices"].numbers(budget);
         if (std::ranges::any_of(shape["Normals"].numbers(budget), [](double x) { return std::abs(x) > 1e-4; }))

@@ -58,6 +58,7 @@ public:
         std::vector<Signal> percents;
         std::vector<const Signal*> signals;
         percents.reserve(channels.size());
+        signals.reserve(channels.size());
         for (const BlendChannel& channel : channels)
             signals.push_back(
                 &percents.emplace_back(take_, *channel.owner, channel.property, DVec3{channel.rest_percent, 0, 0}));
