@@ -139,8 +139,6 @@ TEST(FbxCases, PoseAsExpectedThroughTheLoaderAndAfterAnExport) {
     EXPECT_GE(files.size(), 151U);
     for (const auto& [file, rows] : files) {
         SCOPED_TRACE(file);
-        // A bake flattens a mesh that rests at a scale of 0, so the importer's tests pose these two.
-        if (file.starts_with("maya_zero_scale_pivot")) continue;
         const Baked baked(must(import_scene(data_path("cases/fbx/" + file))), {.outline_cells = 0});
         expect_poses(baked, rows);
         MemorySink glb;

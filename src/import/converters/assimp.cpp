@@ -5,8 +5,6 @@
 #include "import/io/bundle.hpp"
 #include "import/io/text.hpp"
 
-#include <algorithm>
-
 namespace drft::import_detail {
 namespace {
 
