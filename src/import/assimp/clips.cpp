@@ -81,26 +81,6 @@ void add_node_tracks(const aiAnimation& source, const Clock& clock, const NodeIn
     }
 }
 
-void add_morph_tracks(const aiAnimation& source, const Clock& clock, const NodeIndex& nodes, const Scene& scene,
-                      SceneClip& clip) {
-    for (const aiMeshMorphAnim* morph : std::span(source.mMorphMeshChannels, source.mNumMorphMeshChannels)) {
-        const std::string name = morph->mName.C_Str();
-        const auto node = nodes.by_name.find(name.substr(0, name.rfind('*')));
-        if (node == nodes.by_name.end() || scene.nodes[node->second].mesh < 0) continue;
-        const SceneMesh& mesh = scene.meshes[static_cast<std::size_t>(scene.nodes[node->second].mesh)];
-        // A key names only the weights that it changes.
-        std::vector<float> weights(mesh.primitives[0].morph_targets.size());
-        SceneTrack track = {.node = node->second, .property = SceneProperty::morph_weights};
-        for (const aiMeshMorphKey& key : std::span(morph->mKeys, morph->mNumKeys)) {
-            for (unsigned i = 0; i < key.mNumValuesAndWeights; ++i)
-                if (key.mValues[i] < weights.size()) weights[key.mValues[i]] = static_cast<float>(key.mWeights[i]);
-            track.times.push_back(static_cast<float>(clock.seconds(key.mTime)));
-            track.values.insert(track.values.end(), weights.begin(), weights.end());
-        }
-        if (!weights.empty()) clip.tracks.push_back(std::move(track));
-    }
-}
-
 } // namespace
 
 void convert_clips(const aiScene& source, const NodeIndex& nodes, Scene& scene) {
@@ -108,7 +88,6 @@ void convert_clips(const aiScene& source, const NodeIndex& nodes, Scene& scene) 
         SceneClip clip = {.name = animation->mName.C_Str()};
         const Clock clock(*animation);
         add_node_tracks(*animation, clock, nodes, clip);
-        add_morph_tracks(*animation, clock, nodes, scene, clip);
         if (!clip.tracks.empty()) scene.clips.push_back(std::move(clip));
     }
 }
