@@ -48,8 +48,11 @@ public:
     PosedSurface at(const std::string& clip, float seconds) {
         const std::span<const Clip> clips = loader_.clips();
         const auto found = std::ranges::find(clips, clip, &Clip::name);
-        if (found == clips.end()) return surface_of(baked_.corners());
-        loader_.pose(static_cast<std::uint32_t>(found - clips.begin()), seconds);
+        // With no clip, the loader leaves a skin as it was bound.
+        if (found == clips.end() && !baked_.asset.skins.empty()) return surface_of(baked_.corners());
+        std::optional<std::uint32_t> number;
+        if (found != clips.end()) number = static_cast<std::uint32_t>(found - clips.begin());
+        loader_.pose(number, seconds);
         loader_.update(0);
         std::vector<DVec3> corners;
         const Mat4 identity;

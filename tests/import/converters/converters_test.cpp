@@ -14,7 +14,7 @@ std::string script(const ScratchFolder& folder, const std::string& body) {
 TEST(Converters, ACrashAHangOrNonsenseInTheHelperIsARefusal) {
     const ScratchFolder folder;
     const auto through = [&](const std::string& body, double seconds) {
-        return import_bytes("a.dae", "<COLLADA>",
+        return import_bytes("a.dae", "<COLLADA/>",
                             {.assimp_helper = script(folder, body), .converter_seconds = seconds});
     };
     EXPECT_TRUE(fails(through("kill -KILL $$", 0), ErrorCode::malformed, "assimp crashed"));
