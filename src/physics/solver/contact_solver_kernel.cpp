@@ -363,7 +363,7 @@ void finish(Constraint& batch, float substep, ContactResults& results) {
         const PointRow& row = batch.points[i];
         (row.impulse * rate).store(results.forces[i]);
         const F sunk = select(row.peak > 0.0F, -row.separation, zero());
-        depth = max(depth, sunk);
+        depth = max(depth, select(row.mass > 0.0F, -row.separation, zero()));
         // An overlap that is being pushed apart is deep but bears no load, and an impact is the reverse.
         compression = max(compression, min(sunk, row.impulse * reciprocal_or_zero(row.mass) * compliance));
         growth = max(growth, sunk + min(row.first_separation, zero()));

@@ -56,7 +56,7 @@ bool DirectSolver::list_links(System& system, std::span<JointConstraint* const> 
         if (is_new) {
             link_of_[body] = count_of(link_ends_);
             link_ends_.push_back_reserved({});
-            links_.push_back_reserved({body, inverse_mass, {}, {}});
+            links_.push_back_reserved({body, inverse_mass});
         }
         end_links_[end] = link_of_[body];
         if (inverse_mass == 0) continue;

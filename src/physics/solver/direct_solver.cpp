@@ -22,6 +22,8 @@ constexpr float correction = 0.5F;
 constexpr int pivoting_rounds = 4;
 /// Of the floor: a lock with a smaller pivot is redundant.
 constexpr double redundant_pivot = 1e-2;
+/// In tolerances: the error from which the speed of a correction is checked.
+constexpr float checked_error = 1;
 constexpr float unbounded = std::numeric_limits<float>::infinity();
 
 } // namespace
@@ -69,6 +71,30 @@ public:
                     bodies_.dynamics[body].inverse_mass != 0)
                     bodies_.jointed[body].geometric_stiffness += load * length(member.joint->frames.arms[side]);
         }
+    }
+
+    /// Near a singular pose a small error asks for vast speeds, so what the bias adds is scaled back.
+    void correct() {
+        const auto is_open = [](const Member& member) { return member.joint->peak_error > checked_error; };
+        if (std::ranges::none_of(members_, is_open)) return solve(true);
+        solve(false);
+        for (Link& link : links_) link.unbiased_linear = link.linear, link.unbiased_angular = link.angular;
+        float most = 0;
+        for (Row& row : rows_) {
+            row.unbiased = row.impulse;
+            if (!is_angular(row)) most = std::max(most, max_bias(row));
+        }
+        solve(true);
+        double added = 0;
+        for (const Link& link : links_) added = std::max(added, length(link.linear - link.unbiased_linear));
+        if (most == 0 || added <= 2 * most) return;
+        const double kept = 2 * most / added;
+        for (Row& row : rows_) row.impulse = row.unbiased + (row.impulse - row.unbiased) * kept;
+        for (Link& link : links_) {
+            link.linear = link.unbiased_linear + (link.linear - link.unbiased_linear) * kept;
+            link.angular = link.unbiased_angular + (link.angular - link.unbiased_angular) * kept;
+        }
+        store_velocities();
     }
 
     void solve(bool biased) {
@@ -304,13 +330,17 @@ private:
         return any;
     }
 
-    /// The rate that corrects an error.
-    float bias_for(const Row& row, float error) const {
-        if (!biased_) return 0;
-        // It drifts no faster than its bodies turn. Beyond that it is fighting a contact, and would pump them along.
+    /// A row drifts no faster than its bodies turn. Beyond that it is fighting a contact, and would pump them along.
+    float max_bias(const Row& row) const {
         float most = is_angular(row) ? max_angular_push_speed : row.push_speed;
         for (std::size_t side = 0; side < 2; ++side)
             most += length(to_float(links_[row.bodies[side]].angular)) * row.levers[side] / 2;
+        return most;
+    }
+    /// The rate that corrects an error.
+    float bias_for(const Row& row, float error) const {
+        if (!biased_) return 0;
+        const float most = max_bias(row);
         return std::clamp(-error * (correction / settings_.substep), -most, most);
     }
     void aim_lock(Row& row) const {
@@ -343,7 +373,7 @@ void DirectSolver::run(std::uint32_t system, JointPass pass, SolverBodies bodies
     case JointPass::prepare: return running.prepare();
     case JointPass::warm_start: return running.warm_start();
     case JointPass::project: return running.solve(false);
-    case JointPass::solve: return running.solve(true);
+    case JointPass::solve: return running.correct();
     case JointPass::relax: return running.relax();
     case JointPass::finish: return running.finish();
     }

@@ -39,7 +39,7 @@ private:
         JointRange range;
         /// The rate that it asks for, and the bounds on its impulse.
         float target, least, most;
-        double impulse, change;
+        double impulse, change, unbiased;
         /// 1 / D, and what had to be added to D.
         double inverse_pivot, compliance;
     };
@@ -50,7 +50,7 @@ private:
     struct Link {
         std::uint32_t index;
         float inverse_mass;
-        DVec3 linear, angular;
+        DVec3 linear = {}, angular = {}, unbiased_linear = {}, unbiased_angular = {};
     };
     /// Two joints' ends on one body; an end is a member times two, plus its side.
     struct Coupling {

@@ -45,7 +45,7 @@ void load_body(World& world, const Body& body) {
     if (!body.waiting) [[likely]] {
         dynamics = body.dynamics();
         // What matters of a large body's errors does not grow with it.
-        if (body.is_dynamic()) dynamics.thickness = std::clamp(geometry.thickness, 1e-5F, 1.0F);
+        if (body.is_dynamic()) dynamics.thickness = std::clamp(geometry.thickness, 1e-5F, 0.5F);
         if (body.is_dynamic())
             dynamics.acceleration = world.options.gravity * body.gravity_scale + body.force * dynamics.inverse_mass;
         dynamics.angular_acceleration = dynamics.inverse_inertia_times(body.torque);
