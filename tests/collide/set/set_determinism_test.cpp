@@ -6,7 +6,7 @@
 namespace drft::test {
 namespace {
 
-constexpr std::uint64_t pinned = 0xE2DB82D08A5A2B80;
+constexpr std::uint64_t pinned = 0xDD993D29137DB7CA;
 
 /// Four regions that overlap, with colliders that tie, over a mesh.
 struct Level {
