@@ -180,10 +180,11 @@ Status StreamingPolicy::request_chunk(LaneName lane, bool paced, Chunk& chunk) {
 Result<Resource*> StreamingPolicy::request(LaneName lane, Staged staged) {
     Resource* resource = manager_.create({.lane = lane});
     if (resource == nullptr) return no_memory_to_queue();
-    if (!resource->staged.push_back(std::move(staged))) {
+    if (!resource->staged.resize(1)) {
         manager_.evict(*resource);
         return no_memory_to_queue();
     }
+    resource->staged[0] = std::move(staged);
     manager_.submit(*resource);
     return resource;
 }
