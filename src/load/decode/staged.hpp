@@ -7,6 +7,7 @@
 #include "load/upload/device_objects.hpp"
 
 #include <optional>
+#include <array>
 #include <variant>
 
 // One thing on its way from a chunk to the resident set. In each struct the inputs come first, then what decoding
@@ -40,7 +41,7 @@ struct StagedImage {
     std::optional<BlockFormat> blocks = {}; ///< If they are uploaded as they are stored.
     Image image = {};
     Array<MipChain> chains = {}; ///< One for each color space.
-    Array<std::uint8_t> mip_memory[color_space_count] = {};
+    std::array<Array<std::uint8_t>, color_space_count> mip_memory = {};
 
     TextureHandle texture = {};
 };
