@@ -6,8 +6,8 @@
 #include "load/residency/materials.hpp"
 #include "load/upload/device_objects.hpp"
 
-#include <optional>
 #include <array>
+#include <optional>
 #include <variant>
 
 // One thing on its way from a chunk to the resident set. In each struct the inputs come first, then what decoding
