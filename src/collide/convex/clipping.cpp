@@ -171,7 +171,7 @@ void clip_along(const ConvexView& a, const ConvexView& b, Vec3 normal, float mar
                                        a_hosts ? contact_id(corner.host_code, corner.guest_code)
                                                : contact_id(corner.guest_code, corner.host_code)};
     }
-    if (const ConvexView& view = a_hosts ? b : a; view.core == Core::polytope && host.count > 2 && patch.count > 0)
+    if (const ConvexView& view = a_hosts ? b : a; view.core == Core::polytope && host.count > 2)
         add_nearby_corners(view, guest, host, up, radii, margin, a_hosts, patch);
 }
 

@@ -241,8 +241,8 @@ void set_path(Body& body, Vec3 translation, Vec3 rotation) {
 bool needs_sweep(const World& world, const Pair& pair, bool has_contacts) {
     const Body &a = world.bodies[pair.link.bodies[0]], &b = world.bodies[pair.link.bodies[1]];
     if (pair.ignored || !overlaps(a.swept_bounds, b.swept_bounds)) return false;
-    const float safe =
-        safe_travel(has_contacts ? margin_between(a, b) : 0, thinner(a, a.geometry.thickness, b, b.geometry.thickness));
+    const float seen = std::min({margin_between(a, b), a.geometry.lookahead, b.geometry.lookahead});
+    const float safe = safe_travel(has_contacts ? seen : 0, thinner(a, a.geometry.thickness, b, b.geometry.thickness));
     if (a.travel + b.travel <= safe || !can_meet(a, b)) return false;
     if (b.is_fixed()) return true;
     // How far the smaller moves as seen from the larger, to second order.
@@ -270,8 +270,8 @@ float sweep_against_fixed(const World& world, const Body& body, const ChildShape
                           SweepGoal goal) {
     const Body& other = world.bodies[fixed];
     const ChildPath path(body, child, body.centre);
-    if (goal != SweepGoal::unheld && path.travel() <= safe_travel(margin_between(body, other), child.thickness))
-        return never;
+    const float seen = std::min(margin_between(body, other), child.lookahead);
+    if (goal != SweepGoal::unheld && path.travel() <= safe_travel(seen, child.thickness)) return never;
     const DVec3 start = body.centre + to_double(path.start);
     const DAabb covered = grown(merge(DAabb{start, start}, start + to_double(path.chord)), 1.001 * path.radius());
     if (!overlaps(covered, to_double(other.bounds))) return never;

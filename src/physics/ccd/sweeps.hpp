@@ -15,9 +15,9 @@ inline constexpr float curved_angle = 0.04F;
 
 /// Gives an awake body its path through this step, and bounds that hold all of it.
 void set_path(Body& body, Vec3 translation, Vec3 rotation);
-/// Whether its path leaves its own bounds.
+/// Whether its path leaves its own bounds, or what its manifolds show.
 inline bool is_fast(const Body& body) {
-    return body.travel > body.margin / 2;
+    return body.travel > std::min(body.margin / 2, body.geometry.lookahead);
 }
 /// Whether two bodies can meet in this step, and move too far against each other for their contacts to see it coming.
 /// `has_contacts` is false of paths in which those had no say.

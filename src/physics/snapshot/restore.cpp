@@ -344,7 +344,9 @@ private:
             sound &= is_bounded(body.rest_translation) && is_bounded(body.rest_rotation) &&
                      is_bounded(body.early_drift) && body.refinement.level < RefinementLevels::count &&
                      is_bounded(body.refinement.credit) && is_bounded(body.energy_debt) &&
-                     std::has_single_bit(body.thinning) && (body.thinning == 1 || !body.sensor);
+                     std::has_single_bit(body.thinning) && (body.thinning == 1 || !body.sensor) &&
+                     is_bounded(body.rocking.translation) && is_bounded(body.rocking.rotation) &&
+                     all_bounded({{body.rocking.time, body.rocking.distance}});
             if (body.thinning > 1 && !world.crowd.push_back(slot)) return out_of_memory("restoring bodies");
         }
         for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot) {

@@ -20,7 +20,7 @@ static_assert(std::endian::native == std::endian::little);
 
 inline constexpr std::uint64_t saved_magic = 0x5359485054465244; // "DRFTPHYS"
 /// The first covers bodies and joints. The second covers the solver's caches, which another release may pass over.
-inline constexpr std::uint32_t saved_version = 2, cache_version = 2;
+inline constexpr std::uint32_t saved_version = 2, cache_version = 3;
 
 struct SavedHeader {
     std::uint64_t magic = saved_magic;
@@ -107,6 +107,7 @@ void fields(auto& io, RankedEvent& exit) {
 
 /// Of a dynamic body.
 void cache_fields(auto& io, auto& body) {
+    io(body.rocking.translation, body.rocking.rotation, body.rocking.time, body.rocking.distance);
     io(body.rest_translation, body.rest_rotation, body.early_drift, body.refinement.level, body.refinement.credit,
        body.energy_debt, body.stalled, body.thinning);
 }

@@ -323,6 +323,7 @@ private:
         if (then.fresh) mark_fresh(world_, slot);
         if (then.is_awake()) wake_body(world_, slot);
         body.rest_time = then.rest_time;
+        body.rocking = then.rocking;
     }
 
     void restore_pairs(std::uint32_t slot) {

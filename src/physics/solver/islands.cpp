@@ -183,10 +183,11 @@ void Solver::review_contacts() {
     for (std::size_t i = round_ends_[round_count_ - 1]; i < round_ends_[round_count_]; ++i) {
         const ContactBatch& batch = contact_batches_[i];
         const ContactResults& results = contact_results_[i];
-        for (std::size_t lane = 0; lane < batch_width && batch.contacts[lane] != ContactBatch::empty; ++lane)
-            if (results.depth[lane] > 0)
-                review_contact(std::max(batch.a[lane], batch.b[lane]), std::min(batch.a[lane], batch.b[lane]), results,
-                               lane);
+        for (std::size_t lane = 0; lane < batch_width && batch.contacts[lane] != ContactBatch::empty; ++lane) {
+            const auto [b, a] = std::minmax(batch.a[lane], batch.b[lane]);
+            if ((results.pushed >> lane & 1) != 0) reports_[a].touching = reports_[b].touching = true;
+            if (results.depth[lane] > 0) review_contact(a, b, results, lane);
+        }
     }
 }
 

@@ -32,6 +32,8 @@ public:
         std::uint8_t level = 0;
         /// It is pressed deep into something that cannot give way.
         bool sunk = false;
+        /// It is pressed against anything.
+        bool touching = false;
         /// The backstop has stopped it where it began.
         bool stalled = false;
         /// As in Geometry.

@@ -51,6 +51,8 @@ Result<Geometry> measure_whole(std::span<ChildShape> parts, BodyKind kind, float
         const std::optional<Proximity> way_out = proximity(view_of(part.shape, {}, own.centre), sphere_view({}, 0));
         part.thickness = way_out ? std::max(-way_out->distance, 0.0F) : 0;
         geometry.thickness = std::min(geometry.thickness, part.thickness);
+        if (kind == BodyKind::dynamic && view_of(part.shape).core == Core::polytope) part.lookahead = part.thickness / 3;
+        geometry.lookahead = std::min(geometry.lookahead, part.lookahead);
         const MassProperties both[2] = {whole, transform_mass(own, part.pose)};
         whole = combine_mass(both);
     }

@@ -24,6 +24,8 @@ struct Order {
 struct Geometry {
     /// For a body that moves: the farthest reaches from the centre, and the least thickness of any part.
     float reach = 0, core_reach = 0, thickness = std::numeric_limits<float>::infinity();
+    /// The least of its parts'.
+    float lookahead = std::numeric_limits<float>::infinity();
     Children parts;
     std::optional<Surface> surface;
     /// A mesh's hash once it has been needed, and 0 before. Readers of the world fill it in, atomically.
@@ -37,6 +39,13 @@ struct Geometry {
     float spin_lever = 0;
     /// Whether it spins alike about every axis, and so has no gyroscopic term.
     bool isotropic = true;
+};
+
+/// How a body has moved since it was last far from where it is.
+struct Rocking {
+    Vec3 translation, rotation;
+    /// Seconds for which it has touched something meanwhile, and metres that its farthest point has covered.
+    float time = 0, distance = 0;
 };
 
 /// What each pair asks of its bodies comes first.
@@ -90,6 +99,7 @@ struct alignas(64) Body {
     float rest_time = 0;
     Vec3 rest_translation, rest_rotation;
     float early_drift = 0;
+    Rocking rocking;
     /// In this step, from its centre: the axis that a joint makes it turn about.
     Vec3 pivot;
     Refinement refinement;

@@ -18,6 +18,9 @@ struct ChildShape {
     float reach = 0, thickness = 0;
     /// How far its core reaches from its middle, and from the body's centre: what turning the body moves.
     float own_core_reach = 0, core_reach = 0;
+    /// The widest gap across which its manifolds show all that may touch next. Four points speak for a flat face, but
+    /// not for the corners of a hull, so a thin one is swept sooner.
+    float lookahead = std::numeric_limits<float>::infinity();
     bool at_origin = false;
 };
 

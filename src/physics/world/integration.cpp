@@ -95,10 +95,8 @@ void move_body(World& world, Body& body) {
     find_bounds(body);
     if (!body.is_dynamic()) return;
     body.force = body.torque = {};
-    if (body.waiting) [[unlikely]] {
-        body.rest_time = 0;
-        return;
-    }
+    if (body.waiting) [[unlikely]]
+        return restart_rest(body);
 
     const Solver::Report& report = world.solver.report(index);
     body.linear_velocity = limited(motion.linear_velocity, max_speed);
@@ -118,6 +116,7 @@ void move_body(World& world, Body& body) {
     body.stalled = report.stalled;
     body.refinement.update(report.level, report.strain, world.seconds);
     update_rest(body, motion, world.seconds);
+    if (world.options.allow_sleep) update_rocking(body, motion, report.touching, world.seconds);
 }
 
 } // namespace drft::physics_detail

@@ -18,6 +18,18 @@ constexpr float seconds_before_sleep = 1;
 constexpr float sleep_speed = 0.05F, small_sleep_rate = 0.25F, vast_sleep_rate = 2e-4F;
 /// How many times that speed it may have for a moment.
 constexpr float tremble_ratio = 8;
+/// A body rocks in place while it stays within this share of its reach, and goes so many times as far as it gets.
+constexpr float rocking_range = 0.25F, rocking_detour = 4;
+/// Seconds of that until it is damped and until it is at rest, and the damping for each second. A body of over a metre's
+/// reach swings more slowly, and its time goes by the root of that.
+constexpr float seconds_before_damping = 2, seconds_of_rocking = 6, rocking_damping = 2;
+
+/// About how far, or how fast, a body's farthest point moves.
+float of_farthest_point(const Body& body, Vec3 linear, Vec3 angular) {
+    const Geometry& geometry = body.geometry;
+    if (!geometry.isotropic) angular = rotate(conjugate(body.pose.rotation), angular);
+    return length(linear) + square_root(std::max(geometry.spin_lever * dot(angular, geometry.inertia * angular), 0.0F));
+}
 
 void wake_neighbours(World& world, std::uint32_t slot) {
     const auto wake_sleeper = [&](std::uint32_t other) {
@@ -43,7 +55,7 @@ namespace physics_detail {
 
 void wake_body(World& world, std::uint32_t slot) {
     Body& body = world.bodies[slot];
-    body.rest_time = 0;
+    restart_rest(body);
     if (body.is_awake()) return;
     body.rank = static_cast<std::uint32_t>(world.awake.size());
     world.awake.push_back_reserved(slot);
@@ -63,17 +75,11 @@ void update_rest(Body& body, const Motion& motion, float seconds) {
     body.rest_rotation += motion.rotation;
     const float reach = body.geometry.reach;
     const float limit = std::max(std::min(sleep_speed, small_sleep_rate * reach), vast_sleep_rate * reach);
-    const auto of_farthest_point = [&](Vec3 linear, Vec3 angular) {
-        const Geometry& geometry = body.geometry;
-        if (!geometry.isotropic) angular = rotate(conjugate(body.pose.rotation), angular);
-        return length(linear) +
-               square_root(std::max(geometry.spin_lever * dot(angular, geometry.inertia * angular), 0.0F));
-    };
-    if (of_farthest_point(body.linear_velocity, body.angular_velocity) > tremble_ratio * limit) {
+    if (of_farthest_point(body, body.linear_velocity, body.angular_velocity) > tremble_ratio * limit) {
         body.rest_time = 0;
         return;
     }
-    const float drift = of_farthest_point(body.rest_translation, body.rest_rotation);
+    const float drift = of_farthest_point(body, body.rest_translation, body.rest_rotation);
     if (body.rest_time < seconds_before_sleep / 2 + seconds) body.early_drift = std::max(body.early_drift, drift);
     // However slowly it starts, what gathers speed is toppling or rolling away.
     const bool gathering = drift > std::max(2.5F * body.early_drift, limit * seconds_before_sleep / 10);
@@ -85,6 +91,32 @@ void update_rest(Body& body, const Motion& motion, float seconds) {
         body.rest_translation *= kept;
         body.rest_rotation *= kept;
     }
+}
+
+// Contacts lose nothing to rolling, so a shard on a ridge would rock for minutes, and one whose contacts come and go
+// would tremble for ever. What still moves after seconds of damping is moved by the solver's noise alone.
+void update_rocking(Body& body, const Motion& motion, bool touching, float seconds) {
+    Rocking& rocking = body.rocking;
+    if (!touching && rocking.time == 0) return;
+    rocking.translation += motion.translation;
+    rocking.rotation += motion.rotation;
+    const float progress = of_farthest_point(body, rocking.translation, rocking.rotation);
+    if (progress > rocking_range * body.geometry.reach) {
+        rocking = {};
+        return;
+    }
+    const float own_seconds = seconds / square_root(std::max(body.geometry.reach, 1.0F));
+    rocking.distance += of_farthest_point(body, motion.translation, motion.rotation);
+    rocking.time += touching ? own_seconds : -own_seconds;
+    if (rocking.time <= 0) rocking = {};
+    if (rocking.time < seconds_before_damping || rocking.distance <= rocking_detour * progress) return;
+    const float kept = 1 / (1 + rocking_damping * own_seconds);
+    body.linear_velocity *= kept;
+    body.angular_velocity *= kept;
+    if (rocking.time < seconds_of_rocking) return;
+    body.rest_time = seconds_before_sleep;
+    // While it waits for its island, older movement fades.
+    rocking.distance *= seconds_of_rocking / std::exchange(rocking.time, seconds_of_rocking);
 }
 
 void wake_island(World& world, std::uint32_t slot) {

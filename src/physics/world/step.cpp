@@ -196,7 +196,7 @@ void commit_joints(World& world) {
     for (const std::uint32_t index : listed)
         if (const Joint& joint = world.joints[index]; joint.definition.is_driven())
             for (const std::uint32_t slot : joint.link.bodies)
-                if (world.bodies[slot].is_dynamic()) world.bodies[slot].rest_time = 0;
+                if (world.bodies[slot].is_dynamic()) restart_rest(world.bodies[slot]);
 }
 
 } // namespace

@@ -214,6 +214,12 @@ void wake_body(World& world, std::uint32_t slot);
 void wake_island(World& world, std::uint32_t slot);
 /// Counts a step toward a dynamic body's sleep, or starts again.
 void update_rest(Body& body, const Motion& motion, float seconds);
+/// Follows that. It damps a body that only rocks in place, and in the end counts it as at rest.
+void update_rocking(Body& body, const Motion& motion, bool touching, float seconds);
+inline void restart_rest(Body& body) {
+    body.rest_time = 0;
+    body.rocking = {};
+}
 /// After a step. `scratch` has room for twice the awake bodies, and two more.
 void send_to_sleep(World& world);
 
