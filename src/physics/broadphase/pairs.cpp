@@ -4,6 +4,7 @@
 
 #include "base/internal/try.hpp"
 
+#include <array>
 #include <atomic>
 #include <bit>
 
@@ -13,30 +14,87 @@ using namespace physics_detail;
 
 namespace {
 
-/// Appends the body's missing pairs, as its slot above the other's.
-bool find_missing_pairs(const World& world, std::uint32_t slot, Array<std::uint64_t>& found) {
+/// Compares a body's neighbors with what the trees now hold. Where both have moved, one of them reports the change.
+bool find_changes(const World& world, std::uint32_t slot, World::PairChanges& changes) {
     const Body& body = world.bodies[slot];
-    std::uint32_t known[64];
-    std::size_t known_count = 0;
-    const bool all_known = body.pairs.count <= std::size(known);
-    if (all_known)
-        for_each_linked(world.pairs, body.pairs,
-                        [&](std::uint32_t, std::uint32_t other) { known[known_count++] = other; });
+    const std::span<const Neighbor> neighbors = world.neighbors_of(body);
+    const auto is_own = [&](std::uint32_t other) { return slot < other || !world.bodies[other].in_move_buffer; };
+    // A bit for each that the trees still hold. A longer list is not worth searching for each.
+    std::uint64_t found = 0;
+    const bool is_short = neighbors.size() <= 64;
 
     bool room = true;
     const auto meet = [&](std::uint32_t other) {
-        if (other == slot || std::find(known, known + known_count, other) != known + known_count) return;
-        const Body& neighbour = world.bodies[other];
-        // Where both have moved, one of them reports the pair.
-        if ((neighbour.in_move_buffer && other < slot) || !can_meet(body, neighbour)) return;
-        if (all_known || find_pair(world, slot, other) == no_index)
-            room &= found.push_back(std::uint64_t{slot} << 32 | other);
+        if (other == slot) return;
+        if (is_short) {
+            const auto known = std::ranges::find(neighbors, other, &Neighbor::body);
+            if (known != neighbors.end()) {
+                found |= std::uint64_t{1} << (known - neighbors.begin());
+                return;
+            }
+        }
+        if (is_own(other) && can_meet(body, world.bodies[other]) &&
+            (is_short || find_pair(world, slot, other) == no_index))
+            room &= changes.missing.push_back(std::uint64_t{slot} << 32 | other);
     };
     if (slot != set_slot || world.set != nullptr) visit_around(world.moving_tree, body.fat_bounds, meet);
-    if (body.is_fixed()) return room;
-    visit_around(world.fixed_tree, body.fat_bounds, meet);
-    if (world.set != nullptr) meet(set_slot);
+    if (!body.is_fixed()) {
+        visit_around(world.fixed_tree, body.fat_bounds, meet);
+        if (world.set != nullptr) meet(set_slot);
+    }
+
+    for (std::size_t i = 0; i < neighbors.size(); ++i) {
+        const Neighbor neighbor = neighbors[i];
+        const bool holds = is_short && (found >> i & 1) != 0 && body.thinning == 1;
+        if (!holds && world.adjacency.activity(neighbor.pair()) == PairActivity::idle && is_own(neighbor.body) &&
+            have_parted(body, world.bodies[neighbor.body]))
+            room &= changes.parted.push_back(neighbor.pair());
+    }
     return room;
+}
+
+/// Any thread may come to find what any other has.
+bool reset_changes(World& world) {
+    Allocator* const allocator = world.options.allocator;
+    while (world.pair_changes.size() < world.tasks().thread_count())
+        if (!world.pair_changes.push_back({Array<std::uint64_t>(allocator), Array<std::uint32_t>(allocator)}))
+            return false;
+    std::size_t most = 64;
+    for (const World::PairChanges& changes : world.pair_changes)
+        most = std::max({most, changes.missing.capacity(), changes.parted.capacity()});
+    for (World::PairChanges& changes : world.pair_changes) {
+        changes.missing.clear();
+        changes.parted.clear();
+        if (!changes.missing.reserve(most) || !changes.parted.reserve(most)) return false;
+    }
+    return true;
+}
+
+/// The places that removals free are still in the cache when the new pairs take them.
+bool apply_changes(World& world) {
+    for (const World::PairChanges& changes : world.pair_changes) {
+        for (std::size_t i = 0; i < changes.parted.size(); ++i) {
+            if (i + 8 < changes.parted.size()) {
+                fetch_ahead(&world.pairs[changes.parted[i + 8]], sizeof(Pair));
+                const Pair& soon = world.pairs[changes.parted[i + 4]];
+                fetch_ahead(world.contacts.of(soon).data(), 1);
+                for (const std::uint32_t slot : soon.bodies) fetch_ahead(&world.bodies[slot].pairs, 1);
+            }
+            remove_pair(world, changes.parted[i]);
+        }
+    }
+    const auto slots_of = [](std::uint64_t both) {
+        return std::array{static_cast<std::uint32_t>(both >> 32), static_cast<std::uint32_t>(both)};
+    };
+    for (const World::PairChanges& changes : world.pair_changes) {
+        for (std::size_t i = 0; i < changes.missing.size(); ++i) {
+            if (i + 4 < changes.missing.size())
+                for (const std::uint32_t slot : slots_of(changes.missing[i + 4])) fetch_ahead(&world.bodies[slot], 256);
+            const auto [a, b] = slots_of(changes.missing[i]);
+            if (add_pair(world, a, b) == no_index) return false;
+        }
+    }
+    return true;
 }
 
 Status set_ignored(World& world, BodyId a, BodyId b, bool ignored) {
@@ -48,8 +106,8 @@ Status set_ignored(World& world, BodyId a, BodyId b, bool ignored) {
     if ((pair != no_index && world.pairs[pair].ignored) == ignored) return {};
     if (pair == no_index) pair = add_pair(world, a.index, b.index);
     if (pair == no_index) return out_of_memory("an ignored pair");
-    world.pairs[pair].ignored = ignored;
-    world.changed_bodies.note(world.pairs[pair].link.bodies[0]);
+    world.activate(pair).ignored = ignored;
+    world.changed_bodies.note(world.pairs[pair].bodies[0]);
     for (const std::uint32_t slot : {a.index, b.index})
         if (!world.bodies[slot].is_fixed()) wake_island(world, slot);
     if (!ignored && world.bodies[a.index].is_fixed() && world.bodies[b.index].is_fixed()) remove_pair(world, pair);
@@ -60,52 +118,41 @@ Status set_ignored(World& world, BodyId a, BodyId b, bool ignored) {
 
 namespace physics_detail {
 
-std::uint32_t ContactPool::take(std::uint8_t size_class) {
-    if (const std::uint32_t first = free_[size_class]; first != no_index) {
-        free_[size_class] = contacts_[first].point_count;
-        return first;
-    }
-    const std::size_t first = contacts_.size(), end = first + (std::size_t{1} << size_class);
-    return end < no_index && contacts_.resize_for_overwrite(end) ? static_cast<std::uint32_t>(first) : no_index;
-}
-
-void ContactPool::give_back(std::uint32_t first, std::uint8_t size_class) {
-    contacts_[first].point_count = std::exchange(free_[size_class], first);
-}
-
 std::uint32_t find_pair(const World& world, std::uint32_t a, std::uint32_t b) {
     if (world.bodies[a].pairs.count > world.bodies[b].pairs.count) std::swap(a, b);
-    std::uint32_t found = no_index;
-    for_each_linked(world.pairs, world.bodies[a].pairs, [&](std::uint32_t pair, std::uint32_t other) {
-        if (other == b) found = pair;
-    });
-    return found;
+    const std::span<const Neighbor> neighbors = world.neighbors_of(world.bodies[a]);
+    const auto found = std::ranges::find(neighbors, b, &Neighbor::body);
+    return found != neighbors.end() ? found->pair() : no_index;
 }
 
 std::uint32_t add_pair(World& world, std::uint32_t a, std::uint32_t b) {
     if (world.bodies[b].order < world.bodies[a].order) std::swap(a, b);
     Body &first = world.bodies[a], &second = world.bodies[b];
     Pair pair;
-    pair.link.bodies[0] = a;
-    pair.link.bodies[1] = b;
+    pair.bodies[0] = a;
+    pair.bodies[1] = b;
     pair.solid = !first.sensor && !second.sensor && (first.is_dynamic() || second.is_dynamic());
     pair.size_class = second.geometry.parts.empty() ? 2 : 0;
     if (world.pairs.count() >= no_index / 4 || !world.pairs.reserve_more(1)) return no_index;
     pair.first_contact = world.contacts.take(pair.size_class);
     if (pair.first_contact == no_index) return no_index;
     const std::uint32_t index = world.pairs.add(pair);
-    link_in(world.pairs, index, 0, first.pairs);
-    link_in(world.pairs, index, 1, second.pairs);
-    return index;
+    if (world.adjacency.connect(index, a, first.pairs, b, second.pairs)) return index;
+    world.contacts.give_back(pair.first_contact, pair.size_class);
+    world.pairs.remove(index);
+    return no_index;
 }
 
 void remove_pair(World& world, std::uint32_t pair_index) {
     const Pair& pair = world.pairs[pair_index];
-    world.changed_bodies.note(pair.link.bodies[0]);
-    for (std::uint32_t side = 0; side < 2; ++side)
-        link_out(world.pairs, pair_index, side, world.bodies[pair.link.bodies[side]].pairs);
+    world.changed_bodies.note(pair.bodies[0]);
+    world.adjacency.disconnect(pair_index, world.bodies[pair.bodies[0]].pairs, world.bodies[pair.bodies[1]].pairs);
     world.contacts.give_back(pair.first_contact, pair.size_class);
     world.pairs.remove(pair_index);
+}
+
+void remove_pairs(World& world, const Body& body) {
+    while (body.pairs.count != 0) remove_pair(world, world.neighbors_of(body).back().pair());
 }
 
 bool reserve_contacts(World& world, Pair& pair, std::size_t count) {
@@ -121,7 +168,7 @@ bool reserve_contacts(World& world, Pair& pair, std::size_t count) {
     return true;
 }
 
-bool find_new_pairs(World& world) {
+bool update_pairs(World& world) {
     // A slot that was emptied and filled again can be listed twice.
     std::size_t kept = 0;
     for (const std::uint32_t slot : world.move_buffer)
@@ -129,28 +176,20 @@ bool find_new_pairs(World& world) {
     world.move_buffer.truncate(kept);
     for (const std::uint32_t slot : world.move_buffer) world.bodies[slot].in_move_buffer = true;
 
-    while (world.found_pairs.size() < world.tasks().thread_count())
-        if (!world.found_pairs.push_back(Array<std::uint64_t>(world.options.allocator))) return false;
-    // Any thread may come to find what any other has.
-    std::size_t most = 64;
-    for (const Array<std::uint64_t>& found : world.found_pairs) most = std::max(most, found.capacity());
-    for (Array<std::uint64_t>& found : world.found_pairs) {
-        found.clear();
-        if (!found.reserve(most)) return false;
-    }
+    if (!reset_changes(world)) return false;
     std::atomic<bool> room = true;
     world.tasks().parallel_for(kept, 64, [&](std::size_t begin, std::size_t end, unsigned thread) {
         for (std::size_t i = begin; i < end; ++i) {
-            if (i + 2 < end) fetch_ahead(&world.bodies[world.move_buffer[i + 2]], 256);
-            if (!find_missing_pairs(world, world.move_buffer[i], world.found_pairs[thread]))
+            if (i + 4 < end) {
+                fetch_ahead(&world.bodies[world.move_buffer[i + 4]], 192);
+                const std::span<const Neighbor> soon = world.neighbors_of(world.bodies[world.move_buffer[i + 2]]);
+                fetch_ahead(soon.data(), std::min<std::size_t>(soon.size_bytes(), 256));
+            }
+            if (!find_changes(world, world.move_buffer[i], world.pair_changes[thread]))
                 room.store(false, std::memory_order_relaxed);
         }
     });
-    if (!room) return false;
-    for (const Array<std::uint64_t>& found : world.found_pairs)
-        for (const std::uint64_t both : found)
-            if (add_pair(world, static_cast<std::uint32_t>(both >> 32), static_cast<std::uint32_t>(both)) == no_index)
-                return false;
+    if (!room || !apply_changes(world)) return false;
     for (const std::uint32_t slot : world.move_buffer) world.bodies[slot].in_move_buffer = false;
     world.move_buffer.clear();
     return true;

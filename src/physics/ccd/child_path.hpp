@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collide/internal/support.hpp"
+#include "physics/ccd/moving_balls.hpp"
 #include "physics/world/body.hpp"
 
 // Quick, conservative tests that spare most sweeps their time of impact. Times are shares of the step.
@@ -29,21 +30,6 @@ struct ChildPath {
     Vec3 start, chord, rotation;
     float angle, reach, core_reach, sag = 0;
 };
-
-struct TimeWindow {
-    float first = 0, last = 1;
-};
-
-/// When a ball that moves by `translation` may touch another, which starts at `offset` from it.
-DRFT_INLINE std::optional<TimeWindow> balls_meet(Vec3 offset, Vec3 translation, float radii) {
-    const float inverse = 1 / (dot(translation, translation) + 1e-18F), middle = dot(offset, translation) * inverse;
-    const Vec3 nearest = offset - translation * middle;
-    const float wide = 1.001F * radii + 1e-6F * max_component(abs(offset)), spare = wide * wide - dot(nearest, nearest);
-    if (spare < 0) return {};
-    const float half = square_root(spare * inverse);
-    if (middle - half > 1 || middle + half < 0) return {};
-    return TimeWindow{std::max(middle - half, 0.0F), std::min(middle + half, 1.0F)};
-}
 
 /// How a ball moves as seen from a body, in whose frame an axis can stay fixed. To first order a point at r from the
 /// ball's middle moves by `translation` + `rotation` x r, and `error` bounds the rest.

@@ -65,8 +65,9 @@ public:
         stops_.clear();
         for (int round = 1; round <= sweep_rounds && !swept_.empty(); ++round) {
             is_last_round_ = round == sweep_rounds;
+            ++world_.ccd.rounds;
             for (const std::uint32_t rank : swept_) update_fat_bounds(world_, world_.awake[rank]);
-            if (!find_new_pairs(world_)) return false;
+            if (!update_pairs(world_)) return false;
             if (!find_impacts()) break;
             if (stops_.empty() && !start_stops()) return false;
             choose_stops();
@@ -110,22 +111,38 @@ private:
         set_path(body, motion.translation, rotation);
     }
 
-    /// Visits the pairs that a body looks after in this round.
+    /// Visits those pairs that a body looks after in this round and that may meet, with their slots in order.
     template <class Visit>
-    void for_own_pairs(const Body& body, Visit visit) const {
-        for_each_linked(world_.pairs, body.pairs, [&](std::uint32_t index, std::uint32_t slot) {
-            const Body& other = world_.bodies[slot];
-            if (!other.is_awake() || !other.being_swept || body.rank < other.rank) visit(world_.pairs[index]);
-        });
+    void for_own_pairs(std::uint32_t slot, Visit visit) const {
+        const Body& body = world_.bodies[slot];
+        for (const Neighbor neighbor : world_.neighbors_of(body)) {
+            const Body& other = world_.bodies[neighbor.body];
+            if (world_.adjacency.activity(neighbor.pair()) == PairActivity::ignored ||
+                (other.is_awake() && other.being_swept && other.rank < body.rank) || !may_approach(body, other))
+                continue;
+            neighbor.comes_later() ? visit(neighbor.pair(), slot, neighbor.body)
+                                   : visit(neighbor.pair(), neighbor.body, slot);
+        }
+    }
+
+    /// For a loop over the bodies that are swept.
+    std::uint32_t fetch_swept(std::size_t i, std::size_t end) const {
+        if (i + 3 < end) {
+            fetch_ahead(&body_at(swept_[i + 3]), Body::bytes_for_pairs);
+            fetch_ahead(world_.neighbors_of(body_at(swept_[i + 2])).data(), 128);
+            for (const Neighbor neighbor : world_.neighbors_of(body_at(swept_[i + 1])))
+                fetch_ahead(&world_.bodies[neighbor.body], Body::bytes_for_idle_pairs);
+        }
+        return world_.awake[swept_[i]];
     }
 
     /// Over 1 if they do not meet.
     SweepHit first_hit(const Pair& pair, SweepGoal goal) const {
-        const Body &a = world_.bodies[pair.link.bodies[0]], &b = world_.bodies[pair.link.bodies[1]];
+        const Body &a = world_.bodies[pair.bodies[0]], &b = world_.bodies[pair.bodies[1]];
         SweepHit first = {2, {}};
         if (b.is_fixed())
             for (const ChildShape& child : a.geometry.parts)
-                first.time = std::min(first.time, sweep_against_fixed(world_, a, child, pair.link.bodies[1], goal));
+                first.time = std::min(first.time, sweep_against_fixed(world_, a, child, pair.bodies[1], goal));
         else
             sweep_against_moving(a, b, goal, [&](const Sweep&, const Sweep&, SweepHit hit) {
                 first = hit.time < first.time ? hit : first;
@@ -133,32 +150,37 @@ private:
         return first;
     }
 
-    void find_impact(Pair& pair) {
-        const Body &a = world_.bodies[pair.link.bodies[0]], &b = world_.bodies[pair.link.bodies[1]];
-        pair.impact_time = 1;
-        if (!pair.solid || (!a.is_movable() && !b.is_movable()) || (is_last_round_ && !b.is_fixed())) return;
+    bool find_impact(std::uint32_t index, std::uint32_t first, std::uint32_t second) {
+        const Body &a = world_.bodies[first], &b = world_.bodies[second];
+        if (a.sensor || b.sensor || (!a.is_movable() && !b.is_movable()) || (is_last_round_ && !b.is_fixed()))
+            return false;
         // An articulation would only hold itself up.
-        if (articulation_of(a) != 0 && articulation_of(a) == articulation_of(b)) return;
+        if (articulation_of(a) != 0 && articulation_of(a) == articulation_of(b)) return false;
         // The straight way of a ride may cut through what it goes round with.
         const auto rides = [&](const Body& rider, std::uint32_t slot) {
             return !stops_.empty() && rider.is_awake() && stop_of(rider).carrier == slot &&
                    !(world_.bodies[slot].is_awake() && world_.bodies[slot].being_swept);
         };
-        if (rides(a, pair.link.bodies[1]) || rides(b, pair.link.bodies[0])) return;
+        if (rides(a, second) || rides(b, first)) return false;
         // However short its path, contacts have not held a body that is sunk, and had no say in a ride.
         const bool unheld =
-            b.is_fixed() && !pair.ignored && can_meet(a, b) && overlaps(a.swept_bounds, b.bounds) &&
+            b.is_fixed() && can_meet(a, b) &&
             (world_.solver.report(a.solver_index()).sunk || (!stops_.empty() && stop_of(a).whole_ride != Vec3{}));
         const auto was_stopped = [&](const Body& body) {
             return !stops_.empty() && body.is_awake() && stop_of(body).time_reached < 1;
         };
-        if (!unheld && !needs_sweep(world_, pair, !was_stopped(a) && !was_stopped(b))) return;
+        if (!unheld && !needs_sweep(a, b, !was_stopped(a) && !was_stopped(b))) return false;
+        Pair& pair = world_.pairs[index];
+        if (pair.ignored) return false;
         const SweepHit hit = first_hit(pair, unheld ? SweepGoal::unheld : SweepGoal::barrier);
-        pair.impact_time = std::min(hit.time, 1.0F);
+        if (hit.time >= 1) return false;
+        pair.impact_time = hit.time;
+        pair.struck_at = world_.ccd.rounds;
         const auto approach = [&](const Body& body, float sign) {
-            return sign * dot(hit.normal, body.translation) + length(body.rotation) * body.geometry.core_reach;
+            return sign * dot(hit.normal, body.translation) + body.turning;
         };
         pair.b_strikes = approach(b, -1) > approach(a, 1);
+        return true;
     }
 
     bool find_impacts() {
@@ -166,9 +188,8 @@ private:
         world_.tasks().parallel_for(swept_.size(), 16, [&](std::size_t begin, std::size_t end, unsigned) {
             for (std::size_t i = begin; i < end; ++i) {
                 bool hit = false;
-                for_own_pairs(body_at(swept_[i]), [&](Pair& pair) {
-                    find_impact(pair);
-                    hit |= pair.impact_time < 1;
+                for_own_pairs(fetch_swept(i, end), [&](std::uint32_t pair, std::uint32_t first, std::uint32_t second) {
+                    hit |= find_impact(pair, first, second);
                 });
                 hits_[i] = hit;
                 if (hit) any.store(true, std::memory_order_relaxed);
@@ -193,7 +214,7 @@ private:
 
     /// Of two that could, the one that strikes stops, unless it is far the heavier.
     void choose_stop(const Pair& pair) {
-        const auto [first, second] = pair.link.bodies;
+        const auto [first, second] = pair.bodies;
         const Body &a = world_.bodies[first], &b = world_.bodies[second];
         const auto can_stop = [&](const Body& body, const Body& other) {
             return body.is_movable() && (other.is_fixed() || !stop_of(body).pinned);
@@ -219,8 +240,8 @@ private:
         for (Stop& stop : stops_) stop.time = 1;
         for (std::size_t i = 0; i < swept_.size(); ++i)
             if (hits_[i])
-                for_own_pairs(body_at(swept_[i]), [&](const Pair& pair) {
-                    if (pair.impact_time < 1) choose_stop(pair);
+                for_own_pairs(world_.awake[swept_[i]], [&](std::uint32_t pair, std::uint32_t, std::uint32_t) {
+                    if (world_.pairs[pair].struck_at == world_.ccd.rounds) choose_stop(world_.pairs[pair]);
                 });
         for (Stop& stop : stops_) {
             stop.ride = {};
@@ -312,15 +333,14 @@ private:
         bool listed = true;
         for (const std::uint32_t slot : world_.awake) {
             if (!world_.bodies[slot].being_swept) continue;
-            for_own_pairs(world_.bodies[slot], [&](Pair& pair) {
-                const bool senses =
-                    world_.bodies[pair.link.bodies[0]].sensor || world_.bodies[pair.link.bodies[1]].sensor;
-                if (!senses || pair.contact_count > 0 || !needs_sweep(world_, pair) ||
+            for_own_pairs(slot, [&](std::uint32_t index, std::uint32_t first, std::uint32_t second) {
+                const Body &a = world_.bodies[first], &b = world_.bodies[second];
+                const Pair& pair = world_.pairs[index];
+                if ((!a.sensor && !b.sensor) || pair.ignored || pair.contact_count > 0 || !needs_sweep(a, b) ||
                     first_hit(pair, SweepGoal::touch).time > 1)
                     return;
-                if (!pair.has_event())
-                    listed &= world_.event_pairs.push_back(static_cast<std::uint32_t>(&pair - &world_.pairs[0]));
-                pair.crossed = true;
+                if (!pair.has_event()) listed &= world_.event_pairs.push_back(index);
+                world_.activate(index).crossed = true;
             });
         }
         return listed;

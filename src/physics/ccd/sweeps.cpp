@@ -225,22 +225,22 @@ float sweep_against_set(const ChildSweep& sweep, const Body& body, const SetStat
 void set_path(Body& body, Vec3 translation, Vec3 rotation) {
     body.translation = translation;
     body.rotation = rotation;
-    body.turning = length(rotation) * body.geometry.core_reach;
+    body.turning = body.turning_by(rotation);
     body.travel = length(translation) + body.turning;
     body.swept_bounds = body.bounds;
     body.deflection_time = 1;
     body.expects_impact = false;
     if (!is_fast(body)) return;
-    const DVec3 pad = to_double(rotation_reach(rotation, body.geometry.core_reach));
+    const DVec3 pad = to_double(
+        min(rotation_reach(rotation, body.geometry.core_reach), Vec3{body.turning, body.turning, body.turning}));
     const DAabb ball = grown(DAabb{body.centre, body.centre}, body.geometry.reach + body.margin),
                 now = to_double(body.bounds);
     const DAabb turned = {max(now.min - pad, ball.min), min(now.max + pad, ball.max)};
     body.swept_bounds = merge(body.bounds, rounded_out(merge(turned, moved(turned, to_double(translation)))));
 }
 
-bool needs_sweep(const World& world, const Pair& pair, bool has_contacts) {
-    const Body &a = world.bodies[pair.link.bodies[0]], &b = world.bodies[pair.link.bodies[1]];
-    if (pair.ignored || !overlaps(a.swept_bounds, b.swept_bounds)) return false;
+bool needs_sweep(const Body& a, const Body& b, bool has_contacts) {
+    if (!overlaps(a.swept_bounds, b.swept_bounds)) return false;
     const float seen = std::min({margin_between(a, b), a.geometry.lookahead, b.geometry.lookahead});
     const float safe = safe_travel(has_contacts ? seen : 0, thinner(a, a.geometry.thickness, b, b.geometry.thickness));
     if (a.travel + b.travel <= safe || !can_meet(a, b)) return false;
@@ -254,7 +254,7 @@ bool needs_sweep(const World& world, const Pair& pair, bool has_contacts) {
         return false;
     const float angle = length(large.rotation);
     const float relative = length(translation - cross(large.rotation, offset)) +
-                           length(small.rotation - large.rotation) * small.geometry.core_reach +
+                           small.turning_by(small.rotation - large.rotation) +
                            angle * (apart + turning + angle / 2 * length(offset));
     return relative > safe;
 }

@@ -20,8 +20,8 @@ inline bool is_fast(const Body& body) {
     return body.travel > std::min(body.margin / 2, body.geometry.lookahead);
 }
 /// Whether two bodies can meet in this step, and move too far against each other for their contacts to see it coming.
-/// `has_contacts` is false of paths in which those had no say.
-bool needs_sweep(const World& world, const Pair& pair, bool has_contacts = true);
+/// A comes first in order. `has_contacts` is false of paths in which those had no say.
+bool needs_sweep(const Body& a, const Body& b, bool has_contacts = true);
 
 /// A child shape on its body's path, seen from `origin`.
 collide_detail::Sweep sweep_of(const Body& body, const ChildShape& child, DVec3 origin);

@@ -8,58 +8,71 @@ namespace drft::physics_detail {
 
 namespace {
 
+using Standing = World::Plan::Standing;
+
+void add_entry(World& world, std::uint32_t slot, Standing standing) {
+    world.plan.standings[slot] = standing;
+    world.plan.entries.push_back_reserved({slot, 0, 0});
+}
+
 /// The sleepers that are fresh, or near something fresh that will not look at them itself.
 void add_inspected(World& world) {
     const auto inspect = [&](std::uint32_t slot) {
-        Body& body = world.bodies[slot];
-        if (!body.is_fixed() && !body.is_awake() && !std::exchange(body.inspected, true))
-            world.plan.entries.push_back_reserved({slot, 0, 0});
+        if (!world.bodies[slot].is_fixed() && world.plan.standings[slot] == Standing::none)
+            add_entry(world, slot, Standing::inspected);
     };
     for (const std::uint32_t slot : world.fresh) {
         const Body& body = world.bodies[slot];
         if (!body.fresh) continue;
         inspect(slot);
         if (!body.is_fixed()) continue;
-        for_each_linked(world.pairs, body.pairs, [&](std::uint32_t index, std::uint32_t other) {
-            const Pair& pair = world.pairs[index];
-            if (pair.near || pair.reported || overlaps(body.bounds, world.bodies[other].bounds)) inspect(other);
-        });
+        for (const Neighbor neighbor : world.neighbors_of(body)) {
+            const Pair& pair = world.pairs[neighbor.pair()];
+            if (pair.near || pair.reported || overlaps(body.bounds, world.bodies[neighbor.body].bounds))
+                inspect(neighbor.body);
+        }
     }
 }
 
 constexpr std::size_t bodies_in_a_run = 32;
 
-/// Lists all the pairs of some bodies. Their lists are walked abreast, and what they lead to is fetched ahead, since
-/// waiting for memory one link at a time would take longer than most contacts do.
+/// Lists the pairs that some bodies must collide. Each stage fetches what the next one reads, for all the bodies at
+/// once, since waiting for memory one pair at a time would take longer than most contacts do.
 void list_pairs(World& world, std::span<World::Plan::Entry> entries) {
-    std::uint32_t ends[bodies_in_a_run];
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-        const Body& body = world.bodies[entries[i].body];
-        ends[i] = body.pairs.first;
-        fetch_ahead(&body, Body::bytes_for_pairs);
+    World::Plan& plan = world.plan;
+    const auto for_own_neighbors = [&](const World::Plan::Entry& entry, auto visit) {
+        const Standing own = plan.standings[entry.body];
+        for (const Neighbor neighbor : world.neighbors_of(world.bodies[entry.body]))
+            if (const Standing other = plan.standings[neighbor.body];
+                own > other || (own == other && neighbor.comes_later()))
+                visit(neighbor, world.adjacency.activity(neighbor.pair()));
+    };
+    for (const World::Plan::Entry entry : entries) fetch_ahead(&world.bodies[entry.body], Body::bytes_for_pairs);
+    for (World::Plan::Entry& entry : entries) {
+        const Body& body = world.bodies[entry.body];
+        entry.first = body.pairs.first;
+        fetch_ahead(world.neighbors_of(body).data(), world.neighbors_of(body).size_bytes());
+        if (body.geometry.parts.size() > 1) fetch_ahead(body.geometry.parts.data(), sizeof(ChildShape));
     }
-    for (bool more = true; std::exchange(more, false);) {
-        for (std::size_t i = 0; i < entries.size(); ++i) {
-            if (ends[i] == no_index) continue;
-            const std::uint32_t index = ends[i] / 2, side = ends[i] % 2;
-            const Pair& pair = world.pairs[index];
-            world.plan.pairs[entries[i].first + entries[i].count++] = index;
-            ends[i] = pair.link.next[side];
-            if (ends[i] != no_index) fetch_ahead(&world.pairs[ends[i] / 2], sizeof(Pair));
-            const Body& other = world.bodies[pair.link.bodies[1 - side]];
-            // Only then is the pair surely this thread's to read.
-            const bool is_own = side == 0 && world.bodies[entries[i].body].is_awake();
-            if (is_own && pair.near) {
-                fetch_ahead(&other, Body::bytes_for_pairs);
-                fetch_ahead(world.contacts.of(pair).data(), world.contacts.of(pair).size_bytes());
-            } else {
-                fetch_ahead(is_own ? static_cast<const void*>(&other) : &other.rank, is_own ? 192 : 1);
-            }
-            more = true;
-        }
-    }
+    for (const World::Plan::Entry& entry : entries)
+        for_own_neighbors(entry, [&](Neighbor neighbor, PairActivity activity) {
+            if (activity == PairActivity::idle) fetch_ahead(&world.bodies[neighbor.body], Body::bytes_for_idle_pairs);
+        });
+    for (World::Plan::Entry& entry : entries)
+        for_own_neighbors(entry, [&](Neighbor neighbor, PairActivity activity) {
+            const Body& other = world.bodies[neighbor.body];
+            if (activity == PairActivity::ignored ||
+                (activity == PairActivity::idle && !may_approach(world.bodies[entry.body], other)))
+                return;
+            plan.pairs[entry.first + entry.count++] = neighbor.pair();
+            fetch_ahead(&world.pairs[neighbor.pair()], sizeof(Pair));
+            fetch_ahead(&other, Body::bytes_for_pairs);
+        });
     for (const World::Plan::Entry entry : entries)
-        fetch_ahead(world.bodies[entry.body].geometry.parts.data(), sizeof(ChildShape));
+        for (const std::uint32_t index : plan.pairs_of(entry)) {
+            const std::span<const Contact> contacts = world.contacts.of(world.pairs[index]);
+            fetch_ahead(contacts.data(), contacts.size_bytes());
+        }
 }
 
 /// False if something must be done before the pairs are collided again; nothing without memory.
@@ -68,25 +81,24 @@ std::optional<bool> collide_pairs(World& world) {
     sort_awake(world);
     plan.entries.clear();
     plan.pairs.clear();
-    if (!plan.entries.reserve_more(world.bodies.count()) || !plan.pairs.resize_for_overwrite(2 * world.pairs.count()))
+    // Each body's run of pairs lies where its neighbors do.
+    if (!plan.entries.reserve_more(world.bodies.count()) ||
+        !plan.pairs.resize_for_overwrite(world.adjacency.extent()) || !plan.standings.resize(world.bodies.size()))
         return {};
-    for (const std::uint32_t slot : world.awake) plan.entries.push_back_reserved({slot, 0, 0});
+    for (const std::uint32_t slot : world.awake) add_entry(world, slot, Standing::awake);
     add_inspected(world);
-    std::uint32_t place = 0;
-    for (World::Plan::Entry& entry : plan.entries) {
-        entry.first = place;
-        place += world.bodies[entry.body].pairs.count;
-    }
     std::atomic<bool> settled = true;
     world.tasks().parallel_for(plan.entries.size(), bodies_in_a_run, [&](std::size_t begin, std::size_t end, unsigned) {
-        list_pairs(world, std::span(plan.entries).subspan(begin, end - begin));
-        for (std::size_t i = begin; i < end; ++i)
-            if (!collide_body(world, plan.entries[i])) settled.store(false, std::memory_order_relaxed);
+        for (std::size_t first = begin; first < end; first += bodies_in_a_run) {
+            const auto run = std::span(plan.entries).subspan(first, std::min(bodies_in_a_run, end - first));
+            list_pairs(world, run);
+            for (World::Plan::Entry& entry : run)
+                if (entry.count != 0 && !collide_body(world, entry)) settled.store(false, std::memory_order_relaxed);
+        }
     });
-    for (const World::Plan::Entry entry : std::span(plan.entries).subspan(world.awake.size())) {
-        world.bodies[entry.body].inspected = false;
-        world.changed_bodies.note(entry.body);
-    }
+    for (const World::Plan::Entry entry : plan.entries)
+        if (std::exchange(plan.standings[entry.body], Standing::none) == Standing::inspected)
+            world.changed_bodies.note(entry.body);
     return settled.load();
 }
 

@@ -44,7 +44,7 @@ void ManifoldBuffer::add_fixed(const World& world, const Body& body, std::size_t
                                                               to_float(part.middle - part.pose.position)));
         const DAabb ball = grown(DAabb{middle, middle}, 1.001 * part.reach + body.margin + 1e-5 * part.core_reach);
         const auto is_near = [&](std::uint32_t pair) {
-            return overlaps(ball, to_double(world.bodies[world.pairs[pair].link.bodies[1]].bounds));
+            return overlaps(ball, to_double(world.bodies[world.pairs[pair].bodies[1]].bounds));
         };
         if (std::ranges::none_of(pairs, is_near)) return;
     }
@@ -56,9 +56,9 @@ void ManifoldBuffer::add_fixed(const World& world, const Body& body, std::size_t
     std::uint32_t set_pair = no_index;
     for (std::size_t i = 0; i < pairs.size(); ++i) {
         const Pair& pair = world.pairs[pairs[i]];
-        const Body& other = world.bodies[pair.link.bodies[1]];
+        const Body& other = world.bodies[pair.bodies[1]];
         if (!overlaps(wide, to_double(other.bounds)) || !wanted(pair)) continue;
-        if (pair.link.bodies[1] == set_slot) {
+        if (pair.bodies[1] == set_slot) {
             set_pair = pairs[i];
             gather_colliders(*world.set, wide, pose.position, {}, gatherer);
         }

@@ -48,11 +48,6 @@ void match_points(std::span<Contact> contacts, std::span<const Contact> old, flo
     }
 }
 
-/// An awake body looks after a pair before a sleeper does, and the first of two equals before the second.
-int standing(const Body& body) {
-    return body.is_awake() ? 2 : body.inspected ? 1 : 0;
-}
-
 /// Of a body that can move.
 ConvexView view_of_part(const Body& body, std::size_t part, DVec3 origin) {
     return part == 0 ? moved(body.first_view, body.centre - origin) : body.view_of(body.geometry.parts[part], origin);
@@ -135,13 +130,13 @@ public:
     }
 
 private:
-    const Body& body_a(const Pair& pair) const { return world_.bodies[pair.link.bodies[0]]; }
-    const Body& body_b(const Pair& pair) const { return world_.bodies[pair.link.bodies[1]]; }
+    const Body& body_a(const Pair& pair) const { return world_.bodies[pair.bodies[0]]; }
+    const Body& body_b(const Pair& pair) const { return world_.bodies[pair.bodies[1]]; }
 
     /// A set or a heightfield may have been edited since the last step.
     bool can_change(const Pair& pair) const {
         const std::optional<Surface>& surface = body_b(pair).geometry.surface;
-        return pair.link.bodies[1] == set_slot || (surface && SurfaceAccess::grid(*surface) != nullptr);
+        return pair.bodies[1] == set_slot || (surface && SurfaceAccess::grid(*surface) != nullptr);
     }
 
     bool can_reach(const Body& a, const Body& b) const {
@@ -158,7 +153,7 @@ private:
         pair.contact_count = 0;
         pair.near = pair.stale = false;
         pair.axis = {};
-        pair.parted = has_parted(pair, a, b);
+        pair.parted = !pair.ignored && have_parted(a, b);
         pair.collided_at = world_.attempts;
         return false;
     }
@@ -167,15 +162,15 @@ private:
     std::optional<Drift> drift_of(const Pair& pair) const {
         if (!pair.near || pair.stale) return {};
         const Body &a = body_a(pair), &b = body_b(pair);
-        const float allowed =
-            std::min(margin_between(a, b) / 4, 0.02F * std::min(a.geometry.thickness, b.geometry.thickness));
+        float allowed = margin_between(a, b) / 4;
+        if (pair.contact_count != 0)
+            allowed = std::min(allowed, 0.02F * std::min(a.geometry.thickness, b.geometry.thickness));
         const Vec3 shift = to_float((b.centre - a.centre) - pair.reference.offset);
         if (dot(shift, shift) >= allowed * allowed) return {};
         const Drift drift = {shift,
                              {small_rotation(pair.reference.rotations[0], a.pose.rotation),
                               small_rotation(pair.reference.rotations[1], b.pose.rotation)}};
-        const float swept = length(drift.turns[0]) * a.geometry.reach + length(drift.turns[1]) * b.geometry.reach;
-        if (length(shift) + swept >= allowed) return {};
+        if (length(shift) + a.turning_by(drift.turns[0]) + b.turning_by(drift.turns[1]) >= allowed) return {};
         return drift;
     }
 
@@ -219,7 +214,7 @@ private:
 } // namespace
 
 void describe_contact(const World& world, const Pair& pair, Contact& contact) {
-    const Body &a = world.bodies[pair.link.bodies[0]], &b = world.bodies[pair.link.bodies[1]];
+    const Body &a = world.bodies[pair.bodies[0]], &b = world.bodies[pair.bodies[1]];
     contact.friction = square_root(a.friction * b.friction);
     contact.restitution = std::max(a.restitution, b.restitution);
     contact.centre_b = b.is_fixed() ? Vec3{} : to_float(pair.reference.offset);
@@ -228,15 +223,14 @@ void describe_contact(const World& world, const Pair& pair, Contact& contact) {
 std::uint32_t disturbed_by(const World& world, const Pair& pair) {
     if (!pair.solid || pair.contact_count + pair.speculative_count == 0) return no_index;
     for (std::size_t side = 0; side < 2; ++side) {
-        const Body &body = world.bodies[pair.link.bodies[side]], &other = world.bodies[pair.link.bodies[1 - side]];
+        const Body &body = world.bodies[pair.bodies[side]], &other = world.bodies[pair.bodies[1 - side]];
         if (!body.is_awake() && body.is_dynamic() && (other.is_awake() || (other.fresh && !body.fresh)))
-            return pair.link.bodies[side];
+            return pair.bodies[side];
     }
     return no_index;
 }
 
 bool collide_body(World& world, World::Plan::Entry& entry) {
-    const Body& body = world.bodies[entry.body];
     NarrowPhase narrow_phase(world);
     std::uint32_t *const first = world.plan.pairs.data() + entry.first, *const end = first + entry.count;
     // Those that stay listed move to the front of the run, and solid scenery waits at the back.
@@ -244,14 +238,20 @@ bool collide_body(World& world, World::Plan::Entry& entry) {
     bool settled = true;
     const auto list = [&](std::uint32_t index) {
         const Pair& pair = world.pairs[index];
-        if (pair.contact_count == 0 && !pair.has_event() && pair.wanted_contacts == 0) return;
+        const bool is_quiet = pair.contact_count == 0 && !pair.has_event() && pair.wanted_contacts == 0;
+        const PairActivity at_rest = pair.ignored ? PairActivity::ignored : PairActivity::idle;
+        // Its cache line is shared with other threads' pairs.
+        if (const PairActivity now = is_quiet && !pair.near ? at_rest : PairActivity::live;
+            now != world.adjacency.activity(index))
+            world.adjacency.activity(index) = now;
+        if (is_quiet) return;
         *listed++ = index;
         spare_passing_points(world, pair);
         entry.speculates |= pair.expects_impact;
         settled = settled && pair.wanted_contacts == 0 && disturbed_by(world, pair) == no_index;
     };
     const auto other_of = [&](std::uint32_t index) -> const Body& {
-        const auto [a, b] = world.pairs[index].link.bodies;
+        const auto [a, b] = world.pairs[index].bodies;
         return world.bodies[a == entry.body ? b : a];
     };
     for (std::uint32_t* next = first; next != scenery;) {
@@ -262,8 +262,6 @@ bool collide_body(World& world, World::Plan::Entry& entry) {
             continue;
         }
         ++next;
-        const int lead = standing(body) - standing(other);
-        if (lead < 0 || (lead == 0 && world.pairs[index].link.bodies[0] != entry.body)) continue;
         other.is_fixed() ? narrow_phase.collide_with_fixed({&index, 1}) : narrow_phase.collide_pair(index);
         if (world.options.continuous && !other.is_fixed()) speculate_pair(world, index);
         list(index);

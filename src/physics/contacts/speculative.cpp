@@ -23,7 +23,8 @@ void take_back(Manifold& manifold, const Body& a, const Body& b, Vec3 centre_b, 
 }
 
 bool is_open(const World& world, const Pair& pair) {
-    return pair.solid && pair.speculated_at != world.attempts && needs_sweep(world, pair);
+    return pair.solid && !pair.ignored && pair.speculated_at != world.attempts &&
+           needs_sweep(world.bodies[pair.bodies[0]], world.bodies[pair.bodies[1]]);
 }
 
 /// Whether the pair has room for them after its own contacts.
@@ -61,7 +62,7 @@ struct Advance {
 } // namespace
 
 void spare_passing_points(World& world, const Pair& pair) {
-    const Body &a = world.bodies[pair.link.bodies[0]], &b = world.bodies[pair.link.bodies[1]];
+    const Body &a = world.bodies[pair.bodies[0]], &b = world.bodies[pair.bodies[1]];
     if (std::max(dot(a.rotation, a.rotation), dot(b.rotation, b.rotation)) <= curved_angle * curved_angle) return;
     for (Contact& contact : world.contacts.of(pair)) {
         for (Contact::Point& point : std::span(contact.points, contact.point_count)) {
@@ -78,7 +79,7 @@ void spare_passing_points(World& world, const Pair& pair) {
 void speculate_pair(World& world, std::uint32_t index) {
     Pair& pair = world.pairs[index];
     if (pair.wanted_contacts != 0 || !is_open(world, pair)) return;
-    const Body &a = world.bodies[pair.link.bodies[0]], &b = world.bodies[pair.link.bodies[1]];
+    const Body &a = world.bodies[pair.bodies[0]], &b = world.bodies[pair.bodies[1]];
     ManifoldBuffer manifolds;
     pair.impact_time = 1;
     const auto centre_b_at = [&](float time) {
@@ -109,7 +110,7 @@ void drop_hidden_impacts(World& world) {
             if (!entry.speculates) continue;
             for (const std::uint32_t index : world.plan.pairs_of(entry))
                 if (Pair& pair = world.pairs[index]; pair.expects_impact)
-                    visit(pair, world.bodies[pair.link.bodies[0]], world.bodies[pair.link.bodies[1]]);
+                    visit(pair, world.bodies[pair.bodies[0]], world.bodies[pair.bodies[1]]);
         }
     };
     each_impact([](const Pair& pair, Body& a, Body& b) {
@@ -139,7 +140,7 @@ void speculate_with_fixed(World& world, std::span<const std::uint32_t> pairs) {
     }
     if (!any) return;
 
-    const Body& body = world.bodies[world.pairs[pairs[0]].link.bodies[0]];
+    const Body& body = world.bodies[world.pairs[pairs[0]].bodies[0]];
     ManifoldBuffer manifolds;
     for (const std::uint32_t index : pairs) world.pairs[index].impact_time = 1;
     for (std::size_t i = 0; i < body.geometry.parts.size(); ++i) {
@@ -148,7 +149,7 @@ void speculate_with_fixed(World& world, std::span<const std::uint32_t> pairs) {
         for (const std::uint32_t index : pairs) {
             Pair& pair = world.pairs[index];
             if (!open(pair)) continue;
-            const float own = sweep_against_fixed(world, body, child, pair.link.bodies[1], SweepGoal::impact);
+            const float own = sweep_against_fixed(world, body, child, pair.bodies[1], SweepGoal::impact);
             pair.expects_impact |= own <= 1;
             time = std::min(time, own);
         }

@@ -315,12 +315,12 @@ private:
         in_.record(saved);
         DRFT_TRY(check_ends(saved.bodies));
         const auto [a, b] = saved.bodies;
-        const bool in_order = pairs_.empty() || std::ranges::lexicographical_compare(
-                                                    world.pairs[pairs_.back()].link.bodies, saved.bodies);
+        const bool in_order =
+            pairs_.empty() || std::ranges::lexicographical_compare(world.pairs[pairs_.back()].bodies, saved.bodies);
         DRFT_TRY(require(in_order && world.bodies[a].order < world.bodies[b].order, "it is out of order"));
         const std::uint32_t index = add_pair(world, a, b);
         if (index == no_index || !pairs_.push_back(index)) return out_of_memory("restoring pairs");
-        world.pairs[index].ignored = saved.ignored;
+        world.activate(index).ignored = saved.ignored;
         world.pairs[index].reported = saved.reported;
         return {};
     }

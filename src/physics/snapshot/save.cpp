@@ -116,7 +116,7 @@ void write_world(const World& world, ShapeNumbers& shapes, std::span<const std::
     out(static_cast<std::uint32_t>(pairs.size()));
     for (const std::uint32_t index : pairs) {
         const Pair& pair = world.pairs[index];
-        out.record(SavedPair{{pair.link.bodies[0], pair.link.bodies[1]}, pair.ignored, pair.reported});
+        out.record(SavedPair{{pair.bodies[0], pair.bodies[1]}, pair.ignored, pair.reported});
     }
     out(static_cast<std::uint32_t>(exits.size()));
     for (const RankedEvent& exit : exits) out.record(exit);
@@ -150,13 +150,10 @@ Status PhysicsWorld::save(Array<std::byte>& bytes) const {
     std::ranges::sort(exits, {}, [](const RankedEvent& exit) { return std::tie(exit.a, exit.b); });
     for (std::uint32_t slot = 0; slot < world.bodies.size(); ++slot) {
         const std::size_t start = pairs.size();
-        for_each_linked(world.pairs, world.bodies[slot].pairs, [&](std::uint32_t index, std::uint32_t) {
-            const Pair& pair = world.pairs[index];
-            if (pair.link.bodies[0] == slot && (pair.near || pair.ignored || pair.reported))
-                pairs.push_back_reserved(index);
-        });
+        for (const Neighbor neighbor : world.neighbors_of(world.bodies[slot]))
+            if (is_kept_with(world, neighbor)) pairs.push_back_reserved(neighbor.pair());
         std::ranges::sort(std::span(pairs).subspan(start), {},
-                          [&](std::uint32_t index) { return world.pairs[index].link.bodies[1]; });
+                          [&](std::uint32_t index) { return world.pairs[index].bodies[1]; });
     }
 
     Writer counter;

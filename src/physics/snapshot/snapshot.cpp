@@ -53,10 +53,6 @@ bool is_live(std::uint32_t generation) {
     return generation % 2 == 1;
 }
 
-bool is_kept_with(const Pair& pair, std::uint32_t slot) {
-    return pair.link.bodies[0] == slot && (pair.near || pair.ignored || pair.reported);
-}
-
 /// Notes what has changed along with the bodies that were noted in this epoch, or are awake or fresh.
 bool complete_logs(World& world) {
     for (const std::uint32_t slot : world.awake)
@@ -67,9 +63,8 @@ bool complete_logs(World& world) {
     for (const std::uint32_t slot : world.listed_bodies) {
         if (!world.bodies.is_live(slot)) continue;
         const Body& body = world.bodies[slot];
-        for_each_linked(world.pairs, body.pairs, [&](std::uint32_t pair, std::uint32_t) {
-            world.changed_bodies.note(world.pairs[pair].link.bodies[0]);
-        });
+        for (const Neighbor neighbor : world.neighbors_of(body))
+            if (!neighbor.comes_later()) world.changed_bodies.note(neighbor.body);
         for_each_linked(world.joints, body.joints,
                         [&](std::uint32_t joint, std::uint32_t) { world.changed_joints.note(joint); });
     }
@@ -108,7 +103,7 @@ void drop_pairs(SnapshotData& kept, std::span<const std::uint32_t> slots) {
     if (kept.pairs.size() <= 2 * kept.live_pairs) return;
     std::uint32_t pair_count = 0, contact_count = 0;
     for (std::uint32_t i = 0; i < kept.pairs.size() && pair_count < kept.live_pairs; ++i) {
-        const std::uint32_t slot = kept.pairs[i].link.bodies[0];
+        const std::uint32_t slot = kept.pairs[i].bodies[0];
         if (slot >= kept.bodies.size()) continue;
         KeptBody& owner = kept.bodies[slot];
         if (owner.pairs.begin != i || owner.pairs.size() == 0) continue;
@@ -131,12 +126,12 @@ void keep_body(const World& world, std::uint32_t slot, SnapshotData& kept) {
     record.generation = world.bodies.generation(slot);
     record.pairs.begin = count_of(kept.pairs);
     record.contacts.begin = count_of(kept.contacts);
-    for_each_linked(world.pairs, record.body.pairs, [&](std::uint32_t index, std::uint32_t) {
-        const Pair& pair = world.pairs[index];
-        if (!is_kept_with(pair, slot)) return;
+    for (const Neighbor neighbor : world.neighbors_of(record.body)) {
+        if (!is_kept_with(world, neighbor)) continue;
+        const Pair& pair = world.pairs[neighbor.pair()];
         kept.pairs.push_back_reserved(pair);
         for (const Contact& contact : world.contacts.of(pair)) kept.contacts.push_back_reserved(contact);
-    });
+    }
     record.pairs.end = count_of(kept.pairs);
     record.contacts.end = count_of(kept.contacts);
     kept.live_pairs += record.pairs.size();
@@ -146,11 +141,11 @@ bool make_room(SnapshotData& kept, const World& world) {
     std::size_t pairs = 0, contacts = 0;
     for (const std::uint32_t slot : world.listed_bodies) {
         if (!world.bodies.is_live(slot)) continue;
-        for_each_linked(world.pairs, world.bodies[slot].pairs, [&](std::uint32_t index, std::uint32_t) {
-            if (!is_kept_with(world.pairs[index], slot)) return;
+        for (const Neighbor neighbor : world.neighbors_of(world.bodies[slot])) {
+            if (!is_kept_with(world, neighbor)) continue;
             ++pairs;
-            contacts += world.pairs[index].contact_count;
-        });
+            contacts += world.pairs[neighbor.pair()].contact_count;
+        }
     }
     const auto fits = [](auto& items, std::size_t count) {
         return count <= items.size() || items.reserve_more(count - items.size());
@@ -237,6 +232,7 @@ private:
         return world_.bodies.reserve(kept_.bodies.size()) && world_.joints.reserve(kept_.joints.size()) &&
                world_.changed_bodies.reserve(slots) && world_.changed_joints.reserve(kept_.joints.size()) &&
                world_.pairs.reserve_more(pairs) && world_.contacts.reserve_more(4 * pairs + 2 * contacts) &&
+               world_.adjacency.reserve_more(pairs, world_.pairs.count(), world_.pairs.places().size()) &&
                world_.fixed_tree.reserve(slots, insertions) && world_.moving_tree.reserve(slots, insertions) &&
                has_room(world_.awake, slots) && has_room(world_.fresh, 2 * slots) &&
                world_.move_buffer.reserve_more(slots) && has_room(world_.crowd, kept_.crowd.size()) &&
@@ -247,18 +243,21 @@ private:
         if (!world_.bodies.is_live(slot)) return;
         Body& body = world_.bodies[slot];
         if (stays(slot)) {
-            for_each_linked(world_.pairs, body.pairs, [&](std::uint32_t index, std::uint32_t other) {
-                Pair& pair = world_.pairs[index];
-                if (pair.link.bodies[0] != slot) return;
+            // Backward, since a removal moves the last.
+            for (std::size_t i = body.pairs.count; i-- > 0;) {
+                const Neighbor neighbor = world_.neighbors_of(body)[i];
+                PairActivity& activity = world_.adjacency.activity(neighbor.pair());
+                if (!neighbor.comes_later() || std::exchange(activity, PairActivity::idle) == PairActivity::idle)
+                    continue;
                 // Only ignoring keeps one that the broad phase would not make.
-                if (pair.ignored && world_.bodies[other].is_fixed() && body.is_fixed())
-                    return remove_pair(world_, index);
-                set_state(pair, Pair());
-            });
+                if (body.is_fixed())
+                    remove_pair(world_, neighbor.pair());
+                else
+                    set_state(world_.pairs[neighbor.pair()], Pair());
+            }
             return;
         }
-        for_each_linked(world_.pairs, body.pairs,
-                        [&](std::uint32_t pair, std::uint32_t) { remove_pair(world_, pair); });
+        remove_pairs(world_, body);
         world_.tree_of(body).remove(slot);
         world_.sensor_count -= body.sensor ? 1 : 0;
         body = Body();
@@ -330,9 +329,9 @@ private:
         const KeptBody& record = kept_.bodies[slot];
         const Contact* contacts = kept_.contacts.data() + record.contacts.begin;
         for (const Pair& then : record.pairs.of(kept_.pairs)) {
-            std::uint32_t index = find_pair(world_, slot, then.link.bodies[1]);
-            if (index == no_index) index = add_pair(world_, slot, then.link.bodies[1]);
-            Pair& pair = world_.pairs[index];
+            std::uint32_t index = find_pair(world_, slot, then.bodies[1]);
+            if (index == no_index) index = add_pair(world_, slot, then.bodies[1]);
+            Pair& pair = world_.activate(index);
             set_state(pair, then);
             static_cast<void>(reserve_contacts(world_, pair, then.contact_count));
             pair.contact_count = then.contact_count;

@@ -82,14 +82,15 @@ void disturb(World& world, std::uint32_t slot) {
     wake_island(world, slot);
     world.changed_bodies.note(slot);
     const Body& body = world.bodies[slot];
-    const auto distrust = [&](std::uint32_t pair, std::uint32_t) { world.pairs[pair].stale = world.pairs[pair].near; };
-    for_each_linked(world.pairs, body.pairs, [&](std::uint32_t index, std::uint32_t other) {
-        distrust(index, other);
-        if (!world.pairs[index].near || !body.is_fixed() || body.sensor) return;
-        for_each_linked(world.pairs, world.bodies[other].pairs, [&](std::uint32_t beside, std::uint32_t neighbour) {
-            if (world.bodies[neighbour].is_fixed()) distrust(beside, neighbour);
-        });
-    });
+    const auto distrust = [&](Neighbor neighbor) {
+        Pair& pair = world.pairs[neighbor.pair()];
+        return pair.stale = pair.near;
+    };
+    for (const Neighbor neighbor : world.neighbors_of(body)) {
+        if (!distrust(neighbor) || !body.is_fixed() || body.sensor) continue;
+        for (const Neighbor beside : world.neighbors_of(world.bodies[neighbor.body]))
+            if (world.bodies[beside.body].is_fixed()) distrust(beside);
+    }
 }
 
 Status check_not_the_set(const World& world, BodyId body, const char* action) {
@@ -121,12 +122,12 @@ namespace physics_detail {
 
 World::World(const PhysicsOptions& given)
     : options(given), bodies(given.allocator), joints(given.allocator), pairs(given.allocator),
-      contacts(given.allocator), fixed_tree(given.allocator), moving_tree(given.allocator), awake(given.allocator),
-      fresh(given.allocator), move_buffer(given.allocator), crowd(given.allocator), pending_events(given.allocator),
-      ranked_changes(given.allocator), changes(given.allocator), identity(next_identity()),
-      changed_bodies(given.allocator), changed_joints(given.allocator), plan(given.allocator), solver(given.allocator),
-      found_pairs(given.allocator), listed_bodies(given.allocator), listed_joints(given.allocator),
-      event_pairs(given.allocator), scratch(given.allocator),
+      adjacency(given.allocator), contacts(given.allocator), fixed_tree(given.allocator), moving_tree(given.allocator),
+      awake(given.allocator), fresh(given.allocator), move_buffer(given.allocator), crowd(given.allocator),
+      pending_events(given.allocator), ranked_changes(given.allocator), changes(given.allocator),
+      identity(next_identity()), changed_bodies(given.allocator), changed_joints(given.allocator),
+      plan(given.allocator), solver(given.allocator), pair_changes(given.allocator), listed_bodies(given.allocator),
+      listed_joints(given.allocator), event_pairs(given.allocator), scratch(given.allocator),
       ccd{Array<std::uint32_t>(given.allocator), Array<bool>(given.allocator), Array<Stop>(given.allocator)} {}
 
 Result<Owned<World>> make_world(const PhysicsOptions& options) {
@@ -181,6 +182,7 @@ collide_detail::SurfaceIdentity identity_of(const Body& body) {
 
 Status admit(World& world, std::uint32_t slot, Body& body) {
     body.margin = margin_for(body, world.options.speculative_margin);
+    body.bounding_radius = 1.002F * (body.geometry.reach + body.margin / 2);
     find_bounds(body);
     body.fat_bounds = fattened(body, {});
     const std::size_t all = std::size_t{world.bodies.count()} + 1;
@@ -194,8 +196,7 @@ Status admit(World& world, std::uint32_t slot, Body& body) {
 bool needs_fat_bounds(const World& world, const Body& body) {
     if (merge(body.fat_bounds, body.swept_bounds) != body.fat_bounds) return true;
     // What a rotation may sweep is not taken back at once, or a spinning body would move in the tree twice a step.
-    const float spare =
-        8 * fat_margin(body) + 2 * length(body.angular_velocity) * world.seconds * body.geometry.core_reach;
+    const float spare = 8 * fat_margin(body) + 2 * body.turning_by(body.angular_velocity) * world.seconds;
     return max_component(extent(body.fat_bounds) - extent(body.swept_bounds) -
                          abs(predicted_travel(world, body)) * 2.0F) > spare;
 }
@@ -258,11 +259,10 @@ Status PhysicsWorld::remove_body(BodyId body_id) {
     disturb(world, body_id.index);
     for_each_linked(world.joints, body.joints,
                     [&](std::uint32_t joint, std::uint32_t) { physics_detail::remove_joint(world, joint); });
-    for_each_linked(world.pairs, body.pairs, [&](std::uint32_t pair, std::uint32_t) {
-        if (world.pairs[pair].reported)
-            world.pending_events.push_back_reserved(world.event_of(world.pairs[pair], ContactPhase::exit));
-        remove_pair(world, pair);
-    });
+    for (const Neighbor neighbor : world.neighbors_of(body))
+        if (const Pair& pair = world.pairs[neighbor.pair()]; pair.reported)
+            world.pending_events.push_back_reserved(world.event_of(pair, ContactPhase::exit));
+    remove_pairs(world, body);
     if (body.is_awake()) {
         world.awake[body.rank] = no_index;
         --world.awake_count;

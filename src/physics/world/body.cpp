@@ -51,7 +51,8 @@ Result<Geometry> measure_whole(std::span<ChildShape> parts, BodyKind kind, float
         const std::optional<Proximity> way_out = proximity(view_of(part.shape, {}, own.centre), sphere_view({}, 0));
         part.thickness = way_out ? std::max(-way_out->distance, 0.0F) : 0;
         geometry.thickness = std::min(geometry.thickness, part.thickness);
-        if (kind == BodyKind::dynamic && view_of(part.shape).core == Core::polytope) part.lookahead = part.thickness / 3;
+        if (kind == BodyKind::dynamic && view_of(part.shape).core == Core::polytope)
+            part.lookahead = part.thickness / 3;
         geometry.lookahead = std::min(geometry.lookahead, part.lookahead);
         const MassProperties both[2] = {whole, transform_mass(own, part.pose)};
         whole = combine_mass(both);
@@ -59,12 +60,16 @@ Result<Geometry> measure_whole(std::span<ChildShape> parts, BodyKind kind, float
     if (kind == BodyKind::fixed) return geometry;
 
     geometry.centre_of_mass = whole.centre;
+    Vec3 extents;
     for (ChildShape& part : parts) {
+        const DAabb core = moved(grown(part.shape.bounds(part.pose), -part.shape.radius()), -whole.centre);
+        extents = max(extents, to_float(max(abs(core.min), abs(core.max))));
         const float reach = static_cast<float>(length(part.middle - whole.centre)) + part.reach;
         part.core_reach = std::max(reach - static_cast<float>(part.shape.radius()), 0.0F);
         geometry.reach = std::max(geometry.reach, reach);
         geometry.core_reach = std::max(geometry.core_reach, part.core_reach);
     }
+    if (2 * max_component(extents) > 1.2F * (extents.x + extents.y + extents.z)) geometry.slender_extents = extents;
     if (kind == BodyKind::kinematic) return geometry;
 
     const InertiaTensor &i = whole.inertia, inverted = inverse(i);

@@ -4,6 +4,7 @@
 #include <drft/physics/body.hpp>
 
 #include "collide/internal/view.hpp"
+#include "physics/broadphase/adjacency.hpp"
 #include "physics/solver/refinement.hpp"
 #include "physics/world/children.hpp"
 #include "physics/world/containers.hpp"
@@ -26,6 +27,8 @@ struct Geometry {
     float reach = 0, core_reach = 0, thickness = std::numeric_limits<float>::infinity();
     /// The least of its parts'.
     float lookahead = std::numeric_limits<float>::infinity();
+    /// Of a slender body, such as a log: how far its core reaches from the centre along its own axes. Otherwise zero.
+    Vec3 slender_extents;
     Children parts;
     std::optional<Surface> surface;
     /// A mesh's hash once it has been needed, and 0 before. Readers of the world fill it in, atomically.
@@ -48,46 +51,45 @@ struct Rocking {
     float time = 0, distance = 0;
 };
 
-/// What each pair asks of its bodies comes first.
+/// What each pair asks of its bodies comes first: two cache lines for one that stays idle, and the rest of
+/// `bytes_for_pairs` for one that is collided.
 struct alignas(64) Body {
-    static constexpr std::size_t bytes_for_pairs = 448;
+    static constexpr std::size_t bytes_for_idle_pairs = 128, bytes_for_pairs = 448;
 
     /// Grown by half the margin, so that bodies within the margin have bounds that touch.
     Aabb bounds;
     /// Those all along its path.
     Aabb swept_bounds;
-    /// Its box in the broad phase, which holds `swept_bounds` and a margin to move in. It depends on history.
-    Aabb fat_bounds;
     /// Its place among the awake bodies; `no_index` if it is fixed or asleep.
     std::uint32_t rank = no_index;
-    std::uint32_t layer = 0, mask = 0;
     BodyKind kind = BodyKind::fixed;
     bool sensor = false;
-    /// Its fat bounds are new, and may hold bodies that it has no pair with.
-    bool in_move_buffer = false;
-    /// This step looks at its pairs, though it is asleep.
-    bool inspected = false;
     /// It is awake, but sits this step out, as if it were fixed.
     bool waiting = false;
     bool being_swept = false;
-    /// Its predicted path meets something.
-    bool expects_impact = false;
-    /// Metres within which it touches things.
-    float margin = 0;
+    /// Metres within which it touches things, and the radius of a ball about its centre that holds it and half of that.
+    float margin = 0, bounding_radius = 0;
+    /// Of the geometry's centre of mass, in the world.
+    DVec3 centre;
     /// Its path through the step, the farthest that this takes any of its points, and the rotation's part in that. All
     /// are zero between steps.
     Vec3 translation, rotation;
     float travel = 0, turning = 0;
-    /// When it is first expected to meet something that changes that path.
-    float deflection_time = 1;
+    std::uint32_t layer = 0, mask = 0;
+    /// Its box in the broad phase, which holds `swept_bounds` and a margin to move in. It depends on history.
+    Aabb fat_bounds;
+    NeighborList pairs;
     /// See crowds.cpp. A power of two.
     std::uint32_t thinning = 1, crowd_place = 0;
-    /// Of the geometry's centre of mass, in the world.
-    DVec3 centre;
-    Pose pose;
-    Order order;
-    LinkList pairs;
+    /// Its fat bounds are new, and may hold bodies that it has no pair with.
+    bool in_move_buffer = false;
+    /// Its predicted path meets something.
+    bool expects_impact = false;
+    /// When it is first expected to meet something that changes that path.
+    float deflection_time = 1;
     float friction = 0, restitution = 0;
+    Order order;
+    Pose pose;
     /// Of its first part, seen from its centre. It is set with `bounds`.
     collide_detail::ConvexView first_view;
     Geometry geometry;
@@ -132,6 +134,13 @@ struct alignas(64) Body {
     }
     collide_detail::ConvexView view_of(const ChildShape& part, DVec3 origin) const {
         return collide_detail::view_of(part.shape, pose_of(part), origin);
+    }
+    /// At least the distance that a rotation about its centre moves any point of its core.
+    float turning_by(Vec3 angles) const {
+        const float as_a_ball = length(angles) * geometry.core_reach;
+        if (geometry.slender_extents == Vec3{}) return as_a_ball;
+        const Vec3 a = abs(rotate(conjugate(pose.rotation), angles)), e = geometry.slender_extents;
+        return std::min(as_a_ball, length(Vec3{a.y * e.z + a.z * e.y, a.z * e.x + a.x * e.z, a.x * e.y + a.y * e.x}));
     }
     /// The inverse of its inertia along the world's axes, and of its mass.
     Dynamics dynamics() const;

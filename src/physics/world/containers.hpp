@@ -98,7 +98,7 @@ private:
     Array<std::uint32_t> free_;
 };
 
-/// Puts a pair or joint in a list on each of its two bodies. An end is an item's index times two, plus its side.
+/// Puts a joint in a list on each of its two bodies. An end is an item's index times two, plus its side.
 struct Link {
     std::uint32_t bodies[2] = {no_index, no_index};
     std::uint32_t next[2] = {no_index, no_index}, previous[2] = {no_index, no_index};

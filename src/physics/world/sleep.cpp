@@ -20,8 +20,8 @@ constexpr float sleep_speed = 0.05F, small_sleep_rate = 0.25F, vast_sleep_rate =
 constexpr float tremble_ratio = 8;
 /// A body rocks in place while it stays within this share of its reach, and goes so many times as far as it gets.
 constexpr float rocking_range = 0.25F, rocking_detour = 4;
-/// Seconds of that until it is damped and until it is at rest, and the damping for each second. A body of over a metre's
-/// reach swings more slowly, and its time goes by the root of that.
+/// Seconds of that until it is damped and until it is at rest, and the damping for each second. A body of over a
+/// metre's reach swings more slowly, and its time goes by the root of that.
 constexpr float seconds_before_damping = 2, seconds_of_rocking = 6, rocking_damping = 2;
 
 /// About how far, or how fast, a body's farthest point moves.
@@ -35,10 +35,10 @@ void wake_neighbours(World& world, std::uint32_t slot) {
     const auto wake_sleeper = [&](std::uint32_t other) {
         if (world.bodies[other].is_dynamic() && !world.bodies[other].is_awake()) wake_body(world, other);
     };
-    for_each_linked(world.pairs, world.bodies[slot].pairs, [&](std::uint32_t index, std::uint32_t other) {
-        const Pair& pair = world.pairs[index];
-        if (pair.solid && (pair.contact_count > 0 || pair.reported)) wake_sleeper(other);
-    });
+    for (const Neighbor neighbor : world.neighbors_of(world.bodies[slot])) {
+        const Pair& pair = world.pairs[neighbor.pair()];
+        if (pair.solid && (pair.contact_count > 0 || pair.reported)) wake_sleeper(neighbor.body);
+    }
     for_each_linked(world.joints, world.bodies[slot].joints, [&](std::uint32_t joint, std::uint32_t other) {
         if (!world.joints[joint].broken) wake_sleeper(other);
     });

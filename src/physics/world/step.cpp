@@ -27,7 +27,7 @@ Body& fetch_awake(World& world, std::size_t rank) {
 bool add_contacts(World& world, std::uint32_t index) {
     const Pair& pair = world.pairs[index];
     if (pair.has_event() && !world.event_pairs.push_back(index)) return false;
-    const Body &a = world.bodies[pair.link.bodies[0]], &b = world.bodies[pair.link.bodies[1]];
+    const Body &a = world.bodies[pair.bodies[0]], &b = world.bodies[pair.bodies[1]];
     const bool movable_a = a.is_movable(), movable_b = b.is_movable();
     if (!pair.solid || (!movable_a && !movable_b)) return true;
     const std::uint32_t end = pair.first_contact + pair.contact_count + pair.speculative_count;
@@ -47,7 +47,7 @@ bool add_contacts(World& world) {
         for (const std::uint32_t index : pairs_at(i + 8)) fetch_ahead(&world.pairs[index], 1);
         for (const std::uint32_t index : pairs_at(i + 4)) {
             for (const Contact& contact : world.contacts.of(world.pairs[index])) fetch_ahead(&contact, 1);
-            for (const std::uint32_t body : world.pairs[index].link.bodies) fetch_ahead(&world.bodies[body], 1);
+            for (const std::uint32_t body : world.pairs[index].bodies) fetch_ahead(&world.bodies[body], 1);
         }
         for (const std::uint32_t index : pairs_at(i))
             if (!add_contacts(world, index)) return false;
@@ -123,7 +123,7 @@ void report_events(World& world) {
                 world.event_of(pair, touching ? ContactPhase::enter : ContactPhase::exit));
         // The sweeps may have brought them together again.
         if (std::exchange(pair.parted, false) &&
-            has_parted(pair, world.bodies[pair.link.bodies[0]], world.bodies[pair.link.bodies[1]]))
+            have_parted(world.bodies[pair.bodies[0]], world.bodies[pair.bodies[1]]))
             remove_pair(world, index);
     }
     std::ranges::sort(world.ranked_changes, event_precedes);
@@ -147,7 +147,7 @@ void find_waiting(World& world, double seconds, FunctionRef<bool(const DAabb&)> 
 bool solve_step(World& world, double seconds, FunctionRef<bool(const DAabb&)> may_move) {
     if (!update_crowd(world)) return false;
     sort_awake(world);
-    if ((world.options.continuous && !predict_paths(world)) || !find_new_pairs(world) || !update_contacts(world))
+    if ((world.options.continuous && !predict_paths(world)) || !update_pairs(world) || !update_contacts(world))
         return false;
     find_waiting(world, seconds, may_move);
     const std::size_t count = world.awake.size();

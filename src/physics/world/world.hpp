@@ -4,6 +4,7 @@
 
 #include "collide/internal/narrow_phase.hpp"
 #include "physics/broadphase/body_tree.hpp"
+#include "physics/ccd/moving_balls.hpp"
 #include "physics/snapshot/change_log.hpp"
 #include "physics/solver/solver.hpp"
 #include "physics/world/body.hpp"
@@ -24,9 +25,10 @@ inline constexpr double max_magnitude = 1e9;
 struct alignas(64) Pair {
     static constexpr std::uint8_t max_contacts = 64;
 
-    Link link;
-    /// The attempts at a step that last collided it, and last gave it speculative contacts.
-    std::uint64_t collided_at = 0, speculated_at = 0;
+    std::uint32_t bodies[2] = {no_index, no_index};
+    /// The attempts at a step that last collided it and last gave it speculative contacts, and the round of the
+    /// backstop that last found an impact.
+    std::uint64_t collided_at = 0, speculated_at = 0, struck_at = 0;
     /// Its contacts and then this step's speculative ones, in room for 1 << size_class of them.
     std::uint32_t first_contact = 0;
     std::uint8_t contact_count = 0, speculative_count = 0, size_class = 0;
@@ -74,28 +76,15 @@ struct RankedEvent {
     ContactEvent event;
 };
 
-/// Blocks of 1 to 64 contacts.
-class ContactPool {
+class ContactPool : public BlockPool<Contact> {
 public:
-    explicit ContactPool(Allocator* allocator) : contacts_(allocator) { std::ranges::fill(free_, no_index); }
+    using BlockPool::BlockPool;
 
-    [[nodiscard]] bool reserve_more(std::size_t count) { return contacts_.reserve_more(count); }
-    /// `no_index` without memory.
-    std::uint32_t take(std::uint8_t size_class);
-    void give_back(std::uint32_t first, std::uint8_t size_class);
-    std::span<Contact> of(const Pair& pair) { return {contacts_.data() + pair.first_contact, pair.contact_count}; }
-    std::span<const Contact> of(const Pair& pair) const {
-        return {contacts_.data() + pair.first_contact, pair.contact_count};
-    }
+    std::span<Contact> of(const Pair& pair) { return {data() + pair.first_contact, pair.contact_count}; }
+    std::span<const Contact> of(const Pair& pair) const { return {data() + pair.first_contact, pair.contact_count}; }
     std::span<Contact> speculative_of(const Pair& pair) {
         return {of(pair).data() + pair.contact_count, pair.speculative_count};
     }
-    Contact* data() { return contacts_.data(); }
-
-private:
-    Array<Contact> contacts_;
-    /// Each size's free blocks, linked through their first contact's `point_count`.
-    std::uint32_t free_[7];
 };
 
 /// Where a body, or a whole articulation, ends its path early.
@@ -123,6 +112,7 @@ struct World {
     Slots<Body> bodies;
     Slots<Joint> joints;
     Pool<Pair> pairs;
+    Adjacency adjacency;
     ContactPool contacts;
     BodyTree fixed_tree, moving_tree;
 
@@ -151,13 +141,18 @@ struct World {
             /// One of them has speculative contacts.
             bool speculates = false;
         };
-        explicit Plan(Allocator* allocator) : entries(allocator), pairs(allocator) {}
+        /// A pair is collided by the body of higher standing, and by the first of two equals.
+        enum class Standing : std::uint8_t { none, inspected, awake };
+
+        explicit Plan(Allocator* allocator) : entries(allocator), pairs(allocator), standings(allocator) {}
         std::span<const std::uint32_t> pairs_of(Entry entry) const { return {pairs.data() + entry.first, entry.count}; }
 
         /// The awake bodies in order, and then those that are inspected.
         Array<Entry> entries;
         /// Those that touch, have an event or want room, each with one of its bodies and in the order of the other.
         Array<std::uint32_t> pairs;
+        /// By slot; all `none` outside the narrow phase. A sleeper is inspected when something fresh is near it.
+        Array<Standing> standings;
     } plan;
     /// Whether `awake` is in order and has no gaps.
     bool awake_sorted = true;
@@ -165,20 +160,31 @@ struct World {
     /// Of the step that is being taken, or else the last.
     float seconds = 0;
     Solver solver;
-    /// For each thread, the pairs that it found to be missing.
-    Array<Array<std::uint64_t>> found_pairs;
+    /// What each thread has found of the broad phase: missing pairs, as two slots, and idle ones that have parted.
+    struct PairChanges {
+        Array<std::uint64_t> missing;
+        Array<std::uint32_t> parted;
+    };
+    Array<PairChanges> pair_changes;
     Array<std::uint32_t> listed_bodies, listed_joints, event_pairs, scratch;
     struct {
         Array<std::uint32_t> swept;
         Array<bool> hits;
         Array<Stop> stops;
+        std::uint64_t rounds = 0;
     } ccd;
 
     Tasks& tasks() const { return tasks_or_serial(options.tasks); }
     BodyId id_of(std::uint32_t slot) const { return {slot, bodies.generation(slot)}; }
     BodyTree& tree_of(const Body& body) { return body.is_fixed() ? fixed_tree : moving_tree; }
+    std::span<const Neighbor> neighbors_of(const Body& body) const { return adjacency.of(body.pairs); }
+    /// For whoever changes a pair outside the narrow phase.
+    Pair& activate(std::uint32_t pair) {
+        adjacency.activity(pair) = PairActivity::live;
+        return pairs[pair];
+    }
     RankedEvent event_of(const Pair& pair, ContactPhase phase) const {
-        const auto [a, b] = pair.link.bodies;
+        const auto [a, b] = pair.bodies;
         return {bodies[a].order, bodies[b].order, {phase, id_of(a), id_of(b)}};
     }
 };
@@ -233,18 +239,32 @@ inline bool is_thinned_out(const Body& a, const Body& b) {
 inline bool can_meet(const Body& a, const Body& b) {
     return layers_meet(a, b) && !is_thinned_out(a, b);
 }
-/// Whether the broad phase would not make the pair again.
-inline bool has_parted(const Pair& pair, const Body& a, const Body& b) {
-    return !pair.ignored && (!overlaps(a.fat_bounds, b.fat_bounds) || is_thinned_out(a, b));
+/// Whether the broad phase would not make their pair again.
+inline bool have_parted(const Body& a, const Body& b) {
+    return !overlaps(a.fat_bounds, b.fat_bounds) || is_thinned_out(a, b);
+}
+/// Whether two bodies may come within their margin in this step. It reads only their first two cache lines.
+inline bool may_approach(const Body& a, const Body& b) {
+    return overlaps(a.swept_bounds, b.swept_bounds) &&
+           (a.is_fixed() || b.is_fixed() ||
+            balls_meet(to_float(b.centre - a.centre), a.translation - b.translation,
+                       a.bounding_radius + b.bounding_radius));
+}
+/// Whether a pair holds what a new one would not, and so is saved with this body, its first.
+inline bool is_kept_with(const World& world, Neighbor neighbor) {
+    if (!neighbor.comes_later() || world.adjacency.activity(neighbor.pair()) == PairActivity::idle) return false;
+    const Pair& pair = world.pairs[neighbor.pair()];
+    return pair.near || pair.ignored || pair.reported;
 }
 /// `no_index` if there is none.
 std::uint32_t find_pair(const World& world, std::uint32_t a, std::uint32_t b);
 /// Of two bodies that have none; `no_index` without memory.
 std::uint32_t add_pair(World& world, std::uint32_t a, std::uint32_t b);
 void remove_pair(World& world, std::uint32_t pair);
+void remove_pairs(World& world, const Body& body);
 [[nodiscard]] bool reserve_contacts(World& world, Pair& pair, std::size_t count);
-/// Adds those of the bodies in the move buffer.
-[[nodiscard]] bool find_new_pairs(World& world);
+/// Adds those of the bodies in the move buffer, and removes their idle ones that have parted.
+[[nodiscard]] bool update_pairs(World& world);
 
 // crowds.cpp
 [[nodiscard]] bool update_crowd(World& world);
@@ -256,7 +276,7 @@ void sort_awake(World& world);
 [[nodiscard]] bool update_contacts(World& world);
 
 // narrow_phase.cpp
-/// Looks at those of an entry's pairs that its body looks after, and trims the list. False if one needs more room, or
+/// Collides an entry's pairs, and trims the list. False if one needs more room, or
 /// touches a body that must wake.
 bool collide_body(World& world, World::Plan::Entry& entry);
 /// The body that a pair must wake, or `no_index`.
