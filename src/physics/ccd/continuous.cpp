@@ -293,7 +293,7 @@ private:
             Motion& motion = world_.solver.motion(rank + 1);
             Vec3 translation = motion.translation * stop.time + stop.ride, rotation = motion.rotation * stop.time;
             if (articulation_of(body) != 0) {
-                const TrajectoryKey key = world_.solver.trajectory_at(rank + 1, stop.time_reached);
+                const TrajectoryKey key = world_.solver.trajectory_at(rank + 1, stop.time_reached, body.stalled);
                 translation = key.translation + stop.whole_ride;
                 rotation = key.rotation;
                 turn_back(world_.solver.jointed(rank + 1), key.orientation, motion.angular_velocity);
@@ -319,7 +319,11 @@ private:
     void slow_the_stalled() const {
         for (std::uint32_t rank = 0; rank < world_.awake.size(); ++rank) {
             const Body& body = body_at(rank);
-            if (stop_of(body).time_reached > stalled_time || stop_of(body).whole_ride != Vec3{}) continue;
+            const Stop& stop = stop_of(body);
+            const bool has_keys = stop.time_reached < 1 && articulation_of(body) != 0;
+            const float reached =
+                has_keys ? world_.solver.trajectory_at(rank + 1, stop.time_reached, false).time : stop.time_reached;
+            if (reached > stalled_time || stop.whole_ride != Vec3{}) continue;
             world_.solver.report(rank + 1).stalled = true;
             if (!body.stalled) continue;
             Motion& motion = world_.solver.motion(rank + 1);

@@ -93,7 +93,7 @@ bool Solver::limit_energy() {
         budget.calm &= energy.speed < std::min(calm_speed, 2 * reach);
     }
     for (const JointConstraint& joint : joints_) {
-        if (joint.layout.motor_row() >= joint.layout.row_count()) continue;
+        if (!joint.layout.has_motor()) continue;
         const JointMotor motor = joint.definition->motor;
         budgets_[places_[movable_body(joint)].island].motor_work +=
             double{motor.max_force} * __builtin_fabsf(motor.speed) * seconds_;

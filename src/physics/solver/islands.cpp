@@ -27,7 +27,8 @@ constexpr float direct_growth_ratio = 0.6F;
 /// That of a lasting compression at most doubles.
 constexpr float strict_work = 256, least_strictness = 0.5F;
 /// An articulation whose links lie on something has no line along which errors add up, and may have so many times more.
-constexpr float lying_tolerance_ratio = 4;
+/// Its worst joint, and what one step does to it, may be off by the second.
+constexpr float lying_tolerance_ratio = 4, lying_growth_ratio = 1.75F;
 /// Seconds before an articulation that was too dense to solve directly is tried again.
 constexpr float dense_pause = 1;
 /// Iteration cannot hold an articulation of more joints than this, or one that weighs so many times one of its links.
@@ -105,7 +106,7 @@ bool Solver::find_articulations() {
     for (Articulation& articulation : articulations_) {
         // One joint is solved exactly by itself, and joints that were asked to be soft stay so.
         articulation.can_be_direct = articulation.joints.size() > 1 && levels_.joint_strictness == 1;
-        float &mass = articulation.mass, lightest_link = 0, direct_time = -dense_pause;
+        float &mass = articulation.mass, lightest_link = 0, &direct_time = articulation.direct_time = -dense_pause;
         for (const JointConstraint* joint : articulation.joints.of(articulated_joints_)) {
             direct_time = std::max(direct_time, joint->before.direct_time);
             for (const std::uint32_t body : {joint->a, joint->b}) {
@@ -196,16 +197,14 @@ void Solver::review_articulation(Articulation& articulation) {
     const std::span<JointConstraint* const> joints = articulation.joints.of(articulated_joints_);
     const bool direct = articulation.system != none, can_upgrade = !direct && articulation.can_be_direct;
     const float substep = levels_[island.level].substep;
-    const float strictness = levels_.joint_strictness * island.strictness;
     Errors held, grown, softened;
-    float swing = 0, direct_time = -dense_pause, lying = 0;
+    float swing = 0, lying = 0;
     for (const JointConstraint* joint : joints) {
         held.add(strain_of(*joint));
         // The backstop may end the step at any substep.
         const float growth = joint->peak_error - joint->first_error;
         grown.add(growth > 1 && joint->first_error < open_joint_error ? joint->peak_error : growth);
         softened.add(joint->soft_error);
-        direct_time = std::max(direct_time, joint->before.direct_time);
         lying += places_[movable_body(*joint)].contact_count != 0 ? 1.0F : 0.0F;
         if (!joint->layout.is_distance()) continue;
         // A rope of length l under tension T swings its ends sideways at w^2 = T / (m l), and h w must stay small.
@@ -214,16 +213,20 @@ void Solver::review_articulation(Articulation& articulation) {
         const float tension = std::max(joint->after.tension, length(joint->after.impulse) / seconds_);
         swing = std::max(swing, 2 * substep * substep * tension * inverse_mass / rope);
     }
+    const auto count = static_cast<float>(joints.size());
+    const float how_lying = std::clamp(2.7F * (lying - 1) / count, 0.0F, 1.0F);
+    const float mean_error = 1 + (lying_tolerance_ratio - 1) * how_lying,
+                slack = 1 + (lying_growth_ratio - 1) * how_lying;
     const auto measure = [&](const Errors& errors, float mean_limit, float worst_limit) {
-        return strictness *
-               std::max(errors.sum / (mean_limit * static_cast<float>(joints.size())), errors.worst / worst_limit);
+        return levels_.joint_strictness * island.strictness *
+               std::max(errors.sum / (mean_limit * count), errors.worst / worst_limit);
     };
-    const float mean_error = std::min(1 + 8 * (lying - 1) / static_cast<float>(joints.size()), lying_tolerance_ratio);
-    const float strain = measure(held, std::max(mean_error, 1.0F), worst_joint_error),
-                failure = measure(grown, mean_joint_growth, worst_joint_growth) / (direct ? direct_growth_ratio : 1);
+    const float strain = measure(held, mean_error, worst_joint_error * slack);
+    const float failure =
+        measure(grown, mean_joint_growth, worst_joint_growth) / (direct ? direct_growth_ratio * slack : slack);
 
-    const bool needs_direct =
-        direct ? measure(softened, std::max(mean_error, 1.0F), worst_joint_error) > 0.5F : strain > 1;
+    const bool needs_direct = direct ? measure(softened, mean_error, worst_joint_error * slack) > 0.5F : strain > 1;
+    float direct_time = articulation.direct_time;
     if (direct_time < 0)
         direct_time = std::min(direct_time + seconds_, 0.0F);
     else if (articulation.wants_direct && !articulation.can_be_direct)

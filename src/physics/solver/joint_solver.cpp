@@ -34,7 +34,7 @@ float main_position(const JointDefinition& definition, const JointFrames& frames
     DRFT_KERNEL(active_lane_type(), linearize_joints)(batch, {&still, nullptr, &unturned}, linearized);
     std::size_t row = 0;
     while (joint.layout.dof(row) != definition.main_dof()) ++row;
-    return linearized.rows[0][row].position;
+    return linearized.rows[row].position[0];
 }
 
 } // namespace drft::physics_detail

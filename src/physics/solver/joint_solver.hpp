@@ -22,6 +22,7 @@ public:
     std::size_t dof(std::size_t row) const { return dofs_[row]; }
     /// `row_count()` or more if it has no motor.
     std::size_t motor_row() const { return motor_row_; }
+    bool has_motor() const { return motor_row_ < row_count_; }
 
     bool is_locked_at_zero(std::size_t dof) const { return (key_ >> 2 * dof & 3) == locked_at_zero; }
     bool is_distance() const { return (key_ & distance_bit) != 0; }
@@ -85,7 +86,15 @@ struct JointRow {
 
 /// A batch's rows as the bodies now stand, by lane.
 struct LinearizedJoints {
-    JointRow rows[batch_width][JointDefinition::dofs];
+    struct alignas(32) Lanes {
+        float linear[3][batch_width], position[batch_width], angular[2][3][batch_width];
+    } rows[JointDefinition::dofs];
+
+    JointRow row(std::size_t index, std::size_t lane) const {
+        const auto pick = [&](const auto& v) { return Vec3{v[0][lane], v[1][lane], v[2][lane]}; };
+        const Lanes& all = rows[index];
+        return {pick(all.linear), all.position[lane], {pick(all.angular[0]), pick(all.angular[1])}};
+    }
 };
 
 /// Room for what a kernel makes of a batch.

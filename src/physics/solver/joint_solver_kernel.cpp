@@ -276,7 +276,7 @@ void prepare(const JointWork& work, const JointBatch& given, Constraint& batch) 
     for (std::size_t i = 0; i < joint.layout.row_count(); ++i)
         batch.rows[i].impulse = forces[joint.layout.dof(i)] * substep;
     batch.motor_impulse = zero();
-    if (joint.layout.motor_row() < joint.layout.row_count()) {
+    if (joint.layout.has_motor()) {
         float speeds[batch_width], limits[batch_width];
         for (std::size_t i = 0; i < batch_width; ++i) {
             speeds[i] = given.joints[i]->definition->motor.speed;
@@ -343,7 +343,7 @@ void finish(Constraint& batch, const JointBatch& given, float substep) {
     const V last = batch.linear_impulse();
     const F tension = sqrt(dot(last, last));
     restore_impulses(batch);
-    if (layout.motor_row() < layout.row_count()) batch.rows[layout.motor_row()].impulse -= batch.motor_impulse;
+    if (layout.has_motor()) batch.rows[layout.motor_row()].impulse -= batch.motor_impulse;
     const float rate = 1 / substep;
     for (std::size_t lane = 0; lane < given.count; ++lane) {
         JointConstraint& joint = *given.joints[lane];
@@ -415,16 +415,17 @@ void linearize_joints(const JointBatch& batch, SolverBodies bodies, LinearizedJo
     Definition joint;
     load_definition(batch, joint);
     const Frames now = frames_now(joint, bodies);
-
+    const auto store = [](const V& from, float(&to)[3][batch_width]) {
+        from.x.store(to[0]);
+        from.y.store(to[1]);
+        from.z.store(to[2]);
+    };
     for (std::size_t i = 0; i < joint.layout.row_count(); ++i) {
-        Jacobian j;
-        const F position = measure(joint, now, joint.layout.dof(i), j);
-
-        for (std::size_t k = 0; k < batch.count; ++k)
-            out.rows[k][i] = {{j.linear.x[k], j.linear.y[k], j.linear.z[k]},
-                              position[k],
-                              {{j.angular_a.x[k], j.angular_a.y[k], j.angular_a.z[k]},
-                               {j.angular_b.x[k], j.angular_b.y[k], j.angular_b.z[k]}}};
+        Jacobian jacobian;
+        measure(joint, now, joint.layout.dof(i), jacobian).store(out.rows[i].position);
+        store(jacobian.linear, out.rows[i].linear);
+        store(jacobian.angular_a, out.rows[i].angular[0]);
+        store(jacobian.angular_b, out.rows[i].angular[1]);
     }
 }
 

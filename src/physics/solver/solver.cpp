@@ -5,12 +5,12 @@
 
 namespace drft::physics_detail {
 
-TrajectoryKey Solver::trajectory_at(std::size_t body, float time) const {
+TrajectoryKey Solver::trajectory_at(std::size_t body, float time, bool is_slow) const {
     const TrajectoryKey* next = &trajectories_[body];
     TrajectoryKey from;
     for (; next->time < time; next += jointed_.size()) from = *next;
     const TrajectoryKey& to = *next;
-    if (time < to.time && reports_[body].level != 0) return from;
+    if (time < to.time && reports_[body].level != 0 && !is_slow) return from;
     const float share = (time - from.time) / (to.time - from.time);
     const Vec3 rotation = (to.rotation - from.rotation) * share;
     return {time, from.translation + (to.translation - from.translation) * share, from.rotation + rotation,

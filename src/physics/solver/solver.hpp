@@ -2,9 +2,9 @@
 
 #include <drft/base/tasks.hpp>
 
+#include "physics/articulation/direct_solver.hpp"
 #include "physics/solver/coloring.hpp"
 #include "physics/solver/contact_solver.hpp"
-#include "physics/solver/direct_solver.hpp"
 #include "physics/solver/refinement.hpp"
 #include "physics/solver/union_find.hpp"
 
@@ -76,8 +76,10 @@ public:
     const Motion& motion(std::size_t body) const { return motions_[body]; }
     Dynamics& dynamics(std::size_t body) { return dynamics_[body]; }
     JointedBody& jointed(std::size_t body) { return jointed_[body]; }
-    /// Of a jointed body. In a refined island much may happen between two keys, so there it gives the earlier.
-    TrajectoryKey trajectory_at(std::size_t body, float time) const;
+    bool has_contacts(std::size_t body) const { return places_[body].contact_count != 0; }
+    /// Of a jointed body. In a refined island much may happen between two keys, so there it gives the earlier, unless
+    /// the body `is_slow`.
+    TrajectoryKey trajectory_at(std::size_t body, float time, bool is_slow) const;
     Report& report(std::size_t body) { return reports_[body]; }
     /// From 1; 0 unless it is a dynamic body with a joint.
     std::uint32_t articulation_of(std::size_t body) const { return places_[body].articulation; }
@@ -112,7 +114,8 @@ private:
     struct Articulation {
         IndexRange joints;
         std::uint32_t island = 0, system = none;
-        float mass = 0;
+        /// The second is the greatest of its joints'; see JointForces.
+        float mass = 0, direct_time = 0;
         bool wants_direct = false, can_be_direct = false;
     };
     /// Of a dynamic body over the step, in joules; see energy.cpp.

@@ -72,7 +72,9 @@ struct alignas(64) JointedBody {
     float geometric_stiffness = 0, added_inertia = 0;
     /// At most its least principal moment.
     float least_moment = 0;
-    bool isotropic = false;
+    /// As in Geometry.
+    float reach = 0;
+    bool isotropic = false, has_contacts = false;
     Mat3 inverse_inertia = {};
 };
 

@@ -62,7 +62,9 @@ void load_body(World& world, const Body& body) {
         solver.jointed(index) = {.start = body.pose.rotation,
                                  .inertia = body.is_movable() ? &geometry.inertia : nullptr,
                                  .least_moment = 1 / (inverse.x.x + inverse.y.y + inverse.z.z + 1e-30F),
+                                 .reach = geometry.reach,
                                  .isotropic = geometry.isotropic,
+                                 .has_contacts = body.is_movable() && solver.has_contacts(index),
                                  .inverse_inertia = inverse};
     }
     solver.dynamics(index) = dynamics;

@@ -1,10 +1,10 @@
-// The symbolic phase of the direct solver. Two joints are coupled where they share a dynamic body. In reverse
-// Cuthill-McKee order each is coupled only to joints shortly before it, so the matrix is kept as a skyline: each row
-// from its first non-zero to the diagonal, which factoring never leaves.
+// The symbolic phase of the direct solver. Two joints are coupled where they share a dynamic body. They are put in
+// reverse Cuthill-McKee order, which takes a tree from its leaves inward, and keeps the skyline of anything else low.
 
-#include "physics/solver/direct_solver.hpp"
+#include "physics/articulation/direct_solver.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 namespace drft::physics_detail {
@@ -14,7 +14,7 @@ namespace {
 constexpr std::uint32_t unlisted = 0xFFFFFFFF;
 /// The mean square of the rows' lengths, which is what factoring costs. It admits a net about 8 joints wide.
 constexpr std::uint64_t max_mean_work = 2500;
-/// All the joints on one body are coupled with each other.
+/// In a skyline, all the joints on one body are coupled with each other.
 constexpr std::uint32_t max_joints_on_a_body = 24;
 /// A row that seems to move this many times the whole articulation's mass is redundant, or nearly.
 constexpr double max_apparent_mass = 50;
@@ -24,7 +24,7 @@ constexpr double max_apparent_mass = 50;
 DirectSolver::DirectSolver(Allocator* allocator)
     : systems_(allocator), members_(allocator), rows_(allocator), links_(allocator), couplings_(allocator),
       batches_(allocator), matrix_(allocator), factor_(allocator), link_of_(allocator), end_links_(allocator),
-      ends_(allocator), order_(allocator), places_(allocator), link_ends_(allocator) {}
+      ends_(allocator), order_(allocator), places_(allocator), last_places_(allocator), link_ends_(allocator) {}
 
 bool DirectSolver::reset(std::size_t body_count) {
     systems_.clear();
@@ -76,13 +76,15 @@ bool DirectSolver::list_links(System& system, std::span<JointConstraint* const> 
     const std::span<const Link> links = system.links.of(links_);
     for (std::uint32_t end = 0; end < end_count; ++end)
         if (links[end_links_[end]].inverse_mass != 0) ends_[link_ends_[end_links_[end]].end++] = end;
-    for (const Link& link : links) link_of_[link.index] = unlisted;
+    for (const Link& link : links) link_of_[link.body] = unlisted;
     return true;
 }
 
 /// Breadth first.
-void DirectSolver::order_members(std::uint32_t first, std::uint32_t count) {
+void DirectSolver::order_members(std::uint32_t first) {
     std::ranges::fill(places_, unlisted);
+    std::ranges::fill(last_places_, unlisted);
+    const std::uint32_t count = count_of(order_);
     std::uint32_t found = 0;
     const auto reach = [&](std::uint32_t joint) {
         if (places_[joint] != unlisted) return;
@@ -90,60 +92,94 @@ void DirectSolver::order_members(std::uint32_t first, std::uint32_t count) {
         order_[places_[joint]] = joint;
     };
     reach(first);
-    for (std::uint32_t place = count; place-- > 0;)
-        for (std::uint32_t side = 0; side < 2; ++side)
-            for (const std::uint32_t end : link_ends_[end_links_[2 * order_[place] + side]].of(ends_)) reach(end / 2);
+    for (std::uint32_t place = count; place-- > 0;) {
+        for (std::uint32_t side = 0; side < 2; ++side) {
+            const std::uint32_t link = end_links_[2 * order_[place] + side];
+            if (last_places_[link] != unlisted) continue;
+            last_places_[link] = place;
+            for (const std::uint32_t end : link_ends_[link].of(ends_)) reach(end / 2);
+        }
+    }
 }
 
-DirectSolver::Outcome DirectSolver::list_rows(System& system, std::span<JointConstraint* const> joints) {
-    std::uint64_t entries = 0, work = 0;
+bool DirectSolver::list_members(System& system, std::span<JointConstraint* const> joints) {
+    system.is_tree = true;
+    std::uint32_t row_count = 0;
+    if (!members_.reserve_more(joints.size())) return false;
     for (std::uint32_t place = 0; place < joints.size(); ++place) {
         JointConstraint& joint = *joints[order_[place]];
-        const std::uint32_t* links = &end_links_[std::size_t{2} * order_[place]];
-        const std::uint32_t first_row = count_of(rows_) - system.rows.begin;
-        std::uint32_t first_column = first_row;
-        for (std::uint32_t side = 0; side < 2; ++side) {
-            for (const std::uint32_t end : link_ends_[links[side]].of(ends_)) {
-                const std::uint32_t other = places_[end / 2];
-                if (other > place) continue;
-                if (!couplings_.push_back({2 * place + side, 2 * other + end % 2})) return Outcome::out_of_memory;
-                if (other < place)
-                    first_column = std::min(first_column, members_[system.members.begin + other].rows.begin);
-            }
+        Member member = {.joint = &joint, .rows = {row_count, row_count}};
+        row_count += static_cast<std::uint32_t>(joint.layout.row_count() + (joint.layout.has_motor() ? 1 : 0));
+        member.rows.end = row_count;
+        for (std::size_t side = 0; side < 2; ++side) {
+            const std::uint32_t link = member.links[side] = end_links_[std::size_t{2} * order_[place] + side];
+            member.continues[side] = link_ends_[link].size() != 0 && last_places_[link] > place;
         }
+        system.is_tree &= !member.continues[0] || !member.continues[1];
+        members_.push_back_reserved(member);
+    }
+    system.members.end = count_of(members_);
+    system.rows.end = system.rows.begin + row_count;
+    return true;
+}
 
-        const JointLayout& layout = joint.layout;
-        const std::size_t row_count = layout.row_count() + (layout.motor_row() < layout.row_count() ? 1 : 0);
-        if (!rows_.reserve_more(row_count) ||
-            !members_.push_back({&joint, {first_row, first_row + static_cast<std::uint32_t>(row_count)}}))
-            return Outcome::out_of_memory;
-        for (std::size_t i = 0; i < row_count; ++i) {
-            Row row = {};
-            row.bodies[0] = links[0];
-            row.bodies[1] = links[1];
-            row.first_column = first_column;
-            row.start = static_cast<std::uint32_t>(entries);
+bool DirectSolver::list_rows(const System& system) {
+    if (!rows_.resize_for_overwrite(system.rows.end)) return false;
+    for (const Member& member : system.members.of(members_)) {
+        const JointLayout& layout = member.joint->layout;
+        for (std::uint32_t i = 0; i < member.rows.size(); ++i) {
+            Row& row = rows_[system.rows.begin + member.rows.begin + i];
             row.kind = i < layout.lock_count()  ? RowKind::lock
                        : i < layout.row_count() ? RowKind::limit
                                                 : RowKind::motor;
             row.dof = static_cast<std::uint8_t>(layout.dof(row.kind == RowKind::motor ? layout.motor_row() : i));
-            row.range = joint.definition->ranges[row.dof];
-            rows_.push_back_reserved(row);
-            const std::uint64_t columns = first_row + i + 1 - first_column;
+            row.range = member.joint->definition->ranges[row.dof];
+            row.most = std::numeric_limits<float>::infinity();
+            row.least = -row.most;
+            row.redundant = false;
+        }
+    }
+    return true;
+}
+
+DirectSolver::Outcome DirectSolver::lay_out_skyline(System& system) {
+    if (std::ranges::any_of(link_ends_, [](IndexRange ends) { return ends.size() > max_joints_on_a_body; }))
+        return Outcome::too_dense;
+    const std::span<Member> members = system.members.of(members_);
+    std::uint64_t entries = 0, work = 0;
+    for (std::uint32_t place = 0; place < members.size(); ++place) {
+        Member& member = members[place];
+        member.first_column = member.rows.begin;
+        for (std::uint32_t side = 0; side < 2; ++side) {
+            for (const std::uint32_t end : link_ends_[member.links[side]].of(ends_)) {
+                const std::uint32_t other = places_[end / 2];
+                if (other > place) continue;
+                if (!couplings_.push_back({2 * place + side, 2 * other + end % 2})) return Outcome::out_of_memory;
+                member.first_column = std::min(member.first_column, members[other].rows.begin);
+            }
+        }
+        for (std::uint32_t i = member.rows.begin; i < member.rows.end; ++i) {
+            const std::uint64_t columns = i + 1 - member.first_column;
             entries += columns;
             work += columns * columns;
         }
-        if (work > max_mean_work * JointDefinition::dofs * joints.size()) return Outcome::too_dense;
+        if (work > max_mean_work * system.rows.size() || matrix_.size() + entries >= unlisted)
+            return Outcome::too_dense;
     }
-    if (work > max_mean_work * (rows_.size() - system.rows.begin) || matrix_.size() + entries >= unlisted)
-        return Outcome::too_dense;
     system.matrix = {count_of(matrix_), static_cast<std::uint32_t>(matrix_.size() + entries)};
-    system.members.end = count_of(members_);
-    system.rows.end = count_of(rows_);
     system.couplings.end = count_of(couplings_);
-    return matrix_.resize_for_overwrite(system.matrix.end) && renew(factor_, system.matrix.end)
-               ? Outcome::added
-               : Outcome::out_of_memory;
+    if (!matrix_.resize_for_overwrite(system.matrix.end) || !renew(factor_, system.matrix.end) ||
+        !rows_.resize_for_overwrite(system.rows.end))
+        return Outcome::out_of_memory;
+    std::uint32_t start = 0;
+    for (const Member& member : members) {
+        for (std::uint32_t i = member.rows.begin; i < member.rows.end; ++i) {
+            Row& row = rows_[system.rows.begin + i];
+            row.first_column = member.first_column;
+            row.start = std::exchange(start, start + (i + 1 - member.first_column));
+        }
+    }
+    return Outcome::added;
 }
 
 bool DirectSolver::list_batches(System& system) {
@@ -167,22 +203,20 @@ DirectSolver::Outcome DirectSolver::add(std::span<JointConstraint* const> joints
     System system = {};
     system.members.begin = count_of(members_);
     system.rows.begin = count_of(rows_);
-    system.couplings.begin = count_of(couplings_);
+    system.couplings = {count_of(couplings_), count_of(couplings_)};
     system.batches.begin = count_of(batches_);
-    if (!list_links(system, joints, bodies) || !renew(order_, joints.size()) || !renew(places_, joints.size()))
+    if (!list_links(system, joints, bodies) || !renew(order_, joints.size()) || !renew(places_, joints.size()) ||
+        !renew(last_places_, link_ends_.size()))
         return Outcome::out_of_memory;
-
-    Outcome outcome = Outcome::too_dense;
-    if (std::ranges::all_of(link_ends_, [](IndexRange ends) { return ends.size() <= max_joints_on_a_body; })) {
-        // The joint that the first search finds last lies at an end of the articulation.
-        order_members(0, count_of(joints));
-        order_members(order_[0], count_of(joints));
-        outcome = list_rows(system, joints);
-    }
+    // The joint that the first search finds last lies at an end of the articulation.
+    order_members(0);
+    order_members(order_[0]);
+    if (!list_members(system, joints)) return Outcome::out_of_memory;
+    const Outcome outcome = system.is_tree ? Outcome::added : lay_out_skyline(system);
     if (outcome == Outcome::added)
-        return list_batches(system) && systems_.push_back(system) ? outcome : Outcome::out_of_memory;
+        return list_rows(system) && list_batches(system) && systems_.push_back(system) ? outcome
+                                                                                       : Outcome::out_of_memory;
     members_.truncate(system.members.begin);
-    rows_.truncate(system.rows.begin);
     links_.truncate(system.links.begin);
     couplings_.truncate(system.couplings.begin);
     return outcome;
