@@ -18,7 +18,8 @@ class ColliderSet;
 
 namespace physics_detail {
 struct World;
-}
+struct WorldAccess;
+} // namespace physics_detail
 
 enum class FrictionModel : std::uint8_t {
     box,        ///< Limits two tangents separately, so a diagonal slide is shorter.
@@ -208,6 +209,7 @@ public:
     std::uint64_t content_fingerprint() const;
 
 private:
+    friend struct physics_detail::WorldAccess;
     PhysicsWorld() = default;
 
     Owned<physics_detail::World> world_;

@@ -61,6 +61,7 @@ class CapsuleMoves {
 public:
     CapsuleMoves(const CharacterData& character, const PhysicsWorld& world);
 
+    Quat rotation() const { return rotation_; }
     /// Slides along whatever it meets.
     Slide shove(DVec3 from, DVec3 delta) const;
     /// Likewise, but it climbs no steep slope, and ends where it comes down on ground.

@@ -1,6 +1,7 @@
 // One move of a character: it is carried, steered, moved and set on the ground, and then it weighs on that.
 
 #include "physics/character/capsule_moves.hpp"
+#include "physics/character/fast_bodies.hpp"
 #include "physics/character/ground_body.hpp"
 
 #include <algorithm>
@@ -25,7 +26,10 @@ public:
           moves_(character, world) {}
 
     void run() {
+        const DVec3 before = self_.position;
         ride();
+        if (!self_.crusher)
+            self_.position = struck_by_fast_bodies(self_, moves_.rotation(), world_, self_.position - before, seconds_);
         get_clear();
         steer();
         jump();

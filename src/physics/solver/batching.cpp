@@ -32,6 +32,7 @@ bool Solver::form_groups() {
         }
         groups_[group].weight += weight;
         island.group = group;
+        island.round = static_cast<std::uint8_t>(round_count_);
     }
     return true;
 }

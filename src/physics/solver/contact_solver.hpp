@@ -26,13 +26,15 @@ struct alignas(32) ContactResults {
     float depth[batch_width], compression[batch_width], growth[batch_width];
     /// Thicknesses a second at which it was still sinking.
     float sinking[batch_width];
+    /// Along the normal, over the whole step; 0 without restitution.
+    float bouncy_impulse[batch_width];
     /// A bit for each lane: see Contact.
     std::uint32_t pushed;
 };
 
 /// Room for what a kernel makes of a batch.
 struct alignas(64) ContactStorage {
-    std::byte bytes[4672];
+    std::byte bytes[4736];
 };
 
 enum class ContactPass {

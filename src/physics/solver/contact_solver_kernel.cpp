@@ -18,11 +18,11 @@ namespace drft::physics_detail {
 DRFT_LANES_BEGIN
 namespace {
 
-/// Metres a second of approach, below which nothing bounces.
-constexpr float least_bounce_speed = 1;
 /// A point that is farther off than the nearest by this many metres, or this share of the thinner body's thickness,
 /// has no say in where friction acts.
 constexpr float friction_reach = 0.005F, friction_reach_ratio = 0.25F;
+/// Of that thickness: the least radius of a contact, since no real one is a point, and a top does stop.
+constexpr float least_twist_arm = 0.02F;
 /// A steady load is at most so many times the last step's, and so many of its island's weights. The next step starts
 /// from that, and this share of the rest.
 constexpr float steady_growth = 1.5F, steady_weights = 2, kept_impact = 0.02F;
@@ -80,7 +80,8 @@ struct Constraint {
     F carrier_spin, slid[2];
     FrictionRow tangents[2];
     PointRow points[Manifold::max_points];
-    F restitution;
+    /// A velocity is half a substep behind its position: `lag` is what that takes from the speed of approach.
+    F restitution, lag, whole_impulse;
     /// How much deeper the last substep took it.
     F sinking;
 
@@ -202,7 +203,8 @@ void prepare(const ContactWork& work, const ContactBatch& given, Constraint& bat
     }
     centre = centre * reciprocal_or_zero(total);
     for (unsigned i = 0; i < batch.point_count; ++i)
-        batch.points[i].twist_arm = sqrt(dot(offsets[i] - centre, offsets[i] - centre));
+        batch.points[i].twist_arm =
+            max(sqrt(dot(offsets[i] - centre, offsets[i] - centre)), batch.thickness * least_twist_arm);
     prepare_friction(batch, centre, centre - centre_b.v);
     weigh(batch, inertia_a, inertia_b, settings.elliptical_friction);
     for (FrictionRow& row : batch.tangents) row.impulse = dot(friction.v, row.direction) * settings.substep;
@@ -216,14 +218,16 @@ void prepare(const ContactWork& work, const ContactBatch& given, Constraint& bat
     batch.carrier_spin =
         select(dot(across_a, across_a) > dot(across_b, across_b), dot(normal.v, a.angular), dot(normal.v, b.angular));
     batch.slid[0] = batch.slid[1] = zero();
+    batch.whole_impulse = zero();
     if (!batch.bouncy) return;
     const F closing =
         dot(normal.v, gather(Indexed(work.bodies.dynamics, batch.a, offsetof(Dynamics, acceleration))).v -
                           gather(Indexed(work.bodies.dynamics, batch.b, offsetof(Dynamics, acceleration))).v);
+    batch.lag = closing * (settings.substep / 2);
     for (unsigned i = 0; i < batch.point_count; ++i) {
         PointRow& row = batch.points[i];
         // It rebounds from the surface, so with the speed that it would have there: v^2 = v0^2 + 2 a s.
-        const F speed = dot(normal.v, b.linear - a.linear) + row.angular.speed(a, b);
+        const F speed = dot(normal.v, b.linear - a.linear) + row.angular.speed(a, b) - batch.lag;
         const F squared = speed * speed + 2.0F * closing * max(row.separation, zero());
         row.first_speed = select(speed < 0.0F, -sqrt(max(squared, zero())), zero());
     }
@@ -334,9 +338,10 @@ void apply_restitution(Constraint& batch, Velocity& a, Velocity& b) {
             const F::Mask struck =
                 (row.first_speed < -least_bounce_speed) & (row.peak > 0.0F) & (batch.restitution > 0.0F);
             const F speed = dot(batch.normal, b.linear - a.linear) + row.angular.speed(a, b);
-            const F wanted = extra[i] - row.mass * (speed + batch.restitution * row.first_speed);
+            const F wanted = extra[i] - row.mass * (speed - batch.lag + batch.restitution * row.first_speed);
             const F change = select(struck, max(wanted, zero()) - extra[i], zero());
             extra[i] += change;
+            batch.whole_impulse += change;
             row.angular.push(change, a, b);
             batch.push(batch.normal * change, a, b);
         }
@@ -374,6 +379,7 @@ void finish(Constraint& batch, float substep, ContactResults& results) {
     (compression * scale).store(results.compression);
     (growth * scale).store(results.growth);
     (batch.sinking * scale * rate).store(results.sinking);
+    select(batch.restitution > 0.0F, batch.whole_impulse, zero()).store(results.bouncy_impulse);
     results.pushed = bits(peak > 0.0F);
 }
 
@@ -394,6 +400,8 @@ template <ContactPass Pass>
         solve_twist(batch, a, b);
         solve_tangents(batch, work.settings, a, b);
     }
+    if constexpr (Pass == ContactPass::relax)
+        for (unsigned i = 0; batch.bouncy && i < batch.point_count; ++i) batch.whole_impulse += batch.points[i].impulse;
     store_velocity(work.bodies.motions, batch.a, batch.movable_a, a);
     store_velocity(work.bodies.motions, batch.b, batch.movable_b, b);
 }

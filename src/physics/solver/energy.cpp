@@ -51,15 +51,18 @@ void Solver::measure_energy(std::uint32_t body, bool at_end) {
     const Vec3 force = dynamics.acceleration * mass;
     Energy& energy = energies_[body];
     if (!at_end) {
-        energy = {.mass = mass, .before = kinetic, .mean_work = dot(force, v) * (seconds_ / 2)};
+        energy = {.mass = mass, .before = kinetic, .first_power = dot(force, v)};
         return;
     }
     float extra = falling_slack * dot(force, dynamics.acceleration) * seconds_ * seconds_;
     if (dynamics.angular_acceleration != Vec3{})
         extra += std::max(inertia_product(dynamics, jointed, dynamics.angular_acceleration, motion.rotation), 0.0F);
+    // A velocity is half a substep behind its position, so one that has bounced seems to have gained.
+    if (const float turned = energy.first_power - dot(force, v); turned > length(force) * least_bounce_speed)
+        extra += turned * (levels_[0].substep / 2);
     energy.after = kinetic;
     energy.work = dot(force, motion.translation) + extra;
-    energy.mean_work += dot(force, v) * (seconds_ / 2) + extra;
+    energy.mean_work = (energy.first_power + dot(force, v)) * (seconds_ / 2) + extra;
     energy.speed = length(v) + square_root(spin * reports_[body].spin_lever);
 }
 

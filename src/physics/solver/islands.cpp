@@ -199,6 +199,7 @@ void Solver::review_articulation(Articulation& articulation) {
     const float substep = levels_[island.level].substep;
     Errors held, grown, softened;
     float swing = 0, lying = 0;
+    bool touching = false;
     for (const JointConstraint* joint : joints) {
         held.add(strain_of(*joint));
         // The backstop may end the step at any substep.
@@ -206,6 +207,8 @@ void Solver::review_articulation(Articulation& articulation) {
         grown.add(growth > 1 && joint->first_error < open_joint_error ? joint->peak_error : growth);
         softened.add(joint->soft_error);
         lying += places_[movable_body(*joint)].contact_count != 0 ? 1.0F : 0.0F;
+        for (const std::uint32_t body : {joint->a, joint->b})
+            touching |= places_[body].joint_count != 0 && reports_[body].touching;
         if (!joint->layout.is_distance()) continue;
         // A rope of length l under tension T swings its ends sideways at w^2 = T / (m l), and h w must stay small.
         const float inverse_mass = dynamics_[joint->a].inverse_mass + dynamics_[joint->b].inverse_mass;
@@ -239,8 +242,10 @@ void Solver::review_articulation(Articulation& articulation) {
     const float asked = std::max(swing, can_upgrade ? 0 : strain);
     for (JointConstraint* joint : joints) {
         joint->after.direct_time = direct_time;
-        for (const std::uint32_t body : {joint->a, joint->b})
+        for (const std::uint32_t body : {joint->a, joint->b}) {
             reports_[body].strain = std::max(reports_[body].strain, asked);
+            reports_[body].touching |= touching;
+        }
     }
 }
 

@@ -20,12 +20,13 @@ TrajectoryKey Solver::trajectory_at(std::size_t body, float time, bool is_slow) 
 Solver::Solver(Allocator* allocator)
     : motions_(allocator), dynamics_(allocator), jointed_(allocator), trajectories_(allocator), reports_(allocator),
       energies_(allocator), places_(allocator), contacts_(allocator), joints_(allocator), joint_keys_(allocator),
-      contact_colors_(allocator), joint_colors_(allocator), island_sets_(allocator), articulation_sets_(allocator),
-      islands_(allocator), budgets_(allocator), articulations_(allocator), articulated_joints_(allocator),
-      direct_(allocator), groups_(allocator), body_order_(allocator), contact_order_(allocator),
-      joint_order_(allocator), system_order_(allocator), buckets_(allocator), kinds_(allocator),
-      joint_batches_(allocator), contact_runs_(allocator), joint_runs_(allocator), contact_storage_(allocator),
-      joint_storage_(allocator), contact_batches_(allocator), contact_results_(allocator) {}
+      contact_colors_(allocator), joint_colors_(allocator), first_motions_(allocator), blows_(allocator),
+      island_sets_(allocator), articulation_sets_(allocator), blow_sets_(allocator), islands_(allocator),
+      budgets_(allocator), articulations_(allocator), articulated_joints_(allocator), direct_(allocator),
+      groups_(allocator), body_order_(allocator), contact_order_(allocator), joint_order_(allocator),
+      system_order_(allocator), buckets_(allocator), kinds_(allocator), joint_batches_(allocator),
+      contact_runs_(allocator), joint_runs_(allocator), contact_storage_(allocator), joint_storage_(allocator),
+      contact_batches_(allocator), contact_results_(allocator) {}
 
 bool Solver::begin(std::size_t body_count, bool with_joints) {
     contacts_.clear();
@@ -66,12 +67,13 @@ bool Solver::solve(const Contact* contacts, const RefinementLevels& levels, floa
     seconds_ = seconds;
     contact_batches_.clear();
     round_count_ = 0;
-    if (!find_islands() || !find_articulations()) return false;
+    first_motions_.clear();
+    if ((bouncy_ && !first_motions_.append(motions_)) || !find_islands() || !find_articulations()) return false;
     for (;;) {
         if (!make_systems() || !arrange(tasks.thread_count())) return false;
         run(tasks);
         round_ends_[++round_count_] = contact_batches_.size();
-        if (!review(round_count_ < max_rounds)) return limit_energy();
+        if (!review(round_count_ < max_rounds)) return (!bouncy_ || pass_on_blows()) && limit_energy();
         for (const std::uint32_t body : body_order_)
             if (islands_[places_[body].island].group != none) load(body);
     }

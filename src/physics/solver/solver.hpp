@@ -32,7 +32,7 @@ public:
         std::uint8_t level = 0;
         /// It is pressed deep into something that cannot give way.
         bool sunk = false;
-        /// It is pressed against anything.
+        /// It, or its articulation, is pressed against anything.
         bool touching = false;
         /// The backstop has stopped it where it began.
         bool stalled = false;
@@ -101,6 +101,8 @@ private:
         /// In this round; `none` once its step has been accepted.
         std::uint32_t group = 0;
         std::uint8_t level = 0, highest_level = 0;
+        /// The last round that took it.
+        std::uint8_t round = 0;
         /// Its errors are multiplied by this.
         float strictness = 1;
         /// Of this round: how far its worst constraint gave way, where over 1 is too far to accept; and whether an
@@ -121,6 +123,8 @@ private:
     /// Of a dynamic body over the step, in joules; see energy.cpp.
     struct Energy {
         float mass = 0, before = 0, after = 0, work = 0, mean_work = 0;
+        /// Watts: of the applied force, as the step began.
+        float first_power = 0;
         /// Of its farthest point.
         float speed = 0;
 
@@ -135,6 +139,16 @@ private:
         bool has_contacts = false, has_joints = false, calm = true;
         /// The share of each body's gain that is taken back, and what is then left of every speed.
         float taken = 0, scale = 1;
+    };
+    /// A bouncy contact that took an impact, as one row at the middle of its points; see blows.cpp.
+    struct Blow {
+        Vec3 normal, arms[2];
+        /// Its bodies, its lane counted over all batches, and the least body of its chain.
+        std::uint32_t a, b, place, chain = 0;
+        float restitution, impulse, first_speed = 0, mass = 0;
+
+        /// Of parting.
+        float speed(const Motion* motions) const;
     };
     /// Batches that are done together: one color that threads share, or several small ones in turn.
     struct Run {
@@ -182,6 +196,12 @@ private:
     bool arrange_joints(Group& group);
     static bool add_color(Array<Run>& runs, IndexRange& listed, Run color);
 
+    // blows.cpp
+    bool pass_on_blows();
+    bool list_blows();
+    void pass_along(std::span<Blow> chain);
+    void push(const Blow& blow, float impulse);
+
     // energy.cpp
     void measure_energy(std::uint32_t body, bool at_end);
     bool limit_energy();
@@ -208,9 +228,12 @@ private:
     /// Each joint's color above its layout's key.
     Array<std::uint64_t> joint_keys_;
     Coloring contact_colors_, joint_colors_;
+    /// Only then are the bodies' first motions kept.
     bool bouncy_ = false;
+    Array<Motion> first_motions_;
+    Array<Blow> blows_;
 
-    UnionFind island_sets_, articulation_sets_;
+    UnionFind island_sets_, articulation_sets_, blow_sets_;
     Array<Island> islands_;
     Array<Budget> budgets_;
     /// The first is unused.

@@ -20,6 +20,8 @@ inline constexpr std::uint32_t batch_width = 8;
 
 /// Metres a second: the most at which an error is corrected, and at which a body moves.
 inline constexpr float max_push_speed = 4, max_speed = 1e6F;
+/// Metres a second of approach, below which nothing bounces.
+inline constexpr float least_bounce_speed = 1;
 /// Sizes a second. It keeps a small body from being shot out of an overlap, and leaves enough for any load.
 inline constexpr float max_push_rate = 60;
 

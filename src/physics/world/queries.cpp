@@ -122,6 +122,18 @@ void visit_in_order(const World& world, const DAabb& box, const BodyFilter& filt
 
 } // namespace
 
+std::optional<BodyHit> physics_detail::cast_shape(const World& world, const ConvexShape& shape, const Pose& pose,
+                                                  DVec3 delta, const BodyFilter& filter,
+                                                  FunctionRef<bool(std::uint32_t)> wanted) {
+    const DAabb box = shape.bounds(pose);
+    const double radius = length(max(extent(box) * 0.5 - DVec3{1, 1, 1} * shape.radius(), {})) + shape.radius();
+    return first_in_world(world, box, radius, delta, filter, [&](std::uint32_t slot) -> std::optional<BodyHit> {
+        if (wanted && !wanted(slot)) return {};
+        return first_on_body(world, slot, box, delta,
+                             [&](const auto&... target) { return drft::cast_shape(shape, pose, delta, target...); });
+    });
+}
+
 std::optional<BodyHit> PhysicsWorld::cast_ray(const Ray& ray, const BodyFilter& filter) const {
     if (!is_finite(ray.origin) || !is_finite(ray.delta) || ray.delta == DVec3{}) return {};
     const DAabb point = {ray.origin, ray.origin};
@@ -144,12 +156,7 @@ std::size_t PhysicsWorld::cast_rays(std::span<const Ray> rays, std::span<std::op
 std::optional<BodyHit> PhysicsWorld::cast_shape(const ConvexShape& shape, const Pose& pose, DVec3 delta,
                                                 const BodyFilter& filter) const {
     if (!is_usable(shape, pose) || !is_finite(delta) || delta == DVec3{}) return {};
-    const DAabb box = shape.bounds(pose);
-    const double radius = length(max(extent(box) * 0.5 - DVec3{1, 1, 1} * shape.radius(), {})) + shape.radius();
-    return first_in_world(*world_, box, radius, delta, filter, [&](std::uint32_t slot) {
-        return first_on_body(*world_, slot, box, delta,
-                             [&](const auto&... target) { return drft::cast_shape(shape, pose, delta, target...); });
-    });
+    return physics_detail::cast_shape(*world_, shape, pose, delta, filter, {});
 }
 
 std::size_t PhysicsWorld::find_overlaps(const ConvexShape& shape, const Pose& pose, std::span<BodyId> bodies,

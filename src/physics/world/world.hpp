@@ -189,6 +189,15 @@ struct World {
     }
 };
 
+struct WorldAccess {
+    static const World& of(const PhysicsWorld& world) { return *world.world_; }
+};
+
+// queries.cpp
+/// As the public one, among the slots that are `wanted`. All its arguments are usable.
+std::optional<BodyHit> cast_shape(const World& world, const ConvexShape& shape, const Pose& pose, DVec3 delta,
+                                  const BodyFilter& filter, FunctionRef<bool(std::uint32_t slot)> wanted);
+
 // checks.cpp: what callers and saved bytes alike must satisfy.
 Status check(const PhysicsOptions& options);
 Status check(const BodyOptions& options);

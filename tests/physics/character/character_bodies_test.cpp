@@ -143,6 +143,20 @@ TEST(CharacterOnBodies, ACrusherNeitherPopsItThroughNorCarriesItOff) {
     }
 }
 
+TEST(CharacterOnBodies, AThinWallPushesItAlongAtAnySpeed) {
+    for (const float speed : {5.0F, 25.0F, 60.0F, 150.0F}) {
+        Walker walker;
+        walker.add_box({{-500, -1, -50}, {500, 0, 50}});
+        const BodyId wall = walker.add_box({{-3.05, 0.01, -5}, {-3, 3, 5}},
+                                           {.kind = BodyKind::kinematic, .linear_velocity = {speed, 0, 0}});
+        for (int i = 0; i < 60; ++i) {
+            walker.run(1);
+            ASSERT_GT(walker.at().x, must(walker.world.state(wall)).pose.position.x) << speed << " m/s, tick " << i;
+        }
+        EXPECT_NEAR(walker.at().x, speed - 3, 0.5);
+    }
+}
+
 TEST(CharacterOnBodies, APistonOrALiftDoesNotPopItEither) {
     for (const bool is_lift : {false, true}) {
         Walker walker;

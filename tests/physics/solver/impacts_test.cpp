@@ -42,6 +42,75 @@ TEST(Impacts, MomentumIsKeptAtAnySpeed) {
     }
 }
 
+TEST(Impacts, ANewtonsCradlePassesABlowToItsLastBall) {
+    for (const double gap : {0.0, 0.001}) {
+        Stage stage;
+        std::vector<BodyId> balls;
+        for (int i = 0; i < 5; ++i) {
+            const DVec3 place = {i * (0.1 + gap) - (i == 0 ? 0.01 : 0), 0, 0};
+            const Vec3 velocity = {i == 0 ? 2.0F : 0.0F, 0, 0};
+            balls.push_back(stage.add(ball_shape(0.05),
+                                      {.pose = {place}, .linear_velocity = velocity, .friction = 0, .restitution = 1}));
+            must(stage.world.add_joint({.kind = JointKind::distance,
+                                        .body_b = balls.back(),
+                                        .anchor_a = place + DVec3{0, 2, 0},
+                                        .anchor_b = DVec3{},
+                                        .length = 2}));
+        }
+        stage.run(4);
+        for (std::size_t i = 0; i < 5; ++i)
+            EXPECT_NEAR(stage.state(balls[i]).linear_velocity.x, i == 4 ? 2 : 0, 0.05) << "ball " << i << ", " << gap;
+    }
+}
+
+TEST(Impacts, ARackOfBallsBreaksSymmetricallyAndKeepsItsMomentum) {
+    Stage stage({.gravity = {}});
+    const auto add = [&](DVec3 place, float speed) {
+        return stage.add(ball_shape(0.05),
+                         {.pose = {place}, .linear_velocity = {speed, 0, 0}, .friction = 0, .restitution = 1});
+    };
+    const double row = 0.05 * std::sqrt(3.0);
+    const BodyId balls[] = {add({-0.11, 0, 0}, 10), add({}, 0), add({row, 0, 0.05}, 0), add({row, 0, -0.05}, 0)};
+    stage.run(10);
+    Vec3 velocities[4];
+    std::ranges::transform(balls, velocities, [&](BodyId ball) { return stage.state(ball).linear_velocity; });
+    // The second takes all 10 m/s, leaves each of the last two with 4 root 3, and comes back into the first at 2.
+    EXPECT_NEAR(velocities[0].x, -2, 0.1);
+    EXPECT_NEAR(length(velocities[2]), 4 * std::sqrt(3.0), 0.1);
+    EXPECT_NEAR(velocities[2].z, -velocities[3].z, 0.02);
+    EXPECT_NEAR(velocities[0].x + velocities[1].x + velocities[2].x + velocities[3].x, 10, 1e-3);
+}
+
+TEST(Impacts, APerfectBounceKeepsItsHeight) {
+    Stage stage;
+    stage.add_floor();
+    const BodyId ball = stage.add(ball_shape(0.1), {.pose = {{0, 1.6, 0}}, .restitution = 1});
+    stage.run(660);
+    double peak = 0;
+    for (int i = 0; i < 90; ++i) {
+        stage.run(1);
+        peak = std::max(peak, stage.position(ball).y);
+    }
+    EXPECT_NEAR(peak, 1.6, 0.02);
+}
+
+TEST(Impacts, APendulumOfAnyLengthKeepsItsSwing) {
+    for (const double length : {0.05, 0.2, 2.0}) {
+        for (const double radius : {length / 50, length / 5}) {
+            Stage stage({.angular_damping = 0});
+            const BodyId bob = stage.add(ball_shape(radius), {.pose = {DVec3{0.8, -0.6, 0} * length}});
+            must(stage.world.add_joint({.kind = JointKind::spherical, .body_b = bob, .anchor_a = DVec3{}}));
+            stage.run(300);
+            double highest = -length;
+            for (int i = 0; i < 120; ++i) {
+                stage.run(1);
+                highest = std::max(highest, stage.position(bob).y);
+            }
+            EXPECT_NEAR(1 + highest / length, 0.4, 0.04) << length << " m, with a bob of " << radius;
+        }
+    }
+}
+
 TEST(Impacts, ABladeThatClearsAWallNeverTouchesIt) {
     for (const double hub : {0.0, 0.49}) {
         for (const float spin : {5.0F, 30.0F}) {

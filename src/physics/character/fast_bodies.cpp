@@ -1,0 +1,52 @@
+// The world's step does not know of characters, so a wall that moves farther in it than a capsule is wide could pass
+// right through one. Each such body is therefore swept back over its last step, and takes the character with it from
+// where they met.
+
+#include "physics/character/fast_bodies.hpp"
+
+#include "physics/character/capsule_moves.hpp"
+#include "physics/world/world.hpp"
+
+namespace drft::physics_detail {
+
+namespace {
+
+/// Metres in a step.
+constexpr double farthest_travel = 4;
+
+} // namespace
+
+DVec3 struck_by_fast_bodies(const CharacterData& character, Quat rotation, const PhysicsWorld& given, DVec3 carried,
+                            double seconds) {
+    const World& world = WorldAccess::of(given);
+    const CharacterOptions& options = character.options;
+    const DVec3 position = character.position;
+    std::uint32_t striker = no_index;
+    DVec3 push;
+    const DAabb reach = grown(DAabb{position, position}, options.half_height + options.radius + farthest_travel);
+    visit_around(world.moving_tree, rounded_out(reach), [&](std::uint32_t slot) {
+        const Body& body = world.bodies[slot];
+        if (!body.is_awake() || body.fresh || (body.is_dynamic() && body.geometry.mass < options.mass)) return;
+        const DVec3 velocity =
+            to_double(body.linear_velocity) + cross(to_double(body.angular_velocity), position - body.centre);
+        const DVec3 travel = velocity * seconds - carried;
+        // A slower one leaves the capsule nearest to the side that it came in by.
+        if (length(travel) < options.radius / 2 || length(travel) > farthest_travel ||
+            !overlaps(to_double(body.bounds), grown(reach, length(travel) - farthest_travel)))
+            return;
+        const std::optional<BodyHit> hit = cast_shape(world, character.capsule, {position + travel, rotation}, -travel,
+                                                      options.filter, [&](std::uint32_t any) { return any == slot; });
+        if (!hit || world.id_of(slot) == character.footing.body) return;
+        const DVec3 normal = to_double(hit->normal);
+        const DVec3 own = normal * (dot(normal, travel) * (1 - hit->fraction) + character_skin);
+        if (striker == no_index || length(own) > length(push) ||
+            (length(own) == length(push) && body.order < world.bodies[striker].order))
+            striker = slot, push = own;
+    });
+    if (striker == no_index) return position;
+    const std::optional<BodyHit> wall = cast_shape(world, character.capsule, {position, rotation}, push, options.filter,
+                                                   [&](std::uint32_t any) { return any != striker; });
+    return position + push * (wall ? std::max(wall->fraction - character_skin / length(push), 0.0) : 1);
+}
+
+} // namespace drft::physics_detail
