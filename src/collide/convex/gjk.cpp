@@ -121,7 +121,8 @@ DVec3 CoreSupport::operator()(DVec3 direction) const {
     return rotation_ * point + translation_;
 }
 
-CoreDistance core_distance(const CoreSupport& a, DVec3 shift, const CoreSupport& b, Simplex& simplex, double give_up) {
+CoreDistance core_distance(const CoreSupport& a, DVec3 shift, const CoreSupport& b, Simplex& simplex, double give_up,
+                           double rough_beyond) {
     if (simplex.count == 0) {
         const DVec3 toward = b.middle() - (a.middle() + shift);
         simplex.on_a[0] = a(toward);
@@ -143,7 +144,8 @@ CoreDistance core_distance(const CoreSupport& a, DVec3 shift, const CoreSupport&
         const DVec3 on_a = a(normal), on_b = b(-normal), corner = (on_a - on_b) + shift;
         result = {distance, -dot(normal, corner), {}, {}, normal};
         scale = std::max(scale, max_component(abs(corner)));
-        if (result.clearance > give_up || distance - result.clearance <= 1e-10 * scale || turns_left == 0) break;
+        const double enough = std::max(1e-10 * scale, (result.clearance - rough_beyond) / 4);
+        if (result.clearance > give_up || distance - result.clearance <= enough || turns_left == 0) break;
 
         simplex.on_a[simplex.count] = on_a;
         simplex.on_b[simplex.count++] = on_b;

@@ -50,8 +50,10 @@ struct CoreDistance {
     DVec3 normal;
 };
 
-/// Between A moved by `shift` and B. It stops early, with rough points, once the clearance is over `give_up`.
+/// Between A moved by `shift` and B. It stops early, with rough points, once the clearance is over `give_up`, or has
+/// come most of the way from `rough_beyond` to the distance.
 CoreDistance core_distance(const CoreSupport& a, DVec3 shift, const CoreSupport& b, Simplex& simplex,
-                           double give_up = std::numeric_limits<double>::infinity());
+                           double give_up = std::numeric_limits<double>::infinity(),
+                           double rough_beyond = std::numeric_limits<double>::infinity());
 
 } // namespace drft::collide_detail

@@ -3,6 +3,7 @@
 
 #include "collide/convex/penetration.hpp"
 #include "collide/convex/polytope_of.hpp"
+#include "collide/convex/separating_axis.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -117,6 +118,28 @@ std::optional<Proximity> proximity(const ConvexView& a, const ConvexView& b, flo
     }
     if (!cores || !(cores->distance <= reach)) return {};
     return with_radii(*cores, a, b);
+}
+
+std::optional<Slab> slab_between(const ConvexView& a, const ConvexView& b, float max_width) {
+    const float radii = a.radius + b.radius;
+    if (a.core == Core::box && b.core == Core::box) {
+        const SeparatingAxis axis = best_axis(a, b, 0, max_width + radii);
+        if (axis.separation > max_width + radii) return {};
+        // Rounded boxes that meet by their corners are farther apart than any of those axes shows.
+        if (radii == 0 || axis.separation > 2 * radii) return Slab{axis.normal, axis.separation - radii};
+    }
+    const CoreSupport core_a(a), core_b(b);
+    const double reach = double{max_width} + double{radii};
+    std::optional<CoreProximity> cores = closed_form_either_way(core_a, core_b);
+    if (!cores) {
+        Simplex simplex;
+        const CoreDistance apart = core_distance(core_a, {}, core_b, simplex, reach, radii);
+        if (apart.clearance > reach) return {};
+        cores = apart.clearance > apart.distance / 2 ? CoreProximity{apart.clearance, {}, {}, apart.normal}
+                                                     : penetration(core_a, core_b);
+    }
+    if (!(cores->distance <= reach)) return {};
+    return Slab{to_float(cores->normal), static_cast<float>(cores->distance - radii)};
 }
 
 bool within(const ConvexView& a, const ConvexView& b, float gap) {

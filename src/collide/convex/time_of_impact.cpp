@@ -6,7 +6,7 @@
 //     f(t + s d) >= (1 - s) f(t) + s f(t + d) - c d^2 s (1 - s) / 2
 //
 // so a stride costs one support point. The bound is of second order in the rotation, which lets a spinning wheel or
-// plank pass close by a wall in a few strides. The closest points are sought again only where an axis runs out.
+// plank pass close by a wall in a few strides. An axis is sought again only where one runs out.
 
 #include "collide/internal/time_of_impact.hpp"
 
@@ -36,15 +36,17 @@ public:
             return {};
         const float speed = length(translation_) + own_speed_ + frame_angle_ * distance_;
         float target = -depth;
+        std::optional<float> apart_time;
         for (int axes = 0;; ++axes) {
-            const std::optional<Proximity> nearest =
-                proximity(seen_at(time_), frame_.view, std::max(speed * (query_.max_time - time_) + target, 0.0F));
-            if (!nearest) return {};
-            if (axes == 0 && time_ == 0) target = std::min(target, nearest->distance - depth / 2);
-            const float gap = nearest->distance - target;
+            const std::optional<Slab> slab =
+                slab_between(seen_at(time_), frame_.view, std::max(speed * (query_.max_time - time_) + target, 0.0F));
+            if (!slab) return {};
+            if (axes == 0 && time_ == 0) target = std::min(target, slab->width - depth / 2);
+            if (slab->width > depth / 2) apart_time = time_;
+            const float gap = slab->width - target;
             if (gap <= near_enough || axes == max_axes || strides_ >= max_strides)
-                return SweepHit{time_, rotate(rotation_by(frame_.rotation * time_), nearest->normal)};
-            if (advance(nearest->normal, gap)) return {};
+                return SweepHit{time_, rotate(rotation_by(frame_.rotation * time_), slab->normal), apart_time};
+            if (advance(slab->normal, gap)) return {};
         }
     }
 

@@ -24,6 +24,16 @@ struct Proximity {
 std::optional<Proximity> proximity(const ConvexView& a, const ConvexView& b,
                                    float max_distance = std::numeric_limits<float>::infinity());
 
+/// The space between two views along a unit normal from A toward B; its width is negative where they overlap.
+struct Slab {
+    Vec3 normal;
+    float width;
+};
+
+/// One that is more than half as wide as their distance, and as wide where they touch or overlap. It is quicker than
+/// `proximity`, and likewise nothing if it is over `max_width`, which is not negative.
+std::optional<Slab> slab_between(const ConvexView& a, const ConvexView& b, float max_width);
+
 /// Whether the distance is at most `gap`, which is not negative. Quicker than `proximity`.
 bool within(const ConvexView& a, const ConvexView& b, float gap = 0);
 

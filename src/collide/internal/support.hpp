@@ -39,12 +39,15 @@ DRFT_INLINE float core_extent(const ConvexView& view, Vec3 from, Vec3 direction)
 
 /// `support`, for a unit direction.
 DRFT_INLINE Vec3 quick_support(const ConvexView& view, Vec3 direction) {
-    if (view.core == Core::cylinder || view.core == Core::triangle) return support(view, direction);
+    if (view.core == Core::cylinder) return support(view, direction);
     const Vec3 way = unrotate(view.placement.rotation, direction), low = view.points[0], high = view.points[1];
     Vec3 own = view.core == Core::segment && dot(way, high - low) > 0 ? high : low;
     if (view.core == Core::box) {
         const auto end = [&](float sign) -> const Vec3& { return view.points[static_cast<std::size_t>(sign > 0)]; };
         own = {end(way.x).x, end(way.y).y, end(way.z).z};
+    } else if (view.core == Core::triangle) {
+        own = dot(way, high - low) > 0 ? high : low;
+        if (dot(way, view.points[2] - own) > 0) own = view.points[2];
     } else if (view.core == Core::polytope) {
         std::uint32_t best = 0;
         float most = -std::numeric_limits<float>::infinity();

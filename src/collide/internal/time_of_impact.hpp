@@ -20,6 +20,8 @@ struct SweepHit {
     float time;
     /// Of unit length, from A toward B.
     Vec3 normal;
+    /// The last time before at which they were seen to be over half the query's depth apart.
+    std::optional<float> apart_time = {};
 };
 
 struct SweepQuery {

@@ -354,7 +354,7 @@ bool ContactGatherer::gives_way(const Candidate& candidate, const Candidate& shi
     const Vec3 in_plane = on_obstacle(other, other.points[0]);
     const auto is_behind = [&](Vec3 point) { return dot(other.normal, in_plane - point) <= flush_tolerance_; };
     // A face that rises from the plane is a real slope or wall, even where it is touched at its foot.
-    if (candidate.on_face) return is_behind(support(candidate.piece, -other.normal));
+    if (candidate.on_face) return is_behind(quick_support(candidate.piece, -other.normal));
     return std::ranges::all_of(points_of(own),
                                [&](const ContactPoint& point) { return is_behind(on_obstacle(own, point)); });
 }

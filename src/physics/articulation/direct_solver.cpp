@@ -218,7 +218,7 @@ private:
     void linearize() {
         for (const Batch& batch : batches_) {
             LinearizedJoints linearized;
-            DRFT_KERNEL(active_lane_type(), linearize_joints)(batch.joints, bodies_, linearized);
+            DRFT_KERNEL(active_lane_type(), linearize_joints)(batch.joints, bodies_, settings_.substep, linearized);
             for (std::size_t lane = 0; lane < batch.joints.count; ++lane) {
                 const Member& member = members_[batch.members[lane]];
                 for (std::uint32_t i = 0; i < member.rows.size(); ++i) {
@@ -226,6 +226,7 @@ private:
                     const JointRow given =
                         linearized.row(row.kind == RowKind::motor ? member.joint->layout.motor_row() : i, lane);
                     row.position = given.position;
+                    row.drift = given.drift;
                     row.jacobians[0] = spatial_of(to_double(-given.linear), to_double(-given.angular[0]));
                     row.jacobians[1] = spatial_of(to_double(given.linear), to_double(given.angular[1]));
                 }
@@ -241,7 +242,8 @@ private:
         for (const Member& member : members_) {
             const Speeds most = max_bias(member);
             for (Row& row : member.rows.of(rows_)) {
-                if (row.kind == RowKind::lock) row.target = bias_for(row, row.position - row.range.lower, most);
+                if (row.kind == RowKind::lock)
+                    row.target = bias_for(row, row.position - row.range.lower, most) - (biased ? row.drift : 0);
                 if (row.kind == RowKind::limit && row.impulse != 0) aim_limit(row, row.impulse > 0, most);
                 row.free =
                     row.kind == RowKind::limit ? row.impulse != 0 : row.impulse > row.least && row.impulse < row.most;

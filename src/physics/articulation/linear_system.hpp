@@ -28,7 +28,7 @@ struct LinearSystem {
         double inverse_pivot, compliance;
         /// The rate that it asks for, and the bounds on its impulse.
         float target, least, most;
-        float position, first_error;
+        float position, drift, first_error;
         JointRange range;
         /// For a skyline: the matrix holds its columns from `first_column` to its own, at `start`.
         std::uint32_t first_column, start;

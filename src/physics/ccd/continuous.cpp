@@ -7,6 +7,7 @@
 // only at what is fixed, which therefore nothing can pass.
 
 #include "physics/ccd/sweeps.hpp"
+#include "physics/ccd/trajectories.hpp"
 
 #include <atomic>
 
@@ -283,6 +284,9 @@ private:
     }
 
     void apply_stops() {
+        for (std::uint32_t articulation = 1; articulation < world_.solver.articulation_count(); ++articulation)
+            if (Stop& stop = stops_[articulation]; stop.time < 1)
+                stop.time_reached = last_closed_time(world_.solver, articulation, stop.time_reached);
         swept_.clear();
         for (std::uint32_t rank = 0; rank < world_.awake.size(); ++rank) {
             Body& body = body_at(rank);
@@ -293,7 +297,7 @@ private:
             Motion& motion = world_.solver.motion(rank + 1);
             Vec3 translation = motion.translation * stop.time + stop.ride, rotation = motion.rotation * stop.time;
             if (articulation_of(body) != 0) {
-                const TrajectoryKey key = world_.solver.trajectory_at(rank + 1, stop.time_reached, body.stalled);
+                const TrajectoryKey key = trajectory_at(world_.solver, rank + 1, stop.time_reached);
                 translation = key.translation + stop.whole_ride;
                 rotation = key.rotation;
                 turn_back(world_.solver.jointed(rank + 1), key.orientation, motion.angular_velocity);
@@ -319,11 +323,7 @@ private:
     void slow_the_stalled() const {
         for (std::uint32_t rank = 0; rank < world_.awake.size(); ++rank) {
             const Body& body = body_at(rank);
-            const Stop& stop = stop_of(body);
-            const bool has_keys = stop.time_reached < 1 && articulation_of(body) != 0;
-            const float reached =
-                has_keys ? world_.solver.trajectory_at(rank + 1, stop.time_reached, false).time : stop.time_reached;
-            if (reached > stalled_time || stop.whole_ride != Vec3{}) continue;
+            if (stop_of(body).time_reached > stalled_time || stop_of(body).whole_ride != Vec3{}) continue;
             world_.solver.report(rank + 1).stalled = true;
             if (!body.stalled) continue;
             Motion& motion = world_.solver.motion(rank + 1);

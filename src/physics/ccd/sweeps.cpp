@@ -50,12 +50,13 @@ std::optional<SweepHit> first_contact(const Sweep& a, const Sweep& b, SweepQuery
     const float touch_depth = std::max(query.depth / 2048, 1e-5F * std::min({a.reach, b.reach, 1.0F}) + 1e-6F);
     if (goal == SweepGoal::touch) query.depth = touch_depth;
     const std::optional<SweepHit> deep = time_of_impact(a, b, query);
-    if (!deep || goal == SweepGoal::touch || (query.min_time == 0 && within(a.view, b.view, query.depth / 2)))
+    if (!deep || goal == SweepGoal::touch ||
+        (!deep->apart_time && query.min_time == 0 && within(a.view, b.view, query.depth / 2)))
         return deep;
     // A view that spins fast may run out of strides before so slight a touch.
     const float turning = length(a.rotation) * a.reach + length(b.rotation) * b.reach;
     const float depth = std::clamp(turning / 64, touch_depth, std::max(query.depth / 8, touch_depth));
-    return time_of_impact(a, b, {depth, query.min_time, deep->time}).value_or(*deep);
+    return time_of_impact(a, b, {depth, deep->apart_time.value_or(query.min_time), deep->time}).value_or(*deep);
 }
 
 /// One child against what is fixed, seen from its body's centre. Each collider is judged alone, so their order does

@@ -11,6 +11,10 @@ using namespace collide_detail;
 
 namespace {
 
+/// Contacts are recycled until the bodies have moved by a quarter of their margin, or this share of the thinner's
+/// thickness.
+constexpr float recycling_ratio = 0.05F;
+
 /// How two bodies have moved since their contacts were found.
 struct Drift {
     Vec3 shift, turns[2];
@@ -164,7 +168,7 @@ private:
         const Body &a = body_a(pair), &b = body_b(pair);
         float allowed = margin_between(a, b) / 4;
         if (pair.contact_count != 0)
-            allowed = std::min(allowed, 0.02F * std::min(a.geometry.thickness, b.geometry.thickness));
+            allowed = std::min(allowed, recycling_ratio * std::min(a.geometry.thickness, b.geometry.thickness));
         const Vec3 shift = to_float((b.centre - a.centre) - pair.reference.offset);
         if (dot(shift, shift) >= allowed * allowed) return {};
         const Drift drift = {shift,

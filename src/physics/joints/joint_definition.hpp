@@ -33,8 +33,6 @@ struct JointForces {
     float tension = 0;
     /// On B, over the whole step.
     Vec3 impulse = {};
-    /// Above 0 while its articulation is to be solved directly; below 0, seconds for which that is not to be tried.
-    float direct_time = 0;
 };
 
 /// How a joint's two frames stand, along the world's axes. Each field can be loaded as four floats.

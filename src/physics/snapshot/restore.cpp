@@ -351,9 +351,10 @@ private:
         }
         for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot) {
             if (!world.joints.is_live(slot)) continue;
-            JointForces& joint = world.joints[slot].forces;
-            fields(in_, joint);
-            sound &= all_bounded(joint.forces) && all_bounded({{joint.motor, joint.tension, joint.direct_time}});
+            Joint& joint = world.joints[slot];
+            joint_cache_fields(in_, joint);
+            sound &= all_bounded(joint.forces.forces) &&
+                     all_bounded({{joint.forces.motor, joint.forces.tension, joint.direct_time}});
         }
         for (const std::uint32_t index : pairs_) {
             Pair& pair = world.pairs[index];

@@ -124,7 +124,8 @@ void write_world(const World& world, ShapeNumbers& shapes, std::span<const std::
     for (std::uint32_t slot = 0; slot < world.bodies.size(); ++slot)
         if (world.bodies[slot].is_dynamic()) cache_fields(out, world.bodies[slot]);
     for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot)
-        if (world.joints.is_live(slot)) out.cache(sanitized(world.joints[slot]).forces);
+        if (const Joint joint = sanitized(world.joints[slot]); world.joints.is_live(slot))
+            joint_cache_fields(out, joint);
     for (const std::uint32_t index : pairs) {
         const Pair& pair = world.pairs[index];
         out(pair.near);

@@ -112,8 +112,8 @@ void cache_fields(auto& io, auto& body) {
        body.energy_debt, body.stalled, body.thinning);
 }
 
-void fields(auto& io, JointForces& joint) {
-    io(joint.forces, joint.motor, joint.tension, joint.direct_time);
+void joint_cache_fields(auto& io, auto& joint) {
+    io(joint.forces.forces, joint.forces.motor, joint.forces.tension, joint.direct_time);
 }
 
 /// Of a pair that is near.

@@ -96,6 +96,7 @@ bool Solver::arrange_contacts(Group& group) {
         const Island& island = islands_[places_[std::max(item.a, item.b)].island];
         batch.island_masses[lane] = island.mass;
         batch.island_weights[lane] = island.weight;
+        if (!joints_.empty()) batch.max_forces[lane] = max_force_between(item.a, item.b);
     }
     return true;
 }

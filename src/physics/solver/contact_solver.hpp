@@ -16,6 +16,8 @@ struct ContactBatch {
     std::uint32_t a[batch_width] = {}, b[batch_width] = {};
     /// The most that each could have to stop, in kilograms, and to bear, in newtons.
     float island_masses[batch_width] = {}, island_weights[batch_width] = {};
+    /// The most that each may push with to part an overlap, in newtons; 0 for no limit.
+    float max_forces[batch_width] = {};
 };
 
 /// What a step made of a batch, by lane. It reaches the contacts only when the whole step has succeeded.

@@ -207,6 +207,12 @@ void prepare(const ContactWork& work, const ContactBatch& given, Constraint& bat
             max(sqrt(dot(offsets[i] - centre, offsets[i] - centre)), batch.thickness * least_twist_arm);
     prepare_friction(batch, centre, centre - centre_b.v);
     weigh(batch, inertia_a, inertia_b, settings.elliptical_friction);
+    if (const F most = F::load(given.max_forces); any(most > 0.0F)) {
+        // Held still, a soft contact's impulse settles where it loses as much as the bias adds.
+        const F speed =
+            most * settings.substep * batch.impulse_scale * reciprocal_or_zero(batch.points[0].mass * batch.mass_scale);
+        batch.push_speed = select(most > 0.0F, min(batch.push_speed, speed), batch.push_speed);
+    }
     for (FrictionRow& row : batch.tangents) row.impulse = dot(friction.v, row.direction) * settings.substep;
     batch.twist_impulse = normal.w * settings.substep;
     batch.steady_impulse = load * steady_growth + F::load(given.island_weights) * (steady_weights * settings.substep);

@@ -28,7 +28,7 @@ constexpr float direct_growth_ratio = 0.6F;
 constexpr float strict_work = 256, least_strictness = 0.5F;
 /// An articulation whose links lie on something has no line along which errors add up, and may have so many times more.
 /// Its worst joint, and what one step does to it, may be off by the second.
-constexpr float lying_tolerance_ratio = 4, lying_growth_ratio = 1.75F;
+constexpr float lying_tolerance_ratio = 4, lying_growth_ratio = 1.5F;
 /// Seconds before an articulation that was too dense to solve directly is tried again.
 constexpr float dense_pause = 1;
 /// Iteration cannot hold an articulation of more joints than this, or one that weighs so many times one of its links.
@@ -36,6 +36,8 @@ constexpr std::uint32_t long_articulation = 24;
 constexpr float heavy_articulation = 80;
 /// Seconds. An articulation stays with the direct solver for twice as long as it has needed it, up to twice this.
 constexpr float max_direct_time = 0.125F;
+/// Metres a second squared: what parts an articulation's overlapping links where there is no gravity.
+constexpr float least_gravity = 5;
 /// Against a contact's 1: what a joint costs in a substep.
 constexpr std::uint32_t joint_work = 4;
 
@@ -108,7 +110,8 @@ bool Solver::find_articulations() {
         articulation.can_be_direct = articulation.joints.size() > 1 && levels_.joint_strictness == 1;
         float &mass = articulation.mass, lightest_link = 0, &direct_time = articulation.direct_time = -dense_pause;
         for (const JointConstraint* joint : articulation.joints.of(articulated_joints_)) {
-            direct_time = std::max(direct_time, joint->before.direct_time);
+            direct_time = std::max(direct_time, joint->direct_time);
+            articulation.is_driven |= joint->layout.has_motor() && joint->definition->is_driven();
             for (const std::uint32_t body : {joint->a, joint->b}) {
                 const std::uint32_t joint_count = places_[body].joint_count;
                 if (joint_count != 0) mass += 1 / (dynamics_[body].inverse_mass * static_cast<float>(joint_count));
@@ -138,6 +141,16 @@ float Solver::mass_behind(std::uint32_t body) const {
     return articulation != 0 ? articulations_[articulation].mass : 1 / dynamics_[body].inverse_mass;
 }
 
+// Links that overlap where their joints cannot let them part would be pushed ever harder, and refined without end. But
+// for a motor, nothing presses them together with much more than their island's weight.
+float Solver::max_force_between(std::uint32_t a, std::uint32_t b) const {
+    const std::uint32_t articulation = places_[a].articulation;
+    if (articulation == 0 || articulation != places_[b].articulation || articulations_[articulation].is_driven)
+        return 0;
+    const Island& island = islands_[places_[a].island];
+    return island.weight + island.mass * least_gravity;
+}
+
 /// The strain at which a contact will bear the weight of a far heavier body; 0 if neither is.
 float Solver::strain_of_heavy_load(std::uint32_t a, std::uint32_t b, const SubstepSettings& settings) const {
     if (dynamics_[a].inverse_mass > dynamics_[b].inverse_mass) std::swap(a, b);
@@ -153,15 +166,16 @@ void Solver::review_contact(std::uint32_t a, std::uint32_t b, const ContactResul
     const float strictness = levels_.contact_strictness * std::max(island.strictness, least_strictness);
     float failure = results.growth[lane] * (levels_.contact_strictness * island.strictness / max_contact_growth);
     float strain = results.compression[lane] * (strictness / contact_tolerance);
+    const auto& forces = results.forces;
+    const float load = (forces[0][lane] + forces[1][lane]) + (forces[2][lane] + forces[3][lane]);
     if (places_[a].articulation != 0 || places_[b].articulation != 0) {
         failure /= jointed_growth_ratio;
         strain /= jointed_tolerance_ratio;
+        if (const float most = max_force_between(a, b); most != 0 && load > most) strain *= most / load;
     } else if (places_[a].contact_count <= 2 && (b == 0 || places_[b].contact_count <= 2) &&
                static_cast<float>(island.body_count) > buckling_height) {
         // The height of the column is its load, in weights of this body.
-        const auto& forces = results.forces;
         const Dynamics& body = dynamics_[a];
-        const float load = (forces[0][lane] + forces[1][lane]) + (forces[2][lane] + forces[3][lane]);
         const float height = std::min(static_cast<float>(island.body_count),
                                       load * body.inverse_mass / (length(body.acceleration) + 1e-6F));
         strain *= std::max(1.0F, height * height / (buckling_height * buckling_height));
@@ -226,7 +240,7 @@ void Solver::review_articulation(Articulation& articulation) {
     };
     const float strain = measure(held, mean_error, worst_joint_error * slack);
     const float failure =
-        measure(grown, mean_joint_growth, worst_joint_growth) / (direct ? direct_growth_ratio * slack : slack);
+        measure(grown, mean_joint_growth, worst_joint_growth) / (direct ? direct_growth_ratio : slack);
 
     const bool needs_direct = direct ? measure(softened, mean_error, worst_joint_error * slack) > 0.5F : strain > 1;
     float direct_time = articulation.direct_time;
@@ -241,7 +255,7 @@ void Solver::review_articulation(Articulation& articulation) {
     if (swing > max_expected_strain) island.expected_strain = std::max(island.expected_strain, swing);
     const float asked = std::max(swing, can_upgrade ? 0 : strain);
     for (JointConstraint* joint : joints) {
-        joint->after.direct_time = direct_time;
+        joint->direct_time = direct_time;
         for (const std::uint32_t body : {joint->a, joint->b}) {
             reports_[body].strain = std::max(reports_[body].strain, asked);
             reports_[body].touching |= touching;

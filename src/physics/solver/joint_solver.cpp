@@ -25,13 +25,19 @@ JointLayout::JointLayout(const JointDefinition& definition, bool measuring) {
 }
 
 float main_position(const JointDefinition& definition, const JointFrames& frames) {
-    JointConstraint joint = {frames, 1, &definition, JointLayout(definition, true), 0, 0, {}};
+    JointConstraint joint = {.a = 0,
+                             .b = 0,
+                             .layout = JointLayout(definition, true),
+                             .definition = &definition,
+                             .size = 1,
+                             .frames = frames,
+                             .before = {}};
     JointBatch batch = JointBatch::starting_with(&joint);
     batch.add(&joint);
     Motion still;
     JointedBody unturned;
     LinearizedJoints linearized;
-    DRFT_KERNEL(active_lane_type(), linearize_joints)(batch, {&still, nullptr, &unturned}, linearized);
+    DRFT_KERNEL(active_lane_type(), linearize_joints)(batch, {&still, nullptr, &unturned}, 1, linearized);
     std::size_t row = 0;
     while (joint.layout.dof(row) != definition.main_dof()) ++row;
     return linearized.rows[row].position[0];

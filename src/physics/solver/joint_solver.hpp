@@ -25,6 +25,8 @@ public:
     bool has_motor() const { return motor_row_ < row_count_; }
 
     bool is_locked_at_zero(std::size_t dof) const { return (key_ >> 2 * dof & 3) == locked_at_zero; }
+    /// Whether its two anchors are held together.
+    bool is_pinned() const { return is_locked_at_zero(0) && is_locked_at_zero(1) && is_locked_at_zero(2); }
     bool is_distance() const { return (key_ & distance_bit) != 0; }
     bool is_cone() const { return (key_ & cone_bit) != 0; }
 
@@ -37,21 +39,23 @@ private:
     std::uint8_t dofs_[JointDefinition::dofs] = {}, lock_count_ = 0, row_count_ = 0, motor_row_ = JointDefinition::dofs;
 };
 
-/// A joint for the length of a step.
-struct JointConstraint {
-    /// As the step begins.
-    JointFrames frames;
+/// A joint for the length of a step. What the serial passes read comes first, in one cache line.
+struct alignas(64) JointConstraint {
+    std::uint32_t a, b;
+    JointLayout layout;
+    const JointDefinition* definition;
     /// Metres: the length that its errors are measured against.
     float size;
-    const JointDefinition* definition;
-    JointLayout layout;
-    std::uint32_t a, b;
-    /// From the last step, and from this one.
-    JointForces before, after = {};
     /// Its error at the start of the step, at the end and at its worst, in tolerances.
     float first_error = 0, last_error = 0, peak_error = 0;
     /// Where it is solved directly, the error that a soft constraint would have under the same load.
     float soft_error = 0;
+    /// As in Joint: from the last step, and then from this one.
+    float direct_time = 0;
+    /// As the step begins.
+    JointFrames frames;
+    /// From the last step, and from this one.
+    JointForces before, after = {};
 };
 
 /// A joint may be off by this share of its size, and by this many radians; past an angular limit, by the second.
@@ -80,7 +84,7 @@ struct JointBatch {
 /// One row of a joint: where it stands, and its rate linear.(vb - va) + angular[1].wb - angular[0].wa.
 struct JointRow {
     Vec3 linear;
-    float position;
+    float position, drift;
     Vec3 angular[2];
 };
 
@@ -89,11 +93,14 @@ struct LinearizedJoints {
     struct alignas(32) Lanes {
         float linear[3][batch_width], position[batch_width], angular[2][3][batch_width];
     } rows[JointDefinition::dofs];
+    /// Metres a second at which the anchors will part over the next substep, by going round.
+    float drift[3][batch_width];
 
     JointRow row(std::size_t index, std::size_t lane) const {
         const auto pick = [&](const auto& v) { return Vec3{v[0][lane], v[1][lane], v[2][lane]}; };
         const Lanes& all = rows[index];
-        return {pick(all.linear), all.position[lane], {pick(all.angular[0]), pick(all.angular[1])}};
+        const Vec3 linear = pick(all.linear);
+        return {linear, all.position[lane], dot(linear, pick(drift)), {pick(all.angular[0]), pick(all.angular[1])}};
     }
 };
 
@@ -122,7 +129,8 @@ struct JointWork {
 };
 
 DRFT_DECLARE_KERNEL(void run_joints(const JointWork& work, JointPass pass, std::size_t begin, std::size_t end));
-DRFT_DECLARE_KERNEL(void linearize_joints(const JointBatch& batch, SolverBodies bodies, LinearizedJoints& out));
+DRFT_DECLARE_KERNEL(void linearize_joints(const JointBatch& batch, SolverBodies bodies, float substep,
+                                          LinearizedJoints& out));
 
 /// Metres or radians along the main degree of freedom.
 float main_position(const JointDefinition& definition, const JointFrames& frames);

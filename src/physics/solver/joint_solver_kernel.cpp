@@ -8,6 +8,10 @@
 //     twist            C = 2 atan2(q_i, q_w)
 //     swing            C = the angle between the frames' X axes
 //
+// An anchor goes round on a circle, so over a substep C gains h C' + h^2 C" / 2, where C" = u.(wb x (wb x rb) -
+// wa x (wa x ra)). The solve aims off by that much, as RATTLE does. Left to the bias, the drift would open the joint
+// and bleed a pendulum of its swing.
+//
 // Each row is made orthogonal to the joint's locks under the inverse mass matrix (modified Gram-Schmidt). One pass
 // then solves the locks as a block, and a limit or motor feels the mass that it really has to move. Unlike inverting
 // J M^-1 J^T this does not square the condition number, so it holds in floats for a bead on a long arm.
@@ -86,13 +90,15 @@ void load_definition(const JointBatch& given, Definition& out) {
         out.a[i] = given.a[i];
         out.b[i] = given.b[i];
     }
-    const auto field = [&](std::size_t offset) { return Pointed<JointConstraint>(given.joints, offset); };
+    const auto field = [&](std::size_t offset) {
+        return Pointed<JointConstraint>(given.joints, offsetof(JointConstraint, frames) + offset);
+    };
     for (std::size_t side = 0; side < 2; ++side) {
         out.start.arms[side] = gather(field(offsetof(JointFrames, arms) + side * sizeof(Vec3))).v;
         out.start.rotations[side] = gather(field(offsetof(JointFrames, rotations) + side * sizeof(Quat)));
     }
     out.start.gap = gather(field(offsetof(JointFrames, gap))).v;
-    out.size = gather(field(offsetof(JointConstraint, size))).v.x;
+    out.size = gather(Pointed<JointConstraint>(given.joints, offsetof(JointConstraint, size))).v.x;
     for (std::size_t dof = 0; dof < dofs; dof += 2) {
         const Rows two = gather(Pointed(definitions, offsetof(JointDefinition, ranges) + dof * sizeof(JointRange)));
         out.lower[dof] = max(two.v.x, F::splat(-far_end));
@@ -128,7 +134,7 @@ F measure(const Definition& joint, const Frames& now, std::size_t dof, Jacobian&
         // have no term for the gap, which would slowly spin up a link between two ball joints.
         if (layout.is_distance())
             way = direction_or(now.gap, sqrt(dot(now.gap, now.gap)), unit_axis(1));
-        else if (!layout.is_locked_at_zero(0) || !layout.is_locked_at_zero(1) || !layout.is_locked_at_zero(2))
+        else if (!layout.is_pinned())
             way = rotate(frame, way), arm = arm + now.gap;
         jacobian = {way, cross(arm, way), cross(now.arms[1], way)};
         return dot(way, now.gap);
@@ -158,6 +164,27 @@ F measure(const Definition& joint, const Frames& now, std::size_t dof, Jacobian&
     way = rotate(frame, way);
     jacobian = {none, way, way};
     return position;
+}
+
+/// Metres a second, h C" / 2, along the world's axes. It is zero for a joint that slides.
+V drift_of(const Definition& joint, const Frames& now, const Motion* motions, float substep) {
+    V drift = {zero(), zero(), zero()}, relative = drift;
+    if (!joint.layout.is_pinned() && !joint.layout.is_distance()) return drift;
+    for (std::size_t side = 0; side < 2; ++side) {
+        const std::uint32_t* lanes = side == 0 ? joint.a : joint.b;
+        const V spin = gather(Indexed(motions, lanes, offsetof(Motion, angular_velocity))).v;
+        const V going_round = cross(spin, now.arms[side]);
+        // The series fails past a radian in a substep.
+        const F scale = (substep / 2) / max(dot(spin, spin) * (substep * substep), F::splat(1));
+        drift = cross(spin, going_round) * scale - drift;
+        if (joint.layout.is_distance())
+            relative = (gather(Indexed(motions, lanes, offsetof(Motion, linear_velocity))).v + going_round) - relative;
+    }
+    if (!joint.layout.is_distance()) return drift;
+    // What passes at right angles to a rope draws away from its other end.
+    const V across = cross(relative, now.gap);
+    const F squared = dot(now.gap, now.gap), rate = dot(across, across) * reciprocal_or_zero(squared * squared);
+    return drift + now.gap * (min(rate, F::splat(1 / (substep * substep))) * (substep / 2));
 }
 
 /// In tolerances.
@@ -220,6 +247,8 @@ void orthogonalize(Constraint& batch, const JointWork& work) {
     const InverseInertia inertia_a(work.bodies.dynamics, joint.a), inertia_b(work.bodies.dynamics, joint.b);
     const Frames now = frames_now(joint, work.bodies);
     const std::size_t lock_count = joint.layout.lock_count();
+    const V drift =
+        drift_of(joint, now, work.bodies.motions, work.settings.substep) * F::splat(1 / work.settings.joint.bias_rate);
     batch.last_error = zero();
     for (std::size_t i = 0; i < joint.layout.row_count(); ++i) {
         Row& row = batch.rows[i];
@@ -228,6 +257,7 @@ void orthogonalize(Constraint& batch, const JointWork& work) {
         F position = measure(joint, now, dof, jacobian), taken = zero();
         batch.last_error = max(batch.last_error, violation(joint, dof, i < lock_count, position));
         if (i < lock_count) position = clamp_within(position - joint.lower[dof], batch.max_error(dof, work.settings));
+        if (i < lock_count && dof < JointDefinition::first_angular) position += dot(jacobian.linear, drift);
         for (std::size_t k = 0; k < locks; ++k) {
             const Row& lock = batch.rows[k];
             const F shared = batch.coupling(jacobian, lock), share = batch.share(i, k) = shared * lock.mass;
@@ -411,7 +441,7 @@ void run_joints(const JointWork& work, JointPass pass, std::size_t begin, std::s
     }
 }
 
-void linearize_joints(const JointBatch& batch, SolverBodies bodies, LinearizedJoints& out) {
+void linearize_joints(const JointBatch& batch, SolverBodies bodies, float substep, LinearizedJoints& out) {
     Definition joint;
     load_definition(batch, joint);
     const Frames now = frames_now(joint, bodies);
@@ -420,6 +450,9 @@ void linearize_joints(const JointBatch& batch, SolverBodies bodies, LinearizedJo
         from.y.store(to[1]);
         from.z.store(to[2]);
     };
+    // Under a heavy load a rope's light links quiver too fast to be foreseen, and aiming off would lift it.
+    store(joint.layout.is_pinned() ? drift_of(joint, now, bodies.motions, substep) : V{zero(), zero(), zero()},
+          out.drift);
     for (std::size_t i = 0; i < joint.layout.row_count(); ++i) {
         Jacobian jacobian;
         measure(joint, now, joint.layout.dof(i), jacobian).store(out.rows[i].position);

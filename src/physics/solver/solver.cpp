@@ -5,16 +5,11 @@
 
 namespace drft::physics_detail {
 
-TrajectoryKey Solver::trajectory_at(std::size_t body, float time, bool is_slow) const {
+std::pair<TrajectoryKey, TrajectoryKey> Solver::keys_around(std::size_t body, float time) const {
     const TrajectoryKey* next = &trajectories_[body];
     TrajectoryKey from;
     for (; next->time < time; next += jointed_.size()) from = *next;
-    const TrajectoryKey& to = *next;
-    if (time < to.time && reports_[body].level != 0 && !is_slow) return from;
-    const float share = (time - from.time) / (to.time - from.time);
-    const Vec3 rotation = (to.rotation - from.rotation) * share;
-    return {time, from.translation + (to.translation - from.translation) * share, from.rotation + rotation,
-            normalize(rotation_by(rotation) * from.orientation)};
+    return {from, *next};
 }
 
 Solver::Solver(Allocator* allocator)

@@ -77,13 +77,15 @@ public:
     Dynamics& dynamics(std::size_t body) { return dynamics_[body]; }
     JointedBody& jointed(std::size_t body) { return jointed_[body]; }
     bool has_contacts(std::size_t body) const { return places_[body].contact_count != 0; }
-    /// Of a jointed body. In a refined island much may happen between two keys, so there it gives the earlier, unless
-    /// the body `is_slow`.
-    TrajectoryKey trajectory_at(std::size_t body, float time, bool is_slow) const;
+    /// Of a jointed body: its last key before a time, and the next.
+    std::pair<TrajectoryKey, TrajectoryKey> keys_around(std::size_t body, float time) const;
     Report& report(std::size_t body) { return reports_[body]; }
     /// From 1; 0 unless it is a dynamic body with a joint.
     std::uint32_t articulation_of(std::size_t body) const { return places_[body].articulation; }
     std::uint32_t articulation_count() const { return count_of(articulations_); }
+    std::span<JointConstraint* const> joints_of(std::uint32_t articulation) const {
+        return articulations_[articulation].joints.of(articulated_joints_);
+    }
     std::span<const ContactItem> contacts() const { return contacts_; }
     std::span<const JointConstraint> joints() const { return joints_; }
 
@@ -116,9 +118,9 @@ private:
     struct Articulation {
         IndexRange joints;
         std::uint32_t island = 0, system = none;
-        /// The second is the greatest of its joints'; see JointForces.
+        /// The second is the greatest of its joints'; see Joint.
         float mass = 0, direct_time = 0;
-        bool wants_direct = false, can_be_direct = false;
+        bool wants_direct = false, can_be_direct = false, is_driven = false;
     };
     /// Of a dynamic body over the step, in joules; see energy.cpp.
     struct Energy {
@@ -183,6 +185,8 @@ private:
     void review_articulation(Articulation& articulation);
     /// Of a dynamic body, or of its whole articulation.
     float mass_behind(std::uint32_t body) const;
+    /// As in ContactBatch.
+    float max_force_between(std::uint32_t a, std::uint32_t b) const;
     float strain_of_heavy_load(std::uint32_t a, std::uint32_t b, const SubstepSettings& settings) const;
 
     // batching.cpp

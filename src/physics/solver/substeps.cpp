@@ -199,7 +199,9 @@ private:
         Motion& motion = bodies_.motions[body];
         Dynamics& dynamics = bodies_.dynamics[body];
         motion.linear_velocity = limited(motion.linear_velocity, max_speed);
-        motion.angular_velocity = limited(motion.angular_velocity, dynamics.max_angular_speed);
+        // Holding back one link's spin opens its joints, so it may have all that the substep can follow.
+        const float most_spin = std::max(dynamics.max_angular_speed, dynamics.jointed ? 0.75F / settings_.substep : 0);
+        motion.angular_velocity = limited(motion.angular_velocity, most_spin);
         const Vec3 rotation = motion.angular_velocity * settings_.substep;
         motion.translation += motion.linear_velocity * settings_.substep;
         motion.rotation += rotation;

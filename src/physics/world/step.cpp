@@ -58,12 +58,13 @@ bool add_contacts(World& world) {
 JointConstraint constraint_of(const World& world, const Joint& joint) {
     const Body &a = world.bodies[joint.link.bodies[0]], &b = world.bodies[joint.link.bodies[1]];
     const auto size_of = [](const Body& body) { return body.is_dynamic() ? std::min(body.geometry.reach, 1.0F) : 1; };
-    return {.frames = frames_of(world, joint),
-            .size = std::min(size_of(a), size_of(b)),
-            .definition = &joint.definition,
-            .layout = JointLayout(joint.definition),
-            .a = a.solver_index(),
+    return {.a = a.solver_index(),
             .b = b.solver_index(),
+            .layout = JointLayout(joint.definition),
+            .definition = &joint.definition,
+            .size = std::min(size_of(a), size_of(b)),
+            .direct_time = joint.direct_time,
+            .frames = frames_of(world, joint),
             .before = joint.forces};
 }
 
@@ -188,6 +189,7 @@ void commit_joints(World& world) {
             if (i + 8 < end) fetch_ahead(&world.joints[listed[i + 8]].definition.motor, 128);
             Joint& joint = world.joints[listed[i]];
             joint.forces = world.solver.joints()[i].after;
+            joint.direct_time = world.solver.joints()[i].direct_time;
             joint.broken = length(joint.forces.impulse) > joint.definition.break_impulse;
             if (joint.definition.is_driven()) driven.store(true, std::memory_order_relaxed);
         }

@@ -68,6 +68,8 @@ struct Joint {
     bool broken = false;
     JointDefinition definition;
     JointForces forces;
+    /// Above 0 while its articulation is to be solved directly; below 0, seconds for which that is not to be tried.
+    float direct_time = 0;
 };
 
 /// An event, with what it is sorted by: one of its bodies may be gone.

@@ -140,6 +140,27 @@ TEST(Stiffness, AWeldedBeamDoesNotDroopAndSleeps) {
     }
 }
 
+TEST(Stiffness, LinksThatOverlapWhereTheirJointsHoldThemLieStillAndSleep) {
+    for (const float size : {0.005F, 0.3F}) {
+        for (const JointKind kind : {JointKind::fixed, JointKind::revolute}) {
+            Stage stage;
+            stage.add_floor();
+            std::vector<BodyId> links;
+            for (int i = 0; i < 4; ++i) {
+                links.push_back(
+                    stage.add(box_shape(size, size, size), {.pose = {DVec3{1.3 * i, 1, 0.2 * i} * double{size}}}));
+                if (i > 0)
+                    must(stage.world.add_joint(
+                        {.kind = kind, .body_a = links[links.size() - 2], .body_b = links.back(), .axis = {1, 0, 0}}));
+            }
+            stage.run(180);
+            EXPECT_EQ(stage.world.counts().awake_bodies, 0U) << size;
+            EXPECT_LT(length(stage.position(links[0]) - DVec3{0, size, 0}), 0.1 * size) << size;
+            EXPECT_NEAR(stage.position(links[3]).x - stage.position(links[0]).x, 3.9 * size, 0.05 * size) << size;
+        }
+    }
+}
+
 TEST(Stiffness, ABridgeWithBothEndsFixedBearsALoad) {
     Chain bridge(JointKind::revolute, 30, 1);
     must(bridge.stage.world.add_joint({.kind = JointKind::revolute,
