@@ -96,7 +96,9 @@ bool Solver::arrange_contacts(Group& group) {
         const Island& island = islands_[places_[std::max(item.a, item.b)].island];
         batch.island_masses[lane] = island.mass;
         batch.island_weights[lane] = island.weight;
-        if (!joints_.empty()) batch.max_forces[lane] = max_force_between(item.a, item.b);
+        // A loose body can be wedged too, but must come out of an ordinary overlap quickly.
+        if (!joints_.empty() && places_[item.a].articulation != 0 && places_[item.b].articulation != 0)
+            batch.max_forces[lane] = max_force_between(item.a, item.b);
     }
     return true;
 }

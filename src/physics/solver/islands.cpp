@@ -36,8 +36,9 @@ constexpr std::uint32_t long_articulation = 24;
 constexpr float heavy_articulation = 80;
 /// Seconds. An articulation stays with the direct solver for twice as long as it has needed it, up to twice this.
 constexpr float max_direct_time = 0.125F;
-/// Metres a second squared: what parts an articulation's overlapping links where there is no gravity.
-constexpr float least_gravity = 5;
+/// A contact's load is at most so many times its island's weight, to which this many metres a second squared are added
+/// for where there is no gravity.
+constexpr float max_leverage = 8, least_gravity = 5;
 /// Against a contact's 1: what a joint costs in a substep.
 constexpr std::uint32_t joint_work = 4;
 
@@ -73,6 +74,7 @@ bool Solver::find_islands() {
             island.mass += 1 / dynamics.inverse_mass;
             island.weight += length(dynamics.acceleration) / dynamics.inverse_mass;
         }
+        island.is_driven |= dynamics_[body].inverse_mass == 0;
         // Most constraints are counted from both their ends.
         island.constraint_count += place.contact_count + joint_work * place.joint_count;
         island.level = std::max(island.level, reports_[body].level);
@@ -111,7 +113,7 @@ bool Solver::find_articulations() {
         float &mass = articulation.mass, lightest_link = 0, &direct_time = articulation.direct_time = -dense_pause;
         for (const JointConstraint* joint : articulation.joints.of(articulated_joints_)) {
             direct_time = std::max(direct_time, joint->direct_time);
-            articulation.is_driven |= joint->layout.has_motor() && joint->definition->is_driven();
+            islands_[articulation.island].is_driven |= joint->layout.has_motor() && joint->definition->is_driven();
             for (const std::uint32_t body : {joint->a, joint->b}) {
                 const std::uint32_t joint_count = places_[body].joint_count;
                 if (joint_count != 0) mass += 1 / (dynamics_[body].inverse_mass * static_cast<float>(joint_count));
@@ -141,14 +143,13 @@ float Solver::mass_behind(std::uint32_t body) const {
     return articulation != 0 ? articulations_[articulation].mass : 1 / dynamics_[body].inverse_mass;
 }
 
-// Links that overlap where their joints cannot let them part would be pushed ever harder, and refined without end. But
-// for a motor, nothing presses them together with much more than their island's weight.
+// What is wedged where it cannot part would be pushed ever harder, and refined without end. Unless something drives an
+// island, a load far beyond its weight is such a wedge.
 float Solver::max_force_between(std::uint32_t a, std::uint32_t b) const {
-    const std::uint32_t articulation = places_[a].articulation;
-    if (articulation == 0 || articulation != places_[b].articulation || articulations_[articulation].is_driven)
-        return 0;
-    const Island& island = islands_[places_[a].island];
-    return island.weight + island.mass * least_gravity;
+    const Island& island = islands_[places_[std::max(a, b)].island];
+    if (island.is_driven) return 0;
+    const bool is_inner = places_[a].articulation != 0 && places_[a].articulation == places_[b].articulation;
+    return (island.weight + island.mass * least_gravity) * (is_inner ? 1 : max_leverage);
 }
 
 /// The strain at which a contact will bear the weight of a far heavier body; 0 if neither is.
@@ -168,10 +169,10 @@ void Solver::review_contact(std::uint32_t a, std::uint32_t b, const ContactResul
     float strain = results.compression[lane] * (strictness / contact_tolerance);
     const auto& forces = results.forces;
     const float load = (forces[0][lane] + forces[1][lane]) + (forces[2][lane] + forces[3][lane]);
+    if (const float most = max_force_between(a, b); most != 0 && load > most) strain *= most / load;
     if (places_[a].articulation != 0 || places_[b].articulation != 0) {
         failure /= jointed_growth_ratio;
         strain /= jointed_tolerance_ratio;
-        if (const float most = max_force_between(a, b); most != 0 && load > most) strain *= most / load;
     } else if (places_[a].contact_count <= 2 && (b == 0 || places_[b].contact_count <= 2) &&
                static_cast<float>(island.body_count) > buckling_height) {
         // The height of the column is its load, in weights of this body.

@@ -105,6 +105,8 @@ private:
         std::uint8_t level = 0, highest_level = 0;
         /// The last round that took it.
         std::uint8_t round = 0;
+        /// It has a kinematic body, or a motor that turns.
+        bool is_driven = false;
         /// Its errors are multiplied by this.
         float strictness = 1;
         /// Of this round: how far its worst constraint gave way, where over 1 is too far to accept; and whether an
@@ -120,7 +122,7 @@ private:
         std::uint32_t island = 0, system = none;
         /// The second is the greatest of its joints'; see Joint.
         float mass = 0, direct_time = 0;
-        bool wants_direct = false, can_be_direct = false, is_driven = false;
+        bool wants_direct = false, can_be_direct = false;
     };
     /// Of a dynamic body over the step, in joules; see energy.cpp.
     struct Energy {
@@ -185,7 +187,7 @@ private:
     void review_articulation(Articulation& articulation);
     /// Of a dynamic body, or of its whole articulation.
     float mass_behind(std::uint32_t body) const;
-    /// As in ContactBatch.
+    /// Newtons; 0 for no limit.
     float max_force_between(std::uint32_t a, std::uint32_t b) const;
     float strain_of_heavy_load(std::uint32_t a, std::uint32_t b, const SubstepSettings& settings) const;
 
