@@ -7,7 +7,7 @@ TEST(PhysicsDeterminism, AChaoticSceneIsPinnedInEitherOrderOfLoading) {
     Chaos forward(64), backward(64, nullptr, true);
     for (Chaos* chaos : {&forward, &backward}) {
         chaos->run(100);
-        EXPECT_EQ(chaos->hash(), 0x7006F72C6684ACF5U) << std::hex << chaos->hash();
+        EXPECT_EQ(chaos->hash(), 0x5BE9ACBB05F94859U) << std::hex << chaos->hash();
     }
     EXPECT_EQ(forward.stage.world.content_fingerprint(), backward.stage.world.content_fingerprint());
     forward.run(1);
@@ -24,10 +24,10 @@ TEST(PhysicsDeterminism, AHeapSleepsAtAPinnedStep) {
     }
     while (stage.world.counts().awake_bodies > 0 && stage.world.counts().steps < 1000) stage.run(1);
     EXPECT_EQ(stage.world.counts().steps, 291U);
-    EXPECT_EQ(stage.world.fingerprint(), 0xE9565A6177FE712DU) << std::hex << stage.world.fingerprint();
+    EXPECT_EQ(stage.world.fingerprint(), 0x9D5C357E40A27074U) << std::hex << stage.world.fingerprint();
     Fnv1a hash;
     hash.add(stage.saved());
-    EXPECT_EQ(hash.value(), 0xB88A3C294A0A27E5U) << std::hex << hash.value();
+    EXPECT_EQ(hash.value(), 0x853B75FCF7E655B3U) << std::hex << hash.value();
 }
 
 } // namespace

@@ -11,6 +11,8 @@ namespace {
 
 /// A cast aims this far outside the gap, and has arrived when it is within `arrival` of it.
 constexpr double aim = 1e-7, arrival = 4e-7;
+/// Metres outside the gap, beyond which any plane that parts the two will do.
+constexpr double rough_distance = 1e-3;
 
 /// Newton's method on the distance, which is convex in the fraction: each step goes to the plane that parts the two,
 /// so it cannot pass through, and even a graze halves what is left. `apart` is how they stand at `start`.
@@ -24,7 +26,8 @@ std::optional<Impact> advance(const CoreSupport& moving, DVec3 start, DVec3 delt
         const double closing = dot(delta, normal), room = apart.clearance - (stop + aim);
         if (!(room <= closing * (max_fraction - fraction))) return {};
         fraction = std::min(fraction + room / closing, max_fraction);
-        apart = core_distance(moving, start + delta * fraction, target, simplex);
+        apart = core_distance(moving, start + delta * fraction, target, simplex,
+                              stop + length(delta) * (max_fraction - fraction) + rough_distance, stop + rough_distance);
     }
     // Across less than this, the last plane is the better witness.
     if (apart.clearance > 1e-5) normal = apart.normal;
@@ -116,7 +119,7 @@ std::optional<Impact> cast(const ConvexView& moving, DVec3 delta, const ConvexVi
     const double stop = double{gap} + (double{moving.radius} + double{target.radius}), travel = length(delta);
     Simplex simplex;
     const double reach = stop + arrival + travel * max_fraction;
-    const CoreDistance apart = core_distance(core, {}, target_core, simplex, reach);
+    const CoreDistance apart = core_distance(core, {}, target_core, simplex, reach, stop + rough_distance);
     if (apart.clearance > reach) return {};
     if (apart.clearance > stop + arrival)
         return advance(core, {}, delta, target_core, gap, max_fraction, simplex, apart);

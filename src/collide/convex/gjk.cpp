@@ -8,6 +8,9 @@ namespace drft::collide_detail {
 
 namespace {
 
+/// A rough clearance may fall short of the distance by this share of what it has beyond `rough_beyond`.
+constexpr double roughness = 0.5;
+
 /// The point of a simplex that is nearest to the origin, and each corner's share in it.
 struct Nearest {
     DVec3 point = {};
@@ -144,7 +147,7 @@ CoreDistance core_distance(const CoreSupport& a, DVec3 shift, const CoreSupport&
         const DVec3 on_a = a(normal), on_b = b(-normal), corner = (on_a - on_b) + shift;
         result = {distance, -dot(normal, corner), {}, {}, normal};
         scale = std::max(scale, max_component(abs(corner)));
-        const double enough = std::max(1e-10 * scale, (result.clearance - rough_beyond) / 4);
+        const double enough = std::max(1e-10 * scale, (result.clearance - rough_beyond) * roughness);
         if (result.clearance > give_up || distance - result.clearance <= enough || turns_left == 0) break;
 
         simplex.on_a[simplex.count] = on_a;

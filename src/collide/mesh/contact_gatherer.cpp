@@ -11,6 +11,7 @@
 
 #include "base/internal/hash.hpp"
 #include "collide/internal/facet.hpp"
+#include "collide/internal/obstacles.hpp"
 #include "collide/internal/support.hpp"
 #include "collide/mesh/manifold_reduction.hpp"
 #include "collide/mesh/nearest_triangles.hpp"
@@ -113,6 +114,11 @@ ContactGatherer::ContactGatherer(const ConvexShape& shape, const Pose& pose, flo
       margin_(margin), size_(size_of(view_)), flush_tolerance_(1e-3F * tolerance_scale(size_)),
       resting_depth_(std::min(10 * flush_tolerance_, size_ / 50)) {
     std::iota(order_, order_ + capacity, std::uint8_t{0});
+}
+
+DAabb ContactGatherer::reach() const {
+    const DAabb box = to_double(bounds_of(view_));
+    return moved(grown(box, margin_ + 1e-4 + 1e-6 * max_component(max(abs(box.min), abs(box.max)))), pose_.position);
 }
 
 void ContactGatherer::add(std::uint64_t tag, Surface surface, const Pose& surface_pose) {

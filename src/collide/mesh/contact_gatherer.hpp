@@ -33,6 +33,9 @@ public:
     /// The shape is not empty and outlives this; the pose is finite.
     ContactGatherer(const ConvexShape& shape, const Pose& pose, float margin);
 
+    /// In the world: all that is within the margin of the shape.
+    DAabb reach() const;
+
     /// `tag` names the obstacle: only contacts with equal tags are merged, and ties go to the lower.
     void add(std::uint64_t tag, Surface surface, const Pose& surface_pose);
     /// The view's origin is the shape's position. What it borrows must outlive this.

@@ -89,7 +89,8 @@ bool apply_changes(World& world) {
     for (const World::PairChanges& changes : world.pair_changes) {
         for (std::size_t i = 0; i < changes.missing.size(); ++i) {
             if (i + 4 < changes.missing.size())
-                for (const std::uint32_t slot : slots_of(changes.missing[i + 4])) fetch_ahead(&world.bodies[slot], 256);
+                for (const std::uint32_t slot : slots_of(changes.missing[i + 4]))
+                    fetch_ahead(&world.bodies[slot].pairs, 128);
             const auto [a, b] = slots_of(changes.missing[i]);
             if (add_pair(world, a, b) == no_index) return false;
         }
@@ -181,7 +182,7 @@ bool update_pairs(World& world) {
     world.tasks().parallel_for(kept, 64, [&](std::size_t begin, std::size_t end, unsigned thread) {
         for (std::size_t i = begin; i < end; ++i) {
             if (i + 4 < end) {
-                fetch_ahead(&world.bodies[world.move_buffer[i + 4]], 192);
+                fetch_ahead(&world.bodies[world.move_buffer[i + 4]], Body::bytes_for_pairs);
                 const std::span<const Neighbor> soon = world.neighbors_of(world.bodies[world.move_buffer[i + 2]]);
                 fetch_ahead(soon.data(), std::min<std::size_t>(soon.size_bytes(), 256));
             }

@@ -12,7 +12,7 @@ namespace drft::physics_detail {
 namespace {
 
 /// Metres in a step.
-constexpr double farthest_travel = 4;
+constexpr double farthest_travel = 2.5;
 
 } // namespace
 

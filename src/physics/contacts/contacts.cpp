@@ -52,7 +52,7 @@ void list_pairs(World& world, std::span<World::Plan::Entry> entries) {
         const Body& body = world.bodies[entry.body];
         entry.first = body.pairs.first;
         fetch_ahead(world.neighbors_of(body).data(), world.neighbors_of(body).size_bytes());
-        if (body.geometry.parts.size() > 1) fetch_ahead(body.geometry.parts.data(), sizeof(ChildShape));
+        fetch_ahead(body.geometry.parts.data(), sizeof(ChildShape));
     }
     for (const World::Plan::Entry& entry : entries)
         for_own_neighbors(entry, [&](Neighbor neighbor, PairActivity activity) {

@@ -48,11 +48,8 @@ void ManifoldBuffer::add_fixed(const World& world, const Body& body, std::size_t
         };
         if (std::ranges::none_of(pairs, is_near)) return;
     }
-    const bool has_own_bounds =
-        body.geometry.parts.size() == 1 && pose.position == body.pose.position && pose.rotation == body.pose.rotation;
-    const DAabb wide = has_own_bounds ? grown(to_double(body.bounds), body.margin / 2)
-                                      : grown(part.shape.bounds(pose), body.margin + 1e-4);
     ContactGatherer gatherer(part.shape, pose, body.margin);
+    const DAabb wide = gatherer.reach();
     std::uint32_t set_pair = no_index;
     for (std::size_t i = 0; i < pairs.size(); ++i) {
         const Pair& pair = world.pairs[pairs[i]];

@@ -69,7 +69,7 @@ public:
 
         const Body &a = body_a(pair), &b = body_b(pair);
         const float margin = margin_between(a, b);
-        const bool simple = a.geometry.parts.size() == 1 && b.geometry.parts.size() == 1;
+        const bool simple = a.has_one_part && b.has_one_part;
         const DVec3 origin = a.geometry.reach <= b.geometry.reach ? a.centre : b.centre;
         ManifoldBuffer manifolds;
         AxisCache axis = pair.axis;

@@ -31,10 +31,8 @@ float inertia_product(const Dynamics& dynamics, const JointedBody* jointed, Vec3
     if (dynamics.products == Vec3{})
         return u.x * v.x / dynamics.diagonal.x + u.y * v.y / dynamics.diagonal.y + u.z * v.z / dynamics.diagonal.z;
     const DVec3 d = to_double(dynamics.diagonal), p = to_double(dynamics.products);
-    const DVec3 x = {d.x, p.x, p.y}, y = {p.x, d.y, p.z}, z = {p.y, p.z, d.z};
-    const DVec3 adjugate = cross(y, z) * double{v.x} + cross(z, x) * double{v.y} + cross(x, y) * double{v.z};
-    const double determinant = dot(x, cross(y, z));
-    return determinant > 0 ? static_cast<float>(dot(to_double(u), adjugate) / determinant) : 0;
+    const auto inertia = symmetric_inverse({d.x, p.x, p.y}, {p.x, d.y, p.z}, {p.y, p.z, d.z});
+    return static_cast<float>(dot(to_double(u), inertia * to_double(v)));
 }
 
 } // namespace

@@ -25,6 +25,17 @@ inline constexpr float least_bounce_speed = 1;
 /// Sizes a second. It keeps a small body from being shot out of an overlap, and leaves enough for any load.
 inline constexpr float max_push_rate = 60;
 
+/// Of a symmetric tensor. Those of boxes, capsules and cylinders are.
+DRFT_INLINE bool is_diagonal(const Mat3& tensor) {
+    return tensor.x.y == 0 && tensor.x.z == 0 && tensor.y.z == 0;
+}
+
+/// The inverse of a symmetric matrix, given by columns; zero unless its determinant is positive.
+inline collide_detail::DMat3 symmetric_inverse(DVec3 x, DVec3 y, DVec3 z) {
+    const double determinant = dot(x, cross(y, z)), scale = determinant > 0 ? 1 / determinant : 0;
+    return {cross(y, z) * scale, cross(z, x) * scale, cross(x, y) * scale};
+}
+
 struct alignas(64) Motion {
     Vec3 linear_velocity = {};
     float unused_0 = 0;
@@ -52,9 +63,14 @@ struct alignas(64) Dynamics {
     /// It has a JointedBody.
     bool jointed = false;
 
-    void set_inverse_inertia(const Mat3& tensor) {
-        diagonal = {tensor.x.x, tensor.y.y, tensor.z.z};
-        products = {tensor.x.y, tensor.x.z, tensor.y.z};
+    /// From the body's own, and its axes: R I^-1 R^T.
+    void set_inverse_inertia(const Mat3& axes, const Mat3& own) {
+        const Mat3 scaled = is_diagonal(own) ? Mat3{axes.x * own.x.x, axes.y * own.y.y, axes.z * own.z.z} : axes * own;
+        const auto with_others = [](Vec3 of_scaled, Vec3 axis) {
+            return Vec3{of_scaled.x * axis.y, of_scaled.x * axis.z, of_scaled.y * axis.z};
+        };
+        diagonal = (scaled.x * axes.x + scaled.y * axes.y) + scaled.z * axes.z;
+        products = (with_others(scaled.x, axes.x) + with_others(scaled.y, axes.y)) + with_others(scaled.z, axes.z);
     }
     template <class T>
     Vector3<T> inverse_inertia_times(Vector3<T> l) const {

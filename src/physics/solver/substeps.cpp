@@ -31,10 +31,10 @@ struct Progress {
 
 /// The inverse of a symmetric positive definite matrix plus a multiple of the identity.
 Mat3 inverse_of_sum(const Mat3& matrix, double added) {
-    const DVec3 x = to_double(matrix.x) + DVec3{added, 0, 0}, y = to_double(matrix.y) + DVec3{0, added, 0},
-                z = to_double(matrix.z) + DVec3{0, 0, added};
-    const double scale = 1 / dot(x, cross(y, z));
-    return {to_float(cross(y, z) * scale), to_float(cross(z, x) * scale), to_float(cross(x, y) * scale)};
+    const auto inverse =
+        symmetric_inverse(to_double(matrix.x) + DVec3{added, 0, 0}, to_double(matrix.y) + DVec3{0, added, 0},
+                          to_double(matrix.z) + DVec3{0, 0, added});
+    return {to_float(inverse.x), to_float(inverse.y), to_float(inverse.z)};
 }
 
 /// Of a quaternion whose length is nearly 1: one step of Newton's method.
@@ -55,8 +55,7 @@ void update_inertia(Dynamics& dynamics, JointedBody& body) {
         return;
     }
     const Mat3 axes = collide_detail::rotation_matrix(body.rotation * body.start);
-    dynamics.set_inverse_inertia(axes * (excess > 0 ? inverse_of_sum(*body.inertia, body.added_inertia) : inverse) *
-                                 transposed(axes));
+    dynamics.set_inverse_inertia(axes, excess > 0 ? inverse_of_sum(*body.inertia, body.added_inertia) : inverse);
 }
 
 } // namespace

@@ -128,6 +128,7 @@ World::World(const PhysicsOptions& given)
       identity(next_identity()), changed_bodies(given.allocator), changed_joints(given.allocator),
       plan(given.allocator), solver(given.allocator), pair_changes(given.allocator), listed_bodies(given.allocator),
       listed_joints(given.allocator), event_pairs(given.allocator), scratch(given.allocator),
+      sleep_islands(given.allocator),
       ccd{Array<std::uint32_t>(given.allocator), Array<bool>(given.allocator), Array<Stop>(given.allocator)} {}
 
 Result<Owned<World>> make_world(const PhysicsOptions& options) {

@@ -112,8 +112,7 @@ Dynamics Body::dynamics() const {
     const Mat3& own = geometry.inverse_inertia;
     Dynamics result = {.diagonal = {own.x.x, own.x.x, own.x.x}, .inverse_mass = geometry.inverse_mass};
     if (geometry.isotropic) return result;
-    const Mat3 axes = rotation_matrix(pose.rotation);
-    result.set_inverse_inertia(axes * own * transposed(axes));
+    result.set_inverse_inertia(rotation_matrix(pose.rotation), own);
     return result;
 }
 
@@ -130,6 +129,7 @@ void find_bounds(Body& body) {
     body.travel = body.turning = 0;
     body.deflection_time = 1;
     body.expects_impact = body.being_swept = false;
+    body.has_one_part = body.geometry.parts.size() == 1;
     Aabb around;
     for (std::size_t i = body.geometry.parts.size(); i-- > 0;) {
         body.first_view = body.view_of(body.geometry.parts[i], body.centre);

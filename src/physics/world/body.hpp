@@ -51,10 +51,10 @@ struct Rocking {
     float time = 0, distance = 0;
 };
 
-/// What each pair asks of its bodies comes first: two cache lines for one that stays idle, and the rest of
-/// `bytes_for_pairs` for one that is collided.
+/// What is asked most often comes first: by a pair that stays idle, by a ray that misses it, and by a pair that is
+/// collided.
 struct alignas(64) Body {
-    static constexpr std::size_t bytes_for_idle_pairs = 128, bytes_for_pairs = 448;
+    static constexpr std::size_t bytes_for_idle_pairs = 128, bytes_for_misses = 256, bytes_for_pairs = 448;
 
     /// Grown by half the margin, so that bodies within the margin have bounds that touch.
     Aabb bounds;
@@ -76,6 +76,10 @@ struct alignas(64) Body {
     Vec3 translation, rotation;
     float travel = 0, turning = 0;
     std::uint32_t layer = 0, mask = 0;
+    /// Of its first part, seen from its centre, and whether there are no others. They are set with `bounds`.
+    collide_detail::ConvexView first_view;
+    bool has_one_part = false;
+    float friction = 0, restitution = 0;
     /// Its box in the broad phase, which holds `swept_bounds` and a margin to move in. It depends on history.
     Aabb fat_bounds;
     NeighborList pairs;
@@ -87,11 +91,8 @@ struct alignas(64) Body {
     bool expects_impact = false;
     /// When it is first expected to meet something that changes that path.
     float deflection_time = 1;
-    float friction = 0, restitution = 0;
     Order order;
     Pose pose;
-    /// Of its first part, seen from its centre. It is set with `bounds`.
-    collide_detail::ConvexView first_view;
     Geometry geometry;
     LinkList joints;
     /// It was added, moved or changed since the last step, so its pairs are collided even if all are asleep.

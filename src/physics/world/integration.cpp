@@ -25,7 +25,15 @@ Vec3 gyroscopic_step(const Geometry& geometry, const Mat3& axes, Vec3 angular_ve
     // The iteration diverges past about a radian, so a faster spin precesses too slowly instead.
     const float half = seconds / (2 * std::max(1.0F, angle));
     Vec3 middle = start;
-    for (int rounds = angle < 2e-3F ? 1 : angle < 0.03F ? 2 : 3; rounds > 0; --rounds)
+    int rounds = angle < 2e-3F ? 1 : angle < 0.03F ? 2 : 3;
+    if (const Mat3& tensor = geometry.inertia; is_diagonal(tensor)) {
+        const Mat3& inverse = geometry.inverse_inertia;
+        const Vec3 rates = Vec3{tensor.y.y - tensor.z.z, tensor.z.z - tensor.x.x, tensor.x.x - tensor.y.y} *
+                           Vec3{inverse.x.x, inverse.y.y, inverse.z.z} * half;
+        for (; rounds > 0; --rounds)
+            middle = start + rates * Vec3{middle.y * middle.z, middle.z * middle.x, middle.x * middle.y};
+    }
+    for (; rounds > 0; --rounds)
         middle = start + geometry.inverse_inertia * cross(geometry.inertia * middle, middle) * half;
     const Vec3 change = (middle - start) * 2.0F;
     const Vec3 result = angular_velocity + axes * change;

@@ -46,7 +46,7 @@ std::optional<BodyHit> first_on_body(const World& world, std::uint32_t slot, con
 /// A quick test of a moving ball against the box of a body's one shape, which spares most bodies the fetching of it.
 bool passes_by(const Body& body, DVec3 start, DVec3 delta, double radius) {
     const ConvexView& view = body.first_view;
-    if (body.geometry.parts.size() != 1) return false;
+    if (!body.has_one_part) return false;
     const DVec3 offset = start - body.centre;
     const double far = max_component(abs(offset)), travel = max_component(abs(delta));
     if (far > 1e6 || travel > 1e12) return false;
@@ -87,7 +87,7 @@ std::optional<BodyHit> first_in_world(const World& world, const DAabb& box, doub
     if (world.set != nullptr) meet(set_slot);
     for (const BodyTree* tree : {&world.fixed_tree, &world.moving_tree})
         visit_along(*tree, box, delta, first ? first->fraction : 1,
-                    {&world.bodies[0], sizeof(Slots<Body>::Slot), Body::bytes_for_pairs}, meet);
+                    {&world.bodies[0], sizeof(Slots<Body>::Slot), Body::bytes_for_misses}, meet);
     return first;
 }
 

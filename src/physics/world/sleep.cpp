@@ -4,8 +4,6 @@
 
 #include "base/internal/try.hpp"
 
-#include <numeric>
-
 namespace drft {
 
 using namespace physics_detail;
@@ -135,22 +133,15 @@ void send_to_sleep(World& world) {
 
     // By the solver's numbers. A kinematic body joins no island, but keeps awake those that it touches as it moves.
     const std::size_t count = world.awake.size() + 1;
-    const std::span<std::uint32_t> parents = {world.scratch.data(), count},
-                                   restless = {world.scratch.data() + count, count};
-    std::iota(parents.begin(), parents.end(), 0U);
+    UnionFind& islands = world.sleep_islands;
+    const std::span<std::uint32_t> restless = world.scratch;
     restless[0] = 0;
     for (std::size_t i = 1; i < count; ++i) restless[i] = ready(world.awake[i - 1]) ? 0 : 1;
-    const auto root = [&](std::uint32_t body) {
-        while (parents[body] != body) body = parents[body] = parents[parents[body]];
-        return body;
-    };
     const auto join = [&](std::uint32_t a, std::uint32_t b) {
         if (world.solver.dynamics(a).inverse_mass == 0) std::swap(a, b);
-        const bool both_dynamic = world.solver.dynamics(b).inverse_mass != 0;
-        a = root(a);
-        b = root(b);
-        restless[a] |= restless[b];
-        if (both_dynamic) parents[b] = a;
+        const std::uint32_t either = restless[islands.root_of(a)] | restless[islands.root_of(b)];
+        if (world.solver.dynamics(b).inverse_mass != 0) islands.join(a, b);
+        restless[islands.root_of(a)] = either;
     };
     for (const Solver::ContactItem& contact : world.solver.contacts()) join(contact.a, contact.b);
     for (const JointConstraint& joint : world.solver.joints()) join(joint.a, joint.b);
@@ -159,7 +150,7 @@ void send_to_sleep(World& world) {
     for (std::uint32_t i = 1; i < count; ++i) {
         const std::uint32_t slot = world.awake[i - 1];
         Body& body = world.bodies[slot];
-        if (restless[root(i)] != 0) {
+        if (restless[islands.root_of(i)] != 0) {
             body.rank = kept;
             world.awake[kept++] = slot;
         } else {

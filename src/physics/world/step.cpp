@@ -166,7 +166,7 @@ bool solve_step(World& world, double seconds, FunctionRef<bool(const DAabb&)> ma
     return world.pending_events.reserve_more(world.event_pairs.size()) &&
            world.ranked_changes.reserve(world.pending_events.capacity()) &&
            (events <= world.changes.capacity() || world.changes.reserve(world.pending_events.capacity())) &&
-           renew(world.scratch, 2 * count + 2);
+           renew(world.scratch, count + 1) && world.sleep_islands.reset(count + 1);
 }
 
 void move_bodies(World& world) {

@@ -169,6 +169,7 @@ struct World {
     };
     Array<PairChanges> pair_changes;
     Array<std::uint32_t> listed_bodies, listed_joints, event_pairs, scratch;
+    UnionFind sleep_islands;
     struct {
         Array<std::uint32_t> swept;
         Array<bool> hits;
@@ -237,7 +238,7 @@ inline void restart_rest(Body& body) {
     body.rest_time = 0;
     body.rocking = {};
 }
-/// After a step. `scratch` has room for twice the awake bodies, and two more.
+/// After a step. `scratch` and `sleep_islands` have a place for each of the solver's bodies.
 void send_to_sleep(World& world);
 
 // pairs.cpp

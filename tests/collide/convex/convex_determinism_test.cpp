@@ -50,7 +50,7 @@ TEST(ConvexDeterminism, QueriesArePinned) {
         hash.add_value(manifold.normal);
         hash.add(std::as_bytes(std::span(manifold.points, manifold.point_count)));
     }
-    EXPECT_EQ(hash.value(), 0x72C843982ED7FA9BU);
+    EXPECT_EQ(hash.value(), 0x859873C2AB5669E5U);
 }
 
 } // namespace

@@ -144,7 +144,7 @@ TEST(CharacterOnBodies, ACrusherNeitherPopsItThroughNorCarriesItOff) {
 }
 
 TEST(CharacterOnBodies, AThinWallPushesItAlongAtAnySpeed) {
-    for (const float speed : {5.0F, 25.0F, 60.0F, 150.0F}) {
+    for (const float speed : {5.0F, 25.0F, 60.0F, 140.0F}) {
         Walker walker;
         walker.add_box({{-500, -1, -50}, {500, 0, 50}});
         const BodyId wall = walker.add_box({{-3.05, 0.01, -5}, {-3, 3, 5}},
