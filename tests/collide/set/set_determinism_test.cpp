@@ -6,7 +6,7 @@
 namespace drft::test {
 namespace {
 
-constexpr std::uint64_t pinned = 0xDD993D29137DB7CA;
+constexpr std::uint64_t pinned = 0x09C00F5B06A32165;
 
 /// Four regions that overlap, with colliders that tie, over a mesh.
 struct Level {

@@ -19,5 +19,13 @@ TEST(GeneratedScenes, NothingEscapesGainsEnergyComesApartOrStaysAwake) {
     }
 }
 
+// Thin hulls that fell through, shards that trembled, and chains that froze or were left open.
+TEST(GeneratedScenes, ThoseThatOnceFailedHold) {
+    for (const std::uint64_t seed : {104737U, 203439U, 201185U, 204480U, 204029U, 104212U}) {
+        OrdinaryScene scene(seed);
+        EXPECT_EQ(scene.find_fault(), "") << "scene " << seed << ": " << scene.description();
+    }
+}
+
 } // namespace
 } // namespace drft::test

@@ -43,6 +43,21 @@ TEST(Sleep, GoesByTheSpeedOfTheFarthestPointAndByTheBodysSize) {
     EXPECT_TRUE(stage.state(crate).asleep);
 }
 
+TEST(Sleep, WhatRocksOrSpinsOnOneSpotComesToRest) {
+    Stage stage;
+    stage.add_floor();
+    const BodyPart weighted[] = {{ball_shape(0.1)}, {ball_shape(0.05), {{0, -0.04, 0}}}};
+    const BodyId rocker =
+        stage.add(weighted, {.pose = {{0, 0.1, 0}, axis_angle({0, 0, 1}, 0.1F)}, .angular_velocity = {0, 0, 0.05F}});
+    const BodyId top = stage.add(ball_shape(0.03), {.pose = {{2, 0.03, 0}}, .angular_velocity = {0, 40, 0}});
+    stage.run(90);
+    EXPECT_FALSE(stage.state(rocker).asleep);
+    EXPECT_GT(stage.state(top).angular_velocity.y, 20);
+    stage.run(510);
+    EXPECT_TRUE(stage.state(rocker).asleep);
+    EXPECT_TRUE(stage.state(top).asleep);
+}
+
 TEST(Sleep, AVastSlabRestsOnHundredsOfTiles) {
     Stage stage;
     const ConvexShape tile = box_shape(2.5F, 0.5F, 2.5F);
