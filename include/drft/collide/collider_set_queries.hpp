@@ -28,6 +28,15 @@ std::size_t find_overlaps(const ConvexShape& shape, const Pose& pose, const Coll
                           std::span<std::uint32_t> slots, ColliderFilter filter = {});
 
 /// A is the shape and B the collider.
+struct ColliderClosestPoints : ClosestPoints {
+    std::uint32_t slot = no_slot;
+};
+
+/// With the nearest collider that is within so many metres. It takes time for all that are.
+std::optional<ColliderClosestPoints> closest_points(const ConvexShape& shape, const Pose& pose, const ColliderSet& set,
+                                                    double max_distance, ColliderFilter filter = {});
+
+/// A is the shape and B the collider.
 struct ColliderManifold : Manifold {
     std::uint32_t slot = no_slot;
     /// As `ColliderSet::info` gives them.

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <drft/collide/convex_shape.hpp>
+#include <drft/collide/mass.hpp>
+#include <drft/physics/material.hpp>
 
 #include <cstdint>
+#include <optional>
 
 namespace drft {
 
@@ -25,6 +28,24 @@ enum class BodyKind : std::uint8_t {
 struct BodyPart {
     ConvexShape shape;
     Pose pose = {};
+    /// With none, it has its body's.
+    MaterialId material = MaterialId::none;
+};
+
+/// What is given replaces what a dynamic body's shapes and density come to.
+struct BodyMass {
+    /// Kilograms. An inertia that is not given is scaled to it.
+    std::optional<float> mass = {};
+    /// In the body's frame.
+    std::optional<DVec3> centre = {};
+    /// About that centre, along the body's axes.
+    std::optional<InertiaTensor> inertia = {};
+};
+
+/// Some of the world's axes.
+struct AxisSet {
+    bool x = false, y = false, z = false;
+    friend constexpr bool operator==(AxisSet, AxisSet) = default;
 };
 
 struct BodyOptions {
@@ -48,6 +69,15 @@ struct BodyOptions {
     std::uint64_t key = 0;
     /// The caller's own.
     std::uint64_t user_data = 0;
+    /// It takes the place of `friction` and `restitution`.
+    MaterialId material = MaterialId::none;
+    BodyMass custom_mass = {};
+    /// In place of the world's.
+    std::optional<float> linear_damping = {}, angular_damping = {};
+    /// A dynamic body does not move along, or turn about, these.
+    AxisSet locked_translation = {}, locked_rotation = {};
+    /// One that is not stays as it is, and is passed over by other bodies, by its joints and by queries.
+    bool enabled = true;
 };
 
 /// A body as it is now. `asleep` is false for a fixed body.
@@ -56,6 +86,19 @@ struct BodyState : BodyOptions {
     DVec3 centre_of_mass = {};
     /// Kilograms; 0 unless it is dynamic.
     float mass = 0;
+};
+
+struct BodyPose {
+    BodyId body = {};
+    Pose pose = {};
+    std::uint64_t user_data = 0;
+};
+
+struct SleepEvent {
+    BodyId body = {};
+    /// It fell asleep, or else it woke.
+    bool asleep = false;
+    friend constexpr bool operator==(SleepEvent, SleepEvent) = default;
 };
 
 } // namespace drft

@@ -6,6 +6,8 @@
 #include <drft/collide/hits.hpp>
 #include <drft/collide/surface.hpp>
 #include <drft/physics/body.hpp>
+#include <drft/physics/contact.hpp>
+#include <drft/physics/debug.hpp>
 #include <drft/physics/joint.hpp>
 #include <drft/physics/snapshot.hpp>
 
@@ -50,16 +52,9 @@ struct PhysicsOptions {
 struct AttachedSetOptions {
     float friction = 0.5F, restitution = 0;
     std::uint32_t layer = 1, mask = 0xFFFFFFFF;
-};
-
-enum class ContactPhase : std::uint8_t { enter, stay, exit };
-
-/// Of two bodies, A is the one that comes first: those that are not fixed, then by key, then by order of adding.
-struct ContactEvent {
-    ContactPhase phase = ContactPhase::enter;
-    /// In an exit that a removal caused, one is stale.
-    BodyId a = {}, b = {};
-    friend constexpr bool operator==(ContactEvent, ContactEvent) = default;
+    MaterialId material = MaterialId::none;
+    /// For each collider and triangle. It must outlive the attachment.
+    const ColliderMaterials* materials = nullptr;
 };
 
 /// Which bodies a query sees.
@@ -69,6 +64,9 @@ struct BodyFilter {
     bool sensors = true;
 };
 
+/// Says whether a query sees a body that its filter has let through.
+using BodyPredicate = FunctionRef<bool(BodyId body)>;
+
 struct BodyHit : Hit {
     BodyId body = {};
     /// The compound's part, or the attached set's slot.
@@ -77,6 +75,12 @@ struct BodyHit : Hit {
 
 /// A is the query's shape and B the body.
 struct BodyManifold : Manifold {
+    BodyId body = {};
+    std::uint32_t part = 0;
+};
+
+/// A is the query's shape and B the body.
+struct BodyClosestPoints : ClosestPoints {
     BodyId body = {};
     std::uint32_t part = 0;
 };
@@ -116,14 +120,14 @@ public:
     /// memory, no body has moved.
     /// A dynamic body waits out the step, in place and keeping its velocity, if `may_move` is false of the box that it
     /// could sweep. That is called on this thread.
-    Status step(double seconds, FunctionRef<bool(const DAabb& swept)> may_move = {});
+    Status step(double seconds, FunctionRef<bool(const DAabb& swept)> may_move = {}, ContactHook hook = {});
 
     /// Bodies share the shapes.
     Result<BodyId> add_body(const ConvexShape& shape, const BodyOptions& options = {});
     /// A compound of shapes that are all in the body's frame, as a file's hulls are.
     Result<BodyId> add_body(std::span<const ConvexShape> shapes, const BodyOptions& options = {});
     Result<BodyId> add_body(std::span<const BodyPart> parts, const BodyOptions& options = {});
-    /// Borrows a mesh or heightfield until the body is removed. The body must be fixed.
+    /// Borrows a mesh or heightfield until the body is removed. The body is fixed unless it is kinematic.
     Result<BodyId> add_body(Surface surface, const BodyOptions& options = {.kind = BodyKind::fixed});
     /// Its joints go with it, what it touched wakes, and the next step reports the exits.
     Status remove_body(BodyId body);
@@ -134,6 +138,13 @@ public:
 
     bool holds(BodyId body) const;
     Result<BodyState> state(BodyId body) const;
+    /// Each of these replaces what the array holds. Bodies and joints come in the order of their ids' indices, without
+    /// `set_body`.
+    Status list_bodies(Array<BodyId>& bodies) const;
+    Status list_joints(Array<JointId>& joints, BodyId of_body = {}) const;
+    /// A mesh or heightfield has none, and is given by `surface_of`.
+    Status list_parts(BodyId body, Array<BodyPart>& parts) const;
+    Result<Surface> surface_of(BodyId body) const;
     /// Of the point of the body that is at this place in the world.
     Result<Vec3> velocity_at(BodyId body, DVec3 point) const;
 
@@ -142,6 +153,24 @@ public:
     Status set_velocity(BodyId body, Vec3 linear, Vec3 angular = {});
     Status set_layers(BodyId body, std::uint32_t layer, std::uint32_t mask);
     Status wake(BodyId body);
+    /// A body that is changed keeps its id, its joints, and the place and velocity of each of its points.
+    Status set_kind(BodyId body, BodyKind kind);
+    Status set_shape(BodyId body, const ConvexShape& shape);
+    Status set_shape(BodyId body, std::span<const BodyPart> parts);
+    Status set_shape(BodyId body, Surface surface);
+    /// It drops a mass that was given.
+    Status set_density(BodyId body, float density);
+    Status set_mass(BodyId body, const BodyMass& mass);
+    Status set_material(BodyId body, MaterialId material);
+    Status set_friction(BodyId body, float friction);
+    Status set_restitution(BodyId body, float restitution);
+    Status set_damping(BodyId body, std::optional<float> linear, std::optional<float> angular);
+    Status set_gravity_scale(BodyId body, float scale);
+    Status set_locked_axes(BodyId body, AxisSet translation, AxisSet rotation);
+    Status set_sensor(BodyId body, bool sensor);
+    Status set_enabled(BodyId body, bool enabled);
+    /// Gives a kinematic body the velocities that bring it there in so long, the short way round. It then stops.
+    Status move_to(BodyId body, const Pose& target, double seconds);
     /// At a point in the world, or else at the centre of mass. A body that is not dynamic ignores them.
     Status apply_impulse(BodyId body, Vec3 impulse, std::optional<DVec3> point = {});
     Status apply_angular_impulse(BodyId body, Vec3 impulse);
@@ -156,6 +185,16 @@ public:
     void wake_bodies(const DAabb& box);
     /// Wakes every body.
     Status set_gravity(Vec3 gravity);
+
+    /// A world has up to 65,535.
+    Result<MaterialId> add_material(const PhysicsMaterial& material);
+    Result<PhysicsMaterial> material(MaterialId material) const;
+    /// Wakes what lies on it.
+    Status change_material(MaterialId id, const PhysicsMaterial& changed);
+    /// Copies one for each triangle of the body's mesh or heightfield. Those with none, or past the end, have the
+    /// body's.
+    Status set_triangle_materials(BodyId body, std::span<const MaterialId> materials);
+    MaterialId material_at(const BodyHit& hit) const;
 
     /// An exclusion lasts until it is lifted or either body is removed.
     Status ignore_pair(BodyId a, BodyId b);
@@ -173,20 +212,45 @@ public:
     /// Replaces `events` with those and, in the same order, a stay for every other pair that touches, asleep or not.
     Status contact_events(Array<ContactEvent>& events) const;
 
+    /// Replaces `contacts` with all of a body's, or those with one other, in the same order. They are those of the last
+    /// step that moved either body, and include a sensor's and any that are within the margin and bore nothing.
+    Status list_contacts(BodyId body, Array<BodyContact>& contacts, BodyId other = {}) const;
+    /// Likewise the hardest contact of each pair that struck in the last step, at no less than so many metres a second.
+    Status list_impacts(float least_speed, Array<BodyContact>& impacts) const;
+    /// Likewise the bodies that the last step moved, and those that were added or changed before it.
+    Status list_moved(Array<BodyPose>& poses) const;
+    /// Of the last step, and valid until the next step or restore.
+    std::span<const SleepEvent> sleep_changes() const;
+    std::span<const JointId> broken_joints() const;
+
     /// Queries follow the rules of those against one shape, surface or set, and allocate nothing. Ties, and the order
-    /// of results, go by the order of bodies that ContactEvent gives.
-    std::optional<BodyHit> cast_ray(const Ray& ray, const BodyFilter& filter = {}) const;
+    /// of results, go by the order of bodies.
+    std::optional<BodyHit> cast_ray(const Ray& ray, const BodyFilter& filter = {}, BodyPredicate accept = {}) const;
     /// As `cast_ray` for each that `hits` has room for, on the world's threads. Returns how many hit.
     std::size_t cast_rays(std::span<const Ray> rays, std::span<std::optional<BodyHit>> hits,
-                          const BodyFilter& filter = {}) const;
+                          const BodyFilter& filter = {}, BodyPredicate accept = {}) const;
     std::optional<BodyHit> cast_shape(const ConvexShape& shape, const Pose& pose, DVec3 delta,
-                                      const BodyFilter& filter = {}) const;
+                                      const BodyFilter& filter = {}, BodyPredicate accept = {}) const;
+    /// Whether those would hit; they stop at the first thing found.
+    bool ray_hits(const Ray& ray, const BodyFilter& filter = {}, BodyPredicate accept = {}) const;
+    bool shape_hits(const ConvexShape& shape, const Pose& pose, DVec3 delta, const BodyFilter& filter = {},
+                    BodyPredicate accept = {}) const;
+    /// Writes the nearest hits in order, as many as fit, and returns their number. There is one for each part and
+    /// collider; a ray also has one for each time that it crosses a mesh or heightfield.
+    std::size_t cast_ray_all(const Ray& ray, std::span<BodyHit> hits, const BodyFilter& filter = {},
+                             BodyPredicate accept = {}) const;
+    std::size_t cast_shape_all(const ConvexShape& shape, const Pose& pose, DVec3 delta, std::span<BodyHit> hits,
+                               const BodyFilter& filter = {}, BodyPredicate accept = {}) const;
     /// Returns how many bodies the shape touches; if that is more than `bodies` holds, it holds the first.
     std::size_t find_overlaps(const ConvexShape& shape, const Pose& pose, std::span<BodyId> bodies,
-                              const BodyFilter& filter = {}) const;
+                              const BodyFilter& filter = {}, BodyPredicate accept = {}) const;
     /// The contacts within `margin` metres, deepest first. Returns how many were written.
     std::size_t find_contacts(const ConvexShape& shape, const Pose& pose, float margin,
-                              std::span<BodyManifold> manifolds, const BodyFilter& filter = {}) const;
+                              std::span<BodyManifold> manifolds, const BodyFilter& filter = {},
+                              BodyPredicate accept = {}) const;
+    /// With the nearest body that is within so many metres. It takes time for all that are.
+    std::optional<BodyClosestPoints> closest_points(const ConvexShape& shape, const Pose& pose, double max_distance,
+                                                    const BodyFilter& filter = {}, BodyPredicate accept = {}) const;
 
     /// For rollback. Each takes time in proportion to the bodies that have been awake or changed since this world last
     /// saved that snapshot. A restored world keeps its own tasks, allocator and attached set.
@@ -202,6 +266,8 @@ public:
 
     PhysicsOptions options() const;
     PhysicsCounts counts() const;
+    StepStatistics statistics() const;
+    void draw(DebugLineSink line, const DebugDrawOptions& options = {}) const;
     /// DriftEngine's `fingerprintBodies`, when printed as 16 hex digits: poses and velocities as f32, by id's index.
     std::uint64_t fingerprint() const;
     /// Covers each body's key, pose and velocities in full, and ignores ids and the order of adding. Compare peers by

@@ -373,6 +373,9 @@ bool ContactGatherer::merge_into_kept(const Candidate& candidate, std::size_t ke
         if (group.tag != candidate.tag || dot(group.manifold.normal, candidate.manifold.normal) < like_normal) continue;
         // A ball has one point in any direction, and the group has it.
         if (view_.core == Core::point) return true;
+        if (kind_of_ &&
+            kind_of_(group.tag, group.manifold.triangle) != kind_of_(group.tag, candidate.manifold.triangle))
+            continue;
         if (failures >= 2 && group.manifold.point_count + candidate.manifold.point_count > Manifold::max_points)
             continue;
         if (merge_manifolds(group.manifold, candidate.manifold, size_, flush_tolerance_ / 4)) {

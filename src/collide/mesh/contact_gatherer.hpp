@@ -33,6 +33,10 @@ public:
     /// The shape is not empty and outlives this; the pose is finite.
     ContactGatherer(const ConvexShape& shape, const Pose& pose, float margin);
 
+    /// Contacts with triangles of different kinds are then not merged. It is borrowed.
+    void keep_apart(FunctionRef<std::uint32_t(std::uint64_t tag, std::uint32_t triangle)> kind_of) {
+        kind_of_ = kind_of;
+    }
     /// In the world: all that is within the margin of the shape.
     DAabb reach() const;
 
@@ -87,6 +91,7 @@ private:
     const ConvexShape& shape_;
     Pose pose_;
     ConvexView view_;
+    FunctionRef<std::uint32_t(std::uint64_t, std::uint32_t)> kind_of_;
     Vec3 centre_;
     float margin_, size_;
     /// Metres by which something may stand out from a face and still be flush with it.

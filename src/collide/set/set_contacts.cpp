@@ -1,5 +1,7 @@
 #include "collide/internal/set_contacts.hpp"
 
+#include <drft/collide/surface_queries.hpp>
+
 #include "collide/internal/obstacles.hpp"
 
 #include <algorithm>
@@ -35,6 +37,30 @@ void collide_detail::gather_colliders(const ColliderSet& set, const DAabb& reach
         }
         if (next.offered() <= std::size(room)) return;
     }
+}
+
+std::optional<ColliderClosestPoints> closest_points(const ConvexShape& shape, const Pose& pose, const ColliderSet& set,
+                                                    double max_distance, ColliderFilter filter) {
+    if (!is_usable(shape, pose) || !(max_distance >= 0)) return {};
+    const SetState& state = SetState::of(set);
+    const ConvexView view = view_of(shape, pose, pose.position);
+    const double reach = std::min(max_distance, 1e16);
+    std::optional<ColliderClosestPoints> nearest;
+    state.walks.around(state, grown(shape.bounds(pose), reach + 1e-5), [&](const Candidate& candidate) {
+        if (filter && !filter(candidate.slot())) return;
+        std::optional<ClosestPoints> points;
+        if (candidate.solid() == Solid::surface)
+            points = closest_points(shape, pose, *state.collider_of(candidate).surface(), state.world_pose(candidate),
+                                    reach);
+        else if (const auto found =
+                     proximity(view, solid_view(state, candidate, pose.position), static_cast<float>(reach)))
+            points = {found->distance, pose.position + to_double(found->on_a), pose.position + to_double(found->on_b),
+                      found->normal};
+        if (points && (!nearest || points->distance < nearest->distance ||
+                       (points->distance == nearest->distance && precedes(state, candidate.slot(), nearest->slot))))
+            nearest = {*points, candidate.slot()};
+    });
+    return nearest;
 }
 
 std::size_t find_contacts(const ConvexShape& shape, const Pose& pose, const ColliderSet& set, float margin,

@@ -126,6 +126,11 @@ std::uint32_t find_pair(const World& world, std::uint32_t a, std::uint32_t b) {
     return found != neighbors.end() ? found->pair() : no_index;
 }
 
+bool reserve_pairs(World& world, std::size_t pairs, std::size_t contacts) {
+    return world.pairs.reserve_more(pairs) && world.contacts.reserve_more(4 * pairs + 2 * contacts) &&
+           world.adjacency.reserve_more(pairs, world.pairs.count(), world.pairs.places().size());
+}
+
 std::uint32_t add_pair(World& world, std::uint32_t a, std::uint32_t b) {
     if (world.bodies[b].order < world.bodies[a].order) std::swap(a, b);
     Body &first = world.bodies[a], &second = world.bodies[b];

@@ -13,7 +13,7 @@ struct ChildPath {
     ChildPath(const Body& body, const ChildShape& child, DVec3 origin)
         : start(to_float(body.centre - origin)), chord(body.translation), rotation(body.rotation),
           angle(length(body.rotation)), reach(body.geometry.reach), core_reach(body.geometry.core_reach) {
-        if (body.geometry.parts.size() == 1) return;
+        if (body.geometry.is_centred) return;
         reach = child.reach;
         core_reach = child.own_core_reach;
         const Vec3 arm = rotate(body.pose.rotation, to_float(child.middle - body.geometry.centre_of_mass));

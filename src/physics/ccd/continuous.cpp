@@ -145,9 +145,8 @@ private:
             for (const ChildShape& child : a.geometry.parts)
                 first.time = std::min(first.time, sweep_against_fixed(world_, a, child, pair.bodies[1], goal));
         else
-            sweep_against_moving(a, b, goal, [&](const Sweep&, const Sweep&, SweepHit hit) {
-                first = hit.time < first.time ? hit : first;
-            });
+            sweep_against_moving(
+                a, b, goal, [&](const ChildSweeps&, SweepHit hit) { first = hit.time < first.time ? hit : first; });
         return first;
     }
 
@@ -172,7 +171,7 @@ private:
         };
         if (!unheld && !needs_sweep(a, b, !was_stopped(a) && !was_stopped(b))) return false;
         Pair& pair = world_.pairs[index];
-        if (pair.ignored) return false;
+        if (pair.ignored || pair.dropped_at == world_.attempts) return false;
         const SweepHit hit = first_hit(pair, unheld ? SweepGoal::unheld : SweepGoal::barrier);
         if (hit.time >= 1) return false;
         pair.impact_time = hit.time;

@@ -289,12 +289,13 @@ float sweep_against_fixed(const World& world, const Body& body, const ChildShape
 }
 
 void sweep_against_moving(const Body& a, const Body& b, SweepGoal goal,
-                          FunctionRef<void(const Sweep&, const Sweep&, SweepHit)> visit) {
+                          FunctionRef<void(const ChildSweeps&, SweepHit)> visit) {
     // Each child of the smaller looks for those of the larger, in whose frame the quick tests are made.
     const bool a_is_small = a.geometry.reach <= b.geometry.reach;
     const Body &small = a_is_small ? a : b, &large = a_is_small ? b : a;
     const Vec3 pivot = to_float(large.centre - a.centre);
-    for (const ChildShape& child : small.geometry.parts) {
+    for (std::size_t number = 0; number < small.geometry.parts.size(); ++number) {
+        const ChildShape& child = small.geometry.parts[number];
         const ChildPath path(small, child, a.centre);
         if (!balls_meet(pivot - path.start, path.chord - large.translation, path.radius() + large.geometry.reach))
             continue;
@@ -318,7 +319,7 @@ void sweep_against_moving(const Body& a, const Body& b, SweepGoal goal,
             const Sweep &of_a = a_is_small ? sweep : other_sweep, &of_b = a_is_small ? other_sweep : sweep;
             if (const std::optional<SweepHit> hit =
                     first_contact(of_a, of_b, {depth, window->first, window->last}, goal))
-                visit(of_a, of_b, *hit);
+                visit({{of_a, of_b}, {a_is_small ? number : i, a_is_small ? i : number}}, *hit);
         });
     }
 }

@@ -41,9 +41,14 @@ enum class SweepGoal : std::uint8_t {
 float sweep_against_fixed(const World& world, const Body& body, const ChildShape& child, std::uint32_t fixed,
                           SweepGoal goal);
 
-/// Visits each two children that meet, of bodies that can move. Their sweeps are seen from A's centre.
-void sweep_against_moving(
-    const Body& a, const Body& b, SweepGoal goal,
-    FunctionRef<void(const collide_detail::Sweep&, const collide_detail::Sweep&, collide_detail::SweepHit)> visit);
+/// Of A and of B, seen from A's centre.
+struct ChildSweeps {
+    collide_detail::Sweep sweeps[2];
+    std::size_t children[2];
+};
+
+/// Visits each two children that meet, of bodies that can move.
+void sweep_against_moving(const Body& a, const Body& b, SweepGoal goal,
+                          FunctionRef<void(const ChildSweeps&, collide_detail::SweepHit)> visit);
 
 } // namespace drft::physics_detail

@@ -26,7 +26,8 @@ DVec3 struck_by_fast_bodies(const CharacterData& character, Quat rotation, const
     const DAabb reach = grown(DAabb{position, position}, options.half_height + options.radius + farthest_travel);
     visit_around(world.moving_tree, rounded_out(reach), [&](std::uint32_t slot) {
         const Body& body = world.bodies[slot];
-        if (!body.is_awake() || body.fresh || (body.is_dynamic() && body.geometry.mass < options.mass)) return;
+        const bool may_have_jumped = body.fresh && body.seconds_to_target == 0;
+        if (!body.is_awake() || may_have_jumped || (body.is_dynamic() && body.geometry.mass < options.mass)) return;
         const DVec3 velocity =
             to_double(body.linear_velocity) + cross(to_double(body.angular_velocity), position - body.centre);
         const DVec3 travel = velocity * seconds - carried;
@@ -34,8 +35,9 @@ DVec3 struck_by_fast_bodies(const CharacterData& character, Quat rotation, const
         if (length(travel) < options.radius / 2 || length(travel) > farthest_travel ||
             !overlaps(to_double(body.bounds), grown(reach, length(travel) - farthest_travel)))
             return;
-        const std::optional<BodyHit> hit = cast_shape(world, character.capsule, {position + travel, rotation}, -travel,
-                                                      options.filter, [&](std::uint32_t any) { return any == slot; });
+        const std::optional<BodyHit> hit =
+            given.cast_shape(character.capsule, {position + travel, rotation}, -travel, options.filter,
+                             [&](BodyId any) { return any.index == slot; });
         if (!hit || world.id_of(slot) == character.footing.body) return;
         const DVec3 normal = to_double(hit->normal);
         const DVec3 own = normal * (dot(normal, travel) * (1 - hit->fraction) + character_skin);
@@ -44,8 +46,8 @@ DVec3 struck_by_fast_bodies(const CharacterData& character, Quat rotation, const
             striker = slot, push = own;
     });
     if (striker == no_index) return position;
-    const std::optional<BodyHit> wall = cast_shape(world, character.capsule, {position, rotation}, push, options.filter,
-                                                   [&](std::uint32_t any) { return any != striker; });
+    const std::optional<BodyHit> wall = given.cast_shape(character.capsule, {position, rotation}, push, options.filter,
+                                                         [&](BodyId any) { return any.index != striker; });
     return position + push * (wall ? std::max(wall->fraction - character_skin / length(push), 0.0) : 1);
 }
 

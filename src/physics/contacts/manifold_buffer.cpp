@@ -8,8 +8,8 @@ namespace drft::physics_detail {
 
 using namespace collide_detail;
 
-void ManifoldBuffer::add(std::uint32_t pair, std::uint64_t parts, const Manifold& manifold, Vec3 origin) {
-    Item& item = items_[count_++] = {manifold, parts, pair, manifold.points[0].separation};
+void ManifoldBuffer::add(const Source& source, const Manifold& manifold, Vec3 origin) {
+    Item& item = items_[count_++] = {source, manifold, manifold.points[0].separation};
     for (ContactPoint& point : std::span(item.manifold.points, manifold.point_count)) {
         point.offset += origin;
         item.separation = std::min(item.separation, point.separation);
@@ -48,7 +48,14 @@ void ManifoldBuffer::add_fixed(const World& world, const Body& body, std::size_t
         };
         if (std::ranges::none_of(pairs, is_near)) return;
     }
+    const auto material_of = [&](std::uint64_t tag, std::uint32_t triangle) {
+        const bool in_set = (tag & collider_tag) != 0;
+        const std::uint32_t slot = in_set ? set_slot : world.pairs[pairs[tag >> 16]].bodies[1];
+        return static_cast<std::uint32_t>(
+            material_at(world, slot, static_cast<std::uint32_t>(in_set ? tag : tag & 0xFFFF), triangle));
+    };
     ContactGatherer gatherer(part.shape, pose, body.margin);
+    if (!world.materials.empty()) gatherer.keep_apart(material_of);
     const DAabb wide = gatherer.reach();
     std::uint32_t set_pair = no_index;
     for (std::size_t i = 0; i < pairs.size(); ++i) {
@@ -68,10 +75,12 @@ void ManifoldBuffer::add_fixed(const World& world, const Body& body, std::size_t
     for (std::size_t i = 0, count = gatherer.finish(); i < count; ++i) {
         const auto& [manifold, tag] = gatherer[i];
         if ((tag & collider_tag) == 0) {
-            add(pairs[tag >> 16], child << 16 | (tag & 0xFFFF), manifold, origin);
+            add(Source::of_children(pairs[tag >> 16], child, tag & 0xFFFF), manifold, origin);
         } else {
-            const ColliderInfo info = world.set->info(static_cast<std::uint32_t>(tag));
-            add(set_pair, mix_bits(info.key) + (std::uint64_t{child} << 32 | info.position), manifold, origin);
+            Source source = Source::of_children(set_pair, child, 0);
+            const ColliderInfo info = world.set->info(source.collider = static_cast<std::uint32_t>(tag));
+            source.parts = mix_bits(info.key) + (std::uint64_t{child} << 32 | info.position);
+            add(source, manifold, origin);
         }
     }
 }
@@ -80,7 +89,15 @@ Contact make_contact(const World& world, const Pair& pair, const ManifoldBuffer:
     Contact contact;
     contact.normal = item.manifold.normal;
     contact.parts = item.parts;
-    contact.point_count = item.manifold.point_count;
+    contact.point_count = static_cast<std::uint8_t>(item.manifold.point_count);
+    std::ranges::copy(item.children, contact.children);
+    contact.triangle = item.manifold.triangle;
+    contact.collider = item.collider;
+    if (!world.materials.empty()) {
+        const std::uint32_t part_of_b = pair.bodies[1] == set_slot ? item.collider : item.children[1];
+        contact.materials[0] = material_at(world, pair.bodies[0], item.children[0], no_triangle);
+        contact.materials[1] = material_at(world, pair.bodies[1], part_of_b, contact.triangle);
+    }
     for (std::uint32_t i = 0; i < contact.point_count; ++i) {
         const ContactPoint& point = item.manifold.points[i];
         contact.points[i] = {point.offset, point.separation};

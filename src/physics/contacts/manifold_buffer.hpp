@@ -8,18 +8,27 @@ namespace drft::physics_detail {
 /// what is kept stays spread over the body.
 class ManifoldBuffer {
 public:
-    struct Item {
+    /// What a manifold is between; see Contact.
+    struct Source {
+        static Source of_children(std::uint32_t pair, std::size_t of_a, std::size_t of_b) {
+            return {
+                of_a << 16 | of_b, pair, no_index, {static_cast<std::uint8_t>(of_a), static_cast<std::uint8_t>(of_b)}};
+        }
+
+        std::uint64_t parts;
+        std::uint32_t pair, collider;
+        std::uint8_t children[2];
+    };
+    struct Item : Source {
         /// Its offsets are from A's centre.
         Manifold manifold;
-        std::uint64_t parts;
-        std::uint32_t pair;
         float separation;
     };
 
     ManifoldBuffer() {} // NOLINT(modernize-use-equals-default): leaves the items unwritten
 
     /// `origin` is that of the manifold's offsets, from A's centre.
-    void add(std::uint32_t pair, std::uint64_t parts, const Manifold& manifold, Vec3 origin);
+    void add(const Source& source, const Manifold& manifold, Vec3 origin);
     /// Adds those of a child at a pose with the fixed bodies of those pairs that are `wanted`, all together, so that
     /// the seams between them make no contacts. `centre` is its body's.
     void add_fixed(const World& world, const Body& body, std::size_t child, const Pose& pose, DVec3 centre,

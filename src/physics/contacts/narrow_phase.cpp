@@ -76,7 +76,7 @@ public:
         const auto meet = [&](std::size_t i, const ConvexView& view, std::size_t j) {
             Manifold manifold;
             if (collide(view, view_of_part(b, j, origin), margin, manifold, simple ? &axis : nullptr))
-                manifolds.add(index, i << 16 | j, manifold, to_float(origin - a.centre));
+                manifolds.add(ManifoldBuffer::Source::of_children(index, i, j), manifold, to_float(origin - a.centre));
         };
         const auto meet_children = [&](std::size_t i) {
             const ChildShape& part = a.geometry.parts[i];

@@ -85,7 +85,8 @@ void speculate_pair(World& world, std::uint32_t index) {
     const auto centre_b_at = [&](float time) {
         return to_float(b.centre - a.centre) + (b.translation - a.translation) * time;
     };
-    sweep_against_moving(a, b, SweepGoal::impact, [&](Sweep one, Sweep other, SweepHit hit) {
+    sweep_against_moving(a, b, SweepGoal::impact, [&](ChildSweeps sweeps, SweepHit hit) {
+        auto& [one, other] = sweeps.sweeps;
         other.translation -= std::exchange(one.translation, {});
         pair.expects_impact = true;
         Manifold manifold;
@@ -93,7 +94,9 @@ void speculate_pair(World& world, std::uint32_t index) {
         take_back(manifold, a, b, centre_b_at(hit.time), hit.time);
         pair.impact_time = std::min(pair.impact_time, hit.time);
         // A speculative contact is never matched with another, so its name can carry its time.
-        manifolds.add(index, std::bit_cast<std::uint32_t>(hit.time), manifold, {});
+        auto source = ManifoldBuffer::Source::of_children(index, sweeps.children[0], sweeps.children[1]);
+        source.parts = std::bit_cast<std::uint32_t>(hit.time);
+        manifolds.add(source, manifold, {});
     });
     if (!fits(pair, manifolds.items().size())) return;
     pair.speculated_at = world.attempts;
@@ -164,7 +167,7 @@ void speculate_with_fixed(World& world, std::span<const std::uint32_t> pairs) {
         found.add_fixed(world, body, i, pose, centre, pairs, open);
         for (ManifoldBuffer::Item item : found.items()) {
             take_back(item.manifold, body, world.bodies[set_slot], {}, time);
-            manifolds.add(item.pair, item.parts, item.manifold, {});
+            manifolds.add(item, item.manifold, {});
             world.pairs[item.pair].expects_impact = true;
             world.pairs[item.pair].impact_time = std::min(world.pairs[item.pair].impact_time, time);
         }

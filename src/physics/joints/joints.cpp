@@ -145,6 +145,21 @@ Status PhysicsWorld::remove_joint(JointId joint) {
     return {};
 }
 
+Status PhysicsWorld::list_joints(Array<JointId>& joints, BodyId of_body) const {
+    const World& world = *world_;
+    if (of_body) DRFT_TRY(check_body(world, of_body));
+    if (!joints.reserve(of_body ? world.bodies[of_body.index].joints.count : world.joints.count()))
+        return out_of_memory("a list of joints");
+    joints.clear();
+    const auto list = [&](std::uint32_t index, std::uint32_t = 0) {
+        if (world.joints.is_live(index)) joints.push_back_reserved({index, world.joints.generation(index)});
+    };
+    if (of_body) for_each_linked(world.joints, world.bodies[of_body.index].joints, list);
+    for (std::uint32_t index = 0; !of_body && index < world.joints.size(); ++index) list(index);
+    std::ranges::sort(joints, {}, &JointId::index);
+    return {};
+}
+
 bool PhysicsWorld::holds(JointId joint) const {
     return world_->joints.holds(joint);
 }

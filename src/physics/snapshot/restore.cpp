@@ -77,10 +77,12 @@ public:
           pairs_(old.options.allocator) {}
 
     Result<Owned<World>> run(bool with_caches) {
-        PhysicsOptions options = {.tasks = old_.options.tasks, .allocator = old_.options.allocator};
-        in_.record(options);
-        DRFT_TRY_ASSIGN(world_, make_world(options));
+        SavedWorld saved = {{.tasks = old_.options.tasks, .allocator = old_.options.allocator}};
+        in_.record(saved);
+        DRFT_TRY_ASSIGN(world_, make_world(saved.options));
         world_->set = old_.set;
+        world_->set_materials = old_.set_materials;
+        DRFT_TRY(read_materials(saved.material_count));
         in_(world_->steps, world_->next_serial);
         DRFT_TRY(each("body", [&](std::uint32_t slot) { return read_body(slot); }));
         if (in_.version == 1 && !options_.find_surface) DRFT_TRY(check_unhashed_surfaces());
@@ -104,6 +106,34 @@ private:
             if (!status) return status.error().within("%s %u", what, i);
         }
         return {};
+    }
+
+    Status read_materials(std::uint32_t count) {
+        DRFT_TRY(require(count <= 0xFFFF, "it has too many materials"));
+        for (std::uint32_t i = 0; i < count && !in_.overran(); ++i) {
+            PhysicsMaterial material;
+            in_.record(material);
+            DRFT_TRY(check(material));
+            if (!world_->materials.push_back(material)) return out_of_memory("restoring materials");
+        }
+        return {};
+    }
+
+    Result<MaterialId> read_material_id() {
+        const auto material = in_.next<MaterialId>();
+        DRFT_TRY(check_material(*world_, material));
+        return material;
+    }
+
+    Status read_triangle_materials(Body& body, std::uint32_t count) {
+        DRFT_TRY(require(count <= in_.remaining() / sizeof(MaterialId), "it stops short"));
+        Array<MaterialId> materials(old_.options.allocator);
+        if (!materials.resize(count)) return out_of_memory("a mesh's materials");
+        for (MaterialId& material : materials) {
+            DRFT_TRY_ASSIGN(material, read_material_id());
+        }
+        body.triangle_materials = Shared<Array<MaterialId>>::make(old_.options.allocator, std::move(materials));
+        return body.triangle_materials ? Status() : out_of_memory("a mesh's materials");
     }
 
     /// The old world's own is used again where it is the same, which saves building the hull.
@@ -222,9 +252,14 @@ private:
             DRFT_TRY(check(pose, "a part's"));
             DRFT_TRY(require(is_unit(pose.rotation), "a part's rotation is not of unit length"));
             DRFT_TRY_ASSIGN(ConvexShape shape, read_shape(slot, i));
-            parts.push_back_reserved({std::move(shape), pose, {}});
+            parts.push_back_reserved({std::move(shape), pose});
         }
-        return make_geometry(std::move(parts), saved.options.kind, saved.options.density);
+        DRFT_TRY(require(saved.material_count == 0 || saved.material_count == saved.part_count,
+                         "its materials do not match its parts"));
+        for (ChildShape& part : std::span(parts).first(saved.material_count)) {
+            DRFT_TRY_ASSIGN(part.material, read_material_id());
+        }
+        return make_geometry(std::move(parts), saved.options);
     }
 
     Status read_body(std::uint32_t slot) {
@@ -238,7 +273,10 @@ private:
         SavedBody saved;
         in_.record(saved);
         const BodyOptions& options = saved.options;
-        DRFT_TRY(check(options));
+        DRFT_TRY(check(world, options));
+        DRFT_TRY(require(std::abs(saved.seconds_to_target) <= max_magnitude &&
+                             (saved.seconds_to_target == 0 || options.kind == BodyKind::kinematic),
+                         "its time to a target is out of range"));
         DRFT_TRY(require(is_unit(options.pose.rotation), "its rotation is not of unit length"));
         DRFT_TRY(require(is_bounded(saved.force) && is_bounded(saved.torque), "a force on it is not finite"));
 
@@ -249,7 +287,8 @@ private:
                               .friction = options.friction,
                               .restitution = options.restitution,
                               .layer = options.layer,
-                              .mask = options.mask},
+                              .mask = options.mask,
+                              .material = options.material},
                              {}, 0);
             body.bounds = body.swept_bounds = body.fat_bounds = old_.bodies[set_slot].bounds;
             body.margin = world.options.speculative_margin;
@@ -262,12 +301,16 @@ private:
             body.centre = saved.centre;
             body.force = saved.force;
             body.torque = saved.torque;
+            body.seconds_to_target = saved.seconds_to_target;
+            if (saved.part_count == 0 && saved.material_count != 0)
+                DRFT_TRY(read_triangle_materials(body, saved.material_count));
             DRFT_TRY(admit(world, slot, body));
         }
         if (!body.is_fixed()) {
             buffer_move(world, slot);
             if (!options.asleep) wake_body(world, slot);
         }
+        body.was_awake = body.is_awake() && !saved.has_woken;
         if (saved.fresh) mark_fresh(world, slot);
         body.rest_time = saved.rest_time > 0 ? std::min(saved.rest_time, 1.0F) : 0;
         return {};
@@ -374,7 +417,9 @@ private:
                 sound &= contact.point_count >= 1 && contact.point_count <= Manifold::max_points &&
                          std::abs(dot(contact.normal, contact.normal) - 1) < 1e-2F &&
                          is_bounded(contact.friction_force) && is_bounded(contact.twist_torque) &&
-                         all_bounded(contact.forces) && all_bounded(contact.found_separations);
+                         all_bounded(contact.forces) && all_bounded(contact.found_separations) &&
+                         all_bounded({{contact.approach_speed, contact.impulse}}) &&
+                         check_material(world, std::max(contact.materials[0], contact.materials[1]));
                 for (const Contact::Point& point : contact.points) sound &= is_bounded(point.offset);
             }
         }

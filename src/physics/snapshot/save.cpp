@@ -53,6 +53,8 @@ Joint sanitized(Joint joint) {
 Contact sanitized(Contact contact) {
     sanitize(contact.friction_force);
     sanitize(contact.twist_torque);
+    sanitize(contact.approach_speed);
+    sanitize(contact.impulse);
     for (float& force : contact.forces) sanitize(force);
     return contact;
 }
@@ -87,10 +89,16 @@ void write_bodies(const World& world, ShapeNumbers& shapes, Writer& out) {
         out(world.bodies.generation(slot));
         if (!world.bodies.is_live(slot)) continue;
         const Body& body = world.bodies[slot];
-        out.record(SavedBody{static_cast<BodyOptions>(state_of(body)), body.order.serial, body.centre, body.force,
-                             body.torque, body.rest_time, body.fresh,
-                             static_cast<std::uint32_t>(body.geometry.parts.size()),
-                             body.geometry.surface ? identity_of(body) : collide_detail::SurfaceIdentity{}});
+        const Children& parts = body.geometry.parts;
+        const auto has_material = [](const ChildShape& part) { return part.material != MaterialId::none; };
+        const std::size_t material_count = body.triangle_materials                    ? body.triangle_materials->size()
+                                           : std::ranges::any_of(parts, has_material) ? parts.size()
+                                                                                      : 0;
+        out.record(SavedBody{
+            static_cast<BodyOptions>(state_of(body)), body.order.serial, body.centre, body.force, body.torque,
+            body.rest_time, body.fresh, static_cast<std::uint32_t>(body.geometry.parts.size()),
+            body.geometry.surface ? identity_of(body) : collide_detail::SurfaceIdentity{},
+            static_cast<std::uint32_t>(material_count), body.is_awake() && !body.was_awake, body.seconds_to_target});
         for (const ChildShape& part : body.geometry.parts) {
             const std::uint32_t number = shapes.number_of(part.shape);
             out(part.pose, number);
@@ -100,12 +108,15 @@ void write_bodies(const World& world, ShapeNumbers& shapes, Writer& out) {
             out(part.shape.radius(), part.shape.side_radius(), static_cast<std::uint32_t>(points.size()));
             out.put(points.data(), points.size_bytes());
         }
+        for (std::size_t i = 0; i < material_count; ++i)
+            out(parts.empty() ? (*body.triangle_materials)[i] : parts[i].material);
     }
 }
 
 void write_world(const World& world, ShapeNumbers& shapes, std::span<const std::uint32_t> pairs,
                  std::span<const RankedEvent> exits, Writer& out) {
-    out.record(world.options);
+    out.record(SavedWorld{world.options, count_of(world.materials)});
+    for (const PhysicsMaterial& material : world.materials) out.record(material);
     out(world.steps, world.next_serial);
     write_bodies(world, shapes, out);
     out(world.joints.size());

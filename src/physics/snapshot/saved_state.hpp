@@ -61,6 +61,16 @@ struct SavedBody {
     /// 0 for a mesh or heightfield, and for the set's body.
     std::uint32_t part_count = 0;
     collide_detail::SurfaceIdentity surface = {};
+    /// How many ids follow its parts: one for each part or triangle, or none.
+    std::uint32_t material_count = 0;
+    /// It has been woken since the last step.
+    bool has_woken = false;
+    double seconds_to_target = 0;
+};
+
+struct SavedWorld {
+    PhysicsOptions options;
+    std::uint32_t material_count = 0;
 };
 
 struct SavedPair {
@@ -68,9 +78,27 @@ struct SavedPair {
     bool ignored = false, reported = false;
 };
 
-void fields(auto& io, PhysicsOptions& o) {
+template <class Value>
+void optional_field(auto& io, std::optional<Value>& field) {
+    bool given = field.has_value();
+    io(given);
+    if (!given) return;
+    Value value = field.value_or(Value{});
+    io(value);
+    field = value;
+}
+
+void fields(auto& io, PhysicsMaterial& m) {
+    io(m.friction, m.restitution, m.restitution_threshold, m.rolling_resistance, m.surface_velocity, m.friction_rule,
+       m.restitution_rule);
+    optional_field(io, m.static_friction);
+}
+
+void fields(auto& io, SavedWorld& world) {
+    PhysicsOptions& o = world.options;
     io(o.gravity, o.substeps, o.iterations, o.speculative_margin, o.contact_hertz, o.contact_damping, o.joint_hertz,
        o.joint_damping, o.linear_damping, o.angular_damping, o.friction_model, o.allow_sleep, o.continuous);
+    if (io.version > 1) io(world.material_count);
 }
 
 void fields(auto& io, SavedBody& body) {
@@ -87,6 +115,12 @@ void fields(auto& io, SavedBody& body) {
     }
     io(body.rest_time, body.fresh, body.part_count);
     io(body.surface.present, body.surface.original);
+    io(o.material, body.material_count, o.enabled, body.has_woken, body.seconds_to_target);
+    for (AxisSet* axes : {&o.locked_translation, &o.locked_rotation}) io(axes->x, axes->y, axes->z);
+    for (std::optional<float>* field : {&o.linear_damping, &o.angular_damping, &o.custom_mass.mass})
+        optional_field(io, *field);
+    optional_field(io, o.custom_mass.centre);
+    optional_field(io, o.custom_mass.inertia);
 }
 
 void fields(auto& io, Joint& joint) {
@@ -125,7 +159,8 @@ void fields(auto& io, Pair& pair) {
 /// A point's present separation is not here: each step works it out before using it.
 void fields(auto& io, Contact& contact) {
     io(contact.point_count, contact.parts, contact.normal, contact.friction_force, contact.twist_torque);
-    for (std::uint32_t i = 0; i < std::min(contact.point_count, Manifold::max_points); ++i)
+    io(contact.children, contact.materials, contact.triangle, contact.approach_speed, contact.impulse);
+    for (std::uint32_t i = 0; i < std::min<std::uint32_t>(contact.point_count, Manifold::max_points); ++i)
         io(contact.points[i].offset, contact.found_separations[i], contact.ids[i], contact.forces[i]);
 }
 

@@ -29,12 +29,13 @@ struct physics_detail::SnapshotData {
     };
 
     explicit SnapshotData(Allocator* allocator)
-        : bodies(allocator), joints(allocator), pairs(allocator), contacts(allocator), pending_events(allocator),
-          crowd(allocator) {}
+        : materials(allocator), bodies(allocator), joints(allocator), pairs(allocator), contacts(allocator),
+          pending_events(allocator), crowd(allocator) {}
 
     std::uint64_t world_identity = 0, epoch = 0;
     PhysicsOptions options;
     std::uint64_t steps = 0, next_serial = 0;
+    Array<PhysicsMaterial> materials;
     Array<KeptBody> bodies;
     Array<KeptJoint> joints;
     /// Runs are only appended, until those that are out of date outnumber the rest.
@@ -152,7 +153,8 @@ bool make_room(SnapshotData& kept, const World& world) {
     };
     return fits(kept.bodies, world.bodies.size()) && fits(kept.joints, world.joints.size()) &&
            kept.pairs.reserve_more(pairs) && kept.contacts.reserve_more(contacts) &&
-           fits(kept.pending_events, world.pending_events.size()) && fits(kept.crowd, world.crowd.size());
+           fits(kept.pending_events, world.pending_events.size()) && fits(kept.crowd, world.crowd.size()) &&
+           fits(kept.materials, world.materials.size());
 }
 
 /// There is room.
@@ -173,6 +175,7 @@ bool keep(World& world, SnapshotData& kept) {
         if (slot < world.joints.size()) kept.joints[slot] = {world.joints[slot], world.joints.generation(slot)};
     copy_into(kept.pending_events, world.pending_events);
     copy_into(kept.crowd, world.crowd);
+    copy_into(kept.materials, world.materials);
     kept.options = world.options;
     kept.steps = world.steps;
     kept.next_serial = world.next_serial;
@@ -231,8 +234,7 @@ private:
         const auto has_room = [](auto& items, std::size_t count) { return items.reserve(std::bit_ceil(count)); };
         return world_.bodies.reserve(kept_.bodies.size()) && world_.joints.reserve(kept_.joints.size()) &&
                world_.changed_bodies.reserve(slots) && world_.changed_joints.reserve(kept_.joints.size()) &&
-               world_.pairs.reserve_more(pairs) && world_.contacts.reserve_more(4 * pairs + 2 * contacts) &&
-               world_.adjacency.reserve_more(pairs, world_.pairs.count(), world_.pairs.places().size()) &&
+               reserve_pairs(world_, pairs, contacts) && has_room(world_.materials, kept_.materials.size()) &&
                world_.fixed_tree.reserve(slots, insertions) && world_.moving_tree.reserve(slots, insertions) &&
                has_room(world_.awake, slots) && has_room(world_.fresh, 2 * slots) &&
                world_.move_buffer.reserve_more(slots) && has_room(world_.crowd, kept_.crowd.size()) &&
@@ -284,8 +286,8 @@ private:
         world_.next_serial = kept_.next_serial;
         copy_into(world_.pending_events, kept_.pending_events);
         copy_into(world_.crowd, kept_.crowd);
-        world_.ranked_changes.clear();
-        world_.changes.clear();
+        copy_into(world_.materials, kept_.materials);
+        clear_events(world_);
         world_.awake.clear();
         world_.fresh.clear();
         world_.awake_count = 0;
@@ -298,8 +300,9 @@ private:
         Body& body = world_.bodies[slot];
         const Body& then = kept_.bodies[slot].body;
         const bool is_new = slot != set_slot && body.order.serial == 0;
-        const bool meets_others = is_new || body.layer != then.layer || body.mask != then.mask ||
-                                  body.thinning != then.thinning || body.crowd_place != then.crowd_place;
+        const bool meets_others = is_new || body.enabled != then.enabled || body.layer != then.layer ||
+                                  body.mask != then.mask || body.thinning != then.thinning ||
+                                  body.crowd_place != then.crowd_place;
         const auto own = std::tuple(body.pairs, body.joints, body.fat_bounds, body.in_move_buffer, body.bounds);
         body = then;
         std::tie(body.pairs, body.joints, body.fat_bounds, body.in_move_buffer, std::ignore) = own;

@@ -31,6 +31,7 @@ bool Solver::form_groups() {
             groups_.back().large = large;
         }
         groups_[group].weight += weight;
+        groups_[group].has_locks |= island.has_locks;
         island.group = group;
         island.round = static_cast<std::uint8_t>(round_count_);
     }
@@ -93,6 +94,7 @@ bool Solver::arrange_contacts(Group& group) {
         batch.contacts[lane] = item.contact;
         batch.a[lane] = item.a;
         batch.b[lane] = item.b;
+        batch.traits[lane] = item.traits;
         const Island& island = islands_[places_[std::max(item.a, item.b)].island];
         batch.island_masses[lane] = island.mass;
         batch.island_weights[lane] = island.weight;

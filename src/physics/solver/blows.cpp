@@ -42,10 +42,13 @@ bool Solver::list_blows() {
         for (std::size_t i = round_ends_[round]; i < round_ends_[round + 1]; ++i) {
             const ContactBatch& batch = contact_batches_[i];
             for (std::size_t lane = 0; lane < batch_width; ++lane) {
-                const float impulse = contact_results_[i].bouncy_impulse[lane];
+                const float impulse = contact_results_[i].impulse[lane];
                 const std::uint32_t a = batch.a[lane], b = batch.b[lane];
                 if (!(impulse > 0) || islands_[places_[std::max(a, b)].island].round != round) continue;
                 const Contact& contact = given_contacts_[batch.contacts[lane]];
+                const ContactTraits& traits = traits_[batch.traits[lane]];
+                const float restitution = batch.traits[lane] != 0 ? traits.restitution : contact.restitution;
+                if (restitution == 0) continue;
                 Vec3 middle;
                 float load = 0;
                 for (std::uint32_t k = 0; k < contact.point_count; ++k) {
@@ -58,7 +61,8 @@ bool Solver::list_blows() {
                              .a = a,
                              .b = b,
                              .place = static_cast<std::uint32_t>(i * batch_width + lane),
-                             .restitution = contact.restitution,
+                             .restitution = restitution,
+                             .threshold = traits.restitution_threshold,
                              .impulse = impulse};
                 blow.first_speed = blow.speed(first_motions_.data());
                 blow.mass = 1 / (dynamics_[a].inverse_mass + dynamics_[b].inverse_mass +
@@ -72,12 +76,13 @@ bool Solver::list_blows() {
 }
 
 void Solver::pass_along(std::span<Blow> chain) {
-    const float fastest = -std::ranges::min(chain, {}, &Blow::first_speed).first_speed;
+    const Blow hardest = std::ranges::min(chain, {}, &Blow::first_speed);
+    const float fastest = -hardest.first_speed;
     const auto passed_it_on = [&](const Blow& blow) {
         return blow.first_speed > -mismatch_share * fastest && dynamics_[blow.a].inverse_mass != 0 &&
                dynamics_[blow.b].inverse_mass != 0;
     };
-    if (fastest < least_bounce_speed || std::ranges::none_of(chain, passed_it_on)) return;
+    if (fastest <= hardest.threshold || std::ranges::none_of(chain, passed_it_on)) return;
     for (const Blow& blow : chain) push(blow, -blow.impulse);
     const auto is_undone = [&](const Blow& blow) {
         return __builtin_fabsf(blow.speed(motions_.data()) - blow.first_speed) < mismatch_share * fastest;
@@ -103,7 +108,7 @@ void Solver::pass_along(std::span<Blow> chain) {
             }
         }
         for (const Blow& blow : chain.first(count))
-            if (blow.first_speed < -least_bounce_speed) push(blow, blow.restitution * blow.impulse);
+            if (blow.first_speed < -blow.threshold) push(blow, blow.restitution * blow.impulse);
     }
     for (const Blow& blow : chain) {
         // The next step must not start by repeating what was undone.

@@ -18,6 +18,8 @@ struct ContactBatch {
     float island_masses[batch_width] = {}, island_weights[batch_width] = {};
     /// The most that each may push with to part an overlap, in newtons; 0 for no limit.
     float max_forces[batch_width] = {};
+    /// Places in the step's traits, whose first stands for none.
+    std::uint32_t traits[batch_width] = {};
 };
 
 /// What a step made of a batch, by lane. It reaches the contacts only when the whole step has succeeded.
@@ -28,15 +30,15 @@ struct alignas(32) ContactResults {
     float depth[batch_width], compression[batch_width], growth[batch_width];
     /// Thicknesses a second at which it was still sinking.
     float sinking[batch_width];
-    /// Along the normal, over the whole step; 0 without restitution.
-    float bouncy_impulse[batch_width];
+    /// As in BodyContact.
+    float impulse[batch_width], approach_speed[batch_width];
     /// A bit for each lane: see Contact.
     std::uint32_t pushed;
 };
 
 /// Room for what a kernel makes of a batch.
 struct alignas(64) ContactStorage {
-    std::byte bytes[4736];
+    std::byte bytes[5376];
 };
 
 enum class ContactPass {
@@ -52,6 +54,7 @@ enum class ContactPass {
 
 struct ContactWork {
     const Contact* contacts;
+    const ContactTraits* traits;
     const ContactBatch* batches;
     ContactStorage* storage;
     ContactResults* results;

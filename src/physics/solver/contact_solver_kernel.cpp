@@ -2,7 +2,8 @@
 //
 // A point with arms ra and rb and normal n has C = separation >= 0, and C' = n.(vb - va) + (rb x n).wb - (ra x n).wa.
 // Across a gap the contact is speculative: C' >= -C / h, so the bodies may close in just enough to touch. Coulomb
-// friction acts at the centre of a manifold's points, as two tangent rows and one that resists twisting.
+// friction acts at the centre of a manifold's points, as two tangent rows and one that resists twisting. Two more
+// resist rolling, where a material does.
 //
 // Iteration corrects an impulse only by the lighter body's mass, so under a load r times as heavy, warm starting is an
 // undamped spring of (h w)^2 = 2 / r, which would throw back what lands on it. Whatever an impulse has above a steady
@@ -69,21 +70,31 @@ struct FrictionRow {
     F mass, impulse;
 };
 
+/// About a tangent.
+struct RollingRow {
+    V response_a, response_b;
+    F mass, impulse;
+};
+
 struct Constraint {
     std::uint32_t a[batch_width], b[batch_width];
     unsigned point_count, movable_a, movable_b;
-    bool bouncy, jointed;
+    bool bouncy, jointed, has_belts, resists_rolling;
     F inverse_mass_a, inverse_mass_b, friction, bias_rate, mass_scale, impulse_scale, push_speed, thickness;
     V normal, twist_a, twist_b;
     F twist_mass, twist_impulse, steady_impulse, leak;
     /// About the normal, of the body that the other is carried round on; and how far they have slid along each tangent.
     F carrier_spin, slid[2];
+    F whole_impulse;
     FrictionRow tangents[2];
     PointRow points[Manifold::max_points];
     /// A velocity is half a substep behind its position: `lag` is what that takes from the speed of approach.
-    F restitution, lag, whole_impulse;
+    F restitution, lag, approach_speed;
     /// How much deeper the last substep took it.
     F sinking;
+    /// From its traits: the surface velocity along each tangent.
+    F belt[2], rolling_lever;
+    RollingRow rolling[2];
 
     DRFT_INLINE void push(const V& impulse, Velocity& of_a, Velocity& of_b) const {
         of_a.linear = of_a.linear - impulse * inverse_mass_a;
@@ -98,6 +109,10 @@ struct Constraint {
         for (unsigned i = 0; i < point_count; ++i) points[i].impulse *= kept;
         for (FrictionRow& row : tangents) row.impulse *= kept;
         twist_impulse *= kept;
+    }
+    DRFT_INLINE void roll(const RollingRow& row, F impulse, Velocity& of_a, Velocity& of_b) const {
+        of_a.angular = of_a.angular - row.response_a * impulse;
+        of_b.angular = of_b.angular + row.response_b * impulse;
     }
     DRFT_INLINE void twist(F impulse, Velocity& of_a, Velocity& of_b) const {
         of_a.angular = of_a.angular - twist_a * impulse;
@@ -133,6 +148,30 @@ void weigh(Constraint& batch, const InverseInertia& a, const InverseInertia& b, 
     batch.twist_a = a(batch.normal);
     batch.twist_b = b(batch.normal);
     batch.twist_mass = reciprocal_or_zero(dot(batch.normal, batch.twist_a + batch.twist_b));
+    for (std::size_t i = 0; i < 2 && batch.resists_rolling; ++i) {
+        RollingRow& row = batch.rolling[i];
+        row.response_a = a(rows[i].direction);
+        row.response_b = b(rows[i].direction);
+        row.mass = reciprocal_or_zero(dot(rows[i].direction, row.response_a + row.response_b));
+    }
+}
+
+/// Returns the thresholds of restitution. The tangents have been chosen.
+F take_traits(const ContactWork& work, const ContactBatch& given, Constraint& batch) {
+    batch.has_belts = batch.resists_rolling = false;
+    if (!any(unequal(U32x8::load(given.traits), 0U))) return F::splat(least_bounce_speed);
+    const Rows belt = gather(Indexed(work.traits, given.traits, offsetof(ContactTraits, surface_velocity)));
+    const Rows rest = gather(Indexed(work.traits, given.traits, offsetof(ContactTraits, restitution)));
+    batch.friction = select(rest.w > 0.0F, belt.w, batch.friction);
+    batch.restitution = select(rest.w > 0.0F, rest.v.x, batch.restitution);
+    batch.has_belts = any(dot(belt.v, belt.v) > 0.0F);
+    batch.rolling_lever = rest.v.z;
+    batch.resists_rolling = any(batch.rolling_lever > 0.0F);
+    for (std::size_t i = 0; i < 2; ++i) {
+        batch.belt[i] = dot(belt.v, batch.tangents[i].direction);
+        batch.rolling[i].impulse = zero();
+    }
+    return rest.v.y;
 }
 
 void prepare(const ContactWork& work, const ContactBatch& given, Constraint& batch) {
@@ -173,7 +212,6 @@ void prepare(const ContactWork& work, const ContactBatch& given, Constraint& bat
     batch.normal = normal.v;
     batch.friction = friction.w;
     batch.restitution = centre_b.w;
-    batch.bouncy = any(batch.restitution > 0.0F);
 
     V offsets[Manifold::max_points];
     F nearest = F::splat(1e30F), load = zero();
@@ -206,6 +244,8 @@ void prepare(const ContactWork& work, const ContactBatch& given, Constraint& bat
         batch.points[i].twist_arm =
             max(sqrt(dot(offsets[i] - centre, offsets[i] - centre)), batch.thickness * least_twist_arm);
     prepare_friction(batch, centre, centre - centre_b.v);
+    const F threshold = take_traits(work, given, batch);
+    batch.bouncy = any(batch.restitution > 0.0F);
     weigh(batch, inertia_a, inertia_b, settings.elliptical_friction);
     if (const F most = F::load(given.max_forces); any(most > 0.0F)) {
         // Held still, a soft contact's impulse settles where it loses as much as the bias adds.
@@ -224,7 +264,13 @@ void prepare(const ContactWork& work, const ContactBatch& given, Constraint& bat
     batch.carrier_spin =
         select(dot(across_a, across_a) > dot(across_b, across_b), dot(normal.v, a.angular), dot(normal.v, b.angular));
     batch.slid[0] = batch.slid[1] = zero();
-    batch.whole_impulse = zero();
+    batch.whole_impulse = batch.approach_speed = zero();
+    const F parting = dot(normal.v, b.linear - a.linear);
+    for (unsigned i = 0; i < batch.point_count; ++i) {
+        PointRow& row = batch.points[i];
+        row.first_speed = select(row.mass > 0.0F, parting + row.angular.speed(a, b), zero());
+        batch.approach_speed = max(-row.first_speed, batch.approach_speed);
+    }
     if (!batch.bouncy) return;
     const F closing =
         dot(normal.v, gather(Indexed(work.bodies.dynamics, batch.a, offsetof(Dynamics, acceleration))).v -
@@ -233,9 +279,9 @@ void prepare(const ContactWork& work, const ContactBatch& given, Constraint& bat
     for (unsigned i = 0; i < batch.point_count; ++i) {
         PointRow& row = batch.points[i];
         // It rebounds from the surface, so with the speed that it would have there: v^2 = v0^2 + 2 a s.
-        const F speed = dot(normal.v, b.linear - a.linear) + row.angular.speed(a, b) - batch.lag;
-        const F squared = speed * speed + 2.0F * closing * max(row.separation, zero());
-        row.first_speed = select(speed < 0.0F, -sqrt(max(squared, zero())), zero());
+        const F speed = row.first_speed - batch.lag;
+        const F arriving = sqrt(max(speed * speed + 2.0F * closing * max(row.separation, zero()), zero()));
+        row.first_speed = select((speed < 0.0F) & (arriving > threshold), -arriving, zero());
     }
 }
 
@@ -250,6 +296,8 @@ DRFT_INLINE void warm_start(Constraint& batch, Velocity& a, Velocity& b) {
     first.angular.push(first.impulse, a, b);
     second.angular.push(second.impulse, a, b);
     batch.twist(batch.twist_impulse, a, b);
+    for (std::size_t i = 0; i < 2 && batch.resists_rolling; ++i)
+        batch.roll(batch.rolling[i], batch.rolling[i].impulse, a, b);
     batch.push(batch.normal * total + (first.direction * first.impulse + second.direction * second.impulse), a, b);
 }
 
@@ -306,6 +354,23 @@ DRFT_INLINE void solve_twist(Constraint& batch, Velocity& a, Velocity& b) {
     batch.twist_impulse = twist;
 }
 
+void solve_rolling(Constraint& batch, Velocity& a, Velocity& b) {
+    F load = zero(), wanted[2];
+    for (unsigned i = 0; i < batch.point_count; ++i) load += batch.points[i].impulse;
+    // With one mass for both rows, the torque settles against the rolling itself.
+    const F mass = min(batch.rolling[0].mass, batch.rolling[1].mass);
+    const F either = select(mass > 0.0F, mass, max(batch.rolling[0].mass, batch.rolling[1].mass));
+    for (std::size_t i = 0; i < 2; ++i)
+        wanted[i] = batch.rolling[i].impulse - either * dot(batch.tangents[i].direction, b.angular - a.angular);
+    const F size = max(sqrt(wanted[0] * wanted[0] + wanted[1] * wanted[1]), F::splat(1e-30F));
+    const F scale = min(batch.rolling_lever * load, size) / size;
+    for (std::size_t i = 0; i < 2; ++i) {
+        RollingRow& row = batch.rolling[i];
+        batch.roll(row, wanted[i] * scale - row.impulse, a, b);
+        row.impulse = wanted[i] * scale;
+    }
+}
+
 DRFT_INLINE void solve_tangents(Constraint& batch, const SubstepSettings& settings, Velocity& a, Velocity& b) {
     F load = zero();
     for (unsigned i = 0; i < batch.point_count; ++i) load += batch.points[i].impulse;
@@ -318,6 +383,10 @@ DRFT_INLINE void solve_tangents(Constraint& batch, const SubstepSettings& settin
     const F turned_two = batch.carrier_spin * (batch.slid[0] + along_one * (settings.substep / 2));
     F one = first.impulse - first.mass * ((along_one + turned_one) + first.angular.speed(a, b));
     F two = second.impulse - second.mass * ((along_two - turned_two) + second.angular.speed(a, b));
+    if (batch.has_belts) {
+        one -= first.mass * batch.belt[0];
+        two -= second.mass * batch.belt[1];
+    }
     if (settings.elliptical_friction) {
         const F scale = min(limit / max(sqrt(one * one + two * two), F::splat(1e-18F)), F::splat(1));
         one *= scale;
@@ -341,8 +410,7 @@ void apply_restitution(Constraint& batch, Velocity& a, Velocity& b) {
     for (unsigned round = 0; round < (batch.point_count == 1 ? 1U : 8U); ++round) {
         for (unsigned i = 0; i < batch.point_count; ++i) {
             const PointRow& row = batch.points[i];
-            const F::Mask struck =
-                (row.first_speed < -least_bounce_speed) & (row.peak > 0.0F) & (batch.restitution > 0.0F);
+            const F::Mask struck = (row.first_speed < 0.0F) & (row.peak > 0.0F) & (batch.restitution > 0.0F);
             const F speed = dot(batch.normal, b.linear - a.linear) + row.angular.speed(a, b);
             const F wanted = extra[i] - row.mass * (speed - batch.lag + batch.restitution * row.first_speed);
             const F change = select(struck, max(wanted, zero()) - extra[i], zero());
@@ -385,7 +453,8 @@ void finish(Constraint& batch, float substep, ContactResults& results) {
     (compression * scale).store(results.compression);
     (growth * scale).store(results.growth);
     (batch.sinking * scale * rate).store(results.sinking);
-    select(batch.restitution > 0.0F, batch.whole_impulse, zero()).store(results.bouncy_impulse);
+    batch.whole_impulse.store(results.impulse);
+    batch.approach_speed.store(results.approach_speed);
     results.pushed = bits(peak > 0.0F);
 }
 
@@ -404,10 +473,11 @@ template <ContactPass Pass>
     if constexpr (Pass == ContactPass::solve || Pass == ContactPass::relax) {
         solve_normals<Pass == ContactPass::solve>(batch, work.settings, a, b);
         solve_twist(batch, a, b);
+        if (batch.resists_rolling) solve_rolling(batch, a, b);
         solve_tangents(batch, work.settings, a, b);
     }
     if constexpr (Pass == ContactPass::relax)
-        for (unsigned i = 0; batch.bouncy && i < batch.point_count; ++i) batch.whole_impulse += batch.points[i].impulse;
+        for (unsigned i = 0; i < batch.point_count; ++i) batch.whole_impulse += batch.points[i].impulse;
     store_velocity(work.bodies.motions, batch.a, batch.movable_a, a);
     store_velocity(work.bodies.motions, batch.b, batch.movable_b, b);
 }

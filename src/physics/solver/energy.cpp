@@ -28,9 +28,10 @@ float inertia_product(const Dynamics& dynamics, const JointedBody* jointed, Vec3
         const Quat back = conjugate(jointed->rotation * jointed->start);
         return dot(rotate(back, u), *jointed->inertia * rotate(back, v));
     }
-    if (dynamics.products == Vec3{})
-        return u.x * v.x / dynamics.diagonal.x + u.y * v.y / dynamics.diagonal.y + u.z * v.z / dynamics.diagonal.z;
-    const DVec3 d = to_double(dynamics.diagonal), p = to_double(dynamics.products);
+    // A locked axis has no inverse, and no spin either.
+    const Vec3 own = dynamics.diagonal + (Vec3{1, 1, 1} - dynamics.locks.free_rotation({1, 1, 1}));
+    if (dynamics.products == Vec3{}) return u.x * v.x / own.x + u.y * v.y / own.y + u.z * v.z / own.z;
+    const DVec3 d = to_double(own), p = to_double(dynamics.products);
     const auto inertia = symmetric_inverse({d.x, p.x, p.y}, {p.x, d.y, p.z}, {p.y, p.z, d.z});
     return static_cast<float>(dot(to_double(u), inertia * to_double(v)));
 }
@@ -92,6 +93,10 @@ bool Solver::limit_energy() {
         budget.has_contacts |= place.contact_count != 0;
         budget.has_joints |= place.joint_count != 0;
         budget.calm &= energy.speed < std::min(calm_speed, 2 * reach);
+    }
+    for (std::size_t i = 0; i < contacts_.size() && traits_.size() > 1; ++i) {
+        float& speed = budgets_[places_[std::max(contacts_[i].a, contacts_[i].b)].island].drive_speed;
+        speed = std::max(speed, length(traits_of(contacts_[i]).surface_velocity));
     }
     for (const JointConstraint& joint : joints_) {
         if (!joint.layout.has_motor()) continue;

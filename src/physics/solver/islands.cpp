@@ -75,6 +75,7 @@ bool Solver::find_islands() {
             island.weight += length(dynamics.acceleration) / dynamics.inverse_mass;
         }
         island.is_driven |= dynamics_[body].inverse_mass == 0;
+        island.has_locks |= dynamics_[body].locks.any_translation();
         // Most constraints are counted from both their ends.
         island.constraint_count += place.contact_count + joint_work * place.joint_count;
         island.level = std::max(island.level, reports_[body].level);

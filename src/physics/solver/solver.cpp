@@ -14,14 +14,14 @@ std::pair<TrajectoryKey, TrajectoryKey> Solver::keys_around(std::size_t body, fl
 
 Solver::Solver(Allocator* allocator)
     : motions_(allocator), dynamics_(allocator), jointed_(allocator), trajectories_(allocator), reports_(allocator),
-      energies_(allocator), places_(allocator), contacts_(allocator), joints_(allocator), joint_keys_(allocator),
-      contact_colors_(allocator), joint_colors_(allocator), first_motions_(allocator), blows_(allocator),
-      island_sets_(allocator), articulation_sets_(allocator), blow_sets_(allocator), islands_(allocator),
-      budgets_(allocator), articulations_(allocator), articulated_joints_(allocator), direct_(allocator),
-      groups_(allocator), body_order_(allocator), contact_order_(allocator), joint_order_(allocator),
-      system_order_(allocator), buckets_(allocator), kinds_(allocator), joint_batches_(allocator),
-      contact_runs_(allocator), joint_runs_(allocator), contact_storage_(allocator), joint_storage_(allocator),
-      contact_batches_(allocator), contact_results_(allocator) {}
+      energies_(allocator), places_(allocator), contacts_(allocator), traits_(allocator), joints_(allocator),
+      joint_keys_(allocator), contact_colors_(allocator), joint_colors_(allocator), first_motions_(allocator),
+      blows_(allocator), island_sets_(allocator), articulation_sets_(allocator), blow_sets_(allocator),
+      islands_(allocator), budgets_(allocator), articulations_(allocator), articulated_joints_(allocator),
+      direct_(allocator), groups_(allocator), body_order_(allocator), contact_order_(allocator),
+      joint_order_(allocator), system_order_(allocator), buckets_(allocator), kinds_(allocator),
+      joint_batches_(allocator), contact_runs_(allocator), joint_runs_(allocator), contact_storage_(allocator),
+      joint_storage_(allocator), contact_batches_(allocator), contact_results_(allocator) {}
 
 bool Solver::begin(std::size_t body_count, bool with_joints) {
     contacts_.clear();
@@ -30,9 +30,10 @@ bool Solver::begin(std::size_t body_count, bool with_joints) {
     places_.clear();
     bouncy_ = false;
     const std::size_t count = body_count + 1, jointed_count = with_joints ? count : 1;
-    if (!renew(motions_, count) || !renew(dynamics_, count) || !renew(jointed_, jointed_count) ||
-        !renew(trajectories_, TrajectoryKey::most * jointed_count) || !renew(reports_, count) ||
-        !renew(energies_, count) || !places_.resize(count))
+    traits_.clear();
+    if (!traits_.push_back({.is_given = 0}) || !renew(motions_, count) || !renew(dynamics_, count) ||
+        !renew(jointed_, jointed_count) || !renew(trajectories_, TrajectoryKey::most * jointed_count) ||
+        !renew(reports_, count) || !renew(energies_, count) || !places_.resize(count))
         return false;
     motions_[0] = {};
     dynamics_[0] = {};
@@ -74,6 +75,17 @@ bool Solver::solve(const Contact* contacts, const RefinementLevels& levels, floa
     }
 }
 
+void Solver::count(StepStatistics& statistics) const {
+    statistics.contacts = count_of(contacts_);
+    statistics.direct_articulations = direct_.system_count();
+    for (const Island& island : islands_) {
+        if (island.constraint_count == 0) continue;
+        ++statistics.islands;
+        statistics.refined_islands += island.level != 0 ? 1 : 0;
+        statistics.most_substeps = std::max(statistics.most_substeps, levels_[island.level].substeps);
+    }
+}
+
 void Solver::commit(Contact* contacts, Tasks& tasks) const {
     // A later round overwrites what an earlier one left of a rejected island.
     for (std::size_t round = 0; round < round_count_; ++round) {
@@ -82,7 +94,7 @@ void Solver::commit(Contact* contacts, Tasks& tasks) const {
             for (std::size_t i = first + begin; i < first + end; ++i) {
                 if (i + 2 < first + end)
                     for (const std::uint32_t ahead : contact_batches_[i + 2].contacts)
-                        if (ahead != ContactBatch::empty) fetch_ahead(contacts + ahead, offsetof(Contact, points));
+                        if (ahead != ContactBatch::empty) fetch_ahead(contacts + ahead, sizeof(Contact));
                 const ContactBatch& batch = contact_batches_[i];
                 const ContactResults& results = contact_results_[i];
                 for (std::size_t lane = 0; lane < batch_width && batch.contacts[lane] != ContactBatch::empty; ++lane) {
@@ -90,6 +102,8 @@ void Solver::commit(Contact* contacts, Tasks& tasks) const {
                     const auto& friction = results.friction_force;
                     contact.friction_force = {friction[0][lane], friction[1][lane], friction[2][lane]};
                     contact.twist_torque = results.twist_torque[lane];
+                    contact.impulse = results.impulse[lane];
+                    contact.approach_speed = results.approach_speed[lane];
                     contact.pushed = (results.pushed >> lane & 1) != 0;
                     for (std::size_t k = 0; k < Manifold::max_points; ++k) contact.forces[k] = results.forces[k][lane];
                 }

@@ -20,6 +20,8 @@ public:
         std::uint32_t contact, a, b;
         /// Its color times four, plus how many points it lacks.
         std::uint32_t bucket;
+        /// As in ContactBatch.
+        std::uint32_t traits = 0;
     };
     /// The path along which a body has been swept, and by how many metres it may stray before that is done again.
     struct Prediction {
@@ -59,7 +61,13 @@ public:
         ++places_[a].contact_count;
         ++places_[b].contact_count;
         if (a != 0 && b != 0) island_sets_.join(a, b);
-        return contacts_.push_back({index, a, b, 4 * color + (4 - contact.point_count)});
+        return contacts_.push_back({index, a, b, 4 * color + (4U - contact.point_count)});
+    }
+    /// For the contact that was added last.
+    [[nodiscard]] bool give_traits(const ContactTraits& traits) {
+        bouncy_ |= traits.restitution > 0;
+        contacts_.back().traits = count_of(traits_);
+        return traits_.push_back(traits);
     }
     /// Makes room for the joints, which are then written, on any threads, and connected in order.
     [[nodiscard]] bool begin_joints(std::size_t count) { return renew(joints_, count) && renew(joint_keys_, count); }
@@ -86,6 +94,9 @@ public:
     std::span<JointConstraint* const> joints_of(std::uint32_t articulation) const {
         return articulations_[articulation].joints.of(articulated_joints_);
     }
+    const ContactTraits& traits_of(const ContactItem& contact) const { return traits_[contact.traits]; }
+    /// Sets the counts that are the solver's.
+    void count(StepStatistics& statistics) const;
     std::span<const ContactItem> contacts() const { return contacts_; }
     std::span<const JointConstraint> joints() const { return joints_; }
 
@@ -106,7 +117,7 @@ private:
         /// The last round that took it.
         std::uint8_t round = 0;
         /// It has a kinematic body, or a motor that turns.
-        bool is_driven = false;
+        bool is_driven = false, has_locks = false;
         /// Its errors are multiplied by this.
         float strictness = 1;
         /// Of this round: how far its worst constraint gave way, where over 1 is too far to accept; and whether an
@@ -138,7 +149,7 @@ private:
     struct Budget {
         double mass = 0, before = 0, after = 0, work = 0, mean_work = 0, motor_work = 0, gained = 0, debt = 0;
         DVec3 momentum;
-        /// Of the fastest point of its kinematic bodies.
+        /// Of the fastest point of its kinematic bodies and belts.
         float drive_speed = 0;
         bool has_contacts = false, has_joints = false, calm = true;
         /// The share of each body's gain that is taken back, and what is then left of every speed.
@@ -149,7 +160,7 @@ private:
         Vec3 normal, arms[2];
         /// Its bodies, its lane counted over all batches, and the least body of its chain.
         std::uint32_t a, b, place, chain = 0;
-        float restitution, impulse, first_speed = 0, mass = 0;
+        float restitution, threshold, impulse, first_speed = 0, mass = 0;
 
         /// Of parting.
         float speed(const Motion* motions) const;
@@ -164,6 +175,8 @@ private:
     struct Group {
         std::uint8_t level = 0;
         bool large = false;
+        /// One of its bodies may not move along some axis.
+        bool has_locks = false;
         std::uint64_t weight = 0;
         IndexRange bodies, contacts, joints, systems, contact_batches, joint_batches, contact_runs, joint_runs;
         /// Of a large group, where its batches' storage starts.
@@ -230,6 +243,7 @@ private:
     Array<Energy> energies_;
     Array<Place> places_;
     Array<ContactItem> contacts_;
+    Array<ContactTraits> traits_;
     Array<JointConstraint> joints_;
     /// Each joint's color above its layout's key.
     Array<std::uint64_t> joint_keys_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <drft/collide/hits.hpp>
+#include <drft/physics/material.hpp>
 
 #include "collide/internal/placement.hpp"
 #include "collide/internal/rotation.hpp"
@@ -36,16 +37,27 @@ inline collide_detail::DMat3 symmetric_inverse(DVec3 x, DVec3 y, DVec3 z) {
     return {cross(y, z) * scale, cross(z, x) * scale, cross(x, y) * scale};
 }
 
+/// The world's axes that a body may not move along, in bits 0 to 2, and turn about, in the next three.
+struct AxisLocks {
+    std::uint8_t bits = 0;
+
+    bool any_translation() const { return (bits & 7) != 0; }
+    bool any_rotation() const { return bits >> 3 != 0; }
+    bool locks(std::size_t dof) const { return (bits >> dof & 1) != 0; }
+    Vec3 free_translation(Vec3 v) const { return {locks(0) ? 0 : v.x, locks(1) ? 0 : v.y, locks(2) ? 0 : v.z}; }
+    Vec3 free_rotation(Vec3 v) const { return {locks(3) ? 0 : v.x, locks(4) ? 0 : v.y, locks(5) ? 0 : v.z}; }
+};
+
 struct alignas(64) Motion {
     Vec3 linear_velocity = {};
     float unused_0 = 0;
     Vec3 angular_velocity = {};
     float unused_1 = 0;
-    /// The integrals of those two since the step began.
+    /// The integrals of those two since the step began, each beside its damping if the body has its own.
     Vec3 translation = {};
-    float unused_2 = 0;
+    float linear_damping = 0;
     Vec3 rotation = {};
-    float unused_3 = 0;
+    float angular_damping = 0;
 };
 
 /// How a body responds to impulses. The inverses are zero for one that constraints cannot move.
@@ -62,7 +74,20 @@ struct alignas(64) Dynamics {
     Vec3 angular_acceleration = {};
     /// It has a JointedBody.
     bool jointed = false;
+    bool has_own_damping = false;
+    AxisLocks locks = {};
 
+    /// Holds each locked axis e: W becomes W - W e e^T W / (e^T W e).
+    void lock_inertia() {
+        for (std::size_t axis = 0; axis < 3 && locks.any_rotation(); ++axis) {
+            if (!locks.locks(3 + axis) || !(diagonal[axis] > 0)) continue;
+            const Vec3 column = inverse_inertia_times(Mat3{}.column(axis)), share = column / diagonal[axis];
+            diagonal = max(diagonal - column * share, Vec3{});
+            products -= Vec3{column.x * share.y, column.x * share.z, column.y * share.z};
+            diagonal[axis] = 0;
+            products = {axis == 2 ? products.x : 0, axis == 1 ? products.y : 0, axis == 0 ? products.z : 0};
+        }
+    }
     /// From the body's own, and its axes: R I^-1 R^T.
     void set_inverse_inertia(const Mat3& axes, const Mat3& own) {
         const Mat3 scaled = is_diagonal(own) ? Mat3{axes.x * own.x.x, axes.y * own.y.y, axes.z * own.z.z} : axes * own;
@@ -122,9 +147,12 @@ struct alignas(64) Contact {
     float restitution = 0;
     /// Names the two parts that touch.
     std::uint64_t parts = 0;
-    std::uint32_t point_count = 0;
+    std::uint8_t point_count = 0;
     /// It applied an impulse at some time in the last step.
     bool pushed = false;
+    /// Of A and of B.
+    std::uint8_t children[2] = {};
+    MaterialId materials[2] = {};
     alignas(16) float forces[Manifold::max_points] = {};
     struct Point {
         /// From A's centre.
@@ -134,6 +162,27 @@ struct alignas(64) Contact {
     /// When the narrow phase last ran.
     float found_separations[Manifold::max_points] = {};
     std::uint32_t ids[Manifold::max_points] = {};
+    /// As in BodyContact; `collider` is the attached set's slot.
+    float approach_speed = 0, impulse = 0;
+    std::uint32_t triangle = no_triangle, collider = 0xFFFFFFFF;
+
+    void unload() {
+        friction_force = {};
+        twist_torque = impulse = 0;
+        pushed = false;
+        for (float& force : forces) force = 0;
+    }
+    bool has_materials() const { return materials[0] != MaterialId::none || materials[1] != MaterialId::none; }
+};
+
+/// For one step, in place of a contact's own friction and restitution; see ContactResponse.
+struct ContactTraits {
+    Vec3 surface_velocity = {};
+    float friction = 0, restitution = 0, restitution_threshold = least_bounce_speed;
+    /// Metres: the most torque against rolling, over the load.
+    float rolling_lever = 0;
+    /// 0 for those of a contact that has none.
+    float is_given = 1;
 };
 
 /// A soft constraint: a damped spring, integrated implicitly over one substep. With error C, its rate v, effective

@@ -21,7 +21,7 @@ namespace drft::physics_detail {
 namespace {
 
 /// The least work that is worth handing to another thread.
-constexpr std::size_t batch_grain = 4, body_grain = 256;
+constexpr std::size_t batch_grain = 4, substep_grain = 256;
 
 /// The blocks of all of a group's stages, numbered in order.
 struct Progress {
@@ -52,10 +52,11 @@ void update_inertia(Dynamics& dynamics, JointedBody& body) {
     if (body.isotropic) {
         const float each = excess > 0 ? 1 / (3 * body.least_moment + body.added_inertia) : inverse.x.x;
         dynamics.diagonal = {each, each, each};
-        return;
+    } else {
+        dynamics.set_inverse_inertia(collide_detail::rotation_matrix(body.rotation * body.start),
+                                     excess > 0 ? inverse_of_sum(*body.inertia, body.added_inertia) : inverse);
     }
-    const Mat3 axes = collide_detail::rotation_matrix(body.rotation * body.start);
-    dynamics.set_inverse_inertia(axes, excess > 0 ? inverse_of_sum(*body.inertia, body.added_inertia) : inverse);
+    dynamics.lock_inertia();
 }
 
 } // namespace
@@ -69,6 +70,7 @@ public:
         : solver_(solver), group_(group), settings_(solver.levels_[group.level]), bodies_(solver.bodies()),
           progress_(progress), most_blocks_(threads == 1 ? 1 : 2 * threads),
           contact_work_{solver.given_contacts_,
+                        solver.traits_.data(),
                         solver.contact_batches_.data() + group.contact_batches.begin,
                         contact_storage,
                         solver.contact_results_.data() + group.contact_batches.begin,
@@ -95,18 +97,22 @@ public:
             joints(JointPass::warm_start);
             articulations(JointPass::warm_start);
             contacts(ContactPass::warm_start);
+            hold_locked_axes();
             for (std::uint32_t i = 0; i < settings_.iterations; ++i) {
                 joints(JointPass::solve);
                 articulations(JointPass::project);
                 contacts(ContactPass::solve);
                 articulations(JointPass::solve);
+                hold_locked_axes();
             }
             each_body([&](std::uint32_t body) { integrate_position(body, substep); });
             articulations(JointPass::relax);
             contacts(ContactPass::relax);
             joints(JointPass::relax);
+            hold_locked_axes();
         }
         if (solver_.bouncy_) contacts(ContactPass::restitution);
+        hold_locked_axes();
         contacts(ContactPass::finish);
         joints(JointPass::finish);
         articulations(JointPass::finish);
@@ -134,7 +140,7 @@ private:
 
     template <class Visit>
     void each_body(Visit visit) {
-        stage(group_.bodies.begin, group_.bodies.end, body_grain, [&](std::size_t from, std::size_t to) {
+        stage(group_.bodies.begin, group_.bodies.end, substep_grain, [&](std::size_t from, std::size_t to) {
             for (std::size_t i = from; i < to; ++i) visit(solver_.body_order_[i]);
         });
     }
@@ -166,6 +172,15 @@ private:
         });
     }
 
+    /// A constraint knows only one mass for a body, so a lock of its translation follows each pass, as one more row.
+    void hold_locked_axes() {
+        if (!group_.has_locks) return;
+        each_body([&](std::uint32_t body) {
+            Vec3& velocity = bodies_.motions[body].linear_velocity;
+            velocity = bodies_.dynamics[body].locks.free_translation(velocity);
+        });
+    }
+
     /// The first substep has only the last step's forces to go by.
     void recall_geometric_stiffness() const {
         const auto add = [&](const JointConstraint& joint) {
@@ -186,9 +201,11 @@ private:
         const Dynamics& dynamics = bodies_.dynamics[body];
         if (dynamics.inverse_mass == 0) return;
         const float h = settings_.substep;
-        motion.linear_velocity = (motion.linear_velocity + dynamics.acceleration * h) * settings_.linear_decay;
-        motion.angular_velocity =
-            (motion.angular_velocity + dynamics.angular_acceleration * h) * settings_.angular_decay;
+        const bool own = dynamics.has_own_damping;
+        motion.linear_velocity = (motion.linear_velocity + dynamics.acceleration * h) *
+                                 (own ? 1 / (1 + h * motion.linear_damping) : settings_.linear_decay);
+        motion.angular_velocity = (motion.angular_velocity + dynamics.angular_acceleration * h) *
+                                  (own ? 1 / (1 + h * motion.angular_damping) : settings_.angular_decay);
         if (dynamics.jointed && bodies_.jointed[body].added_inertia != 0)
             motion.angular_velocity -=
                 dynamics.inverse_inertia_times(motion.angular_velocity) * bodies_.jointed[body].added_inertia;

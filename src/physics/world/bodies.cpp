@@ -56,47 +56,19 @@ Result<BodyId> add(World& world, const BodyOptions& given, Geometry geometry) {
     const bool at_rest = options.linear_velocity == Vec3{} && options.angular_velocity == Vec3{};
     if (options.kind != BodyKind::fixed && !(options.asleep && at_rest && world.options.allow_sleep))
         wake_body(world, slot);
+    world.bodies[slot].was_awake = world.bodies[slot].is_awake();
     return world.id_of(slot);
 }
 
-template <class PartAt>
-Result<BodyId> add_parts(World& world, std::size_t count, PartAt part_at, const BodyOptions& options) {
-    DRFT_TRY(check(options));
-    if (count == 0 || count > PhysicsWorld::max_parts)
-        return Error(count == 0 ? ErrorCode::invalid_argument : ErrorCode::limit_exceeded,
-                     "a body has %zu parts; it must have from 1 to %zu", count, PhysicsWorld::max_parts);
-    Array<ChildShape> parts(world.options.allocator);
-    if (!parts.reserve(count)) return out_of_memory("a body's parts");
-    for (std::size_t i = 0; i < count; ++i) {
-        BodyPart part = part_at(i);
-        if (!part.shape) return Error(ErrorCode::invalid_argument, "a body's part %zu is an empty shape", i);
-        DRFT_TRY(check(part.pose, "a part's"));
-        parts.push_back_reserved({std::move(part.shape), normalized(part.pose), {}});
-    }
-    DRFT_TRY_ASSIGN(Geometry geometry, make_geometry(std::move(parts), options.kind, options.density));
+Result<BodyId> add_parts(World& world, std::size_t count, FunctionRef<BodyPart(std::size_t)> part_at,
+                         const BodyOptions& options) {
+    DRFT_TRY(check(world, options));
+    DRFT_TRY_ASSIGN(Geometry geometry, make_geometry(world, count, part_at, options));
     return add(world, options, std::move(geometry));
 }
 
-/// For a body that is about to jump, change or go: what rests on it wakes, and trusts no contact that it had a say in.
-void disturb(World& world, std::uint32_t slot) {
-    wake_island(world, slot);
-    world.changed_bodies.note(slot);
-    const Body& body = world.bodies[slot];
-    const auto distrust = [&](Neighbor neighbor) {
-        Pair& pair = world.pairs[neighbor.pair()];
-        return pair.stale = pair.near;
-    };
-    for (const Neighbor neighbor : world.neighbors_of(body)) {
-        if (!distrust(neighbor) || !body.is_fixed() || body.sensor) continue;
-        for (const Neighbor beside : world.neighbors_of(world.bodies[neighbor.body]))
-            if (world.bodies[beside.body].is_fixed()) distrust(beside);
-    }
-}
-
-Status check_not_the_set(const World& world, BodyId body, const char* action) {
-    DRFT_TRY(check_body(world, body));
-    if (body.index != set_slot) return {};
-    return Error(ErrorCode::invalid_argument, "the body that stands for the attached set cannot be %s", action);
+AxisSet axes_of(AxisLocks locks, std::size_t first) {
+    return {locks.locks(first), locks.locks(first + 1), locks.locks(first + 2)};
 }
 
 /// Calls `apply` with a dynamic body, the vector and its moment about the centre.
@@ -106,13 +78,14 @@ Status push_body(World& world, BodyId id, const char* what, Vec3 vector, std::op
     DRFT_TRY(check_vector(to_double(vector), what, max_force));
     if (point) DRFT_TRY(check_vector(*point, "the point"));
     Body& body = world.bodies[id.index];
-    if (!body.is_dynamic()) return {};
+    if (!body.is_dynamic() || !body.enabled) return {};
     wake_island(world, id.index);
     apply(body, point ? to_float(cross(*point - body.centre, to_double(vector))) : Vec3{});
     body.linear_velocity = limited(body.linear_velocity, max_speed);
     body.angular_velocity = limited(body.angular_velocity, max_speed);
     body.force = limited(body.force, 1e18F);
     body.torque = limited(body.torque, 1e18F);
+    apply_locks(body);
     return {};
 }
 
@@ -121,10 +94,11 @@ Status push_body(World& world, BodyId id, const char* what, Vec3 vector, std::op
 namespace physics_detail {
 
 World::World(const PhysicsOptions& given)
-    : options(given), bodies(given.allocator), joints(given.allocator), pairs(given.allocator),
-      adjacency(given.allocator), contacts(given.allocator), fixed_tree(given.allocator), moving_tree(given.allocator),
-      awake(given.allocator), fresh(given.allocator), move_buffer(given.allocator), crowd(given.allocator),
-      pending_events(given.allocator), ranked_changes(given.allocator), changes(given.allocator),
+    : options(given), materials(given.allocator), bodies(given.allocator), joints(given.allocator),
+      pairs(given.allocator), adjacency(given.allocator), contacts(given.allocator), fixed_tree(given.allocator),
+      moving_tree(given.allocator), awake(given.allocator), fresh(given.allocator), move_buffer(given.allocator),
+      crowd(given.allocator), pending_events(given.allocator), ranked_changes(given.allocator),
+      changes(given.allocator), sleep_changes(given.allocator), broken_joints(given.allocator), moved(given.allocator),
       identity(next_identity()), changed_bodies(given.allocator), changed_joints(given.allocator),
       plan(given.allocator), solver(given.allocator), pair_changes(given.allocator), listed_bodies(given.allocator),
       listed_joints(given.allocator), event_pairs(given.allocator), scratch(given.allocator),
@@ -142,32 +116,103 @@ Result<Owned<World>> make_world(const PhysicsOptions& options) {
     return world;
 }
 
+Result<Geometry> make_geometry(const World& world, std::size_t count, FunctionRef<BodyPart(std::size_t)> part_at,
+                               const BodyOptions& options) {
+    if (count == 0 || count > PhysicsWorld::max_parts)
+        return Error(count == 0 ? ErrorCode::invalid_argument : ErrorCode::limit_exceeded,
+                     "a body has %zu parts; it must have from 1 to %zu", count, PhysicsWorld::max_parts);
+    Array<ChildShape> parts(world.options.allocator);
+    if (!parts.reserve(count)) return out_of_memory("a body's parts");
+    for (std::size_t i = 0; i < count; ++i) {
+        BodyPart part = part_at(i);
+        if (!part.shape) return Error(ErrorCode::invalid_argument, "a body's part %zu is an empty shape", i);
+        DRFT_TRY(check(part.pose, "a part's"));
+        DRFT_TRY(check_material(world, part.material));
+        parts.push_back_reserved({std::move(part.shape), normalized(part.pose), part.material});
+    }
+    return make_geometry(std::move(parts), options);
+}
+
+Result<Geometry> make_geometry(const World&, Surface surface, const BodyOptions& options) {
+    if (options.kind != BodyKind::fixed)
+        return Error(ErrorCode::invalid_argument,
+                     "a mesh or heightfield can only be on a fixed body; one that moves needs convex parts");
+    Geometry geometry;
+    geometry.surface = surface;
+    return geometry;
+}
+
+void take_options(Body& body, const BodyOptions& options) {
+    body.layer = options.layer;
+    body.mask = options.mask;
+    body.kind = options.kind;
+    body.order.fixed = body.is_fixed();
+    body.sensor = options.sensor;
+    body.enabled = options.enabled;
+    body.density = options.density;
+    body.friction = options.friction;
+    body.restitution = options.restitution;
+    body.material = options.material;
+    body.gravity_scale = options.gravity_scale;
+    body.linear_damping = options.linear_damping;
+    body.angular_damping = options.angular_damping;
+    body.user_data = options.user_data;
+    const auto bits = [](AxisSet axes) { return (axes.x ? 1 : 0) | (axes.y ? 2 : 0) | (axes.z ? 4 : 0); };
+    body.locks = {static_cast<std::uint8_t>(bits(options.locked_translation) | bits(options.locked_rotation) << 3)};
+}
+
 Body make_body(const BodyOptions& options, Geometry geometry, std::uint64_t serial) {
     Body body;
     body.pose = options.pose;
     body.centre = body.world_point(geometry.centre_of_mass);
-    body.layer = options.layer;
-    body.mask = options.mask;
-    body.kind = options.kind;
-    body.sensor = options.sensor;
-    body.order = {body.is_fixed(), options.key, serial};
+    body.order = {false, options.key, serial};
     body.geometry = std::move(geometry);
     body.linear_velocity = options.linear_velocity;
     body.angular_velocity = options.angular_velocity;
-    body.density = options.density;
-    body.friction = options.friction;
-    body.restitution = options.restitution;
-    body.gravity_scale = options.gravity_scale;
-    body.user_data = options.user_data;
+    take_options(body, options);
+    apply_locks(body);
     return body;
 }
 
 BodyState state_of(const Body& body) {
-    return {{body.kind, body.pose, body.linear_velocity, body.angular_velocity, body.density, body.friction,
-             body.restitution, body.gravity_scale, body.layer, body.mask, body.sensor,
-             !body.is_fixed() && !body.is_awake(), body.order.key, body.user_data},
+    return {{body.kind,
+             body.pose,
+             body.linear_velocity,
+             body.angular_velocity,
+             body.density,
+             body.friction,
+             body.restitution,
+             body.gravity_scale,
+             body.layer,
+             body.mask,
+             body.sensor,
+             !body.is_fixed() && !body.is_awake(),
+             body.order.key,
+             body.user_data,
+             body.material,
+             body.geometry.custom_mass ? *body.geometry.custom_mass : BodyMass{},
+             body.linear_damping,
+             body.angular_damping,
+             axes_of(body.locks, 0),
+             axes_of(body.locks, 3),
+             body.enabled},
             body.centre,
             body.geometry.mass};
+}
+
+void disturb(World& world, std::uint32_t slot) {
+    wake_island(world, slot);
+    world.changed_bodies.note(slot);
+    const Body& body = world.bodies[slot];
+    const auto distrust = [&](Neighbor neighbor) {
+        Pair& pair = world.pairs[neighbor.pair()];
+        return pair.stale = pair.near;
+    };
+    for (const Neighbor neighbor : world.neighbors_of(body)) {
+        if (!distrust(neighbor) || !body.is_fixed() || body.sensor) continue;
+        for (const Neighbor beside : world.neighbors_of(world.bodies[neighbor.body]))
+            if (world.bodies[beside.body].is_fixed()) distrust(beside);
+    }
 }
 
 collide_detail::SurfaceIdentity identity_of(const Body& body) {
@@ -181,10 +226,14 @@ collide_detail::SurfaceIdentity identity_of(const Body& body) {
     return {hash, hash};
 }
 
-Status admit(World& world, std::uint32_t slot, Body& body) {
+void measure_body(const World& world, Body& body) {
     body.margin = margin_for(body, world.options.speculative_margin);
     body.bounding_radius = 1.002F * (body.geometry.reach + body.margin / 2);
     find_bounds(body);
+}
+
+Status admit(World& world, std::uint32_t slot, Body& body) {
+    measure_body(world, body);
     body.fat_bounds = fattened(body, {});
     const std::size_t all = std::size_t{world.bodies.count()} + 1;
     if (!world.awake.reserve_more(all) || !world.fresh.reserve_more(all) || !world.move_buffer.reserve_more(all) ||
@@ -242,13 +291,12 @@ Result<BodyId> PhysicsWorld::add_body(std::span<const BodyPart> parts, const Bod
         *world_, parts.size(), [&](std::size_t i) { return parts[i]; }, options);
 }
 
-Result<BodyId> PhysicsWorld::add_body(Surface surface, const BodyOptions& options) {
-    DRFT_TRY(check(options));
-    if (options.kind != BodyKind::fixed)
-        return Error(ErrorCode::invalid_argument,
-                     "a mesh or heightfield can only be on a fixed body; one that moves needs convex parts");
-    Geometry geometry;
-    geometry.surface = surface;
+Result<BodyId> PhysicsWorld::add_body(Surface surface, const BodyOptions& given) {
+    BodyOptions options = given;
+    // Dynamic is what options say when they say nothing.
+    if (options.kind == BodyKind::dynamic) options.kind = BodyKind::fixed;
+    DRFT_TRY(check(*world_, options));
+    DRFT_TRY_ASSIGN(Geometry geometry, make_geometry(*world_, surface, options));
     return add(*world_, options, std::move(geometry));
 }
 
@@ -264,11 +312,7 @@ Status PhysicsWorld::remove_body(BodyId body_id) {
         if (const Pair& pair = world.pairs[neighbor.pair()]; pair.reported)
             world.pending_events.push_back_reserved(world.event_of(pair, ContactPhase::exit));
     remove_pairs(world, body);
-    if (body.is_awake()) {
-        world.awake[body.rank] = no_index;
-        --world.awake_count;
-        world.awake_sorted = false;
-    }
+    unlist_awake(world, body);
     world.tree_of(body).remove(body_id.index);
     world.sensor_count -= body.sensor ? 1 : 0;
     world.bodies.remove(body_id.index);
@@ -276,13 +320,16 @@ Status PhysicsWorld::remove_body(BodyId body_id) {
 }
 
 Status PhysicsWorld::attach(const ColliderSet* set, const AttachedSetOptions& options) {
-    DRFT_TRY(check(BodyOptions{.friction = options.friction, .restitution = options.restitution}));
     World& world = *world_;
+    DRFT_TRY(
+        check(world, {.friction = options.friction, .restitution = options.restitution, .material = options.material}));
     disturb(world, set_slot);
     world.set = set;
+    world.set_materials = set != nullptr ? options.materials : nullptr;
     Body& body = world.bodies[set_slot];
     body.friction = options.friction;
     body.restitution = options.restitution;
+    body.material = options.material;
     body.layer = options.layer;
     body.mask = options.mask;
     body.bounds = body.swept_bounds = body.fat_bounds = set != nullptr ? Aabb{Aabb{}.max, Aabb{}.min} : Aabb{};
@@ -297,6 +344,29 @@ bool PhysicsWorld::holds(BodyId body) const {
 Result<BodyState> PhysicsWorld::state(BodyId body) const {
     DRFT_TRY(check_body(*world_, body));
     return state_of(world_->bodies[body.index]);
+}
+
+Status PhysicsWorld::list_bodies(Array<BodyId>& bodies) const {
+    if (!bodies.reserve(world_->bodies.count())) return out_of_memory("a list of bodies");
+    bodies.clear();
+    for (std::uint32_t slot = set_slot + 1; slot < world_->bodies.size(); ++slot)
+        if (world_->bodies.is_live(slot)) bodies.push_back_reserved(world_->id_of(slot));
+    return {};
+}
+
+Status PhysicsWorld::list_parts(BodyId body, Array<BodyPart>& parts) const {
+    DRFT_TRY(check_body(*world_, body));
+    const Children& children = world_->bodies[body.index].geometry.parts;
+    if (!parts.reserve(children.size())) return out_of_memory("a list of parts");
+    parts.clear();
+    for (const ChildShape& child : children) parts.push_back_reserved(child.as_given());
+    return {};
+}
+
+Result<Surface> PhysicsWorld::surface_of(BodyId body) const {
+    DRFT_TRY(check_body(*world_, body));
+    if (const std::optional<Surface> surface = world_->bodies[body.index].geometry.surface) return *surface;
+    return Error(ErrorCode::not_found, "body %u has no mesh or heightfield", body.index);
 }
 
 Result<Vec3> PhysicsWorld::velocity_at(BodyId body_id, DVec3 point) const {
@@ -323,10 +393,13 @@ Status PhysicsWorld::set_pose(BodyId body_id, const Pose& pose) {
 Status PhysicsWorld::set_velocity(BodyId body_id, Vec3 linear, Vec3 angular) {
     DRFT_TRY(check_body(*world_, body_id));
     Body& body = world_->bodies[body_id.index];
-    DRFT_TRY(check(BodyOptions{.kind = body.kind, .linear_velocity = linear, .angular_velocity = angular}));
+    DRFT_TRY(check(*world_, {.kind = body.kind, .linear_velocity = linear, .angular_velocity = angular}));
     if (body.is_fixed()) return {};
     body.linear_velocity = linear;
     body.angular_velocity = angular;
+    body.seconds_to_target = 0;
+    apply_locks(body);
+    world_->changed_bodies.note(body_id.index);
     wake_island(*world_, body_id.index);
     return {};
 }

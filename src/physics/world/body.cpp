@@ -36,8 +36,21 @@ void measure(ChildShape& part, DVec3 inside) {
     part.middle = part.pose.position + rotation_matrix(to_double(part.pose.rotation)) * inside;
 }
 
+MassProperties overridden(MassProperties whole, const BodyMass& custom) {
+    if (custom.mass && whole.mass > 0) {
+        const InertiaTensor& i = whole.inertia;
+        const double scale = *custom.mass / whole.mass;
+        whole.inertia = {i.xx * scale, i.yy * scale, i.zz * scale, i.xy * scale, i.xz * scale, i.yz * scale};
+        whole.mass = *custom.mass;
+    }
+    whole.centre = custom.centre.value_or(whole.centre);
+    whole.inertia = custom.inertia.value_or(whole.inertia);
+    return whole;
+}
+
 /// All but the children themselves.
-Result<Geometry> measure_whole(std::span<ChildShape> parts, BodyKind kind, float density) {
+Result<Geometry> measure_whole(std::span<ChildShape> parts, const BodyOptions& options) {
+    const BodyKind kind = options.kind;
     Geometry geometry;
     MassProperties whole;
     for (ChildShape& part : parts) {
@@ -46,7 +59,7 @@ Result<Geometry> measure_whole(std::span<ChildShape> parts, BodyKind kind, float
             measure(part, centre(part.shape.bounds()));
             continue;
         }
-        const MassProperties own = mass_properties(part.shape, density);
+        const MassProperties own = mass_properties(part.shape, options.density);
         measure(part, own.centre);
         const std::optional<Proximity> way_out = proximity(view_of(part.shape, {}, own.centre), sphere_view({}, 0));
         part.thickness = way_out ? std::max(-way_out->distance, 0.0F) : 0;
@@ -59,6 +72,8 @@ Result<Geometry> measure_whole(std::span<ChildShape> parts, BodyKind kind, float
     }
     if (kind == BodyKind::fixed) return geometry;
 
+    if (kind == BodyKind::dynamic) whole = overridden(whole, options.custom_mass);
+    geometry.is_centred = parts.size() == 1 && (kind != BodyKind::dynamic || !options.custom_mass.centre);
     geometry.centre_of_mass = whole.centre;
     Vec3 extents;
     for (ChildShape& part : parts) {
@@ -92,9 +107,13 @@ Result<Geometry> measure_whole(std::span<ChildShape> parts, BodyKind kind, float
 
 } // namespace
 
-Result<Geometry> make_geometry(Array<ChildShape> parts, BodyKind kind, float density) {
-    Result<Geometry> geometry = measure_whole(parts, kind, density);
+Result<Geometry> make_geometry(Array<ChildShape> parts, const BodyOptions& options) {
+    Result<Geometry> geometry = measure_whole(parts, options);
     if (!geometry) return geometry;
+    if (const BodyMass& custom = options.custom_mass; custom.mass || custom.centre || custom.inertia) {
+        geometry->custom_mass = Shared<BodyMass>::make(parts.allocator(), custom);
+        if (!geometry->custom_mass) return out_of_memory("a body's mass");
+    }
     std::optional<Children> children = Children::make(std::move(parts));
     if (!children) return out_of_memory("a body's parts");
     geometry->parts = std::move(*children);
@@ -111,9 +130,16 @@ DAabb Body::local_box(const DAabb& box) const {
 Dynamics Body::dynamics() const {
     const Mat3& own = geometry.inverse_inertia;
     Dynamics result = {.diagonal = {own.x.x, own.x.x, own.x.x}, .inverse_mass = geometry.inverse_mass};
-    if (geometry.isotropic) return result;
-    result.set_inverse_inertia(rotation_matrix(pose.rotation), own);
+    if (!geometry.isotropic) result.set_inverse_inertia(rotation_matrix(pose.rotation), own);
+    if (is_dynamic()) result.locks = locks;
+    result.lock_inertia();
     return result;
+}
+
+void apply_locks(Body& body) {
+    if (!body.is_dynamic()) return;
+    body.linear_velocity = body.locks.free_translation(body.linear_velocity);
+    body.angular_velocity = body.locks.free_rotation(body.angular_velocity);
 }
 
 float margin_for(const Body& body, float speculative_margin) {

@@ -42,6 +42,10 @@ struct Geometry {
     float spin_lever = 0;
     /// Whether it spins alike about every axis, and so has no gyroscopic term.
     bool isotropic = true;
+    /// Whether it is one part, whose middle is the centre.
+    bool is_centred = false;
+    /// Null unless any was given.
+    Shared<BodyMass> custom_mass;
 };
 
 /// How a body has moved since it was last far from where it is.
@@ -79,6 +83,8 @@ struct alignas(64) Body {
     /// Of its first part, seen from its centre, and whether there are no others. They are set with `bounds`.
     collide_detail::ConvexView first_view;
     bool has_one_part = false;
+    bool enabled = true;
+    MaterialId material = MaterialId::none;
     float friction = 0, restitution = 0;
     /// Its box in the broad phase, which holds `swept_bounds` and a margin to move in. It depends on history.
     Aabb fat_bounds;
@@ -97,6 +103,9 @@ struct alignas(64) Body {
     LinkList joints;
     /// It was added, moved or changed since the last step, so its pairs are collided even if all are asleep.
     bool fresh = false;
+    /// As the last event of its sleep had it.
+    bool was_awake = false;
+    AxisLocks locks;
     Vec3 linear_velocity, angular_velocity, force, torque;
     /// Seconds for which it has been at rest; how it has moved in that time, and the most that this came to early on.
     float rest_time = 0;
@@ -110,6 +119,10 @@ struct alignas(64) Body {
     float energy_debt = 0;
     bool stalled = false;
     float density = 0, gravity_scale = 0;
+    std::optional<float> linear_damping, angular_damping;
+    /// Of a kinematic body: above 0 while it moves to a target, and below once it has arrived.
+    double seconds_to_target = 0;
+    Shared<Array<MaterialId>> triangle_materials;
     std::uint64_t user_data = 0;
 
     bool is_awake() const { return rank != no_index; }
@@ -147,8 +160,11 @@ struct alignas(64) Body {
     Dynamics dynamics() const;
 };
 
-/// For a body of that kind and density, from parts whose poses have been checked.
-Result<Geometry> make_geometry(Array<ChildShape> parts, BodyKind kind, float density);
+/// For a body with those options, from parts whose poses have been checked.
+Result<Geometry> make_geometry(Array<ChildShape> parts, const BodyOptions& options);
+
+/// Takes out of its velocities what its locks forbid.
+void apply_locks(Body& body);
 
 /// Sets the bounds and `first_view` from the pose, with no path.
 void find_bounds(Body& body);

@@ -22,6 +22,17 @@ Status check_limits(JointRange range, bool is_angle) {
     return {};
 }
 
+Status check_mass(const BodyMass& custom) {
+    if (custom.mass) DRFT_TRY(check_range(*custom.mass, "a body's mass", 1e-12, 1e15));
+    if (custom.centre) DRFT_TRY(check_vector(*custom.centre, "a body's centre of mass"));
+    if (!custom.inertia) return {};
+    const InertiaTensor& i = *custom.inertia;
+    const DVec3 x = {i.xx, i.xy, i.xz}, y = {i.xy, i.yy, i.yz}, z = {i.xz, i.yz, i.zz};
+    // Sylvester's criterion.
+    if (i.xx > 0 && i.xx * i.yy > i.xy * i.xy && dot(x, cross(y, z)) > 0 && i.xx + i.yy + i.zz < 1e30) return {};
+    return Error(ErrorCode::invalid_argument, "a body's inertia must be finite, and positive about every axis");
+}
+
 } // namespace
 
 Status check_vector(DVec3 vector, const char* what, double most) {
@@ -54,7 +65,19 @@ Status check(const PhysicsOptions& options) {
     return check_range(static_cast<int>(options.friction_model), "friction_model", 0, 1);
 }
 
-Status check(const BodyOptions& options) {
+Status check(const PhysicsMaterial& material) {
+    DRFT_TRY(check_range(material.friction, "friction", 0));
+    DRFT_TRY(check_range(material.static_friction.value_or(0), "static friction", 0));
+    DRFT_TRY(check_range(material.restitution, "restitution", 0, 1));
+    DRFT_TRY(check_range(material.restitution_threshold, "the threshold of restitution", 0));
+    DRFT_TRY(check_range(material.rolling_resistance, "rolling resistance", 0));
+    DRFT_TRY(check_vector(to_double(material.surface_velocity), "a surface velocity", max_speed));
+    for (const CombineRule rule : {material.friction_rule, material.restitution_rule})
+        DRFT_TRY(check_range(static_cast<int>(rule), "a rule of combining", 0, static_cast<int>(CombineRule::average)));
+    return {};
+}
+
+Status check(const World& world, const BodyOptions& options) {
     DRFT_TRY(check_range(static_cast<int>(options.kind), "a body's kind", 0, 2));
     DRFT_TRY(check(options.pose, "a body's"));
     DRFT_TRY(check_vector(to_double(options.linear_velocity), "a linear velocity"));
@@ -64,6 +87,10 @@ Status check(const BodyOptions& options) {
     DRFT_TRY(check_range(options.density, "a body's density", options.kind == BodyKind::dynamic ? 1e-9 : 0));
     DRFT_TRY(check_range(options.friction, "friction", 0));
     DRFT_TRY(check_range(options.restitution, "restitution", 0, 1));
+    DRFT_TRY(check_material(world, options.material));
+    DRFT_TRY(check_mass(options.custom_mass));
+    DRFT_TRY(check_range(options.linear_damping.value_or(0), "a body's linear damping", 0));
+    DRFT_TRY(check_range(options.angular_damping.value_or(0), "a body's angular damping", 0));
     return check_range(options.gravity_scale, "a body's gravity scale", -max_magnitude);
 }
 
@@ -89,6 +116,12 @@ Status check_body(const World& world, BodyId body) {
     if (world.bodies.holds(body)) return {};
     return Error(ErrorCode::not_found, "body %u of generation %u is not in this world; it may have been removed",
                  body.index, body.generation);
+}
+
+Status check_not_the_set(const World& world, BodyId body, const char* action) {
+    DRFT_TRY(check_body(world, body));
+    if (body.index != set_slot) return {};
+    return Error(ErrorCode::invalid_argument, "the body that stands for the attached set cannot be %s", action);
 }
 
 } // namespace drft::physics_detail

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <drft/collide/convex_shape.hpp>
+#include <drft/physics/body.hpp>
 
 #include "physics/broadphase/body_tree.hpp"
+#include "physics/world/shared.hpp"
 
 #include <bit>
 #include <optional>
@@ -13,8 +14,9 @@ struct ChildShape {
     ConvexShape shape;
     /// In the body's frame, with a rotation of unit length.
     Pose pose;
+    MaterialId material = MaterialId::none;
     /// In the body's frame: a point inside, how far the part reaches from it, and how far its nearest side is.
-    DVec3 middle;
+    DVec3 middle = {};
     float reach = 0, thickness = 0;
     /// How far its core reaches from its middle, and from the body's centre: what turning the body moves.
     float own_core_reach = 0, core_reach = 0;
@@ -22,9 +24,11 @@ struct ChildShape {
     /// not for the corners of a hull, so a thin one is swept sooner.
     float lookahead = std::numeric_limits<float>::infinity();
     bool at_origin = false;
+
+    BodyPart as_given() const { return {shape, pose, material}; }
 };
 
-/// A body's child shapes, which never change. Copies share them, so a snapshot of a body allocates nothing.
+/// A body's child shapes, which never change. Copies share them.
 class Children {
 public:
     static constexpr std::size_t max_count = 256;
@@ -32,17 +36,6 @@ public:
     Children() = default;
     /// Nothing without memory.
     static std::optional<Children> make(Array<ChildShape> shapes);
-    Children(const Children& other);
-    Children(Children&& other) noexcept { swap(other); }
-    Children& operator=(const Children& other) {
-        if (this != &other && shared_ != other.shared_) Children(other).swap(*this);
-        return *this;
-    }
-    Children& operator=(Children&& other) noexcept {
-        Children(std::move(other)).swap(*this);
-        return *this;
-    }
-    ~Children();
 
     std::size_t size() const { return shapes_.size(); }
     bool empty() const { return shapes_.empty(); }
@@ -52,7 +45,7 @@ public:
     const ChildShape& operator[](std::size_t index) const { return shapes_[index]; }
 
     /// Over their bounds in the body's frame. Null for so few that it is quicker to try them all.
-    const BodyTree* tree() const;
+    const BodyTree* tree() const { return size() > most_without_tree ? &shared_->tree : nullptr; }
 
     /// Visits in order the numbers of those that may touch the box that `find_box` gives, in the body's frame.
     template <class FindBox, class Visit>
@@ -71,15 +64,13 @@ public:
 
 private:
     static constexpr std::size_t most_without_tree = 4;
-    struct Shared;
-
-    void swap(Children& other) {
-        std::swap(shapes_, other.shapes_);
-        std::swap(shared_, other.shared_);
-    }
+    struct Whole {
+        Array<ChildShape> shapes;
+        BodyTree tree;
+    };
 
     std::span<const ChildShape> shapes_;
-    Shared* shared_ = nullptr;
+    Shared<Whole> shared_;
 };
 
 } // namespace drft::physics_detail

@@ -55,12 +55,16 @@ void load_body(World& world, const Body& body) {
         // What matters of a large body's errors does not grow with it.
         if (body.is_dynamic()) dynamics.thickness = std::clamp(geometry.thickness, 1e-5F, 0.5F);
         if (body.is_dynamic())
-            dynamics.acceleration = world.options.gravity * body.gravity_scale + body.force * dynamics.inverse_mass;
+            dynamics.acceleration = body.locks.free_translation(world.options.gravity * body.gravity_scale +
+                                                                body.force * dynamics.inverse_mass);
         dynamics.angular_acceleration = dynamics.inverse_inertia_times(body.torque);
         dynamics.max_angular_speed = max_angular_speed(body, world.seconds);
         motion.linear_velocity = body.linear_velocity;
         motion.angular_velocity = limited(body.angular_velocity, dynamics.max_angular_speed);
-        if (!geometry.isotropic)
+        dynamics.has_own_damping = body.linear_damping || body.angular_damping;
+        motion.linear_damping = body.linear_damping.value_or(world.options.linear_damping);
+        motion.angular_damping = body.angular_damping.value_or(world.options.angular_damping);
+        if (!geometry.isotropic && !body.locks.any_rotation())
             motion.angular_velocity = gyroscopic_step(geometry, rotation_matrix(body.pose.rotation),
                                                       motion.angular_velocity, world.seconds / 2);
     }
@@ -98,7 +102,7 @@ void move_body(World& world, Body& body) {
         constexpr DVec3 edge = {max_magnitude, max_magnitude, max_magnitude};
         const DVec3 local = geometry.centre_of_mass;
         const DVec3 arm = local == DVec3{} ? local : rotation_matrix(to_double(body.pose.rotation)) * local;
-        body.centre += to_double(motion.translation);
+        body.centre += to_double(world.solver.dynamics(index).locks.free_translation(motion.translation));
         body.pose.position = min(max(body.centre - arm, -edge), edge);
         if (body.pose.position != body.centre - arm) body.centre = body.pose.position + arm;
     }
@@ -111,7 +115,7 @@ void move_body(World& world, Body& body) {
     const Solver::Report& report = world.solver.report(index);
     body.linear_velocity = limited(motion.linear_velocity, max_speed);
     Vec3 angular = limited(motion.angular_velocity, max_speed);
-    if (!geometry.isotropic) {
+    if (!geometry.isotropic && !body.locks.any_rotation()) {
         const Mat3 axes = rotation_matrix(body.pose.rotation);
         // Contacts saw the inertia as it stood when the step began. A spin that they gave a rod about its length would
         // be far more energy about any other axis, so it turns with the rod.
@@ -121,6 +125,7 @@ void move_body(World& world, Body& body) {
         angular = gyroscopic_step(geometry, axes, angular, world.seconds / 2);
     }
     body.angular_velocity = limited(angular, max_speed);
+    if (body.locks.bits != 0) apply_locks(body);
 
     body.energy_debt = report.debt;
     body.stalled = report.stalled;

@@ -54,10 +54,17 @@ namespace physics_detail {
 void wake_body(World& world, std::uint32_t slot) {
     Body& body = world.bodies[slot];
     restart_rest(body);
-    if (body.is_awake()) return;
+    if (body.is_awake() || !body.enabled) return;
     body.rank = static_cast<std::uint32_t>(world.awake.size());
     world.awake.push_back_reserved(slot);
     ++world.awake_count;
+    world.awake_sorted = false;
+}
+
+void unlist_awake(World& world, Body& body) {
+    if (!body.is_awake()) return;
+    world.awake[std::exchange(body.rank, no_index)] = no_index;
+    --world.awake_count;
     world.awake_sorted = false;
 }
 
@@ -143,7 +150,13 @@ void send_to_sleep(World& world) {
         if (world.solver.dynamics(b).inverse_mass != 0) islands.join(a, b);
         restless[islands.root_of(a)] = either;
     };
-    for (const Solver::ContactItem& contact : world.solver.contacts()) join(contact.a, contact.b);
+    for (const Solver::ContactItem& contact : world.solver.contacts()) {
+        join(contact.a, contact.b);
+        // A belt keeps awake what it touches, however slowly it runs.
+        if (world.solver.traits_of(contact).surface_velocity == Vec3{}) continue;
+        for (const std::uint32_t body : {contact.a, contact.b})
+            if (world.solver.dynamics(body).inverse_mass != 0) restless[islands.root_of(body)] = 1;
+    }
     for (const JointConstraint& joint : world.solver.joints()) join(joint.a, joint.b);
 
     std::uint32_t kept = 0;
@@ -155,6 +168,8 @@ void send_to_sleep(World& world) {
             world.awake[kept++] = slot;
         } else {
             body.rank = no_index;
+            body.was_awake = false;
+            world.sleep_changes.push_back_reserved({world.id_of(slot), true});
             world.changed_bodies.note(slot);
             body.linear_velocity = body.angular_velocity = {};
         }

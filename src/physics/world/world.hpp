@@ -19,6 +19,8 @@ namespace drft::physics_detail {
 inline constexpr std::uint32_t set_slot = 0;
 /// Metres from zero, and the most that any other number may be.
 inline constexpr double max_magnitude = 1e9;
+/// The fewest bodies that are worth handing to another thread.
+inline constexpr std::size_t body_grain = 128;
 
 /// Two bodies whose fat bounds touch, or that ignore each other; the first comes first in order. Whether one exists
 /// depends on history, so a pair that is not `near` holds nothing that a new one would not.
@@ -26,9 +28,9 @@ struct alignas(64) Pair {
     static constexpr std::uint8_t max_contacts = 64;
 
     std::uint32_t bodies[2] = {no_index, no_index};
-    /// The attempts at a step that last collided it and last gave it speculative contacts, and the round of the
-    /// backstop that last found an impact.
-    std::uint64_t collided_at = 0, speculated_at = 0, struck_at = 0;
+    /// The attempts at a step that last collided it, gave it speculative contacts, and had the hook drop one; and the
+    /// round of the backstop that last found an impact.
+    std::uint64_t collided_at = 0, speculated_at = 0, dropped_at = 0, struck_at = 0;
     /// Its contacts and then this step's speculative ones, in room for 1 << size_class of them.
     std::uint32_t first_contact = 0;
     std::uint8_t contact_count = 0, speculative_count = 0, size_class = 0;
@@ -109,7 +111,10 @@ struct World {
 
     PhysicsOptions options;
     const ColliderSet* set = nullptr;
+    const ColliderMaterials* set_materials = nullptr;
     std::uint64_t steps = 0, next_serial = 1;
+    /// By id, from 1.
+    Array<PhysicsMaterial> materials;
 
     Slots<Body> bodies;
     Slots<Joint> joints;
@@ -130,6 +135,12 @@ struct World {
     /// Exits that removals have caused since the last step; and that step's enters and exits, in order.
     Array<RankedEvent> pending_events, ranked_changes;
     Array<ContactEvent> changes;
+    /// Of that step too. `moved` holds slots.
+    Array<SleepEvent> sleep_changes;
+    Array<JointId> broken_joints;
+    Array<std::uint32_t> moved;
+    /// Only the times are set.
+    StepStatistics statistics;
 
     /// For snapshots: a number that no other world has had, and the slots that have changed.
     std::uint64_t identity;
@@ -196,24 +207,39 @@ struct WorldAccess {
     static const World& of(const PhysicsWorld& world) { return *world.world_; }
 };
 
-// queries.cpp
-/// As the public one, among the slots that are `wanted`. All its arguments are usable.
-std::optional<BodyHit> cast_shape(const World& world, const ConvexShape& shape, const Pose& pose, DVec3 delta,
-                                  const BodyFilter& filter, FunctionRef<bool(std::uint32_t slot)> wanted);
-
 // checks.cpp: what callers and saved bytes alike must satisfy.
 Status check(const PhysicsOptions& options);
-Status check(const BodyOptions& options);
+Status check(const World& world, const BodyOptions& options);
+Status check(const PhysicsMaterial& material);
 Status check(const JointDefinition& definition);
 Status check(const Pose& pose, const char* whose);
 Status check_vector(DVec3 vector, const char* what, double most = max_magnitude);
 Status check_body(const World& world, BodyId body);
+/// `action` ends the sentence "it cannot be".
+Status check_not_the_set(const World& world, BodyId body, const char* action);
+
+// materials.cpp
+/// `none` passes.
+Status check_material(const World& world, MaterialId material);
+/// `part` is a child, or a slot of the attached set.
+MaterialId material_at(const World& world, std::uint32_t slot, std::uint32_t part, std::uint32_t triangle);
+PhysicsMaterial material_of(const World& world, const Body& body, MaterialId material);
 
 // bodies.cpp
 /// With the set's body alone.
 Result<Owned<World>> make_world(const PhysicsOptions& options);
 /// Takes the pose as it is.
 Body make_body(const BodyOptions& options, Geometry geometry, std::uint64_t serial);
+/// Sets all but its pose, velocities, key and mass.
+void take_options(Body& body, const BodyOptions& options);
+/// These check what the caller gave.
+Result<Geometry> make_geometry(const World& world, std::size_t count, FunctionRef<BodyPart(std::size_t)> part_at,
+                               const BodyOptions& options);
+Result<Geometry> make_geometry(const World& world, Surface surface, const BodyOptions& options);
+/// Sets its margin and bounds, but not its fat ones.
+void measure_body(const World& world, Body& body);
+/// For a body that is about to jump, change or go: what rests on it wakes, and trusts no contact that it had a say in.
+void disturb(World& world, std::uint32_t slot);
 /// Finds the bounds of a body that is about to take the slot, and makes room for it in the broad phase and the lists.
 Status admit(World& world, std::uint32_t slot, Body& body);
 /// Keeps the broad phase true of `swept_bounds`, with room for the body to go on at its velocity.
@@ -228,6 +254,7 @@ collide_detail::SurfaceIdentity identity_of(const Body& body);
 // sleep.cpp
 /// Lists one body as awake.
 void wake_body(World& world, std::uint32_t slot);
+void unlist_awake(World& world, Body& body);
 /// Wakes a body unless it is fixed, and the dynamic bodies that contacts and joints lead to from it.
 void wake_island(World& world, std::uint32_t slot);
 /// Counts a step toward a dynamic body's sleep, or starts again.
@@ -243,7 +270,7 @@ void send_to_sleep(World& world);
 
 // pairs.cpp
 inline bool layers_meet(const Body& a, const Body& b) {
-    return (a.layer & b.mask) != 0 && (b.layer & a.mask) != 0;
+    return (a.layer & b.mask) != 0 && (b.layer & a.mask) != 0 && a.enabled && b.enabled;
 }
 inline bool is_thinned_out(const Body& a, const Body& b) {
     return ((a.crowd_place ^ b.crowd_place) & (std::min(a.thinning, b.thinning) - 1)) != 0;
@@ -270,6 +297,8 @@ inline bool is_kept_with(const World& world, Neighbor neighbor) {
 }
 /// `no_index` if there is none.
 std::uint32_t find_pair(const World& world, std::uint32_t a, std::uint32_t b);
+/// After it, so many pairs with so many contacts in all can be added without failing.
+[[nodiscard]] bool reserve_pairs(World& world, std::size_t pairs, std::size_t contacts);
 /// Of two bodies that have none; `no_index` without memory.
 std::uint32_t add_pair(World& world, std::uint32_t a, std::uint32_t b);
 void remove_pair(World& world, std::uint32_t pair);
@@ -296,6 +325,10 @@ std::uint32_t disturbed_by(const World& world, const Pair& pair);
 /// Sets what follows from the pair's bodies and reference.
 void describe_contact(const World& world, const Pair& pair, Contact& contact);
 
+// contact_data.cpp
+/// Nothing if the hook drops it.
+std::optional<ContactTraits> traits_of(const World& world, const Pair& pair, const Contact& contact, ContactHook hook);
+
 // speculative.cpp
 /// Drops the speculative contacts that lie beyond where a body is deflected, such as behind the wall that stops a shot.
 void drop_hidden_impacts(World& world);
@@ -305,6 +338,18 @@ void drop_hidden_impacts(World& world);
 [[nodiscard]] bool predict_paths(World& world);
 /// Shortens the solver's moves to where they first strike something, and finds the sensors that they cross.
 [[nodiscard]] bool stop_at_impacts(World& world);
+
+// solver_input.cpp
+/// Gives the solver the awake bodies, and their contacts and joints. It lists the pairs that may have events.
+[[nodiscard]] bool fill_solver(World& world, ContactHook hook);
+/// For a loop over the awake bodies.
+Body& fetch_awake(World& world, std::size_t rank);
+
+// events.cpp
+[[nodiscard]] bool reserve_events(World& world);
+/// After the solver's forces have been committed.
+void report_contacts(World& world);
+void clear_events(World& world);
 
 // integration.cpp
 /// Gives an awake body to the solver, and takes it back. Each may be called for different bodies at once.
