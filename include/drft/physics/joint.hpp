@@ -42,7 +42,7 @@ struct JointMotor {
 };
 
 /// Angles are measured from how the bodies stand when the joint is added. Jointed bodies still collide, unless
-/// `PhysicsWorld::ignore_pair` is called for them.
+/// `PhysicsWorld::ignore_pair` is called for them, they are welded, or the joint pins them where they already overlap.
 struct JointOptions {
     JointKind kind = JointKind::fixed;
     /// Without one of them, the other is joined to the world, whose frame then stands in for that body's.

@@ -314,12 +314,18 @@ private:
         return any;
     }
 
-    /// A joint drifts no faster than its bodies turn.
+    /// A joint drifts no faster than its bodies turn, and its anchors go round.
     Speeds drift_of(const Member& member) const {
         Speeds drift;
         for (std::size_t side = 0; side < 2; ++side) {
-            const float half = length(to_float(angular_of(links_[member.links[side]].velocity))) / 2;
-            drift = {drift.linear + half * member.levers[side], drift.angular + half};
+            const DVec3 spin = angular_of(links_[member.links[side]].velocity);
+            double going_round = 0;
+            for (const Row& row : member.rows.of(rows_)) {
+                const double rate = row.is_angular() ? 0 : dot(angular_of(row.jacobians[side]), spin);
+                going_round += rate * rate;
+            }
+            const float turning = length(to_float(spin));
+            drift = {drift.linear + square_root(static_cast<float>(going_round)) / 2, drift.angular + turning / 2};
         }
         return drift;
     }

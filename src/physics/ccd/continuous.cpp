@@ -371,6 +371,7 @@ bool predict_paths(World& world) {
             const Vec3 rotation =
                 limited(body.angular_velocity, max_angular_speed(body, world.seconds)) * world.seconds;
             body.pivot = {};
+            body.pushing_mass = 0;
             if (dot(rotation, rotation) > curved_angle * curved_angle && is_pivoted(world, body)) {
                 body.pivot = cross(rotation, translation) / dot(rotation, rotation);
                 translation = body.pivot - rotate(rotation_by(rotation), body.pivot);

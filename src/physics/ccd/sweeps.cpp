@@ -23,7 +23,7 @@ float graze_depth(float thickness, float reach) {
 }
 
 /// How far one thing may move against another before contacts, which are found within the margin, miss an impact.
-float safe_travel(float margin, float thickness) {
+float travel_within(float margin, float thickness) {
     return 0.75F * margin + graze_depth(thickness, 0);
 }
 
@@ -240,10 +240,15 @@ void set_path(Body& body, Vec3 translation, Vec3 rotation) {
     body.swept_bounds = merge(body.bounds, rounded_out(merge(turned, moved(turned, to_double(translation)))));
 }
 
+float safe_travel(const Body& body) {
+    return travel_within(std::min(body.margin, body.geometry.lookahead), body.geometry.thickness);
+}
+
 bool needs_sweep(const Body& a, const Body& b, bool has_contacts) {
     if (!overlaps(a.swept_bounds, b.swept_bounds)) return false;
     const float seen = std::min({margin_between(a, b), a.geometry.lookahead, b.geometry.lookahead});
-    const float safe = safe_travel(has_contacts ? seen : 0, thinner(a, a.geometry.thickness, b, b.geometry.thickness));
+    const float safe =
+        travel_within(has_contacts ? seen : 0, thinner(a, a.geometry.thickness, b, b.geometry.thickness));
     if (a.travel + b.travel <= safe || !can_meet(a, b)) return false;
     if (b.is_fixed()) return true;
     // How far the smaller moves as seen from the larger, to second order.
@@ -272,7 +277,7 @@ float sweep_against_fixed(const World& world, const Body& body, const ChildShape
     const Body& other = world.bodies[fixed];
     const ChildPath path(body, child, body.centre);
     const float seen = std::min(margin_between(body, other), child.lookahead);
-    if (goal != SweepGoal::unheld && path.travel() <= safe_travel(seen, child.thickness)) return never;
+    if (goal != SweepGoal::unheld && path.travel() <= travel_within(seen, child.thickness)) return never;
     const DVec3 start = body.centre + to_double(path.start);
     const DAabb covered = grown(merge(DAabb{start, start}, start + to_double(path.chord)), 1.001 * path.radius());
     if (!overlaps(covered, to_double(other.bounds))) return never;

@@ -19,6 +19,8 @@ void set_path(Body& body, Vec3 translation, Vec3 rotation);
 inline bool is_fast(const Body& body) {
     return body.travel > std::min(body.margin / 2, body.geometry.lookahead);
 }
+/// How far a body may move in a step for its contacts to see everything coming.
+float safe_travel(const Body& body);
 /// Whether two bodies can meet in this step, and move too far against each other for their contacts to see it coming.
 /// A comes first in order. `has_contacts` is false of paths in which those had no say.
 bool needs_sweep(const Body& a, const Body& b, bool has_contacts = true);

@@ -56,8 +56,8 @@ std::optional<Touch> CapsuleMoves::advance(DVec3& position, DVec3 delta) const {
     // It looks a little beyond its end, to stop short of what is there.
     const DVec3 heading = delta / distance;
     const double look = distance + 2 * character_skin;
-    if (const auto hit =
-            world_.cast_shape(character_.capsule, {position, rotation_}, heading * look, character_.options.filter)) {
+    if (const auto hit = world_.cast_shape(character_.capsule, {position, rotation_}, heading * look,
+                                           character_.options.filter, in_the_way_)) {
         const DVec3 normal = normalize(to_double(hit->normal));
         const double closing = std::max(-dot(normal, heading), 1e-9);
         const double travel = std::max(0.0, hit->fraction * look - character_skin / closing);
@@ -89,8 +89,10 @@ Slide CapsuleMoves::slide(DVec3 from, DVec3 delta, bool flying) const {
     return slide;
 }
 
-Slide CapsuleMoves::shove(DVec3 from, DVec3 delta) const {
-    return slide(from, delta, false);
+Slide CapsuleMoves::shove(DVec3 from, DVec3 delta, BodyPredicate in_the_way) const {
+    CapsuleMoves choosy = *this;
+    choosy.in_the_way_ = in_the_way;
+    return choosy.slide(from, delta, false);
 }
 
 Slide CapsuleMoves::fly(DVec3 from, DVec3 delta) const {

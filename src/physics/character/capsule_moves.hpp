@@ -62,8 +62,8 @@ public:
     CapsuleMoves(const CharacterData& character, const PhysicsWorld& world);
 
     Quat rotation() const { return rotation_; }
-    /// Slides along whatever it meets.
-    Slide shove(DVec3 from, DVec3 delta) const;
+    /// Slides along whatever it meets of what is `in_the_way`.
+    Slide shove(DVec3 from, DVec3 delta, BodyPredicate in_the_way = {}) const;
     /// Likewise, but it climbs no steep slope, and ends where it comes down on ground.
     Slide fly(DVec3 from, DVec3 delta) const;
     /// Goes by the level vector `stride`, rising and falling with the ground, whose normal is at first `ground`.
@@ -123,6 +123,7 @@ private:
     const PhysicsWorld& world_;
     DVec3 up_;
     Quat rotation_;
+    BodyPredicate in_the_way_;
 };
 
 } // namespace drft::physics_detail

@@ -46,13 +46,37 @@ private:
     /// Goes with the point of its ground that it stood on.
     void ride() {
         Footing& footing = self_.footing;
+        if (!self_.is_grounded() && length(self_.drift) * seconds_ > options_.radius / 8) {
+            has_drifted_ = true;
+            const Slide slide = carry(self_.drift * seconds_);
+            self_.position = slide.position;
+            return lose_drift(slide);
+        }
         if (!self_.is_grounded() || !footing.body) return;
         const Result<BodyState> ground = world_.state(footing.body);
         if (!ground) return;
         const DVec3 carried = GroundBody(self_, *ground, seconds_).carry();
         if (carried == DVec3{}) return;
-        self_.position = moves_.shove(self_.position, carried).position;
+        self_.position = carry(carried).position;
         footing.point += carried;
+        // A jump in this move has been carried already.
+        has_drifted_ = true;
+    }
+
+    /// The walls of a carriage have moved already, and may be past the character until it catches up.
+    Slide carry(DVec3 delta) const {
+        return moves_.shove(self_.position, delta, [&](BodyId body) {
+            const Result<Vec3> velocity = world_.velocity_at(body, self_.position);
+            return body != self_.footing.body && length(to_double(*velocity) * seconds_ - delta) > length(delta) / 4;
+        });
+    }
+
+    /// Loses what it has against the motion of the first thing that it met.
+    void lose_drift(const Slide& slide) {
+        DVec3 own;
+        if (!slide.met().empty() && !moves_.is_light(slide.met()[0].body))
+            own = to_double(*world_.velocity_at(slide.met()[0].body, self_.position));
+        self_.drift = self_.flattened(slide.barriers.clip(self_.drift - own) + own);
     }
 
     void get_clear() {
@@ -123,14 +147,16 @@ private:
         self_.velocity -= down * (options_.gravity * seconds_);
         if (self_.footing.state == CharacterState::sliding)
             self_.velocity += normalize(down - normal * dot(down, normal)) * (options_.slide_boost * seconds_);
-        const Slide slide = moves_.fly(self_.position, (self_.velocity + self_.drift) * seconds_);
+        const DVec3 drift = has_drifted_ ? DVec3{} : self_.drift;
+        const Slide slide = moves_.fly(self_.position, (self_.velocity + drift) * seconds_);
         finish(slide);
         if (slide.left_on_landing == 0) return;
-        self_.position =
-            moves_
-                .walk(self_.position,
-                      self_.flattened(self_.velocity + self_.drift) * (seconds_ * slide.left_on_landing), self_.up)
-                .position;
+        self_.position = moves_
+                             .walk(self_.position,
+                                   self_.flattened(self_.velocity + (has_drifted_ ? DVec3{} : self_.drift)) *
+                                       (seconds_ * slide.left_on_landing),
+                                   self_.up)
+                             .position;
     }
 
     /// Takes a slide's end, and loses the speed that went into what it met, but for what those bodies now have.
@@ -143,7 +169,7 @@ private:
                 shared += push(touch, self_.velocity - shared);
         }
         self_.velocity = slide.barriers.clip(self_.velocity - shared) + shared;
-        if (!self_.is_grounded()) self_.drift = self_.flattened(slide.barriers.clip(self_.drift));
+        if (!self_.is_grounded()) lose_drift(slide);
     }
 
     /// Meets a dynamic body without a bounce. Returns the part of `velocity` that the character keeps toward it.
@@ -275,6 +301,8 @@ private:
     CapsuleMoves moves_;
     /// Metres a second squared, downward, of the point that it stands on.
     double sinking_ = 0;
+    /// The velocity that it has from its ground has moved it in this tick.
+    bool has_drifted_ = false;
 };
 
 } // namespace

@@ -3,6 +3,7 @@
 #include "physics/world/world.hpp"
 
 #include <atomic>
+#include <numeric>
 
 namespace drft::physics_detail {
 
@@ -35,6 +36,8 @@ void add_inspected(World& world) {
 }
 
 constexpr std::size_t bodies_in_a_run = 32;
+/// The longest row of bodies that one step can set moving.
+constexpr int max_waves = 48;
 
 /// Lists the pairs that some bodies must collide. Each stage fetches what the next one reads, for all the bodies at
 /// once, since waiting for memory one pair at a time would take longer than most contacts do.
@@ -75,31 +78,121 @@ void list_pairs(World& world, std::span<World::Plan::Entry> entries) {
         }
 }
 
-/// False if something must be done before the pairs are collided again; nothing without memory.
-std::optional<bool> collide_pairs(World& world) {
-    World::Plan& plan = world.plan;
-    sort_awake(world);
-    plan.entries.clear();
-    plan.pairs.clear();
-    // Each body's run of pairs lies where its neighbors do.
-    if (!plan.entries.reserve_more(world.bodies.count()) ||
-        !plan.pairs.resize_for_overwrite(world.adjacency.extent()) || !plan.standings.resize(world.bodies.size()))
-        return {};
-    for (const std::uint32_t slot : world.awake) add_entry(world, slot, Standing::awake);
-    add_inspected(world);
+/// Sets the standings for as long as it lasts.
+class Standings {
+public:
+    explicit Standings(World& world) : world_(world) {}
+    Standings(const Standings&) = delete;
+    Standings& operator=(const Standings&) = delete;
+    ~Standings() { clear(); }
+
+    /// Starts the plan afresh.
+    [[nodiscard]] bool list_entries() {
+        World::Plan& plan = world_.plan;
+        clear();
+        sort_awake(world_);
+        plan.entries.clear();
+        plan.pairs.clear();
+        if (!plan.entries.reserve_more(world_.bodies.count()) || !plan.standings.resize(world_.bodies.size()))
+            return false;
+        for (const std::uint32_t slot : world_.awake) add_entry(world_, slot, Standing::awake);
+        add_inspected(world_);
+        return is_set_ = true;
+    }
+
+private:
+    void clear() {
+        if (!std::exchange(is_set_, false)) return;
+        for (const World::Plan::Entry entry : world_.plan.entries)
+            if (std::exchange(world_.plan.standings[entry.body], Standing::none) == Standing::inspected)
+                world_.changed_bodies.note(entry.body);
+    }
+
+    World& world_;
+    bool is_set_ = false;
+};
+
+/// False if something must be done before they are collided again.
+bool collide_entries(World& world, std::span<World::Plan::Entry> entries) {
     std::atomic<bool> settled = true;
-    world.tasks().parallel_for(plan.entries.size(), bodies_in_a_run, [&](std::size_t begin, std::size_t end, unsigned) {
+    world.tasks().parallel_for(entries.size(), bodies_in_a_run, [&](std::size_t begin, std::size_t end, unsigned) {
         for (std::size_t first = begin; first < end; first += bodies_in_a_run) {
-            const auto run = std::span(plan.entries).subspan(first, std::min(bodies_in_a_run, end - first));
+            const auto run = entries.subspan(first, std::min(bodies_in_a_run, end - first));
             list_pairs(world, run);
             for (World::Plan::Entry& entry : run)
                 if (entry.count != 0 && !collide_body(world, entry)) settled.store(false, std::memory_order_relaxed);
         }
     });
-    for (const World::Plan::Entry entry : plan.entries)
-        if (std::exchange(plan.standings[entry.body], Standing::none) == Standing::inspected)
-            world.changed_bodies.note(entry.body);
     return settled.load();
+}
+
+/// Each body's run of pairs lies where its neighbors do.
+bool make_room_for_runs(World& world) {
+    return world.plan.pairs.resize_for_overwrite(world.adjacency.extent());
+}
+
+/// Gives pairs the room that they want. Waking follows contacts, so it waits until all are known.
+bool settle(World& world) {
+    const World::Plan& plan = world.plan;
+    bool all_found = true;
+    for (const World::Plan::Entry entry : plan.entries) {
+        for (const std::uint32_t index : plan.pairs_of(entry)) {
+            Pair& pair = world.pairs[index];
+            if (pair.wanted_contacts == 0) continue;
+            all_found = false;
+            if (!reserve_contacts(world, pair, std::exchange(pair.wanted_contacts, 0))) return false;
+        }
+    }
+    for (std::size_t i = 0; all_found && i < plan.entries.size(); ++i)
+        for (const std::uint32_t index : plan.pairs_of(plan.entries[i]))
+            if (const std::uint32_t sleeper = disturbed_by(world, world.pairs[index]); sleeper != no_index)
+                wake_island(world, sleeper);
+    return true;
+}
+
+bool collide_all(World& world, Standings& standings) {
+    for (;;) {
+        if (!standings.list_entries() || !make_room_for_runs(world)) return false;
+        if (collide_entries(world, world.plan.entries)) return true;
+        if (!settle(world)) return false;
+    }
+}
+
+/// Lists the ranks of the bodies that were pushed, and of their neighbors.
+bool list_around_pushes(World& world, Array<std::uint32_t>& ranks) {
+    ranks.clear();
+    for (const World::Push& push : world.ccd.pushes) {
+        if (!ranks.push_back(push.rank)) return false;
+        for (const Neighbor neighbor : world.neighbors_of(world.bodies[world.awake[push.rank]]))
+            if (const Body& other = world.bodies[neighbor.body]; other.is_awake() && !ranks.push_back(other.rank))
+                return false;
+    }
+    std::ranges::sort(ranks);
+    ranks.truncate(ranks.size() - std::ranges::unique(ranks).size());
+    return true;
+}
+
+/// Each wave of pushes reaches one body further.
+bool follow_pushes(World& world, Standings& standings) {
+    Array<std::uint32_t>& ranks = world.ccd.swept;
+    const auto list_all = [&] {
+        if (!renew(ranks, world.awake.size())) return false;
+        std::iota(ranks.begin(), ranks.end(), 0U);
+        return true;
+    };
+    if (!list_all()) return false;
+    for (int wave = 0; wave < max_waves; ++wave) {
+        if (!foresee_pushes(world, ranks)) return false;
+        if (world.ccd.pushes.empty()) return true;
+        if (!list_around_pushes(world, ranks) || !make_room_for_runs(world)) return false;
+        bool settled = true;
+        for (const std::uint32_t rank : ranks) {
+            World::Plan::Entry& entry = world.plan.entries[rank] = {world.awake[rank], 0, 0};
+            settled = collide_entries(world, {&entry, 1}) && settled;
+        }
+        if (!settled && (!settle(world) || !collide_all(world, standings) || !list_all())) return false;
+    }
+    return true;
 }
 
 } // namespace
@@ -115,29 +208,11 @@ void sort_awake(World& world) {
 
 bool update_contacts(World& world) {
     ++world.attempts;
-    const World::Plan& plan = world.plan;
-    for (;;) {
-        const std::optional<bool> settled = collide_pairs(world);
-        if (!settled) return false;
-        if (*settled) break;
-
-        bool all_found = true;
-        for (const World::Plan::Entry entry : plan.entries) {
-            for (const std::uint32_t index : plan.pairs_of(entry)) {
-                Pair& pair = world.pairs[index];
-                if (pair.wanted_contacts == 0) continue;
-                all_found = false;
-                if (!reserve_contacts(world, pair, std::exchange(pair.wanted_contacts, 0))) return false;
-            }
-        }
-        // Waking follows contacts, so it waits until all are known.
-        if (!all_found) continue;
-        for (const World::Plan::Entry entry : plan.entries)
-            for (const std::uint32_t index : plan.pairs_of(entry))
-                if (const std::uint32_t sleeper = disturbed_by(world, world.pairs[index]); sleeper != no_index)
-                    wake_island(world, sleeper);
-    }
-    if (world.options.continuous) drop_hidden_impacts(world);
+    Standings standings(world);
+    if (!collide_all(world, standings)) return false;
+    if (!world.options.continuous) return true;
+    if (!follow_pushes(world, standings)) return false;
+    drop_hidden_impacts(world);
     return true;
 }
 

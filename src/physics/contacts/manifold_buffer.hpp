@@ -57,6 +57,8 @@ inline bool has_capacity(Pair& pair, std::size_t count) {
 }
 
 // speculative.cpp. Each follows the narrow phase of the same pairs.
+/// Turns the contact of two balls that are about to meet to where they will, since a glancing blow depends on that.
+void aim_at_impact(World& world, Pair& pair);
 /// Widens the gap of each point that the solver's straight line would close, though its circle never does.
 void spare_passing_points(World& world, const Pair& pair);
 void speculate_pair(World& world, std::uint32_t index);

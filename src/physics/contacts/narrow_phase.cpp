@@ -14,6 +14,10 @@ namespace {
 /// Contacts are recycled until the bodies have moved by a quarter of their margin, or this share of the thinner's
 /// thickness.
 constexpr float recycling_ratio = 0.05F;
+/// A rocker's weight turns it by the arm of its contact, and an arm that lags would feed its swing. So its turning
+/// counts this many times, and its contacts are put where they will be in the middle of the step, if it turns by less
+/// than so many radians.
+constexpr float rocker_ratio = 100, slow_rocking = 0.1F;
 
 /// How two bodies have moved since their contacts were found.
 struct Drift {
@@ -174,7 +178,8 @@ private:
         const Drift drift = {shift,
                              {small_rotation(pair.reference.rotations[0], a.pose.rotation),
                               small_rotation(pair.reference.rotations[1], b.pose.rotation)}};
-        if (length(shift) + a.turning_by(drift.turns[0]) + b.turning_by(drift.turns[1]) >= allowed) return {};
+        const float turning = a.turning_by(drift.turns[0]) * (a.geometry.is_rocker ? rocker_ratio : 1);
+        if (length(shift) + turning + b.turning_by(drift.turns[1]) >= allowed) return {};
         return drift;
     }
 
@@ -187,6 +192,15 @@ private:
                     contact.found_separations[i] + (parted + dot(lever, contact.points[i].offset));
         }
         pair.collided_at = world_.attempts;
+    }
+
+    void lead_rocker(const Body& body, Contact& contact) const {
+        const ChildShape& part = body.geometry.parts[contact.children[0]];
+        const Vec3 rotation = body.angular_velocity * world_.seconds;
+        if (part.shape.radius() + part.shape.side_radius() == 0 || length(rotation) > slow_rocking) return;
+        const Vec3 lead = cross(rotation / 2.0F, to_float(body.world_point(part.middle) - body.centre));
+        for (Contact::Point& point : std::span(contact.points, contact.point_count))
+            point.offset += lead - contact.normal * dot(lead, contact.normal);
     }
 
     void commit(std::uint32_t index, const ManifoldBuffer& manifolds) const {
@@ -208,6 +222,7 @@ private:
             if (item.pair != index) continue;
             ++pair.contact_count;
             world_.contacts.of(pair).back() = make_contact(world_, pair, item);
+            if (a.geometry.is_rocker) lead_rocker(a, world_.contacts.of(pair).back());
         }
         match_points(world_.contacts.of(pair), before, 0.5F * std::min(a.geometry.thickness, b.geometry.thickness));
     }
@@ -267,7 +282,10 @@ bool collide_body(World& world, World::Plan::Entry& entry) {
         }
         ++next;
         other.is_fixed() ? narrow_phase.collide_with_fixed({&index, 1}) : narrow_phase.collide_pair(index);
-        if (world.options.continuous && !other.is_fixed()) speculate_pair(world, index);
+        if (world.options.continuous && !other.is_fixed()) {
+            aim_at_impact(world, world.pairs[index]);
+            speculate_pair(world, index);
+        }
         list(index);
     }
 

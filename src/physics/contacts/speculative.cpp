@@ -61,6 +61,25 @@ struct Advance {
 
 } // namespace
 
+void aim_at_impact(World& world, Pair& pair) {
+    const Body &a = world.bodies[pair.bodies[0]], &b = world.bodies[pair.bodies[1]];
+    if (pair.contact_count != 1 || a.geometry.core_reach != 0 || b.geometry.core_reach != 0 || b.is_fixed()) return;
+    Contact& contact = world.contacts.of(pair)[0];
+    const float radii = a.geometry.reach + b.geometry.reach;
+    const Vec3 offset = to_float(b.centre - a.centre), travel = a.translation - b.translation;
+    if (contact.points[0].separation <= 0 || 2 * dot(travel, contact.normal) <= contact.points[0].separation ||
+        length(travel) < 0.01F * radii)
+        return;
+    pair.stale = true;
+    const float along = dot(offset, travel), squared = dot(travel, travel);
+    const float spare = along * along - squared * (dot(offset, offset) - radii * radii);
+    const float time = spare > 0 ? std::max((along - square_root(spare)) / squared, 0.0F) : along / squared;
+    // Balls that miss are parted by the plane of their nearest approach.
+    contact.normal = normalize(offset - travel * time, contact.normal);
+    contact.centre_b = contact.normal * radii;
+    contact.points[0] = {contact.normal * a.geometry.reach, std::max(dot(offset, contact.normal) - radii, 0.0F)};
+}
+
 void spare_passing_points(World& world, const Pair& pair) {
     const Body &a = world.bodies[pair.bodies[0]], &b = world.bodies[pair.bodies[1]];
     if (std::max(dot(a.rotation, a.rotation), dot(b.rotation, b.rotation)) <= curved_angle * curved_angle) return;
@@ -119,7 +138,8 @@ void drop_hidden_impacts(World& world) {
     each_impact([](const Pair& pair, Body& a, Body& b) {
         const auto deflect = [&](Body& body, const Body& other) {
             body.expects_impact = body.is_dynamic();
-            if (body.is_dynamic() &&
+            // The path of one that is pushed allows for what moves.
+            if (body.is_dynamic() && (body.pushing_mass == 0 || other.is_fixed()) &&
                 (!other.is_dynamic() || overwhelming_mass * other.geometry.mass > body.geometry.mass))
                 body.deflection_time = std::min(body.deflection_time, pair.impact_time);
         };

@@ -70,6 +70,17 @@ JointDefinition make_definition(const JointOptions& options, const Body& a, cons
     return definition;
 }
 
+/// By more than a tenth of the thickness of a part of the first, which is dynamic.
+bool overlap(const PhysicsWorld& world, const Body& body, BodyId other) {
+    return std::ranges::any_of(body.geometry.parts, [&](const ChildShape& part) {
+        BodyManifold deepest[1];
+        const auto is_deep = [&](const ContactPoint& point) { return point.separation < -0.1F * part.thickness; };
+        return world.find_contacts(part.shape, body.pose_of(part), 0, deepest, {},
+                                   [&](BodyId id) { return id == other; }) != 0 &&
+               std::ranges::any_of(std::span(deepest[0].points, deepest[0].point_count), is_deep);
+    });
+}
+
 void wake_bodies_of(World& world, const Joint& joint) {
     for (const std::uint32_t slot : joint.link.bodies)
         if (world.bodies[slot].is_dynamic()) wake_island(world, slot);
@@ -128,6 +139,12 @@ Result<JointId> PhysicsWorld::add_joint(const JointOptions& options) {
     joint.serial = world.next_serial;
     joint.definition = make_definition(options, world.bodies[a.index], world.bodies[b.index], b == set_body);
     DRFT_TRY(check(joint.definition));
+    if (const JointLayout layout(joint.definition); layout.is_pinned() && a != set_body && b != set_body) {
+        const Body &first = world.bodies[a.index], &second = world.bodies[b.index];
+        const bool a_is_thinner =
+            first.is_dynamic() && (!second.is_dynamic() || first.geometry.thickness <= second.geometry.thickness);
+        joint.holds_overlap = layout.is_weld() || overlap(*this, a_is_thinner ? first : second, a_is_thinner ? b : a);
+    }
     if (!world.joints.reserve_one() || !world.changed_joints.reserve(world.joints.size() + std::size_t{1}))
         return out_of_memory("a joint");
     ++world.next_serial;

@@ -389,7 +389,7 @@ private:
                      is_bounded(body.refinement.credit) && is_bounded(body.energy_debt) &&
                      std::has_single_bit(body.thinning) && (body.thinning == 1 || !body.sensor) &&
                      is_bounded(body.rocking.translation) && is_bounded(body.rocking.rotation) &&
-                     all_bounded({{body.rocking.time, body.rocking.distance}});
+                     all_bounded({{body.rocking.time, body.rocking.distance, body.island_mass}});
             if (body.thinning > 1 && !world.crowd.push_back(slot)) return out_of_memory("restoring bodies");
         }
         for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot) {

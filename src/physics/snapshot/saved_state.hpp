@@ -127,6 +127,7 @@ void fields(auto& io, Joint& joint) {
     JointDefinition& definition = joint.definition;
     io(joint.link.bodies, joint.serial, definition.kind, definition.anchors, definition.frames, definition.ranges,
        definition.motor, definition.break_impulse, joint.broken, joint.forces.impulse);
+    if (io.version > 1) io(joint.holds_overlap);
 }
 
 void fields(auto& io, SavedPair& pair) {
@@ -143,7 +144,7 @@ void fields(auto& io, RankedEvent& exit) {
 void cache_fields(auto& io, auto& body) {
     io(body.rocking.translation, body.rocking.rotation, body.rocking.time, body.rocking.distance);
     io(body.rest_translation, body.rest_rotation, body.early_drift, body.refinement.level, body.refinement.credit,
-       body.energy_debt, body.stalled, body.thinning);
+       body.energy_debt, body.island_mass, body.stalled, body.thinning);
 }
 
 void joint_cache_fields(auto& io, auto& joint) {

@@ -3,8 +3,9 @@
 //     K' <= K + the work of gravity and applied forces + what motors and kinematic bodies could have put in
 //
 // Work is the greater of F.dx and F.(v + v') dt / 2. The first is exact, but would charge the island for being lifted
-// out of an overlap. What an island has over its budget is taken from the bodies that gained, in proportion, so one
-// that only coasts beside the trouble keeps its speed.
+// out of an overlap. One that has no contacts is held to the first, since nothing else would damp its errors. What an
+// island has over its budget is taken from the bodies that gained, in proportion, so one that only coasts beside the
+// trouble keeps its speed.
 
 #include "physics/solver/solver.hpp"
 
@@ -19,6 +20,8 @@ constexpr float rounding_slack = 1e-5F, falling_slack = 1 / 256.0F;
 /// The solver's noise comes and goes, and clipping only its rises would be a drag. So an island may overdraw by the
 /// energy of a fall of so many steps, and pays that back out of its next losses.
 constexpr float overdraft_steps = 2;
+/// Without contacts it is quieter: it may overdraw by the fall of one step, and this share of its energy.
+constexpr float swinging_overdraft = 1e-3F;
 /// A body is calm while its farthest point moves less than so many metres, and less than its width, in a second.
 constexpr float calm_speed = 0.3F;
 
@@ -53,15 +56,22 @@ void Solver::measure_energy(std::uint32_t body, bool at_end) {
         energy = {.mass = mass, .before = kinetic, .first_power = dot(force, v)};
         return;
     }
-    float extra = falling_slack * dot(force, dynamics.acceleration) * seconds_ * seconds_;
+    float turning_work = 0;
     if (dynamics.angular_acceleration != Vec3{})
-        extra += std::max(inertia_product(dynamics, jointed, dynamics.angular_acceleration, motion.rotation), 0.0F);
-    // A velocity is half a substep behind its position, so one that has bounced seems to have gained.
-    if (const float turned = energy.first_power - dot(force, v); turned > length(force) * least_bounce_speed)
-        extra += turned * (levels_[0].substep / 2);
+        turning_work =
+            std::max(inertia_product(dynamics, jointed, dynamics.angular_acceleration, motion.rotation), 0.0F);
+    // A velocity is half a substep behind its position, so one that has turned round seems to have gained.
+    const Island& island = islands_[places_[body].island];
+    const float turned = energy.first_power - dot(force, v), lag = turned * (levels_[island.level].substep / 2);
     energy.after = kinetic;
-    energy.work = dot(force, motion.translation) + extra;
-    energy.mean_work = (energy.first_power + dot(force, v)) * (seconds_ / 2) + extra;
+    if (island.has_contacts) {
+        const float extra = turning_work + falling_slack * dot(force, dynamics.acceleration) * seconds_ * seconds_ +
+                            (turned > length(force) * least_bounce_speed ? lag : 0);
+        energy.work = dot(force, motion.translation) + extra;
+        energy.mean_work = (energy.first_power + dot(force, v)) * (seconds_ / 2) + extra;
+    } else {
+        energy.work = energy.mean_work = dot(force, motion.translation) + turning_work + lag;
+    }
     energy.speed = length(v) + square_root(spin * reports_[body].spin_lever);
 }
 
@@ -90,8 +100,9 @@ bool Solver::limit_energy() {
         budget.gained += energy.gain();
         budget.debt += double{reports_[body].debt} * energy.mass;
         budget.momentum += to_double(motion.linear_velocity) * double{energy.mass};
-        budget.has_contacts |= place.contact_count != 0;
-        budget.has_joints |= place.joint_count != 0;
+        budget.links += place.joint_count != 0 ? 1 : 0;
+        budget.lying_links += place.joint_count != 0 && place.contact_count != 0 ? 1 : 0;
+        budget.is_held |= place.is_held;
         budget.calm &= energy.speed < std::min(calm_speed, 2 * reach);
     }
     for (std::size_t i = 0; i < contacts_.size() && traits_.size() > 1; ++i) {
@@ -108,12 +119,15 @@ bool Solver::limit_energy() {
     for (std::size_t i = 0; i < budgets_.size(); ++i) {
         Budget& budget = budgets_[i];
         if (budget.mass == 0) continue;
-        const double earned = budget.before * (1 + rounding_slack) + std::max(budget.work, budget.mean_work);
+        const bool swings = !islands_[i].has_contacts;
+        const double earned = budget.before * (1 + (swings ? rounding_slack / 10 : rounding_slack)) +
+                              std::max(budget.work, budget.mean_work);
         // What cannot be slowed changes the speed of what it strikes by up to twice its own.
         const double root =
             square_root(std::max(earned + budget.motor_work, 0.0)) + budget.drive_speed * square_root(2 * budget.mass);
-        const double fall = overdraft_steps * seconds_ * islands_[i].weight / budget.mass;
-        const double overdraft = budget.mass * fall * fall / 2, owed = budget.debt + budget.after - root * root;
+        const double fall = (swings ? 1 : overdraft_steps) * seconds_ * islands_[i].weight / budget.mass;
+        const double overdraft = budget.mass * fall * fall / 2 + (swings ? swinging_overdraft * budget.before : 0);
+        const double owed = budget.debt + budget.after - root * root;
         if (owed > overdraft && budget.gained > 0)
             budget.taken = static_cast<float>(
                 std::min(std::max(owed - std::max(overdraft, budget.debt), 0.0) / budget.gained, 1.0));
@@ -121,20 +135,27 @@ bool Solver::limit_energy() {
         // Joints and rolling have no friction, so a fallen ragdoll's head would rock for minutes. A cart moves as a
         // whole.
         const bool moves_whole = dot(budget.momentum, budget.momentum) > 0.6 * budget.mass * budget.after;
-        if (budget.calm && !moves_whole && budget.has_joints && budget.has_contacts && budget.after <= budget.before &&
-            budget.drive_speed == 0 && budget.motor_work == 0)
+        if (budget.calm && !moves_whole && 2 * budget.lying_links > budget.links && budget.is_held &&
+            budget.after <= budget.before && budget.drive_speed == 0 && budget.motor_work == 0)
             budget.scale *= levels_.calm_decay;
     }
+    bool any_free = false;
     for (std::uint32_t body = 1; body < places_.size(); ++body) {
-        const Budget& budget = budgets_[places_[body].island];
+        Budget& budget = budgets_[places_[body].island];
         reports_[body].debt = static_cast<float>(budget.debt);
         if ((budget.scale == 1 && budget.taken == 0) || dynamics_[body].inverse_mass == 0) continue;
         const Energy& energy = energies_[body];
         const float lost = energy.after > 0 ? budget.taken * energy.gain() / energy.after : 0;
         const float scale = budget.scale * square_root(std::max(1 - lost, 0.0F));
+        budget.lost_momentum += to_double(motions_[body].linear_velocity) * double{energy.mass * (1 - scale)};
         motions_[body].linear_velocity *= scale;
         motions_[body].angular_velocity *= scale;
+        any_free |= !budget.is_held;
     }
+    // What touches nothing else keeps its momentum.
+    for (std::uint32_t body = 1; any_free && body < places_.size(); ++body)
+        if (const Budget& budget = budgets_[places_[body].island]; !budget.is_held && budget.taken != 0)
+            motions_[body].linear_velocity += to_float(budget.lost_momentum / budget.mass);
     return true;
 }
 

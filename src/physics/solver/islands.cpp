@@ -34,6 +34,9 @@ constexpr float dense_pause = 1;
 /// Iteration cannot hold an articulation of more joints than this, or one that weighs so many times one of its links.
 constexpr std::uint32_t long_articulation = 24;
 constexpr float heavy_articulation = 80;
+/// Metres a second squared. A motor that could so move a whole articulation is meant to hold it, and iteration would
+/// let it slip.
+constexpr float servo_acceleration = 5;
 /// Seconds. An articulation stays with the direct solver for twice as long as it has needed it, up to twice this.
 constexpr float max_direct_time = 0.125F;
 /// A contact's load is at most so many times its island's weight, to which this many metres a second squared are added
@@ -75,6 +78,7 @@ bool Solver::find_islands() {
             island.weight += length(dynamics.acceleration) / dynamics.inverse_mass;
         }
         island.is_driven |= dynamics_[body].inverse_mass == 0;
+        island.has_contacts |= place.contact_count != 0;
         island.has_locks |= dynamics_[body].locks.any_translation();
         // Most constraints are counted from both their ends.
         island.constraint_count += place.contact_count + joint_work * place.joint_count;
@@ -112,7 +116,13 @@ bool Solver::find_articulations() {
         // One joint is solved exactly by itself, and joints that were asked to be soft stay so.
         articulation.can_be_direct = articulation.joints.size() > 1 && levels_.joint_strictness == 1;
         float &mass = articulation.mass, lightest_link = 0, &direct_time = articulation.direct_time = -dense_pause;
+        float strongest_motor = 0;
         for (const JointConstraint* joint : articulation.joints.of(articulated_joints_)) {
+            if (joint->layout.has_motor()) {
+                const bool turns = joint->definition->main_dof() >= JointDefinition::first_angular;
+                strongest_motor =
+                    std::max(strongest_motor, joint->definition->motor.max_force / (turns ? joint->size : 1));
+            }
             direct_time = std::max(direct_time, joint->direct_time);
             islands_[articulation.island].is_driven |= joint->layout.has_motor() && joint->definition->is_driven();
             for (const std::uint32_t body : {joint->a, joint->b}) {
@@ -123,7 +133,8 @@ bool Solver::find_articulations() {
         }
         articulation.can_be_direct &= direct_time >= 0;
         articulation.wants_direct = direct_time > 0 || articulation.joints.size() > long_articulation ||
-                                    mass * lightest_link > heavy_articulation;
+                                    mass * lightest_link > heavy_articulation ||
+                                    (lightest_link != 0 && strongest_motor > mass * servo_acceleration);
     }
     return true;
 }

@@ -27,6 +27,7 @@ public:
     bool is_locked_at_zero(std::size_t dof) const { return (key_ >> 2 * dof & 3) == locked_at_zero; }
     /// Whether its two anchors are held together.
     bool is_pinned() const { return is_locked_at_zero(0) && is_locked_at_zero(1) && is_locked_at_zero(2); }
+    bool is_weld() const { return lock_count_ == JointDefinition::dofs; }
     bool is_distance() const { return (key_ & distance_bit) != 0; }
     bool is_cone() const { return (key_ & cone_bit) != 0; }
 

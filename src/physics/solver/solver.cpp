@@ -51,6 +51,8 @@ void Solver::connect_joints() {
         if (movable_a && movable_b) articulation_sets_.join(joint.a, joint.b);
         places_[joint.a].joint_count += movable_a ? 1 : 0;
         places_[joint.b].joint_count += movable_b ? 1 : 0;
+        places_[joint.a].is_held |= !movable_b;
+        places_[joint.b].is_held |= !movable_a;
         const std::uint64_t color = joint_colors_.assign(movable_a ? joint.a : 0, movable_b ? joint.b : 0);
         joint_keys_[i] = color << 32 | joint.layout.key();
     }

@@ -60,6 +60,8 @@ public:
         bouncy_ |= contact.restitution > 0;
         ++places_[a].contact_count;
         ++places_[b].contact_count;
+        places_[a].is_held |= !movable_b;
+        places_[b].is_held |= !movable_a;
         if (a != 0 && b != 0) island_sets_.join(a, b);
         return contacts_.push_back({index, a, b, 4 * color + (4U - contact.point_count)});
     }
@@ -84,6 +86,10 @@ public:
     const Motion& motion(std::size_t body) const { return motions_[body]; }
     Dynamics& dynamics(std::size_t body) { return dynamics_[body]; }
     JointedBody& jointed(std::size_t body) { return jointed_[body]; }
+    float island_mass(std::size_t body) const {
+        const Island& island = islands_[places_[body].island];
+        return island.is_driven ? unstoppable_mass : std::min(island.mass, unstoppable_mass);
+    }
     bool has_contacts(std::size_t body) const { return places_[body].contact_count != 0; }
     /// Of a jointed body: its last key before a time, and the next.
     std::pair<TrajectoryKey, TrajectoryKey> keys_around(std::size_t body, float time) const;
@@ -106,6 +112,8 @@ private:
 
     struct Place {
         std::uint32_t island = 0, articulation = 0, contact_count = 0, joint_count = 0;
+        /// It has a contact or a joint with something that cannot give way.
+        bool is_held = false;
     };
     /// Bodies that constraints connect, kinematic ones included.
     struct Island {
@@ -117,7 +125,8 @@ private:
         /// The last round that took it.
         std::uint8_t round = 0;
         /// It has a kinematic body, or a motor that turns.
-        bool is_driven = false, has_locks = false;
+        bool is_driven = false;
+        bool has_contacts = false, has_locks = false;
         /// Its errors are multiplied by this.
         float strictness = 1;
         /// Of this round: how far its worst constraint gave way, where over 1 is too far to accept; and whether an
@@ -151,9 +160,13 @@ private:
         DVec3 momentum;
         /// Of the fastest point of its kinematic bodies and belts.
         float drive_speed = 0;
-        bool has_contacts = false, has_joints = false, calm = true;
+        /// Its bodies that have joints, and those of them that have contacts too.
+        std::uint32_t links = 0, lying_links = 0;
+        bool is_held = false, calm = true;
         /// The share of each body's gain that is taken back, and what is then left of every speed.
         float taken = 0, scale = 1;
+        /// What that takes of its momentum.
+        DVec3 lost_momentum;
     };
     /// A bouncy contact that took an impact, as one row at the middle of its points; see blows.cpp.
     struct Blow {

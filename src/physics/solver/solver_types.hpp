@@ -21,6 +21,8 @@ inline constexpr std::uint32_t batch_width = 8;
 
 /// Metres a second: the most at which an error is corrected, and at which a body moves.
 inline constexpr float max_push_speed = 4, max_speed = 1e6F;
+/// Kilograms: it stands for what is kinematic, or driven by something that is.
+inline constexpr float unstoppable_mass = 1e25F;
 /// Metres a second of approach, below which nothing bounces.
 inline constexpr float least_bounce_speed = 1;
 /// Sizes a second. It keeps a small body from being shot out of an overlap, and leaves enough for any load.
@@ -117,6 +119,8 @@ struct alignas(64) JointedBody {
     float least_moment = 0;
     /// As in Geometry.
     float reach = 0;
+    /// Its angular velocity over about the last step.
+    Vec3 mean_spin = {};
     bool isotropic = false, has_contacts = false;
     Mat3 inverse_inertia = {};
 };

@@ -8,7 +8,8 @@
 //
 // A joint under a force F at an arm r also resists its body's turning, like a spring of stiffness K = |F| |r|. That
 // geometric stiffness is what makes a taut chain of light links unstable once h^2 K passes a link's inertia I, so the
-// excess is integrated implicitly: (I + h^2 K) w' = I w + the impulses.
+// excess is integrated implicitly: (I + h^2 K) (w' - u) = I (w - u) + the impulses. The force turns with the body's
+// mean spin u, so only a quiver about that is damped, and a rotor is not braked.
 
 #include "physics/solver/solver.hpp"
 
@@ -206,9 +207,12 @@ private:
                                  (own ? 1 / (1 + h * motion.linear_damping) : settings_.linear_decay);
         motion.angular_velocity = (motion.angular_velocity + dynamics.angular_acceleration * h) *
                                   (own ? 1 / (1 + h * motion.angular_damping) : settings_.angular_decay);
-        if (dynamics.jointed && bodies_.jointed[body].added_inertia != 0)
-            motion.angular_velocity -=
-                dynamics.inverse_inertia_times(motion.angular_velocity) * bodies_.jointed[body].added_inertia;
+        if (!dynamics.jointed) return;
+        JointedBody& jointed = bodies_.jointed[body];
+        const Vec3 quiver = motion.angular_velocity - jointed.mean_spin;
+        jointed.mean_spin += quiver / static_cast<float>(settings_.substeps);
+        if (jointed.added_inertia != 0)
+            motion.angular_velocity -= dynamics.inverse_inertia_times(quiver) * jointed.added_inertia;
     }
 
     void integrate_position(std::uint32_t body, std::uint32_t substep) const {

@@ -101,9 +101,10 @@ World::World(const PhysicsOptions& given)
       changes(given.allocator), sleep_changes(given.allocator), broken_joints(given.allocator), moved(given.allocator),
       identity(next_identity()), changed_bodies(given.allocator), changed_joints(given.allocator),
       plan(given.allocator), solver(given.allocator), pair_changes(given.allocator), listed_bodies(given.allocator),
-      listed_joints(given.allocator), event_pairs(given.allocator), scratch(given.allocator),
-      sleep_islands(given.allocator),
-      ccd{Array<std::uint32_t>(given.allocator), Array<bool>(given.allocator), Array<Stop>(given.allocator)} {}
+      listed_joints(given.allocator), overlap_joints(given.allocator), event_pairs(given.allocator),
+      scratch(given.allocator), sleep_islands(given.allocator), welded(given.allocator),
+      ccd{Array<Push>(given.allocator), Array<std::uint32_t>(given.allocator), Array<bool>(given.allocator),
+          Array<Stop>(given.allocator)} {}
 
 Result<Owned<World>> make_world(const PhysicsOptions& options) {
     DRFT_TRY(check(options));

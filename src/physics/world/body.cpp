@@ -78,6 +78,8 @@ Result<Geometry> measure_whole(std::span<ChildShape> parts, const BodyOptions& o
     Vec3 extents;
     for (ChildShape& part : parts) {
         const DAabb core = moved(grown(part.shape.bounds(part.pose), -part.shape.radius()), -whole.centre);
+        geometry.is_rocker |= kind == BodyKind::dynamic && part.shape.radius() + part.shape.side_radius() > 0 &&
+                              length(part.middle - whole.centre) > 1e-3 * part.reach;
         extents = max(extents, to_float(max(abs(core.min), abs(core.max))));
         const float reach = static_cast<float>(length(part.middle - whole.centre)) + part.reach;
         part.core_reach = std::max(reach - static_cast<float>(part.shape.radius()), 0.0F);
@@ -154,6 +156,7 @@ void find_bounds(Body& body) {
     body.translation = body.rotation = {};
     body.travel = body.turning = 0;
     body.deflection_time = 1;
+    body.pushing_mass = 0;
     body.expects_impact = body.being_swept = false;
     body.has_one_part = body.geometry.parts.size() == 1;
     Aabb around;

@@ -42,6 +42,8 @@ struct Geometry {
     float spin_lever = 0;
     /// Whether it spins alike about every axis, and so has no gyroscopic term.
     bool isotropic = true;
+    /// Whether it has a round part that is off its centre, and so can rock on that like a weighted ball.
+    bool is_rocker = false;
     /// Whether it is one part, whose middle is the centre.
     bool is_centred = false;
     /// Null unless any was given.
@@ -97,6 +99,8 @@ struct alignas(64) Body {
     bool expects_impact = false;
     /// When it is first expected to meet something that changes that path.
     float deflection_time = 1;
+    /// Kilograms behind what is expected to push it; 0 if nothing is.
+    float pushing_mass = 0;
     Order order;
     Pose pose;
     Geometry geometry;
@@ -116,7 +120,7 @@ struct alignas(64) Body {
     Vec3 pivot;
     Refinement refinement;
     /// As the solver last reported them.
-    float energy_debt = 0;
+    float energy_debt = 0, island_mass = 0;
     bool stalled = false;
     float density = 0, gravity_scale = 0;
     std::optional<float> linear_damping, angular_damping;

@@ -75,6 +75,7 @@ void load_body(World& world, const Body& body) {
                                  .inertia = body.is_movable() ? &geometry.inertia : nullptr,
                                  .least_moment = 1 / (inverse.x.x + inverse.y.y + inverse.z.z + 1e-30F),
                                  .reach = geometry.reach,
+                                 .mean_spin = motion.angular_velocity,
                                  .isotropic = geometry.isotropic,
                                  .has_contacts = body.is_movable() && solver.has_contacts(index),
                                  .inverse_inertia = inverse};
@@ -124,13 +125,15 @@ void move_body(World& world, Body& body) {
             angular = rotate(rotation, angular);
         angular = gyroscopic_step(geometry, axes, angular, world.seconds / 2);
     }
-    body.angular_velocity = limited(angular, max_speed);
+    const Vec3 spin_before = std::exchange(body.angular_velocity, limited(angular, max_speed));
     if (body.locks.bits != 0) apply_locks(body);
 
     body.energy_debt = report.debt;
+    body.island_mass = world.solver.island_mass(index);
     body.stalled = report.stalled;
     body.refinement.update(report.level, report.strain, world.seconds);
     update_rest(body, motion, world.seconds);
+    if (geometry.is_rocker) stay_awake_off_balance(body, body.angular_velocity - spin_before, world.seconds);
     if (world.options.allow_sleep) update_rocking(body, motion, report.touching, world.seconds);
 }
 

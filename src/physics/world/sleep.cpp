@@ -16,6 +16,8 @@ constexpr float seconds_before_sleep = 1;
 constexpr float sleep_speed = 0.05F, small_sleep_rate = 0.25F, vast_sleep_rate = 2e-4F;
 /// How many times that speed it may have for a moment.
 constexpr float tremble_ratio = 8;
+/// Metres a second squared.
+constexpr float balanced_acceleration = 2e-3F;
 /// A body rocks in place while it stays within this share of its reach, and goes so many times as far as it gets.
 constexpr float rocking_range = 0.25F, rocking_detour = 4;
 /// Seconds of that until it is damped and until it is at rest, and the damping for each second. A body of over a
@@ -98,6 +100,11 @@ void update_rest(Body& body, const Motion& motion, float seconds) {
     }
 }
 
+void stay_awake_off_balance(Body& body, Vec3 change_of_spin, float seconds) {
+    if (length(change_of_spin) * body.geometry.reach > balanced_acceleration * seconds)
+        body.rest_time = std::min(body.rest_time, seconds_before_sleep - 1.5F * seconds);
+}
+
 // Contacts lose nothing to rolling, so a shard on a ridge would rock for minutes, and one whose contacts come and go
 // would tremble for ever. What still moves after seconds of damping is moved by the solver's noise alone.
 void update_rocking(Body& body, const Motion& motion, bool touching, float seconds) {
@@ -114,14 +121,17 @@ void update_rocking(Body& body, const Motion& motion, bool touching, float secon
     rocking.distance += of_farthest_point(body, motion.translation, motion.rotation);
     rocking.time += touching ? own_seconds : -own_seconds;
     if (rocking.time <= 0) rocking = {};
-    if (rocking.time < seconds_before_damping || rocking.distance <= rocking_detour * progress) return;
+    const bool goes_nowhere = rocking.distance > rocking_detour * progress;
+    if (rocking.time >= seconds_of_rocking) {
+        if (goes_nowhere) body.rest_time = seconds_before_sleep;
+        // Older movement fades.
+        const float faded = seconds_of_rocking / rocking.time;
+        rocking = {rocking.translation * faded, rocking.rotation * faded, seconds_of_rocking, rocking.distance * faded};
+    }
+    if (rocking.time < seconds_before_damping || !goes_nowhere) return;
     const float kept = 1 / (1 + rocking_damping * own_seconds);
     body.linear_velocity *= kept;
     body.angular_velocity *= kept;
-    if (rocking.time < seconds_of_rocking) return;
-    body.rest_time = seconds_before_sleep;
-    // While it waits for its island, older movement fades.
-    rocking.distance *= seconds_of_rocking / std::exchange(rocking.time, seconds_of_rocking);
 }
 
 void wake_island(World& world, std::uint32_t slot) {

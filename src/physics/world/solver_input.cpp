@@ -7,12 +7,17 @@ namespace drft::physics_detail {
 namespace {
 
 /// Also lists it if it may have an event.
-bool add_contacts(World& world, std::uint32_t index, ContactHook hook) {
+bool add_contacts(World& world, std::uint32_t index, ContactHook hook, bool has_welds) {
     Pair& pair = world.pairs[index];
     if (pair.has_event() && !world.event_pairs.push_back(index)) return false;
     const Body &a = world.bodies[pair.bodies[0]], &b = world.bodies[pair.bodies[1]];
     const bool movable_a = a.is_movable(), movable_b = b.is_movable();
     if (!pair.solid || (!movable_a && !movable_b)) return true;
+    if (pair.dropped_at == world.attempts ||
+        (has_welds && world.welded.root_of(a.solver_index()) == world.welded.root_of(b.solver_index()))) {
+        for (Contact& contact : world.contacts.of(pair)) contact.unload();
+        return true;
+    }
     const std::uint32_t end = pair.first_contact + pair.contact_count + pair.speculative_count;
     for (std::uint32_t i = pair.first_contact; i < end; ++i) {
         Contact& contact = world.contacts.data()[i];
@@ -31,7 +36,24 @@ bool add_contacts(World& world, std::uint32_t index, ContactHook hook) {
     return true;
 }
 
+/// Marks the pairs that joints hold in an overlap, and finds the sets of bodies that are welded together.
+bool exempt_held_pairs(World& world, bool& has_welds) {
+    for (const std::uint32_t index : world.overlap_joints) {
+        const Joint& joint = world.joints[index];
+        const auto [a, b] = joint.link.bodies;
+        if (const std::uint32_t pair = find_pair(world, a, b); pair != no_index)
+            world.pairs[pair].dropped_at = world.attempts;
+        if (!world.bodies[a].is_movable() || !world.bodies[b].is_movable() || !JointLayout(joint.definition).is_weld())
+            continue;
+        if (!std::exchange(has_welds, true) && !world.welded.reset(world.awake.size() + 1)) return false;
+        world.welded.join(world.bodies[a].solver_index(), world.bodies[b].solver_index());
+    }
+    return true;
+}
+
 bool add_contacts(World& world, ContactHook hook) {
+    bool has_welds = false;
+    if (!exempt_held_pairs(world, has_welds)) return false;
     world.event_pairs.clear();
     const World::Plan& plan = world.plan;
     const auto pairs_at = [&](std::size_t i) {
@@ -44,7 +66,7 @@ bool add_contacts(World& world, ContactHook hook) {
             for (const std::uint32_t body : world.pairs[index].bodies) fetch_ahead(&world.bodies[body], 1);
         }
         for (const std::uint32_t index : pairs_at(i))
-            if (!add_contacts(world, index, hook)) return false;
+            if (!add_contacts(world, index, hook, has_welds)) return false;
     }
     return true;
 }
@@ -63,11 +85,13 @@ JointConstraint constraint_of(const World& world, const Joint& joint) {
 }
 
 /// Each goes with its first awake dynamic body, in the order of adding.
-bool add_joints(World& world) {
+bool list_joints(World& world) {
     Array<std::uint32_t>& listed = world.listed_joints;
     listed.clear();
+    world.overlap_joints.clear();
     if (world.joints.count() == 0) return true;
-    if (!listed.reserve_more(world.joints.count())) return false;
+    if (!listed.reserve_more(world.joints.count()) || !world.overlap_joints.reserve_more(world.joints.count()))
+        return false;
     for (std::size_t rank = 0; rank < world.awake.size(); ++rank) {
         if (rank + 8 < world.awake.size()) {
             fetch_ahead(&world.bodies[world.awake[rank + 8]].joints, 1);
@@ -80,11 +104,18 @@ bool add_joints(World& world) {
         const std::size_t start = listed.size();
         for_each_linked(world.joints, body.joints, [&](std::uint32_t joint, std::uint32_t other) {
             const bool first = !world.bodies[other].is_movable() || body.rank < world.bodies[other].rank;
-            if (first && !world.joints[joint].broken && world.bodies[other].enabled) listed.push_back_reserved(joint);
+            if (!first || world.joints[joint].broken || !world.bodies[other].enabled) return;
+            listed.push_back_reserved(joint);
+            if (world.joints[joint].holds_overlap) world.overlap_joints.push_back_reserved(joint);
         });
         std::ranges::sort(std::span(listed).subspan(start), {},
                           [&](std::uint32_t joint) { return world.joints[joint].serial; });
     }
+    return true;
+}
+
+bool add_joints(World& world) {
+    const std::span<const std::uint32_t> listed = world.listed_joints;
     if (!world.solver.begin_joints(listed.size())) return false;
     world.tasks().parallel_for(listed.size(), body_grain, [&](std::size_t begin, std::size_t end, unsigned) {
         for (std::size_t i = begin; i < end; ++i) {
@@ -112,7 +143,9 @@ Body& fetch_awake(World& world, std::size_t rank) {
 }
 
 bool fill_solver(World& world, ContactHook hook) {
-    if (!world.solver.begin(world.awake.size(), world.joints.count() != 0) || !add_contacts(world, hook)) return false;
+    if (!world.solver.begin(world.awake.size(), world.joints.count() != 0) || !list_joints(world) ||
+        !add_contacts(world, hook))
+        return false;
     world.tasks().parallel_for(world.awake.size(), body_grain, [&](std::size_t begin, std::size_t end, unsigned) {
         for (std::size_t rank = begin; rank < end; ++rank) load_body(world, fetch_awake(world, rank));
     });

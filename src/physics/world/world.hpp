@@ -28,8 +28,8 @@ struct alignas(64) Pair {
     static constexpr std::uint8_t max_contacts = 64;
 
     std::uint32_t bodies[2] = {no_index, no_index};
-    /// The attempts at a step that last collided it, gave it speculative contacts, and had the hook drop one; and the
-    /// round of the backstop that last found an impact.
+    /// The attempts at a step that last collided it, gave it speculative contacts, and kept one from the solver; and
+    /// the round of the backstop that last found an impact.
     std::uint64_t collided_at = 0, speculated_at = 0, dropped_at = 0, struck_at = 0;
     /// Its contacts and then this step's speculative ones, in room for 1 << size_class of them.
     std::uint32_t first_contact = 0;
@@ -68,6 +68,8 @@ struct Joint {
     Link link;
     std::uint64_t serial = 0;
     bool broken = false;
+    /// It holds its bodies together where they overlap, so their contacts could only strain it.
+    bool holds_overlap = false;
     JointDefinition definition;
     JointForces forces;
     /// Above 0 while its articulation is to be solved directly; below 0, seconds for which that is not to be tried.
@@ -179,9 +181,16 @@ struct World {
         Array<std::uint32_t> parted;
     };
     Array<PairChanges> pair_changes;
-    Array<std::uint32_t> listed_bodies, listed_joints, event_pairs, scratch;
-    UnionFind sleep_islands;
+    Array<std::uint32_t> listed_bodies, listed_joints, overlap_joints, event_pairs, scratch;
+    UnionFind sleep_islands, welded;
+    /// By the ranks of the body and its pusher, which has that mass behind it.
+    struct Push {
+        std::uint32_t rank, pusher;
+        Vec3 translation;
+        float mass;
+    };
     struct {
+        Array<Push> pushes;
         Array<std::uint32_t> swept;
         Array<bool> hits;
         Array<Stop> stops;
@@ -259,7 +268,9 @@ void unlist_awake(World& world, Body& body);
 void wake_island(World& world, std::uint32_t slot);
 /// Counts a step toward a dynamic body's sleep, or starts again.
 void update_rest(Body& body, const Motion& motion, float seconds);
-/// Follows that. It damps a body that only rocks in place, and in the end counts it as at rest.
+/// A rocker may swing more slowly than a body at rest creeps, so it sleeps only where its spin hardly changes.
+void stay_awake_off_balance(Body& body, Vec3 change_of_spin, float seconds);
+/// Follows those. It damps a body that only rocks in place, and in the end counts it as at rest.
 void update_rocking(Body& body, const Motion& motion, bool touching, float seconds);
 inline void restart_rest(Body& body) {
     body.rest_time = 0;
@@ -332,6 +343,11 @@ std::optional<ContactTraits> traits_of(const World& world, const Pair& pair, con
 // speculative.cpp
 /// Drops the speculative contacts that lie beyond where a body is deflected, such as behind the wall that stops a shot.
 void drop_hidden_impacts(World& world);
+
+// pushes.cpp
+/// Lengthens the paths of those that the pairs of these entries of the plan will push, lists them in `ccd.pushes`, and
+/// opens their pairs to speculation again.
+[[nodiscard]] bool foresee_pushes(World& world, std::span<const std::uint32_t> ranks);
 
 // continuous.cpp
 /// Before the narrow phase.

@@ -234,6 +234,29 @@ TEST(Continuous, ABodyThatIsCrushedIntoAMeshComesBackOut) {
     }
 }
 
+TEST(Continuous, AFastWallSweepsUpARowOfCratesAwakeOrAsleep) {
+    for (const BodyKind kind : {BodyKind::kinematic, BodyKind::dynamic}) {
+        for (const bool asleep : {false, true}) {
+            Stage stage;
+            const BodyId floor = stage.add_floor();
+            const BodyId wall = stage.add(box_shape(0.05F, 3, 5), {.kind = kind,
+                                                                   .pose = {{-21, 2.95, 0}},
+                                                                   .linear_velocity = {40, 0, 0},
+                                                                   .density = 1e6F,
+                                                                   .gravity_scale = 0});
+            must(stage.world.ignore_pair(wall, floor));
+            std::vector<BodyId> crates;
+            for (int i = 0; i < 12; ++i)
+                crates.push_back(
+                    stage.add(box_shape(0.2F, 0.2F, 0.2F), {.pose = {{0.45 * i - 20, 0.2, 0}}, .asleep = asleep}));
+            for (int step = 0; step < 20; ++step) {
+                stage.run(1);
+                for (const BodyId crate : crates) ASSERT_GT(stage.position(crate).x, stage.position(wall).x) << step;
+            }
+        }
+    }
+}
+
 TEST(Continuous, AChainThatIsThrownAtAWallStaysTogether) {
     scenes::Random random(3);
     for (int round = 0; round < 12; ++round) {

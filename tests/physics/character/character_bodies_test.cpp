@@ -157,6 +157,23 @@ TEST(CharacterOnBodies, AThinWallPushesItAlongAtAnySpeed) {
     }
 }
 
+TEST(CharacterOnBodies, WalksAndJumpsAgainstTheWallsOfAFastCarriage) {
+    for (const float way : {-3.0F, 3.0F}) {
+        Walker walker({0, standing_height + 0.05, 0});
+        const auto slab = [](Vec3 half, DVec3 place) { return BodyPart{must(ConvexShape::box(half)), {place}}; };
+        const BodyPart parts[] = {slab({2, 0.05F, 1.5F}, {}), slab({0.03F, 2, 1.5F}, {2, 2, 0}),
+                                  slab({0.03F, 2, 1.5F}, {-2, 2, 0})};
+        const BodyId carriage = must(walker.world.add_body(parts, {.kind = BodyKind::kinematic}));
+        const auto place = [&] { return walker.at().x - must(walker.world.state(carriage)).pose.position.x; };
+        for (int i = 0; i < 300; ++i) {
+            must(walker.world.set_velocity(carriage, {std::min(static_cast<float>(i), 50.0F), 0, 0}));
+            walker.run(1, {.velocity = {i > 60 ? way : 0, 0, 0}, .jump = i > 150 && i % 60 < 30});
+            ASSERT_LT(std::abs(place()), 1.7) << i;
+            ASSERT_TRUE(i < 140 || place() * way > 4.5) << place() << " at tick " << i;
+        }
+    }
+}
+
 TEST(CharacterOnBodies, APistonOrALiftDoesNotPopItEither) {
     for (const bool is_lift : {false, true}) {
         Walker walker;

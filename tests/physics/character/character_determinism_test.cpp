@@ -5,7 +5,7 @@
 namespace drft::test {
 namespace {
 
-constexpr std::uint64_t pinned = 0x166FE6F833B3A183;
+constexpr std::uint64_t pinned = 0x63987E82B712CB0B;
 
 /// A pen with a slope, steps, a turntable and loose crates.
 void build_pen(Walker& walker) {

@@ -115,6 +115,72 @@ TEST(Impacts, APendulumOfAnyLengthLosesUnderOnePercentInASwing) {
     }
 }
 
+TEST(Impacts, ACutShotSendsTheBallAlongTheLineOfCentres) {
+    for (const double start : {0.3, 0.33, 0.37}) {
+        for (const double offset : {0.5, 0.8}) {
+            Stage stage({.gravity = {}});
+            stage.add(
+                ball_shape(0.03),
+                {.pose = {{-start, 0, 0.06 * offset}}, .linear_velocity = {2, 0, 0}, .friction = 0, .restitution = 1});
+            const BodyId struck = stage.add(ball_shape(0.03), {.friction = 0});
+            for (int i = 0; i < 60; ++i) must(stage.world.step(1.0 / 240));
+            const Vec3 velocity = stage.state(struck).linear_velocity;
+            EXPECT_NEAR(std::atan2(-velocity.z, velocity.x), std::asin(offset), 0.02) << start;
+        }
+    }
+}
+
+TEST(Impacts, ARotorAndAWeldOfOverlappingBarsKeepTheirMomentum) {
+    Stage stage({.gravity = {}, .angular_damping = 0});
+    const auto add = [&](const ConvexShape& shape, float x) {
+        return stage.add(shape,
+                         {.pose = {{x, 0, 0}}, .linear_velocity = {0, 3, -20 * x}, .angular_velocity = {0, 20, 0}});
+    };
+    const BodyId hub = add(box_shape(0.3F, 0.05F, 0.3F), 0);
+    for (const float side : {-1.0F, 1.0F})
+        must(stage.world.add_joint({.body_a = hub,
+                                    .body_b = add(box_shape(1.1F, 0.012F, 0.012F), side),
+                                    .anchor_a = DVec3{0.3 * side, 0, 0}}));
+    stage.run(240);
+    EXPECT_NEAR(stage.state(hub).angular_velocity.y, 20, 0.6);
+    EXPECT_NEAR(stage.state(hub).linear_velocity.y, 3, 0.01);
+}
+
+TEST(Impacts, AWeightedBallRocksNoHigherAndSleepsUpright) {
+    for (const bool sleep : {false, true}) {
+        Stage stage({.angular_damping = sleep ? 0.05F : 0, .allow_sleep = sleep});
+        stage.add_floor(1);
+        const BodyPart parts[] = {{ball_shape(0.3)}, {ball_shape(0.14), {{0, -0.15, 0}}}};
+        const BodyId ball = stage.add(parts, {.pose = {{0, 0.3, 0}, axis_angle({0, 0, 1}, 0.3F)}, .friction = 1});
+        const auto tilt = [&] { return std::abs(2 * std::asin(stage.state(ball).pose.rotation.z)); };
+        for (int i = 0; i < (sleep ? 6000 : 1200) && !stage.state(ball).asleep; ++i) {
+            stage.run(1);
+            ASSERT_LT(tilt(), 0.305);
+        }
+        EXPECT_EQ(stage.state(ball).asleep, sleep);
+        EXPECT_TRUE(!sleep || tilt() < 0.03) << tilt();
+    }
+}
+
+TEST(Impacts, APendulumOnALooseStandKeepsSwinging) {
+    Stage stage({.angular_damping = 0});
+    stage.add_floor();
+    const BodyId stand = stage.add(box_shape(0.6F, 0.1F, 0.6F), {.pose = {{0, 0.1, 0}}, .density = 3000});
+    const BodyId bob = stage.add(ball_shape(0.08), {.pose = {{0.08, 0.5, 0}}});
+    must(stage.world.add_joint({.kind = JointKind::revolute,
+                                .body_a = stand,
+                                .body_b = bob,
+                                .anchor_a = DVec3{0, 1.4, 0},
+                                .axis = {0, 0, 1}}));
+    stage.run(480);
+    double farthest = 0;
+    for (int i = 0; i < 120; ++i) {
+        stage.run(1);
+        farthest = std::max(farthest, stage.position(bob).x);
+    }
+    EXPECT_NEAR(farthest, 0.08, 0.005);
+}
+
 TEST(Impacts, ABladeThatClearsAWallNeverTouchesIt) {
     for (const double hub : {0.0, 0.49}) {
         for (const float spin : {5.0F, 30.0F}) {

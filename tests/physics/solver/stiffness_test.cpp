@@ -204,6 +204,24 @@ TEST(Stiffness, AnArmsMotorsAndLimitsHoldAHeavyLoad) {
     EXPECT_NEAR(must(stage.world.state(shoulder)).position, -1, 0.002) << "the motor is too weak to hold it";
 }
 
+TEST(Stiffness, ALightArmsBrakesDoNotSlip) {
+    Stage stage;
+    BodyId last;
+    for (int i = 0; i < 6; ++i) {
+        const float girth = 0.05F - 0.006F * static_cast<float>(i);
+        const BodyId link = stage.add(box_shape(0.19F, girth, girth), {.pose = {{0.4 * i + 0.2, 0, 0}}});
+        must(stage.world.add_joint({.kind = JointKind::revolute,
+                                    .body_a = last,
+                                    .body_b = link,
+                                    .anchor_b = DVec3{-0.2, 0, 0},
+                                    .axis = {0, 0, 1},
+                                    .motor = {0, 2000}}));
+        last = link;
+    }
+    stage.run(120);
+    EXPECT_NEAR(stage.position(last).y, 0, 0.002);
+}
+
 TEST(Stiffness, ADoorOnTwoHingesThatDisagreeStillSwings) {
     Stage stage({.angular_damping = 0});
     const BodyId door = add_block(stage, {0.5F, 1, 0.02F}, {0.5, 0, 0}, 20, 0);
