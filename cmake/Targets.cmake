@@ -180,12 +180,17 @@ function(drft_program name)
     target_link_libraries(${name} PRIVATE ${program_LINKS})
 endfunction()
 
-# Declares a program of apps/. Its time goes in the libraries, so its own code is not worth optimising far.
-function(drft_app name)
+# Declares a program that shares the tools' precompiled headers, and is optimised no further than `level`.
+function(drft_tool name level)
     drft_program(${name} ${ARGN})
-    drft_limit_optimisation(${name} -O1)
+    drft_limit_optimisation(${name} ${level})
     target_compile_options(${name} PRIVATE -fPIC)
     drft_precompile(${name} tools OPTIONS -fPIC HEADERS ${drft_tool_headers})
+endfunction()
+
+# Declares a program of apps/. Its time goes in the libraries, so its own code is not worth optimising far.
+function(drft_app name)
+    drft_tool(${name} -O1 ${ARGN})
 endfunction()
 
 # Adds each folder directly under this one.

@@ -25,6 +25,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (input.starts_with("newmtl"))
         read("a.zip", zip_of({{"a.obj", "mtllib a.mtl\nusemtl red brick\nv 0 0 0\nf 1 1 1\nusemtl glass\nf 1 1 1"},
                               {"a.mtl", input}}));
+    if (input.starts_with("<materialx"))
+        read("a.usdz", zip_of({{"a.usda", "#usda 1.0\ndef Cube \"c\" (references = @a.mtlx@</MaterialX/Materials>) { "
+                                          "rel material:binding = </c/M> }"},
+                               {"a.mtlx", input}}));
     if (input.starts_with("NGSP")) read("a.spz", gzip_of(input));
     if (input.starts_with('{')) read("a.sog", zip_of({{"meta.json", input}}));
     if (size % 32 == 0) read("a.splat", input);

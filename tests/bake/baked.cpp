@@ -105,14 +105,4 @@ DAabb bounds_of(std::span<const DVec3> points) {
     return box;
 }
 
-testing::AssertionResult is_near(DVec3 actual, DVec3 expected, double tolerance) {
-    if (is_finite(actual) && max_component(abs(actual - expected)) <= tolerance) return testing::AssertionSuccess();
-    return testing::AssertionFailure() << actual.x << ' ' << actual.y << ' ' << actual.z << " is not " << expected.x
-                                       << ' ' << expected.y << ' ' << expected.z;
-}
-
-testing::AssertionResult is_near(Vec3 actual, Vec3 expected, double tolerance) {
-    return is_near(to_double(actual), to_double(expected), tolerance);
-}
-
 } // namespace drft::test

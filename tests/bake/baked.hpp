@@ -5,6 +5,7 @@
 
 #include "format/internal/scene_records.hpp"
 #include "support/check.hpp"
+#include "support/near.hpp"
 
 #include <functional>
 
@@ -50,7 +51,5 @@ ScenePrimitive cube();
 /// One node and mesh for each.
 Scene scene_of(std::vector<ScenePrimitive> primitives);
 DAabb bounds_of(std::span<const DVec3> points);
-testing::AssertionResult is_near(DVec3 actual, DVec3 expected, double tolerance = 1e-5);
-testing::AssertionResult is_near(Vec3 actual, Vec3 expected, double tolerance = 1e-5);
 
 } // namespace drft::test

@@ -70,14 +70,20 @@ TEST(Losses, AreNamed) {
                                      "12 500000.01 22 1 32 0 13 500000.01 23 1 33 0 0 3DSOLID 8 0 0 ENDSEC 0 EOF ",
                                      " ", "\n");
     const std::string usd = R"(#usda 1.0
-        def Cube "a" (reorder references = </b>) {
-            float[] primvars:displayOpacity = [0.2]
-            token visibility.timeSamples = {0: "inherited", 10: "invisible"}
+        def Cube "a" (reorder references = </b>
+                      references = </c> (offset = 10; customData = { int n = 1 })
+                      clips = { dictionary default = { string primPath = "/a" } }) {
+            double size.timeSamples = {0: 1, 10: 2}
         })";
+    const std::string ply =
+        replaced(replaced(sample("quad.ply"), "uchar green", "uchar quality"), "uchar blue", "uchar green");
     const std::string levels = zip_of({{"a.obj", one_triangle}, {"a_lod_b.obj", one_triangle}});
-    const std::pair<std::string, const char*> losses[] = {{dxf, "3DSOLID"},    {dxf, "origin was moved"},
-                                                          {usd, "reorders"},   {usd, "opacity"},
-                                                          {usd, "visibility"}, {levels, "_lod_"}};
+    const std::pair<std::string, const char*> losses[] = {
+        {dxf, "3DSOLID"},     {dxf, "origin was moved"},
+        {usd, "reorders"},    {usd, "layer offset"},
+        {usd, "value clips"}, {usd, "size"},
+        {ply, "quality"},     {replaced(dxf, "3DFACE\n", "3DFACE\n440\n33554559\n"), "transparency"},
+        {levels, "_lod_"}};
     for (const auto& [file, words] : losses) EXPECT_TRUE(contains(notes_of(must(import_bytes("a", file))), words));
 }
 

@@ -31,6 +31,11 @@ struct ImportOptions {
 
     Limits limits = {};
     Tasks* tasks = nullptr;
+    /// How often USD's subdivision surfaces are refined, up to 6. By default it is 2, or less if together they would
+    /// pass half a million triangles.
+    std::optional<unsigned> subdivision_level = {};
+    /// Overrides the length of the unit that the file declares or its format implies.
+    std::optional<double> metres_per_unit = {};
 };
 
 /// Reads a model, or the best model in a folder or zip archive. The format is told from the content, and from the

@@ -197,6 +197,7 @@ struct SceneNote {
     SceneNoteKind kind = SceneNoteKind::warning;
     std::string text = {};   ///< One sentence, safe to print.
     std::uint64_t count = 1; ///< How often it came up.
+    bool is_routine = false; ///< It leaves the user nothing to do, so a summary may leave it out.
 };
 
 struct Scene {

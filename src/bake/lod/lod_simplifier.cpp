@@ -6,9 +6,9 @@
 
 #include "bake/lod/lod_simplifier.hpp"
 
-#include "bake/geometry/disjoint_sets.hpp"
 #include "bake/geometry/hausdorff.hpp"
 #include "bake/mesh/operations.hpp"
+#include "import/internal/disjoint_sets.hpp"
 
 #include <meshoptimizer.h>
 
@@ -59,7 +59,7 @@ LodSimplifier::LodSimplifier(std::span<const MeshData* const> meshes, std::span<
     local_indices_.assign(positions.size(), no_vertex);
     const std::vector<std::uint32_t> merged = merge_normal_variants();
 
-    DisjointSets joined(positions.size());
+    import_detail::DisjointSets joined(positions.size());
     const auto for_each_triangle = [&](const auto& visit) {
         for (std::size_t m = 0; m < meshes.size(); ++m)
             for (std::size_t t = 0; t < meshes[m]->triangle_count(); ++t) {

@@ -5,9 +5,9 @@
 
 #include "bake/mesh/quantisation.hpp"
 
-#include "bake/geometry/disjoint_sets.hpp"
 #include "base/internal/hash.hpp"
 #include "base/internal/try.hpp"
+#include "import/internal/disjoint_sets.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -40,7 +40,7 @@ struct StepRange {
 };
 
 float smallest_component(const MeshData& mesh) {
-    DisjointSets components(mesh.vertex_count());
+    import_detail::DisjointSets components(mesh.vertex_count());
     for (std::size_t i = 0; i < mesh.indices.size(); i += 3) {
         components.join(mesh.indices[i], mesh.indices[i + 1], mesh.indices[i + 2]);
     }
@@ -111,7 +111,7 @@ private:
 };
 
 /// Joins submeshes where one's box ends on the plane that another's begins on: they may meet with no point in common.
-void join_abutting(const std::vector<Submesh>& submeshes, double cell, DisjointSets& sets) {
+void join_abutting(const std::vector<Submesh>& submeshes, double cell, import_detail::DisjointSets& sets) {
     struct Face {
         double plane;
         bool is_end;
@@ -135,12 +135,12 @@ void join_abutting(const std::vector<Submesh>& submeshes, double cell, DisjointS
     }
 }
 
-DisjointSets join_touching(const std::vector<Submesh>& submeshes, float cell) {
+import_detail::DisjointSets join_touching(const std::vector<Submesh>& submeshes, float cell) {
     std::size_t stored = 0, placed = 0;
     for (const Submesh& submesh : submeshes)
         (submesh.placements.empty() ? stored : placed) +=
             submesh.mesh.vertex_count() * submesh.instance_transforms().size();
-    DisjointSets sets(submeshes.size());
+    import_detail::DisjointSets sets(submeshes.size());
     if (stored == 0) return sets;
     // Searching a forest's every leaf would cost more than the whole bake, so then all are taken to touch.
     if (placed > 4 * stored + (1 << 21)) {
@@ -200,7 +200,7 @@ Result<QuantisedMeshes> choose_quantisation(BakeContext& context, ResidentMeshes
         return result;
     }
 
-    DisjointSets sets = join_touching(result.submeshes, whole.finest);
+    import_detail::DisjointSets sets = join_touching(result.submeshes, whole.finest);
     for (std::uint32_t i = 0; i < count; ++i) ranges[sets.find(i)].narrow(ranges[i]);
     for (std::uint32_t i = 0; i < count; ++i) {
         const StepRange& range = ranges[sets.find(i)];

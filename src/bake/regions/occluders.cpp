@@ -6,8 +6,8 @@
 
 #include "bake/regions/occluders.hpp"
 
-#include "bake/geometry/disjoint_sets.hpp"
 #include "bake/geometry/polygon.hpp"
+#include "import/internal/disjoint_sets.hpp"
 
 #include "base/internal/hash.hpp"
 
@@ -179,7 +179,7 @@ void search_shells(const IndexedTriangles& surface, std::span<const std::uint32_
                std::max(index(corner, 0), index(corner, 1));
     };
     std::ranges::sort(edges, {}, ends);
-    DisjointSets shells(triangles.size());
+    import_detail::DisjointSets shells(triangles.size());
     for (std::size_t first = 0, end = 0; first < edges.size(); first = end) {
         while (end < edges.size() && ends(edges[end]) == ends(edges[first])) ++end;
         if (end - first == 2) shells.join(edges[first] / 3, edges[first + 1] / 3);
@@ -198,7 +198,7 @@ void search_shells(const IndexedTriangles& surface, std::span<const std::uint32_
 } // namespace
 
 std::vector<Occluder> find_occluders(const IndexedTriangles& surface, double least_side) {
-    DisjointSets joined(surface.positions.size());
+    import_detail::DisjointSets joined(surface.positions.size());
     for (std::size_t i = 0; i < surface.indices.size(); i += 3)
         joined.join(surface.indices[i], surface.indices[i + 1], surface.indices[i + 2]);
     std::vector<Occluder> found;

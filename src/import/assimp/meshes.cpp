@@ -70,6 +70,17 @@ private:
             SceneTexture map = {.image = image_named(path.C_Str())};
             if (int set = 0; source.Get(AI_MATKEY_UVWSRC(type, 0), set) == aiReturn_SUCCESS && set > 0)
                 map.uv_set = static_cast<std::uint32_t>(set);
+            const auto wrap = [&](const char* key, unsigned, unsigned) {
+                int mode = aiTextureMapMode_Wrap;
+                source.Get(key, type, 0, mode);
+                return mode == aiTextureMapMode_Wrap     ? SceneWrap::repeat
+                       : mode == aiTextureMapMode_Mirror ? SceneWrap::mirror
+                                                         : SceneWrap::clamp;
+            };
+            map.wrap_u = wrap(AI_MATKEY_MAPPINGMODE_U(type, 0));
+            map.wrap_v = wrap(AI_MATKEY_MAPPINGMODE_V(type, 0));
+            if (source.GetTextureCount(type) > 1)
+                scene_.notes.push_back({SceneNoteKind::dropped, "all of a layered texture but its first image"});
             if (aiUVTransform moved; source.Get(AI_MATKEY_UVTRANSFORM(type, 0), moved) == aiReturn_SUCCESS) {
                 map.scale = {moved.mScaling.x, moved.mScaling.y};
                 map.offset = {moved.mTranslation.x, 1 - moved.mScaling.y - moved.mTranslation.y};
@@ -98,10 +109,9 @@ private:
     std::map<std::string, std::int32_t> images_;
 };
 
-std::vector<Vec3> to_vectors(const aiVector3D* values, std::size_t count, const aiVector3D* less = nullptr) {
+std::vector<Vec3> to_vectors(const aiVector3D* values, std::size_t count) {
     std::vector<Vec3> vectors(values != nullptr ? count : 0);
-    for (std::size_t i = 0; i < vectors.size(); ++i)
-        vectors[i] = to_vector(less != nullptr ? values[i] - less[i] : values[i]);
+    for (std::size_t i = 0; i < vectors.size(); ++i) vectors[i] = to_vector(values[i]);
     return vectors;
 }
 
@@ -117,10 +127,7 @@ ScenePrimitive convert_primitive(const aiMesh& mesh, Scene& scene) {
     }
     for (const aiColor4D& color : std::span(mesh.mColors[0], mesh.mColors[0] != nullptr ? count : 0))
         primitive.colors.push_back({color.r, color.g, color.b, color.a});
-    for (const aiAnimMesh* target : std::span(mesh.mAnimMeshes, mesh.mNumAnimMeshes))
-        primitive.morph_targets.push_back(
-            {target->mName.C_Str(),
-             to_vectors(target->mNumVertices == count ? target->mVertices : nullptr, count, mesh.mVertices)});
+    if (mesh.HasVertexColors(1)) scene.notes.push_back({SceneNoteKind::dropped, "a mesh's further color sets"});
 
     Triangulator triangulator;
     std::uint64_t lines = 0;

@@ -5,7 +5,7 @@
 #include "base/internal/try.hpp"
 #include "import/collada/morphs.hpp"
 #include "import/formats.hpp"
-#include "import/io/text.hpp"
+#include "import/io/xml.hpp"
 
 #include <algorithm>
 
@@ -83,16 +83,8 @@ std::string text_for_assimp(pugi::xml_node root) {
 } // namespace collada
 
 Status read_collada(ImportContext& context) {
-    const SourceFile file = to_utf8(context.file);
-    const std::string_view text = as_text(file.data.bytes);
-    DRFT_TRY(context.charge(text.size(), 6, "its XML"));
     pugi::xml_document xml;
-    const pugi::xml_parse_result parsed =
-        xml.load_buffer(text.data(), text.size(), pugi::parse_default | pugi::parse_trim_pcdata, pugi::encoding_utf8);
-    if (!parsed)
-        return Error(ErrorCode::malformed, "line %zu: the XML is damaged (%s)",
-                     line_number(text, text.data() + std::min(text.size(), static_cast<std::size_t>(parsed.offset))),
-                     parsed.description());
+    DRFT_TRY(parse_xml(context, context.file, xml));
     const pugi::xml_node root = xml.child("COLLADA");
     if (!root) return Error(ErrorCode::malformed, "it is XML, but has no COLLADA element");
     const std::vector<collada::SourceMaterial> materials = collada::number_materials(root);

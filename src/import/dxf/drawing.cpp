@@ -17,6 +17,8 @@ namespace {
 double metres_of_insunits(int code) {
     constexpr double metres[] = {1,       0.0254, 0.3048, 1609.344, 1e-3, 1e-2, 1,  1e3, 2.54e-8,
                                  2.54e-5, 0.9144, 1e-10,  1e-9,     1e-6, 0.1,  10, 100};
+    constexpr double survey_foot = 1200.0 / 3937, survey_feet[] = {1, 1.0 / 12, 3, 5280};
+    if (code >= 21 && code <= 24) return survey_foot * survey_feet[code - 21];
     return code >= 0 && code < std::ssize(metres) ? metres[code] : 1;
 }
 
@@ -95,6 +97,9 @@ private:
     bool is_shown(const Record& entity) {
         if (entity.integer(67) != 0) return false;
         if (entity.integer(60) != 0) context_.drop("an invisible entity");
+        // This bit says that the low byte is its own opacity, and not its layer's or block's.
+        if (const int alpha = entity.integer(440); (alpha & 0x2000000) != 0 && (alpha & 255) != 255)
+            context_.drop("an entity's transparency");
         return entity.integer(60) == 0;
     }
 

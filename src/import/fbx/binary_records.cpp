@@ -156,6 +156,8 @@ bool is_binary(std::string_view file) {
 
 RecordTree parse_binary(std::string_view file, Budget& budget) {
     if (file.size() < file_header_bytes) throw Error(ErrorCode::malformed, "it stops short within its header");
+    if (file.substr(20, 3) == " \x1A ")
+        throw Error(ErrorCode::malformed, "a text editor has turned its zero bytes into blanks; get the file again");
     const Encoding encoding = file[22] == 0 ? Encoding::little_endian : Encoding::big_endian;
     RecordTree tree = {.root = {.encoding = encoding}, .version = load_as<std::uint32_t>(&file[23], encoding)};
     refuse_if_old(tree.version);

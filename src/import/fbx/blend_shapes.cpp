@@ -26,7 +26,7 @@ public:
                  add_target(shapes[i]->name.empty() ? source.name : shapes[i]->name, *shapes[i]->record,
                             masks ? std::span<const double>(percents) : std::span<const double>())});
         }
-        std::ranges::stable_sort(channel.stops, {}, &BlendChannel::Stop::percent);
+        std::ranges::stable_sort(channel.stops, {}, &BlendStop::amount);
         return channel;
     }
 
@@ -73,14 +73,6 @@ private:
 };
 
 } // namespace
-
-void BlendChannel::set_weights(double percent, std::span<double> weights) const {
-    const auto to = std::ranges::upper_bound(stops.begin() + 1, stops.end() - 1, percent, {}, &Stop::percent);
-    const Stop& from = *(to - 1);
-    const double share = to->percent > from.percent ? (percent - from.percent) / (to->percent - from.percent) : 1;
-    if (from.target >= 0) weights[static_cast<std::size_t>(from.target)] = 1 - share;
-    if (to->target >= 0) weights[static_cast<std::size_t>(to->target)] = share;
-}
 
 std::vector<BlendChannel> read_blend_shapes(const Document& document, const Object& source, Geometry& geometry) {
     ShapeReader reader(document, geometry);

@@ -69,7 +69,7 @@ public:
                            {rest.begin(), rest.end()},
                            [&](double tick, std::span<double> out) {
                                for (std::size_t i = 0; i < channels.size(); ++i)
-                                   channels[i].set_weights(percents[i].at(tick).x, out);
+                                   set_blend_weights(channels[i].stops, percents[i].at(tick).x, out);
                            }});
     }
 

@@ -222,12 +222,11 @@ private:
         if (bound.image == material_.base_color_map.image)
             bound = {};
         else
-            bound.channel = textures_.has_alpha(bound.image) ? 3 : 0;
+            bound.prefers_alpha = true;
     }
 
     void read_shader(const Shader& shader) {
         constexpr DVec3 white = {1, 1, 1};
-        constexpr double nits_of_white = 1000;
         prefix_ = shader.prefix;
         set_base(color(shader.base.value, white * 0.8) * number(shader.base.weight, 1), shader.base.map);
         material_.metallic =
@@ -238,7 +237,8 @@ private:
         else
             material_.roughness = bind(shader.roughness.map, material_.roughness_map) ? 1 : roughness;
         set_emissive(color(shader.emissive.value, {}),
-                     number(shader.emissive.weight, 1) * number(shader.luminance, nits_of_white) / nits_of_white,
+                     number(shader.emissive.weight, 1) * number(shader.luminance, nits_of_unit_emission) /
+                         nits_of_unit_emission,
                      shader.emissive.map);
         set_opacity(mean(color(shader.opacity.value, white)), shader.opacity.map);
         material_.transmission = unit_value(number(shader.transmission.weight, 0));
@@ -274,8 +274,7 @@ private:
         if (is_principled()) return 1 - square_root(shininess) / 10;
         const bool matte = equals_lower(source_["ShadingModel"].text(), "lambert") ||
                            source_.vector("SpecularColor", {1, 1, 1}) * source_.number("SpecularFactor", 1) == DVec3{};
-        // A Blinn-Phong exponent n is about as wide as a microfacet lobe with alpha^2 = 2 / (n + 2), and alpha = r^2.
-        return matte ? 1 : square_root(square_root(2 / (shininess + 2)));
+        return matte ? 1 : roughness_of_exponent(static_cast<float>(std::min(shininess, 1e30)));
     }
 
     void read_phong() {

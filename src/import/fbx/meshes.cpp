@@ -126,7 +126,8 @@ private:
             mesh.name = model.attribute->name.empty() ? model.object->name : model.attribute->name;
             mesh.primitives = std::move(shared.geometry.primitives);
             std::vector<double> weights(mesh.primitives[0].morph_targets.size());
-            for (const BlendChannel& channel : *shared.channels) channel.set_weights(channel.rest_percent, weights);
+            for (const BlendChannel& channel : *shared.channels)
+                set_blend_weights(channel.stops, channel.rest_percent, weights);
             for (const double weight : weights) mesh.morph_weights.push_back(static_cast<float>(weight));
         } else {
             const SceneMesh& first = scene_.meshes[static_cast<std::size_t>(shared.meshes.begin()->second)];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "import/fbx/document.hpp"
+#include "import/scene/smoothing.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -9,15 +10,11 @@
 
 namespace drft::import_detail::fbx {
 
-/// A mesh's control points and polygons. A corner is one use of a point by a polygon.
-struct Polygons {
+/// A mesh's control points and polygons.
+struct Polygons : PolygonTopology {
     Polygons(const Document& document, const Object& geometry);
 
     std::vector<DVec3> points;
-    std::vector<std::uint32_t> corners;      ///< Each one's point.
-    std::vector<std::uint32_t> starts = {0}; ///< Each polygon's first corner, and then the count of corners.
-
-    std::uint32_t count() const { return static_cast<std::uint32_t>(starts.size() - 1); }
 };
 
 /// Values of `width` numbers that are mapped onto a mesh by corner, point or polygon: a layer element.

@@ -1,7 +1,6 @@
 #include "import/fbx/textures.hpp"
 
 #include "base/internal/elementary.hpp"
-#include "image/internal/codecs.hpp"
 #include "import/io/text.hpp"
 
 #include <algorithm>
@@ -16,23 +15,6 @@ bool has_content(const Record& content) {
     for (Values values = content.values(); const Value value = values.next();)
         if (!value.text.empty()) return true;
     return false;
-}
-
-/// False if it is not base64.
-bool append_base64(std::string_view text, std::string& bytes) {
-    constexpr std::string_view alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    std::uint32_t pending = 0, bits = 0;
-    for (const char character : text) {
-        if (character == '=' || is_space(character)) continue;
-        const std::size_t digit = alphabet.find(character);
-        if (digit == std::string_view::npos) return false;
-        pending = pending << 6 | static_cast<std::uint32_t>(digit);
-        bits += 6;
-        if (bits < 8) continue;
-        bits -= 8;
-        bytes += static_cast<char>(pending >> bits);
-    }
-    return true;
 }
 
 /// An image may be in several strings, and in the text form each is base64 by itself.
@@ -119,16 +101,6 @@ std::int32_t Textures::image_of(const Source& source) {
         found->second = append(context.scene.images, {std::move(path), std::move(*bytes)});
     else
         context.warn("a texture is left unbound: the embedded image %s is not valid base64", Quoted(path).c_str());
-    return found->second;
-}
-
-bool Textures::has_alpha(std::int32_t image) {
-    const auto [found, is_new] = alphas_.emplace(image, false);
-    const Bytes file = document_.context.scene.images[static_cast<std::size_t>(image)].data.bytes;
-    if (is_new && image::identify(file) != image::FileKind::jpeg) {
-        const Result<image::Pixels> pixels = image::decode(file, document_.context.options.limits);
-        found->second = pixels && !image::is_opaque(*pixels);
-    }
     return found->second;
 }
 

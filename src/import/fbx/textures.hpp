@@ -18,8 +18,6 @@ public:
     std::string_view path_of(const Object& texture);
     /// Its image is -1, with a note, if there is none to be had. `uv_names` are those of the mesh.
     SceneTexture bind(const Object& texture, std::span<const std::string_view> uv_names);
-    /// Whether one of the scene's images is anywhere less than opaque.
-    bool has_alpha(std::int32_t image);
 
 private:
     struct Source {
@@ -36,7 +34,6 @@ private:
     std::map<std::uint32_t, Source> sources_;
     std::map<const Record*, std::int32_t> embedded_images_;
     std::map<std::uint32_t, std::int32_t> images_by_texture_;
-    std::map<std::int32_t, bool> alphas_;
 };
 
 } // namespace drft::import_detail::fbx

@@ -8,35 +8,6 @@
 namespace drft::import_detail::gltf {
 namespace {
 
-std::string decode_base64(std::string_view text) {
-    static constexpr std::uint8_t foreign = 64, skipped = 65;
-    static constexpr auto digits = [] {
-        std::array<std::uint8_t, 256> table = {};
-        table.fill(foreign);
-        constexpr std::string_view alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-        for (std::uint8_t i = 0; i < 64; ++i) table[static_cast<std::uint8_t>(alphabet[i])] = i;
-        table['-'] = 62;
-        table['_'] = 63;
-        for (const char blank : std::string_view("= \t\r\n")) table[static_cast<std::uint8_t>(blank)] = skipped;
-        return table;
-    }();
-    std::string bytes(text.size() / 4 * 3 + 3, '\0');
-    char* out = bytes.data();
-    std::uint32_t pending = 0, bits = 0;
-    for (const char character : text) {
-        const std::uint8_t digit = digits[static_cast<std::uint8_t>(character)];
-        if (digit == foreign) throw Error(ErrorCode::malformed, "its data URI is not valid base64");
-        if (digit == skipped) continue;
-        pending = pending << 6 | digit;
-        bits += 6;
-        if (bits < 8) continue;
-        bits -= 8;
-        *out++ = static_cast<char>(pending >> bits);
-    }
-    bytes.resize(static_cast<std::size_t>(out - bytes.data()));
-    return bytes;
-}
-
 SharedBytes open_buffer(ImportContext& context, const Json& buffer, const std::optional<SharedBytes>& binary) {
     const std::string_view uri = buffer["uri"].text();
     if (uri.empty()) {
@@ -84,7 +55,10 @@ std::optional<SharedBytes> decode_data_uri(std::string_view uri) {
     std::string_view payload = uri.substr(comma + 1);
     std::string unescaped;
     if (payload.find('%') != payload.npos) payload = unescaped = percent_decode(payload);
-    return share(uri.substr(0, comma).ends_with(";base64") ? decode_base64(payload) : std::string(payload));
+    if (!uri.substr(0, comma).ends_with(";base64")) return share(std::string(payload));
+    std::string bytes;
+    if (!append_base64(payload, bytes)) throw Error(ErrorCode::malformed, "its data URI is not valid base64");
+    return share(std::move(bytes));
 }
 
 Document::Document(ImportContext& source, Json json, const std::optional<SharedBytes>& binary)

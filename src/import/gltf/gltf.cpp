@@ -50,6 +50,7 @@ void check_version(const Json& root) {
     if (!asset) throw Error(ErrorCode::malformed, "it is JSON, but has no \"asset\" and so is not glTF");
     const std::string stated = version.is_text() ? std::string(version.text()) : version.serialised();
     if (version && stated != "2" && !stated.starts_with("2.")) refuse_version(stated);
+    if (const Json least = asset["minVersion"]; least.is_text() && least.text() != "2.0") refuse_version(least.text());
 }
 
 void check_extensions(ImportContext& context, const Json& root) {

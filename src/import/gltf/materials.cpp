@@ -112,9 +112,14 @@ private:
         material.base_color_map = read_texture(json["diffuseTexture"]);
         material.metallic_stated = true;
         if (json["specularGlossinessTexture"]) {
-            context_.drop("a specular-glossiness image; its surface is a plain dielectric");
+            context_.drop("the specular color of a specular-glossiness image; its surface is a dielectric");
             material.metallic = 0;
-            material.roughness = 0.4277F;
+            // Roughness is 1 - factor x alpha.
+            SceneTexture& map = material.roughness_map = read_texture(json["specularGlossinessTexture"]);
+            map.channel = 3;
+            map.gain.w = -json["glossinessFactor"].real(1);
+            map.bias.w = 1;
+            material.roughness = map.image >= 0 ? 1 : 0.4277F;
         } else {
             material.roughness = 1 - json["glossinessFactor"].real(1);
             convert_specular(read_vector(json["specularFactor"], Vec3{1, 1, 1}), material);
@@ -136,9 +141,8 @@ private:
 
     SceneTexture read_texture(const Json& use) {
         if (!use) return {};
-        const std::size_t place = use["index"].index(textures_.size());
-        const Json& texture = textures_[place];
-        SceneTexture out = {.image = choose_image(texture, place)};
+        const Json& texture = textures_[use["index"].index(textures_.size())];
+        SceneTexture out = {.image = choose_image(texture)};
         if (const Json index = texture["sampler"]) {
             const Json& sampler = samplers_[index.index(samplers_.size())];
             out.wrap_u = read_wrap(sampler["wrapS"]);
@@ -155,7 +159,7 @@ private:
         return out;
     }
 
-    std::int32_t choose_image(const Json& texture, std::size_t place) {
+    std::int32_t choose_image(const Json& texture) {
         const Json extensions = texture["extensions"];
         bool named = false;
         for (const Json& source :
@@ -167,7 +171,7 @@ private:
             if (*image_places_[index] >= 0) return *image_places_[index];
         }
         if (!named)
-            context_.warn("texture %zu has %s and is left unbound; export it with PNG, JPEG or WebP images", place,
+            context_.warn("a texture has %s and is left unbound; export it with PNG, JPEG or WebP images",
                           extensions["KHR_texture_basisu"] ? "only a KTX2 image"
                           : extensions["EXT_texture_avif"] ? "only an AVIF image"
                                                            : "no image");

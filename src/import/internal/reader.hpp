@@ -96,6 +96,8 @@ inline float roughness_of_exponent(float exponent) {
     constexpr float ratio = 3.347F;
     return square_root(square_root(ratio / (ratio + (exponent > 0 ? exponent : 0))));
 }
+/// The luminance that an emission of 1 stands for, where a material gives nits. It is OpenPBR's usual value.
+inline constexpr double nits_of_unit_emission = 1000;
 /// From sRGB and alpha, each from 0 to 1.
 Vec4 linear_color(Vec4 srgb);
 /// From the bytes of 0xRRGGBBAA, in sRGB.

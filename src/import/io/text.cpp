@@ -1,6 +1,7 @@
 #include "import/io/text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <limits>
 
@@ -31,6 +32,36 @@ std::string percent_decode(std::string_view text) {
         if (byte) i += 2;
     }
     return decoded;
+}
+
+bool append_base64(std::string_view text, std::string& bytes) {
+    static constexpr std::uint8_t foreign = 64, skipped = 65;
+    static constexpr auto digits = [] {
+        std::array<std::uint8_t, 256> table = {};
+        table.fill(foreign);
+        constexpr std::string_view alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+        for (std::uint8_t i = 0; i < 64; ++i) table[static_cast<std::uint8_t>(alphabet[i])] = i;
+        table['-'] = 62;
+        table['_'] = 63;
+        for (const char blank : std::string_view("= \t\r\n")) table[static_cast<std::uint8_t>(blank)] = skipped;
+        return table;
+    }();
+    const std::size_t start = bytes.size();
+    bytes.resize(start + text.size() / 4 * 3 + 3);
+    char* out = bytes.data() + start;
+    std::uint32_t pending = 0, bits = 0;
+    for (const char character : text) {
+        const std::uint8_t digit = digits[static_cast<std::uint8_t>(character)];
+        if (digit == foreign) return false;
+        if (digit == skipped) continue;
+        pending = pending << 6 | digit;
+        bits += 6;
+        if (bits < 8) continue;
+        bits -= 8;
+        *out++ = static_cast<char>(pending >> bits);
+    }
+    bytes.resize(static_cast<std::size_t>(out - bytes.data()));
+    return true;
 }
 
 std::string ascii_lower(std::string_view text) {

@@ -18,6 +18,8 @@ namespace drft::import_detail {
 SourceFile to_utf8(const SourceFile& file);
 /// A % that two hexadecimal digits do not follow stays as it is.
 std::string percent_decode(std::string_view text);
+/// Takes either alphabet, and passes over blanks and padding. False if it is not base64.
+bool append_base64(std::string_view text, std::string& bytes);
 /// Of one to eight digits and nothing else.
 std::optional<std::uint32_t> parse_hexadecimal(std::string_view digits);
 

@@ -26,6 +26,7 @@ std::optional<Vec3> read_color(Tokenizer& words) {
 struct MapLine {
     SceneTexture texture;
     std::string_view name;
+    Vec2 range = {0, 1}; ///< The base that is added to its values, and their gain.
     std::optional<float> bump_scale;
     std::optional<std::uint8_t> channel;
 };
@@ -38,12 +39,13 @@ MapLine parse_map(Tokenizer words) {
         Tokenizer arguments = words;
         arguments.next();
         if (option == "-o" || option == "-s" || option == "-t" || option == "-mm") {
-            const float usual = option == "-s" ? 1 : 0;
-            const float first = read_float(arguments).value_or(usual);
+            const float usual = option == "-s" || option == "-mm" ? 1 : 0;
+            const float first = read_float(arguments).value_or(option == "-s" ? 1 : 0);
             const Vec2 value = {first, read_float(arguments).value_or(usual)};
             read_float(arguments);
             if (option == "-o") offset = value;
             if (option == "-s") map.texture.scale = value;
+            if (option == "-mm") map.range = value;
         } else if (option == "-bm") {
             map.bump_scale = read_float(arguments);
         } else if (option == "-clamp") {
@@ -103,6 +105,8 @@ private:
         if (key == "pr") return into(roughness_, read_float(words));
         if (key == "pm") return into(metallic_, read_float(words));
         if (key == "tr") return into(transparency_, read_float(words));
+        if (key == "illum") return into(illumination_, read_float(words));
+        if (key == "tf" || key == "kt") filter_ = read_color(words);
         if (key == "d") {
             if (words.peek() == "-halo") words.next();
             return into(opacity_, read_float(words));
@@ -111,7 +115,7 @@ private:
             if (read_float(words).value_or(0) != 0) context_.drop("a material's sheen, clear coat or anisotropy");
             return true;
         }
-        constexpr std::string_view unused[] = {"", "ka", "kt", "km", "tf", "ni", "illum", "sharpness", "pcr", "anisor"};
+        constexpr std::string_view unused[] = {"", "ka", "kt", "km", "tf", "ni", "sharpness", "pcr", "anisor"};
         return key.starts_with('#') || std::ranges::find(unused, key) != std::end(unused);
     }
 
@@ -144,6 +148,11 @@ private:
         if (place == &material_.normal_map) {
             has_normal_map_ = true;
             material_.normal_scale = map.bump_scale.value_or(1);
+        } else {
+            const auto [base, gain] = map.range;
+            const bool covers_alpha = place != &material_.base_color_map;
+            place->gain = {gain, gain, gain, covers_alpha ? gain : 1};
+            place->bias = {base, base, base, covers_alpha ? base : 0};
         }
         place->prefers_alpha = place == &material_.opacity_map && !map.channel;
         return true;
@@ -156,6 +165,14 @@ private:
         if (diffuse_) material.base_color = {diffuse_->x, diffuse_->y, diffuse_->z, 1};
         // Scanning tools write "Tr 1" for opaque, and nobody means a surface that cannot be seen.
         if (transparency_ >= 1.0F) transparency_.reset();
+        // Maya gives opacity only as this filter, with illumination model 4. Others write black or white for none.
+        if (const float mean = dot(filter_.value_or(Vec3()), {1, 1, 1}) / 3; mean > 0 && mean < 0.999F) {
+            if (!opacity_ && !transparency_ && illumination_ == 4.0F)
+                opacity_ = mean;
+            else if (opacity_.value_or(1 - transparency_.value_or(0)) >= 1 || filter_->x != filter_->y ||
+                     filter_->y != filter_->z)
+                context_.drop("a material's transmission filter");
+        }
         material.base_color.w = std::clamp(opacity_.value_or(1 - transparency_.value_or(0)), 0.0F, 1.0F);
         if (material.base_color.w < 1 || material.opacity_map.image >= 0) material.alpha = SceneAlpha::blend;
         if ((material.opacity_map.channel == 3 || material.opacity_map.prefers_alpha) &&
@@ -176,8 +193,8 @@ private:
     ImportContext& context_;
     const SourceFile& file_;
     SceneMaterial& material_;
-    std::optional<Vec3> diffuse_, specular_, emissive_;
-    std::optional<float> shininess_, roughness_, metallic_, opacity_, transparency_;
+    std::optional<Vec3> diffuse_, specular_, emissive_, filter_;
+    std::optional<float> shininess_, roughness_, metallic_, opacity_, transparency_, illumination_;
     bool has_normal_map_ = false;
 };
 

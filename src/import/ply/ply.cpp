@@ -26,6 +26,13 @@ public:
             {color.x, color.y, color.z, alpha_ ? static_cast<float>(record.values[*alpha_] / full_alpha_) : 1});
     }
 
+    /// Of the properties that it reads.
+    std::vector<std::optional<std::size_t>> places() const {
+        std::vector<std::optional<std::size_t>> all(places_.begin(), places_.end());
+        if (!all.empty()) all.push_back(alpha_);
+        return all;
+    }
+
     /// Some files hold bytes' values in floats.
     static void make_linear(std::vector<Vec4>& list) {
         const float full = std::ranges::any_of(list, [](Vec4 c) { return std::max({c.x, c.y, c.z}) > 2; }) ? 255 : 1;
@@ -86,6 +93,12 @@ public:
     }
 
 private:
+    void drop_unread(const Element& element, std::span<const std::optional<std::size_t>> read) {
+        for (std::size_t i = 0; i < element.properties.size(); ++i)
+            if (std::ranges::count(read, std::optional(i)) == 0)
+                context_.drop("the %s property %s", element.name.c_str(), Quoted(element.properties[i].name).c_str());
+    }
+
     Status read_vertices() {
         const Element& element = *vertex_;
         const std::vector<std::size_t> position = element.find_all({"x", "y", "z"}),
@@ -95,6 +108,11 @@ private:
         if (position.empty()) return Error(ErrorCode::malformed, "its vertices lack x, y or z");
         DRFT_TRY(context_.charge(element.count, 72, "the vertices"));
         const Colors colors(element);
+        std::vector<std::optional<std::size_t>> read = colors.places();
+        for (const std::vector<std::size_t>* places : {&position, &normal})
+            read.insert(read.end(), places->begin(), places->end());
+        if (u && v) read.insert(read.end(), {u, v});
+        drop_unread(element, read);
         points_.reserve(element.count);
         return file_.read(element, [&](const Record& record) {
             points_.push_back(record.triple(position));
@@ -121,6 +139,9 @@ private:
         const std::optional<std::size_t> uvs = element.find_list({"texcoord"}), texture = element.find({"texnumber"});
         if (!indices) return Error(ErrorCode::malformed, "its faces have no list of vertex indices");
         const Colors colors(element);
+        std::vector<std::optional<std::size_t>> read = colors.places();
+        read.insert(read.end(), {indices, uvs, texture});
+        drop_unread(element, read);
         return file_.read(element, [&](const Record& record) -> Status {
             const std::vector<double>& corners = record.lists[*indices];
             if (corners.size() < 3) {

@@ -26,6 +26,14 @@ std::uint64_t set_influences(ScenePrimitive& primitive, std::span<std::vector<In
     return crowded;
 }
 
+void set_blend_weights(std::span<const BlendStop> stops, double amount, std::span<double> weights) {
+    const auto to = std::ranges::upper_bound(stops.begin() + 1, stops.end() - 1, amount, {}, &BlendStop::amount);
+    const BlendStop& from = *(to - 1);
+    const double share = to->amount > from.amount ? (amount - from.amount) / (to->amount - from.amount) : 1;
+    if (from.target >= 0) weights[static_cast<std::size_t>(from.target)] = 1 - share;
+    if (to->target >= 0) weights[static_cast<std::size_t>(to->target)] = share;
+}
+
 void add_matrix_tracks(SceneClip& clip, std::uint32_t node, std::span<const double> seconds,
                        std::span<const DMat4> transforms) {
     SceneTrack translations = {.node = node, .property = SceneProperty::translation};

@@ -83,6 +83,9 @@ bool rounding_moves_a_vertex(const Scene& scene, double tolerance) {
 Status set_root_transform(ImportContext& context) {
     Scene& scene = context.scene;
     scene.source_up = context.options.up.value_or(scene.source_up);
+    scene.metres_per_unit = context.options.metres_per_unit.value_or(scene.metres_per_unit);
+    if (!(scene.metres_per_unit > 1e-30 && scene.metres_per_unit < 1e30))
+        return Error(ErrorCode::invalid_argument, "metres_per_unit is not a length above 0");
     scene.root_transform = up_axis_rotation(scene.source_up);
     if (scene.source_up != UpAxis::y) {
         constexpr const char* names[] = {"+Y", "+Z", "+X", "-Y", "-Z", "-X"};

@@ -39,7 +39,9 @@ private:
 Result<Vec4> read_binary(ImportContext& context, ScenePrimitive& primitive) {
     const Bytes bytes = context.bytes();
     if (bytes.size() < header_bytes) return Error(ErrorCode::malformed, "it stops short of a whole STL header");
-    const std::size_t count = load<std::uint32_t>(bytes, 80), room = (bytes.size() - header_bytes) / facet_bytes;
+    const std::size_t stated = load<std::uint32_t>(bytes, 80), room = (bytes.size() - header_bytes) / facet_bytes;
+    // A writer that streams its facets may never go back to count them.
+    const std::size_t count = stated == 0 && bytes.size() == header_bytes + room * facet_bytes ? room : stated;
     if (count > room)
         return Error(ErrorCode::malformed,
                      "it stops short, or is not STL: its header counts %zu triangles, but %zu fit", count, room);
@@ -116,6 +118,7 @@ Result<DVec3> read_text(ImportContext& context, std::string_view text, ScenePrim
             closed = word != "solid";
             skip_name(words);
         } else if (word == "color" || word.starts_with('#') || word.starts_with("//")) {
+            if (word == "color") context.drop("the color of a solid in a text STL");
             words.line();
         } else if (word != "endfacet") {
             return before.expected("\"facet\" or \"endsolid\"");

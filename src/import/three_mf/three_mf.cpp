@@ -1,6 +1,6 @@
 #include "base/internal/try.hpp"
 #include "import/formats.hpp"
-#include "import/io/text.hpp"
+#include "import/io/xml.hpp"
 
 #include <pugixml.hpp>
 
@@ -178,15 +178,8 @@ public:
 
 private:
     Status parse(const SourceFile& source, pugi::xml_document& document) {
-        const SourceFile file = to_utf8(source);
-        const std::string_view text = as_text(file.data.bytes);
-        DRFT_TRY(context_.charge(text.size(), 6, "its XML"));
-        const pugi::xml_parse_result result =
-            document.load_buffer(text.data(), text.size(), pugi::parse_default, pugi::encoding_utf8);
-        if (result) return {};
-        const char* at = text.data() + std::min(text.size(), static_cast<std::size_t>(result.offset));
-        return Error(ErrorCode::malformed, "%s, line %zu: the XML is damaged (%s)", Quoted(file.path).c_str(),
-                     line_number(text, at), result.description());
+        const Status parsed = parse_xml(context_, source, document);
+        return parsed ? parsed : parsed.error().within("%s", Quoted(source.path).c_str());
     }
 
     Result<ModelPart*> open_part(std::string_view path) {
@@ -228,6 +221,7 @@ private:
             context_.warn("a texture is left unbound: its group names one that is not there");
             return {};
         }
+        if (attribute(found->second, "filter") == "nearest") context_.drop("a texture's nearest-texel filtering");
         const auto wrap = [&](const char* name) {
             const std::string_view style = attribute(found->second, name);
             return style == "mirror"                     ? SceneWrap::mirror
@@ -374,6 +368,10 @@ private:
                                    static_cast<std::uint32_t>(vertex));
             }
         }
+        if (child(mesh, "triangles").find_child([](pugi::xml_node triangle) {
+                return triangle.attribute("paint_color") || triangle.attribute("slic3rpe:mmu_segmentation");
+            }))
+            context_.drop("the colors that a slicer painted on an object");
         if (child(mesh, "beamlattice")) context_.drop("beam lattices");
         object.mesh = append(scene_.meshes, builder.take(attribute(object.element, "name")));
         return {};

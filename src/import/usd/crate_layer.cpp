@@ -51,6 +51,7 @@ enum TypeCode : std::uint8_t {
     samples_code = 46,
     payload_code = 47,
     double_vector_code = 48,
+    offset_vector_code = 49,
     string_vector_code = 50,
     payload_list_code = 55,
     time_code = 56,
@@ -355,12 +356,17 @@ private:
         }
     }
 
+    void read_layer_offset(Cursor& cursor) {
+        if (next<std::array<double, 2>>(cursor) != std::array{0.0, 1.0})
+            context_.note(SceneNoteKind::dropped, dropped_layer_offset);
+    }
+
     Arc next_arc(Cursor& cursor, std::uint8_t type) {
         charge(1, 4 * sizeof(Arc));
         Arc arc;
         if (type != path_list_code) arc.asset = next_string(cursor);
         arc.path = path_text(next<std::uint32_t>(cursor));
-        if (type == reference_list_code || (type != path_list_code && minor_ >= 8)) take(cursor, 16);
+        if (type == reference_list_code || (type != path_list_code && minor_ >= 8)) read_layer_offset(cursor);
         for (auto left = type == reference_list_code ? next<std::uint64_t>(cursor) : 0; left > 0; --left) {
             next_string(cursor);
             jump(cursor);
@@ -419,6 +425,14 @@ private:
                 spec.chosen_variants[set] = next_string(cursor);
             }
         }
+        if (handle.type() == offset_vector_code) {
+            Cursor cursor = at(handle.payload());
+            for (auto left = next<std::uint64_t>(cursor); left > 0; --left) {
+                charge(1, 16);
+                read_layer_offset(cursor);
+            }
+        }
+        if (key == "clips") context_.note(SceneNoteKind::dropped, dropped_value_clips);
         if (key == "primChildren") spec.child_order = decode(handle).texts;
         if (&spec == &layer_.root) layer_.metadata[key] = value_of(handle);
         if (!handle.is_inline()) return;
@@ -436,6 +450,8 @@ private:
             property.beats_descendants = decode(handle).texts == std::vector<std::string>{"strongerThanDescendants"};
         if (key == "elementSize" && handle.is_inline())
             property.element_size = static_cast<std::uint32_t>(handle.payload());
+        if (key == "weight")
+            for (const double weight : decode(handle).numbers) property.weight = weight;
         if (key == "interpolation")
             for (std::string& text : decode(handle).texts) property.interpolation = std::move(text);
         if (key != "targetPaths" && key != "connectionPaths") return;

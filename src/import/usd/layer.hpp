@@ -18,6 +18,9 @@ using gltf::or_throw;
 /// Of prims inside prims, and of references inside references.
 inline constexpr std::size_t deepest_nesting = 200;
 
+inline constexpr const char* dropped_layer_offset = "a layer offset; its samples play at their own times";
+inline constexpr const char* dropped_value_clips = "value clips; flatten the stage to keep their animation";
+
 /// Any value or array of values, flattened. A quaternion is w, x, y, z; a matrix goes by rows. A blocked one is empty.
 struct Value {
     std::vector<double> numbers;
@@ -34,6 +37,7 @@ struct Property {
     std::string interpolation;
     std::size_t element_size = 0;
     bool beats_descendants = false; ///< Of a material binding.
+    double weight = 0;              ///< Of a blend shape's in-between.
 };
 
 /// An empty asset means the same file, and an empty path the default prim.
@@ -86,5 +90,6 @@ struct Layer {
 
 void parse_text_layer(ImportContext& context, Layer& layer);
 void parse_crate_layer(ImportContext& context, Layer& layer);
+void parse_materialx_layer(ImportContext& context, Layer& layer);
 
 } // namespace drft::import_detail::usd

@@ -1,8 +1,7 @@
 #include "import/usd/meshes.hpp"
 
-#include "import/scene/motion.hpp"
 #include "import/scene/polygon.hpp"
-#include "import/usd/shapes.hpp"
+#include "import/usd/surface.hpp"
 
 #include <algorithm>
 #include <unordered_map>
@@ -10,132 +9,162 @@
 namespace drft::import_detail::usd {
 namespace {
 
-struct Corner {
-    std::size_t face, number, point;
-};
+/// At level 2 a cube is within 2% of its limit surface's size. Past half a million triangles, faces are small already.
+constexpr unsigned usual_subdivision_level = 2;
+constexpr double usual_subdivided_triangles = 1 << 19;
 
-/// Values that go with a mesh's faces, points or corners.
-class Primvar {
-public:
-    Primvar() = default;
-    /// One vector for each point.
-    explicit Primvar(std::span<const double> vectors) : values_(vectors), width_(3), by_(&Corner::point) {}
-    /// Each element has at least `width` numbers, or else it is empty.
-    Primvar(const Prim& user, const std::string& name, std::size_t width, std::string_view usual = "constant") {
-        const Prim& prim = user.primvar_owner(name);
-        const Value& value = prim[name].value();
-        if (value.width == 1 || value.width >= width) values_ = value.numbers;
-        indices_ = prim[name + ":indices"].numbers();
-        width_ = std::max(width, value.width);
-        const std::string_view mode = prim.interpolation(name).empty() ? usual : prim.interpolation(name);
-        by_ = mode == "uniform"       ? &Corner::face
-              : mode == "faceVarying" ? &Corner::number
-              : mode == "constant"    ? nullptr
-                                      : &Corner::point;
-    }
-
-    explicit operator bool() const { return values_.size() >= width_; }
-    /// Whether corners at one point agree.
-    bool follows_points() const { return !*this || by_ == nullptr || by_ == &Corner::point; }
-
-    std::span<const double> at(const Corner& corner) const {
-        auto index = static_cast<double>(by_ == nullptr ? 0 : corner.*by_);
-        if (!indices_.empty()) index = indices_[to_index(index, indices_.size(), "a primvar's index")];
-        return values_.subspan(width_ * to_index(index, values_.size() / width_, "a primvar's index"), width_);
-    }
-
-private:
-    std::span<const double> values_, indices_;
-    std::size_t width_ = 1;
-    std::size_t Corner::*by_ = nullptr;
-};
-
-struct Topology {
-    std::span<const double> points, counts, indices;
-    std::span<const double> normals = {}; ///< Of a simple shape.
-};
-
-/// Makes one primitive from some of a mesh's faces.
+/// Makes one primitive from some of a surface's faces.
 class PrimitiveBuilder {
 public:
-    PrimitiveBuilder(const Prim& prim, const Topology& topology, const Materials::Converted& material,
-                     std::size_t joint_count)
-        : points_(topology.points), normals_(prim, "primvars:normals", 3), joint_count_(joint_count) {
-        primitive_.material = material.index;
-        if (!normals_) normals_ = Primvar(prim, "normals", 3, "vertex");
-        if (!topology.normals.empty()) normals_ = Primvar(topology.normals);
-        if (!material.color_name.empty()) colors_ = Primvar(prim, "primvars:" + material.color_name, 3);
+    PrimitiveBuilder(const Prim& prim, Surface& surface, const Materials::Converted& material) : surface_(surface) {
+        primitive.material = material.index;
+        if (!material.color_name.empty()) colors_ = surface.primvar("primvars:" + material.color_name, 3);
+        if (material.is_plain) opacities_ = surface.primvar("primvars:displayOpacity", 1);
         for (const std::string& name : material.uv_names.empty() ? std::vector<std::string>(1) : material.uv_names) {
-            Primvar& uvs = uvs_.emplace_back(prim, "primvars:" + name, 2);
+            Primvar& uvs = uvs_.emplace_back(surface.primvar("primvars:" + name, 2));
             for (const char* usual : {"primvars:st", "primvars:st0", "primvars:UVMap", "primvars:uv"})
-                if (!uvs) uvs = Primvar(prim, usual, 2);
+                if (!uvs) uvs = surface.primvar(usual, 2);
+            for (const std::string_view other : prim.properties_starting("primvars:"))
+                if (!uvs && prim[other].value().width == 2) uvs = surface.primvar(std::string(other), 2);
         }
-        primitive_.uv_sets.resize(
+        primitive.uv_sets.resize(
             std::ranges::any_of(uvs_, [](const Primvar& uvs) { return static_cast<bool>(uvs); }) ? uvs_.size() : 0);
-        if (joint_count > 0) {
-            const std::size_t width = prim.element_size("primvars:skel:jointIndices");
-            joints_ = Primvar(prim, "primvars:skel:jointIndices", width);
-            weights_ = Primvar(prim, "primvars:skel:jointWeights", width);
-        }
-        shares_points_ = normals_.follows_points() && colors_.follows_points() &&
-                         std::ranges::all_of(uvs_, &Primvar::follows_points);
     }
 
+    /// A corner shares the vertex of one of the last few at its point, if they agree. The bake welds any others.
     void add_index(const Corner& corner) {
-        const auto [found, is_new] =
-            numbers_.try_emplace(shares_points_ ? corner.point : corner.number, primitive_.positions.size());
-        primitive_.indices.push_back(found->second);
-        if (!is_new) return;
-        primitive_.positions.push_back(to_float(vector_in(points_, 3 * corner.point, {})));
-        if (normals_) primitive_.normals.push_back(to_float(vector_in(normals_.at(corner), 0, {})));
-        if (colors_) {
-            const Vec3 color = to_float(vector_in(colors_.at(corner), 0, {}));
-            primitive_.colors.push_back({color.x, color.y, color.z, 1});
+        std::uint32_t& latest = latest_at_.try_emplace(corner.point, none).first->second;
+        for (std::uint32_t vertex = latest, tries = 0; vertex != none && tries < 8; vertex = earlier_[vertex], ++tries)
+            if (agree(corners[vertex], corner)) return primitive.indices.push_back(vertex);
+        earlier_.push_back(std::exchange(latest, static_cast<std::uint32_t>(corners.size())));
+        primitive.indices.push_back(latest);
+        corners.push_back(corner);
+        primitive.positions.push_back(to_float(surface_.position(corner.point)));
+        if (surface_.normals()) primitive.normals.push_back(to_float(vector_in(surface_.normals().at(corner), 0, {})));
+        if (colors_ || opacities_) {
+            const Vec3 color = colors_ ? to_float(vector_in(colors_.at(corner), 0, {})) : Vec3{1, 1, 1};
+            primitive.colors.push_back(
+                {color.x, color.y, color.z, opacities_ ? static_cast<float>(opacities_.at(corner)[0]) : 1});
         }
         for (std::size_t set = 0; set < uvs_.size(); ++set)
             if (uvs_[set]) {
                 const std::span<const double> uv = uvs_[set].at(corner);
-                primitive_.uv_sets[set].push_back({static_cast<float>(uv[0]), static_cast<float>(1 - uv[1])});
+                primitive.uv_sets[set].push_back({static_cast<float>(uv[0]), static_cast<float>(1 - uv[1])});
             }
-        if (joint_count_ == 0) return;
-        std::vector<Influence>& list = influences_.emplace_back();
-        const std::span<const double> joints = joints_.at(corner), weights = weights_.at(corner);
-        for (std::size_t i = 0; i < std::min(joints.size(), weights.size()); ++i)
-            if (const auto weight = static_cast<float>(weights[i]); weight > 0)
-                list.push_back(
-                    {static_cast<std::uint16_t>(to_index(joints[i], joint_count_, "a joint index")), weight});
-        if (list.empty()) list.push_back({0, 1});
     }
 
-    ScenePrimitive take(ImportContext& context) {
-        if (joint_count_ > 0)
-            context.note(SceneNoteKind::dropped, too_many_influences, set_influences(primitive_, influences_));
-        return std::move(primitive_);
-    }
+    ScenePrimitive primitive;
+    std::vector<Corner> corners; ///< For each vertex, the first that used it.
 
 private:
-    std::span<const double> points_;
-    Primvar normals_, colors_, joints_, weights_;
+    static constexpr std::uint32_t none = UINT32_MAX;
+
+    bool agree(const Corner& a, const Corner& b) const {
+        const auto same = [&](const Primvar& primvar) {
+            return !primvar || std::ranges::equal(primvar.at(a), primvar.at(b));
+        };
+        return same(surface_.normals()) && same(colors_) && same(opacities_) && std::ranges::all_of(uvs_, same);
+    }
+
+    const Surface& surface_;
+    Primvar colors_, opacities_;
     std::vector<Primvar> uvs_;
-    std::size_t joint_count_;
-    bool shares_points_;
-    std::unordered_map<std::size_t, std::uint32_t> numbers_;
-    std::vector<std::vector<Influence>> influences_;
-    ScenePrimitive primitive_;
+    std::unordered_map<std::size_t, std::uint32_t> latest_at_;
+    std::vector<std::uint32_t> earlier_; ///< For each vertex, the one before it at the same point.
 };
+
+/// The first subset is the mesh itself, which has the faces that no other claims.
+void add_faces(const Surface& surface, std::span<const Prim* const> subsets, std::span<PrimitiveBuilder> builders) {
+    constexpr std::size_t hole = SIZE_MAX;
+    std::vector<std::size_t> face_subsets(surface.source_face_count());
+    for (std::size_t subset = 1; subset < subsets.size(); ++subset)
+        for (const double face : (*subsets[subset])["indices"].numbers())
+            face_subsets[to_index(face, face_subsets.size(), "a subset's face")] = subset;
+    for (const double face : (*subsets[0])["holeIndices"].numbers())
+        face_subsets[to_index(face, face_subsets.size(), "a hole's face")] = hole;
+    Triangulator triangulator;
+    surface.for_each_face([&](std::span<const Corner> corners) {
+        const std::size_t subset = face_subsets[corners[0].face];
+        if (subset == hole) return;
+        for (const std::uint32_t i :
+             triangulator.cut(corners.size(), [&](std::size_t k) { return surface.position(corners[k].point); }))
+            builders[subset].add_index(corners[i]);
+    });
+}
+
+void add_influences(ImportContext& context, const Prim& prim, const Surface& surface, std::size_t joint_count,
+                    std::span<PrimitiveBuilder> builders) {
+    const std::string joints_name = "primvars:skel:jointIndices";
+    const std::size_t width = prim.primvar_owner(joints_name).element_size(joints_name);
+    or_throw(context.charge(surface.point_count(), 128 + 16 * width, "a mesh's joint weights"));
+    const Primvar all_joints(prim, joints_name, width), all_weights(prim, "primvars:skel:jointWeights", width);
+    std::vector<std::vector<Influence>> by_point(surface.source_point_count());
+    for (std::size_t point = 0; point < by_point.size(); ++point) {
+        const std::span<const double> joints = all_joints.at({0, 0, point}), weights = all_weights.at({0, 0, point});
+        for (std::size_t i = 0; i < std::min(joints.size(), weights.size()); ++i)
+            if (const auto weight = static_cast<float>(weights[i]); weight > 0)
+                by_point[point].push_back(
+                    {static_cast<std::uint16_t>(to_index(joints[i], joint_count, "a joint index")), weight});
+        if (by_point[point].empty()) by_point[point].push_back({0, 1});
+    }
+    by_point = surface.refine(std::move(by_point));
+    for (PrimitiveBuilder& builder : builders) {
+        or_throw(context.charge(builder.corners.size(), 8 * width, "a mesh's joint weights"));
+        std::vector<std::vector<Influence>> by_vertex;
+        by_vertex.reserve(builder.corners.size());
+        for (const Corner& corner : builder.corners) by_vertex.push_back(by_point[corner.point]);
+        context.note(SceneNoteKind::dropped, too_many_influences, set_influences(builder.primitive, by_vertex));
+    }
+}
+
+void add_morph_targets(ImportContext& context, const BlendShapes& shapes, const Surface& surface,
+                       std::span<PrimitiveBuilder> builders) {
+    for (const BlendShapes::Target& source : shapes.targets()) {
+        or_throw(context.charge(surface.point_count(), sizeof(Vec3), "its blend shapes"));
+        const std::vector<double> moves = surface.refine(source.moves(surface.source_point_count()));
+        if (std::ranges::any_of((*source.shape)["normalOffsets"].numbers(),
+                                [](double x) { return std::abs(x) > 1e-4; }))
+            context.drop("the changes that a blend shape makes to normals");
+        for (PrimitiveBuilder& builder : builders) {
+            or_throw(context.charge(builder.corners.size() + 8 + source.name.size(), sizeof(Vec3), "its blend shapes"));
+            SceneMorphTarget& target = builder.primitive.morph_targets.emplace_back(SceneMorphTarget{source.name});
+            for (const Corner& corner : builder.corners)
+                target.positions.push_back(to_float(vector_in(moves, 3 * corner.point, {})));
+        }
+    }
+}
 
 } // namespace
 
-std::int32_t Meshes::add(const Prim& prim, std::size_t joint_count) {
-    const bool double_sided = prim["doubleSided"].number(prim.type == "Plane" ? 1 : 0) != 0,
-               has_colors = !prim.primvar_owner("primvars:displayColor")["primvars:displayColor"].numbers().empty();
+void Meshes::expect(const Prim& prim) {
+    if (!subdivision_scheme(prim) || !expected_.insert(prim["points"].property).second) return;
+    // Four morph targets take about as many bytes as the rest of a mesh.
+    const double copies = 1 + static_cast<double>(prim["skel:blendShapes"].value().texts.size()) / 4;
+    first_level_cost_ += 2 * static_cast<double>(prim["faceVertexIndices"].numbers().size()) * copies;
+}
+
+unsigned Meshes::subdivision_level() const {
+    unsigned level = 0;
+    while (level < usual_subdivision_level && first_level_cost_ * (1 << 2 * level) <= usual_subdivided_triangles)
+        ++level;
+    return context_.options.subdivision_level.value_or(level);
+}
+
+std::int32_t Meshes::add(const Prim& prim, std::size_t joint_count, const BlendShapes& shapes) {
+    const auto numbers_of = [&](const char* primvar) { return prim.primvar_owner(primvar)[primvar].numbers(); };
+    const Materials::Display display = {
+        prim["doubleSided"].number(prim.type == "Plane" ? 1 : 0) != 0, !numbers_of("primvars:displayColor").empty(),
+        std::ranges::any_of(numbers_of("primvars:displayOpacity"), [](double opacity) { return opacity < 1; })};
     std::vector<const Prim*> subsets = {&prim};
     for (const Prim* child : prim.children)
-        if (child->type == "GeomSubset" && !child->targets("material:binding").empty()) subsets.push_back(child);
+        if (const std::string_view element = (*child)["elementType"].text();
+            child->type == "GeomSubset" && (element.empty() || element == "face") &&
+            !child->properties_starting("material:binding").empty())
+            subsets.push_back(child);
     std::vector<const Materials::Converted*> materials;
     std::vector<std::int32_t> material_indices;
     for (const Prim* subset : subsets) {
-        materials.push_back(&materials_.bound_to(*subset, double_sided, has_colors));
+        materials.push_back(&materials_.bound_to(*subset, display));
         material_indices.push_back(materials.back()->index);
     }
     // Instances that inherit different primvars are different meshes.
@@ -145,59 +174,24 @@ std::int32_t Meshes::add(const Prim& prim, std::size_t joint_count) {
             if (const auto first = site.spec->properties.lower_bound("primvars:");
                 first != site.spec->properties.end() && first->first.starts_with("primvars:"))
                 identity.push_back(site.spec);
+    for (const BlendShapes::Target& target : shapes.targets())
+        for (const Site& site : target.shape->sites) identity.push_back(site.spec);
     const auto [found, is_new] = known_.try_emplace({std::move(identity), material_indices, joint_count});
     if (!is_new) return found->second;
 
-    Topology topology = {prim["points"].numbers(), prim["faceVertexCounts"].numbers(),
-                         prim["faceVertexIndices"].numbers()};
-    ShapeFaces shape;
-    if (is_shape(prim)) {
-        shape = faces_of_shape(prim);
-        topology = {shape.points, shape.counts, shape.indices, shape.normals};
-    } else if (const std::string_view scheme = prim["subdivisionScheme"].text();
-               scheme != "none" && scheme != "bilinear") {
-        context_.drop("subdivision; a mesh is drawn as its control faces");
-    }
-    if (std::ranges::any_of(prim["primvars:displayOpacity"].numbers(), [](double opacity) { return opacity < 1; }))
-        context_.drop("a mesh's display opacity");
-    if (!prim.targets("skel:blendShapeTargets").empty()) context_.drop("blend shapes");
-    if (const Property* points = prim["points"].property; points != nullptr && points->samples.size() > 1)
-        context_.drop("the animation of a mesh's points");
-    or_throw(context_.charge(topology.indices.size(),
-                             160 + (joint_count > 0 ? 8 * prim.element_size("primvars:skel:jointIndices") : 0),
-                             "a mesh"));
-
-    constexpr std::size_t hole = SIZE_MAX;
-    std::vector<std::size_t> face_subsets(topology.counts.size());
+    if (prim["points"].varies()) context_.drop("the animation of a mesh's points");
+    if (std::ranges::any_of(std::array{"size", "radius", "height"},
+                            [&](const char* name) { return prim[name].varies(); }))
+        context_.drop("the animation of a simple shape's size");
+    Surface surface(context_, prim, subdivision_level());
     std::vector<PrimitiveBuilder> builders;
-    for (std::size_t subset = 0; subset < subsets.size(); ++subset) {
-        builders.emplace_back(prim, topology, *materials[subset], joint_count);
-        if (subset == 0) continue;
-        for (const double face : (*subsets[subset])["indices"].numbers())
-            face_subsets[to_index(face, face_subsets.size(), "a subset's face")] = subset;
-    }
-    for (const double face : prim["holeIndices"].numbers())
-        face_subsets[to_index(face, face_subsets.size(), "a hole's face")] = hole;
-
-    const bool left_handed = prim["orientation"].text() == "leftHanded";
-    Triangulator triangulator;
-    for (std::size_t face = 0, first = 0; face < topology.counts.size(); ++face) {
-        const std::size_t size =
-            to_index(topology.counts[face], topology.indices.size() - first + 1, "a face's vertex count");
-        const auto corner = [&](std::size_t i) {
-            const std::size_t number = first + (left_handed ? (size - i) % size : i);
-            return Corner{face, number,
-                          to_index(topology.indices[number], topology.points.size() / 3, "a face's vertex")};
-        };
-        if (size < 3) context_.drop("points and lines");
-        if (size >= 3 && face_subsets[face] != hole)
-            for (const std::uint32_t i : triangulator.cut(
-                     size, [&](std::size_t k) { return vector_in(topology.points, 3 * corner(k).point, {}); }))
-                builders[face_subsets[face]].add_index(corner(i));
-        first += size;
-    }
+    builders.reserve(materials.size());
+    for (const Materials::Converted* material : materials) builders.emplace_back(prim, surface, *material);
+    add_faces(surface, subsets, builders);
+    if (joint_count > 0) add_influences(context_, prim, surface, joint_count, builders);
+    add_morph_targets(context_, shapes, surface, builders);
     SceneMesh mesh = {.name = prim.name};
-    for (PrimitiveBuilder& builder : builders) mesh.primitives.push_back(builder.take(context_));
+    for (PrimitiveBuilder& builder : builders) mesh.primitives.push_back(std::move(builder.primitive));
     return found->second = append(context_.scene.meshes, std::move(mesh));
 }
 

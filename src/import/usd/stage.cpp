@@ -122,6 +122,13 @@ std::vector<double> Attribute::numbers_at(double time, bool quaternions) const {
     return numbers;
 }
 
+bool Attribute::varies() const {
+    return property != nullptr && std::ranges::any_of(property->samples, [&](const auto& sample) {
+               const Value& first = *property->samples.begin()->second;
+               return sample.second->numbers != first.numbers || sample.second->texts != first.texts;
+           });
+}
+
 void Attribute::add_times(std::vector<double>& times) const {
     if (property == nullptr) return;
     for (const auto& sample : property->samples) times.push_back(sample.first);
@@ -152,6 +159,11 @@ std::string_view Prim::interpolation(std::string_view property) const {
 std::size_t Prim::element_size(std::string_view property) const {
     const Property* found = strongest(*this, property, [](const Property& p) { return p.element_size != 0; }).first;
     return found != nullptr ? found->element_size : 1;
+}
+
+double Prim::weight(std::string_view property) const {
+    const Property* found = strongest(*this, property, [](const Property& p) { return p.weight != 0; }).first;
+    return found != nullptr && __builtin_isfinite(found->weight) ? found->weight : 0;
 }
 
 bool Prim::beats_descendants(std::string_view binding) const {
@@ -217,12 +229,20 @@ void Stage::add_layers(const SourceFile& file, LayerStack& stack, std::size_t de
     if (std::ranges::find(stack, &layer) != stack.end()) return;
     try {
         layer.file = file;
-        if (is_new)
-            (as_text(file.data.bytes).starts_with("PXR-USDC") ? parse_crate_layer : parse_text_layer)(context_, layer);
+        const auto parse = as_text(file.data.bytes).starts_with("PXR-USDC") ? parse_crate_layer
+                           : extension_of(file.path) == "mtlx"              ? parse_materialx_layer
+                                                                            : parse_text_layer;
+        if (is_new) parse(context_, layer);
     } catch (const Error& error) {
         throw file.path == context_.file.path ? error : error.within("%s", Quoted(file_name_of(file.path)).c_str());
     }
     stack.push_back(&layer);
+    if (layer.metadata.contains("relocates") || layer.metadata.contains("layerRelocates"))
+        context_.drop("a layer's relocates");
+    const std::vector<double>& rate = metadata_of(layer, "timeCodesPerSecond").numbers;
+    const std::vector<double>& stage_rate = metadata_of(layers_.at(context_.file.path), "timeCodesPerSecond").numbers;
+    if (!rate.empty() && rate != (stage_rate.empty() ? std::vector<double>{24} : stage_rate))
+        context_.drop("a layer's own timeCodesPerSecond; its samples play at the stage's");
     for (const std::string& name : metadata_of(layer, "subLayers").texts) {
         if (const Result<SourceFile> sublayer = context_.open_reference(name, file))
             add_layers(*sublayer, stack, depth + 1);
@@ -231,12 +251,16 @@ void Stage::add_layers(const SourceFile& file, LayerStack& stack, std::size_t de
     }
 }
 
-void Stage::follow(const Arc& arc, const Site& site, Prim& prim, std::size_t depth) {
+void Stage::follow(const Arc& arc, const Site& site, Prim& prim, std::size_t depth, bool is_class) {
     const LayerStack* stack = site.mapping->stack;
     if (!arc.asset.empty()) {
         const Result<SourceFile> file = context_.open_reference(arc.asset, site.layer->file);
         if (!file) return context_.drop("a reference: %s", file.error().message());
-        if (as_text(file->data.bytes).starts_with("PK") || !(extension_of(file->path).starts_with("usd")))
+        const std::string extension(extension_of(file->path));
+        if (as_text(file->data.bytes).starts_with("PK"))
+            return context_.drop("the reference to the package %s; unpack it, or flatten the stage",
+                                 Quoted(arc.asset).c_str());
+        if (!extension.starts_with("usd") && extension != "mtlx")
             return context_.drop("the reference to %s: it is not a USD layer", Quoted(arc.asset).c_str());
         stack = &open(*file);
     }
@@ -251,8 +275,9 @@ void Stage::follow(const Arc& arc, const Site& site, Prim& prim, std::size_t dep
     or_throw(context_.charge(1, 1024 + path.size() + prim.path.size(), "its references"));
     const std::vector<Site> found = sites_of(mapping);
     // Assets inherit from classes that are not there as a matter of course.
-    if (found.empty() && !path.starts_with("/_class_") && !path.starts_with("/__class__"))
-        context_.drop("the reference to %s: there is no such prim", Quoted(arc.asset + '<' + path + '>').c_str());
+    if (found.empty() && !is_class)
+        context_.drop("the reference to %s: no layer writes such a prim itself",
+                      Quoted(arc.asset + '<' + path + '>').c_str());
     add_sites(found, prim, depth + 1);
 }
 
@@ -288,7 +313,7 @@ void Stage::add_sites(std::span<const Site> direct, Prim& prim, std::size_t dept
         prim.sites.insert(prim.sites.end(), peers.begin(), peers.end());
         for (const auto& [arc, site] : edited_arcs(peers, &Spec::inherits)) {
             imply_class(*arc, *site, prim, depth);
-            follow(*arc, *site, prim, depth);
+            follow(*arc, *site, prim, depth, true);
         }
         for (const Site& site : peers) {
             const auto variant = site.spec->children.lower_bound("{");
@@ -301,7 +326,8 @@ void Stage::add_sites(std::span<const Site> direct, Prim& prim, std::size_t dept
                     add_sites(std::array{Site{spec, site.layer, site.mapping}}, prim, depth + 1);
         }
         for (ArcEdit Spec::*const kind : {&Spec::references, &Spec::payloads, &Spec::specializes})
-            for (const auto& [arc, site] : edited_arcs(peers, kind)) follow(*arc, *site, prim, depth);
+            for (const auto& [arc, site] : edited_arcs(peers, kind))
+                follow(*arc, *site, prim, depth, kind == &Spec::specializes);
     }
 }
 

@@ -37,6 +37,8 @@ struct Attribute {
     std::string_view text() const { return value().texts.empty() ? std::string_view() : value().texts[0]; }
     /// Between samples it is interpolated, as runs of quaternions if asked.
     std::vector<double> numbers_at(double time, bool quaternions = false) const;
+    /// Whether its samples differ.
+    bool varies() const;
     void add_times(std::vector<double>& times) const;
 };
 
@@ -52,6 +54,8 @@ struct Prim {
     std::vector<std::string> targets(std::string_view property) const;
     std::string_view interpolation(std::string_view property) const;
     std::size_t element_size(std::string_view property) const;
+    /// Of an in-between. It is finite.
+    double weight(std::string_view property) const;
     /// Whether a material binding holds for the descendants that have their own.
     bool beats_descendants(std::string_view binding) const;
     /// Sorted, and each once.
@@ -79,7 +83,7 @@ private:
     const LayerStack& open(const SourceFile& file);
     void add_layers(const SourceFile& file, LayerStack& stack, std::size_t depth);
     void add_sites(std::span<const Site> direct, Prim& prim, std::size_t depth);
-    void follow(const Arc& arc, const Site& site, Prim& prim, std::size_t depth);
+    void follow(const Arc& arc, const Site& site, Prim& prim, std::size_t depth, bool is_class);
     void imply_class(const Arc& arc, const Site& site, Prim& prim, std::size_t depth);
     void add_children(Prim& prim, std::size_t depth);
 

@@ -112,6 +112,15 @@ private:
         } while (open > 0);
     }
 
+    void parse_layer_offset() {
+        parse_metadata([&](std::string_view key, std::string_view) {
+            if (peek() == '{')
+                skip_group();
+            else if (number_of(word()) != (key == "scale" ? 1 : 0))
+                context_.note(SceneNoteKind::dropped, dropped_layer_offset);
+        });
+    }
+
     double number_of(std::string_view text) {
         if (text == "true" || text == "false") return text == "true";
         if (const std::optional<double> value = number_in(text)) return *value;
@@ -134,7 +143,7 @@ private:
                 value.texts.push_back(string());
             } else if (next == '@') {
                 value.texts.emplace_back(asset());
-                if (open > 0 && peek() == '(') skip_group();
+                if (open > 0) parse_layer_offset();
             } else if (next == '<') {
                 value.texts.emplace_back(enclosed("<", ">"));
             } else if (next == '{') {
@@ -172,7 +181,7 @@ private:
             else if (peek() != '<' && word() != "None")
                 fail("a reference");
             if (peek() == '<') arc.path = enclosed("<", ">");
-            if (peek() == '(') skip_group();
+            parse_layer_offset();
             if (!arc.asset.empty() || !arc.path.empty()) arcs.push_back(std::move(arc));
             if (!listed) return;
             take(',');
@@ -183,6 +192,7 @@ private:
         if (depth > deepest_nesting)
             throw Error(ErrorCode::limit_exceeded, "its prims lie more than %zu deep", deepest_nesting);
         parse_metadata([&](std::string_view key, std::string_view edit) {
+            if (key == "clips") context_.note(SceneNoteKind::dropped, dropped_value_clips);
             if (ArcEdit* const arcs = spec.arcs_named(key)) {
                 if (edit == "reorder") context_.drop("an edit that reorders references");
                 std::vector<Arc> unwanted;
@@ -253,6 +263,7 @@ private:
             const SharedValue value = parse_value();
             if (key == "bindMaterialAs")
                 property.beats_descendants = std::ranges::count(value->texts, "strongerThanDescendants") != 0;
+            if (key == "weight" && !value->numbers.empty()) property.weight = value->numbers[0];
             if (key == "interpolation" && !value->texts.empty()) property.interpolation = value->texts[0];
             if (key == "elementSize" && !value->numbers.empty() && value->numbers[0] >= 1 && value->numbers[0] < 1e9)
                 property.element_size = static_cast<std::size_t>(value->numbers[0]);

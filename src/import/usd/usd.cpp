@@ -3,6 +3,7 @@
 #include "import/io/bundle.hpp"
 #include "import/scene/motion.hpp"
 #include "import/usd/meshes.hpp"
+#include "import/usd/optics.hpp"
 #include "import/usd/shapes.hpp"
 
 #include <algorithm>
@@ -94,15 +95,7 @@ struct Instancer {
         return all;
     }
 
-    bool changes_members() const {
-        return std::ranges::any_of(std::array{choices, prim["ids"], prim["invisibleIds"]},
-                                   [](const Attribute& attribute) {
-                                       return attribute.property != nullptr &&
-                                              std::ranges::any_of(attribute.property->samples, [&](const auto& sample) {
-                                                  return sample.second->numbers != attribute.value().numbers;
-                                              });
-                                   });
-    }
+    bool changes_members() const { return choices.varies() || prim["ids"].varies() || prim["invisibleIds"].varies(); }
 
     std::vector<DMat4> placements(std::span<const std::size_t> places, std::optional<double> time) const {
         const auto at = [&](const Attribute& attribute, bool quaternions) {
@@ -136,7 +129,10 @@ public:
         if (stage_.metadata("upAxis").texts == std::vector<std::string>{"Z"}) scene_.source_up = UpAxis::z;
         rate_ = stated("timeCodesPerSecond", stated("framesPerSecond", 24));
         if (!(rate_ > 0)) rate_ = 24;
-        for (const Prim* prim : stage_.root().children) add_prim(*prim, -1);
+        for (const Prim* prim : stage_.root().children) add_prim(*prim, -1, true);
+        const std::vector<DMat4> world = world_transforms(scene_);
+        for (const auto& [prim, node] : optics_) add_light_or_camera(context_, *prim, node, world[node]);
+        for (const auto& [prim, node] : drawn_) meshes_.expect(*prim);
         for (const auto& [prim, node] : drawn_) within(*prim, [&, at = prim, index = node] { add_mesh(*at, index); });
         if (clip_.tracks.empty()) return;
         auto start = static_cast<float>(stated("startTimeCode", 0) / rate_);
@@ -156,19 +152,27 @@ private:
         }
     }
 
+    static bool is_placed(const Prim& prim) {
+        constexpr std::string_view others[] = {"Material",   "Shader",        "NodeGraph",
+                                               "GeomSubset", "SkelAnimation", "BlendShape"};
+        return std::ranges::count(others, prim.type) == 0;
+    }
+
+    static bool holds_skeleton(const Prim& prim) {
+        return prim.type == "Skeleton" ||
+               std::ranges::any_of(prim.children, [](const Prim* child) { return holds_skeleton(*child); });
+    }
+
+    /// Whether it ever is.
     bool is_shown(const Prim& prim) {
-        constexpr std::string_view not_placed[] = {"Material",   "Shader",        "NodeGraph",
-                                                   "GeomSubset", "SkelAnimation", "BlendShape"};
-        if (std::ranges::find(not_placed, prim.type) != std::end(not_placed)) return false;
-        if (const Property* shown = prim["visibility"].property; shown != nullptr && shown->samples.size() > 1)
-            context_.drop("the animation of a prim's visibility");
         const std::string_view purpose = prim["purpose"].text();
-        if (prim["visibility"].text() == "invisible" || purpose == "guide" || purpose == "proxy") {
-            context_.drop("an invisible, guide or proxy prim");
+        if ((prim["visibility"].text() == "invisible" && !prim["visibility"].varies()) || purpose == "guide" ||
+            purpose == "proxy") {
+            if (prim.type != "Skeleton") context_.drop("an invisible, guide or proxy prim");
             return false;
         }
         constexpr std::string_view read[] = {"", "Xform", "Scope", "SkelRoot", "Skeleton", "PointInstancer"};
-        if (!is_drawn(prim) && std::ranges::find(read, prim.type) == std::end(read))
+        if (!is_drawn(prim) && !is_light_or_camera(prim) && std::ranges::find(read, prim.type) == std::end(read))
             context_.drop("a prim of the type %s; its node is kept", Quoted(prim.type).c_str());
         return true;
     }
@@ -178,6 +182,8 @@ private:
     std::uint32_t add_node(std::string_view name, std::int32_t parent, const DMat4& local) {
         or_throw(context_.charge(1, 2 * sizeof(SceneNode) + name.size(), "its nodes"));
         SceneNode node = {.name = std::string(name), .parent = parent};
+        if (local.m[3] != 0 || local.m[7] != 0 || local.m[11] != 0 || local.m[15] != 1)
+            context_.drop("the perspective part of a transform");
         if (local != DMat4{}) set_local_transform(node, local);
         return static_cast<std::uint32_t>(append(scene_.nodes, std::move(node)));
     }
@@ -212,18 +218,40 @@ private:
         add_tracks(node, std::move(times), transforms);
     }
 
-    void add_prim(const Prim& prim, std::int32_t parent) {
-        if (!prim.defined || !is_shown(prim)) return;
+    /// A child of `parent` that hides what is under it, with a scale of 0, while the prim is invisible.
+    std::int32_t add_visibility_node(const Prim& prim, std::int32_t parent) {
+        const Attribute visibility = prim["visibility"];
+        const std::uint32_t node = add_node(prim.name + " (shown)", parent, {});
+        if (visibility.text() == "invisible") scene_.nodes[node].scale = {};
+        or_throw(context_.charge(visibility.property->samples.size(), 16, "its animation"));
+        SceneTrack& track = clip_.tracks.emplace_back(SceneTrack{node, SceneProperty::scale, SceneInterpolation::step});
+        for (const auto& [time, value] : visibility.property->samples) {
+            track.times.push_back(static_cast<float>(time / rate_));
+            track.values.insert(track.values.end(), 3,
+                                std::ranges::count(value->texts, "invisible") != 0 ? 0.0F : 1.0F);
+        }
+        return static_cast<std::int32_t>(node);
+    }
+
+    /// A skeleton moves its meshes even where it is not `shown` itself.
+    void add_prim(const Prim& prim, std::int32_t parent, bool shown) {
+        if (!prim.defined || !is_placed(prim)) return;
+        shown = shown && is_shown(prim);
+        if (!shown && !holds_skeleton(prim)) return;
         if (prim.type != "Scope") {
             const Transform transform(prim);
             const std::uint32_t node = add_node(prim.name, transform.resets ? -1 : parent, transform.at({}));
             parent = static_cast<std::int32_t>(node);
             animate(node, transform);
-            if (is_drawn(prim)) drawn_.emplace_back(&prim, node);
             if (prim.type == "Skeleton") add_skeleton(prim, parent);
-            if (prim.type == "PointInstancer") return within(prim, [&] { add_instancer(prim, parent, {DMat4{}}, 0); });
+            if (shown && is_light_or_camera(prim)) optics_.emplace_back(&prim, node);
         }
-        for (const Prim* child : prim.children) add_prim(*child, parent);
+        if (shown && prim["visibility"].varies() && !is_light_or_camera(prim))
+            parent = add_visibility_node(prim, parent);
+        if (shown && is_drawn(prim)) drawn_.emplace_back(&prim, parent);
+        if (shown && prim.type == "PointInstancer")
+            return within(prim, [&] { add_instancer(prim, parent, {DMat4{}}, 0); });
+        for (const Prim* child : prim.children) add_prim(*child, parent, shown);
     }
 
     /// Every mesh of every prototype becomes a child of the instancer's node, drawn many times. Instances that move
@@ -270,11 +298,16 @@ private:
 
     void add_instances(const Prim& prim, std::int32_t parent, std::vector<DMat4> placements, std::size_t depth) {
         if (depth > deepest_nesting) throw Error(ErrorCode::malformed, "an instancer is among its own prototypes");
-        if (!is_shown(prim)) return;
+        if (!is_placed(prim) || !is_shown(prim)) return;
+        if (prim["visibility"].varies() ||
+            std::ranges::any_of(Transform(prim).operations,
+                                [](const Operation& operation) { return operation.attribute.varies(); }))
+            context_.drop("the animation within a point instancer's prototype");
         or_throw(context_.charge(placements.size() + 8, 2 * sizeof(DMat4), "its instances"));
         const DMat4 local = Transform(prim).at({});
         for (DMat4& placement : placements) placement = placement * local;
         if (prim.type == "PointInstancer") return add_instancer(prim, parent, placements, depth);
+        if (is_light_or_camera(prim)) context_.drop("a light or camera of a point instancer's prototype");
         if (is_drawn(prim)) {
             drawn_.emplace_back(&prim, add_node(prim.name, parent, {}));
             scene_.nodes.back().instances = placements;
@@ -341,10 +374,14 @@ private:
     void add_mesh(const Prim& prim, std::uint32_t node) {
         const auto skeleton = skeletons_.find(inherited_target(prim, "skel:skeleton"));
         SceneSkin skin = {.name = prim.name};
-        if (skeleton != skeletons_.end() && !prim["primvars:skel:jointIndices"].numbers().empty() &&
+        const auto inherited = [&](const char* primvar) { return prim.primvar_owner(primvar)[primvar].numbers(); };
+        if (skeleton != skeletons_.end() && !inherited("primvars:skel:jointIndices").empty() &&
             scene_.nodes[node].instances.empty()) {
-            const std::vector<std::string>& own = prim["skel:joints"].value().texts;
-            const DMat4 bound_at = matrix_in(prim["primvars:skel:geomBindTransform"].numbers());
+            const Prim* orderer = &prim;
+            while (orderer->parent != nullptr && (*orderer)["skel:joints"].property == nullptr)
+                orderer = orderer->parent;
+            const std::vector<std::string>& own = (*orderer)["skel:joints"].value().texts;
+            const DMat4 bound_at = matrix_in(inherited("primvars:skel:geomBindTransform"));
             for (const std::string& name : own.empty() ? (*skeleton->first)["joints"].value().texts : own) {
                 const auto joint = skeleton->second.find(name);
                 if (joint == skeleton->second.end())
@@ -352,12 +389,22 @@ private:
                 skin.joints.push_back(joint->second.node);
                 skin.inverse_binds.push_back(inverse(joint->second.bind) * bound_at);
             }
+            if (prim["visibility"].varies()) context_.drop("the changing visibility of a skinned mesh");
             if (skin.joints.size() > UINT16_MAX)
                 throw Error(ErrorCode::limit_exceeded, "it has more than 65,535 joints");
             or_throw(context_.charge(skin.joints.size(), sizeof(DMat4), "its skins"));
         }
-        scene_.nodes[node].mesh = meshes_.add(prim, skin.joints.size());
+        const BlendShapes shapes(context_, stage_, prim);
+        scene_.nodes[node].mesh = meshes_.add(prim, skin.joints.size(), shapes);
         if (!skin.joints.empty()) scene_.nodes[node].skin = append(scene_.skins, std::move(skin));
+        const Prim* const animation =
+            inherited_target(skeleton != skeletons_.end() ? *skeleton->first : prim, "skel:animationSource");
+        if (animation == nullptr || shapes.targets().empty()) return;
+        scene_.nodes[node].morph_weights = shapes.rest_weights(*animation);
+        SceneTrack track = shapes.track(*animation);
+        track.node = node;
+        for (float& time : track.times) time = static_cast<float>(time / rate_);
+        if (!track.times.empty()) clip_.tracks.push_back(std::move(track));
     }
 
     ImportContext& context_;
@@ -366,7 +413,8 @@ private:
     Meshes meshes_;
     double rate_ = 24; ///< Time codes a second.
     SceneClip clip_;
-    std::vector<std::pair<const Prim*, std::uint32_t>> drawn_; ///< Meshes wait until every skeleton has its nodes.
+    std::vector<std::pair<const Prim*, std::uint32_t>> drawn_;  ///< Meshes wait until every skeleton has its nodes.
+    std::vector<std::pair<const Prim*, std::uint32_t>> optics_; ///< Lights wait for their scale in the world.
     std::map<const Prim*, Skeleton> skeletons_;
 };
 
@@ -376,6 +424,8 @@ private:
 namespace drft::import_detail {
 
 Status read_usd(ImportContext& context) {
+    if (const unsigned level = context.options.subdivision_level.value_or(0); level > 6)
+        return Error(ErrorCode::invalid_argument, "subdivision_level is %u, not 0 to 6", level);
     try {
         usd::Converter(context).convert();
     } catch (const Error& error) {

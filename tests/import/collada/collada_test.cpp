@@ -169,5 +169,15 @@ TEST(Collada, MorphsAreReadAndAnimated) {
     }
 }
 
+TEST(Collada, ATexturesWrappingIsKept) {
+    const std::string mirrored =
+        "<emission><texture texture='mask' texcoord='a'><extra><technique profile='MAYA'>"
+        "<wrapU>1</wrapU><mirrorU>1</mirrorU><wrapV>0</wrapV></technique></extra></texture></emission>";
+    const Scene scene =
+        must(import_bytes("a.zip", zip_of({{"a.dae", collada_with("", mirrored)}, {"brick_n.png", "n"}})));
+    EXPECT_EQ(scene.materials.at(0).emissive_map.wrap_u, SceneWrap::mirror);
+    EXPECT_EQ(scene.materials[0].emissive_map.wrap_v, SceneWrap::clamp);
+}
+
 } // namespace
 } // namespace drft::test

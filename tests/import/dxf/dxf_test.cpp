@@ -66,5 +66,11 @@ TEST(Dxf, FaultsAreNamed) {
                       ErrorCode::malformed, "stops short"));
 }
 
+TEST(Dxf, SurveyFeetAreConverted) {
+    const std::string file =
+        "0 SECTION 2 HEADER 9 $INSUNITS 70 21 0 ENDSEC 0 SECTION 2 ENTITIES 0 3DFACE 11 3937 22 3937 0 ENDSEC 0 EOF";
+    EXPECT_TRUE(has_bounds(must(import_bytes("a.dxf", replaced(file, " ", "\n"))), {{0, 0, -1200}, {1200, 0, 0}}));
+}
+
 } // namespace
 } // namespace drft::test

@@ -278,7 +278,7 @@ TEST(Fbx, TheMaterialsOfEachProgram) {
         material_of(prop("DiffuseColor", "1,0.5,0") + prop("DiffuseFactor", "0.5") + prop("ShininessExponent", "30") +
                     prop("TransparentColor", "0.25,0.25,0.25") + prop("TransparencyFactor", "1"));
     EXPECT_EQ(phong.base_color, (Vec4{0.5F, 0.25F, 0, 0.75F}));
-    EXPECT_NEAR(phong.roughness, 0.5, 0.06);
+    EXPECT_NEAR(phong.roughness, 0.5629, 1e-4);
     EXPECT_EQ(material_of(prop("TransparencyFactor", "1")).alpha, SceneAlpha::opaque);
 
     const std::string blender = "Creator: \"Blender (stable FBX IO) - 4.1.0\"\n";

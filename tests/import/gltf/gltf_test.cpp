@@ -337,5 +337,20 @@ TEST(Gltf, SplatsGoThroughTheirNodes) {
     EXPECT_LT(length(Vec3{dot(x, x), dot(y, y), dot(x, y)} - Vec3{0.2F, 0.05F, -0.08F}), 1e-6);
 }
 
+TEST(Gltf, AGlossinessImageGivesTheRoughness) {
+    const SceneMaterial material =
+        must(read(Glb().file(std::string(Glb::strip) + R"(,"material":0)", std::string(Glb::one_node) + R"(,
+        "images":[{"uri":"data:image/png;base64,AAAA"}],"textures":[{"source":0}],"materials":[{"extensions":{
+        "KHR_materials_pbrSpecularGlossiness":{"glossinessFactor":0.5,"specularGlossinessTexture":{"index":0}}}}])")))
+            .materials.at(0);
+    EXPECT_EQ(material.roughness, 1);
+    EXPECT_EQ(material.roughness_map,
+              (SceneTexture{.image = 0, .channel = 3, .gain = {1, 1, 1, -0.5F}, .bias = {0, 0, 0, 1}}));
+}
+
+TEST(Gltf, AFileThatNeedsALaterVersionIsRefused) {
+    EXPECT_TRUE(fails(read(R"({"asset":{"version":"2.1","minVersion":"2.1"}})"), ErrorCode::unsupported, "2.1"));
+}
+
 } // namespace
 } // namespace drft::test

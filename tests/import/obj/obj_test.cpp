@@ -114,6 +114,11 @@ TEST(Obj, ShininessAndTransparencyMeanWhatExportersMean) {
     EXPECT_EQ(material("Ns 225", "# Blender MTL File: 'a.blend'\n").roughness, 0.5F);
     EXPECT_EQ(material("Tr 1.000").alpha, SceneAlpha::opaque);
     EXPECT_EQ(material("Tr 1\nd 0.5").base_color.w, 0.5F);
+    EXPECT_EQ(material("illum 4\nTf 0.25 0.25 0.25").base_color.w, 0.25F);
+    for (const char* opaque : {"illum 4\nTf 1 1 1", "illum 4\nTf 0 0 0", "illum 2\nTf 0.5"})
+        EXPECT_EQ(material(opaque).alpha, SceneAlpha::opaque) << opaque;
+    EXPECT_EQ(material("map_Pr -mm 0.25 0.5 brick_n.png").roughness_map,
+              (SceneTexture{.image = 0, .gain = {0.5F, 0.5F, 0.5F, 0.5F}, .bias = {0.25F, 0.25F, 0.25F, 0.25F}}));
     const SceneMaterial leaf = material("map_Kd brick_n.png\nmap_d brick_n.png");
     EXPECT_TRUE(leaf.alpha == SceneAlpha::blend && leaf.opacity_map.image < 0) << "the colour map's own alpha";
     EXPECT_TRUE(material("map_d brick_n.png").opacity_map.prefers_alpha);

@@ -7,8 +7,9 @@ TEST(Stl, BinaryAndTextAgreeWhateverTheHeaderSays) {
     const Scene text = must(import_bytes("a.stl", sample("wedge.stl")));
     EXPECT_TRUE(has_bounds(text, {{0, 0, -0.5}, {1.5, 2.5, 0}}));
     EXPECT_EQ(text.materials.at(0).base_color, (Vec4{0.8F, 0.8F, 0.82F, 1}));
-    for (const std::string& file : {binary_wedge("solid wedge"), binary_wedge("ply"), binary_wedge("solid") + "\r\n",
-                                    replaced(sample("wedge.stl"), "\n", " ")})
+    for (const std::string& file :
+         {binary_wedge("solid wedge"), binary_wedge("ply"), binary_wedge("").replace(80, 1, 1, '\0'),
+          binary_wedge("solid") + "\r\n", replaced(sample("wedge.stl"), "\n", " ")})
         EXPECT_EQ(measure(must(import_bytes("a.stl", file))).digest, measure(text).digest);
     const auto color = [](const std::string& file) {
         return must(import_bytes("a.stl", file)).meshes[0].primitives[0].colors.at(5);

@@ -50,5 +50,10 @@ TEST(ThreeMf, RefusesARequiredExtensionThatItDoesNotKnow) {
     EXPECT_TRUE(fails(requiring("displacement"), ErrorCode::unsupported, "3mf.io/displacement/2023/07"));
 }
 
+TEST(ThreeMf, ASlicersPaintIsListedAsDropped) {
+    const std::string painted = replaced(sample("parts.model"), "<triangle ", "<triangle paint_color='4' ");
+    EXPECT_TRUE(contains(notes_of(must(import_bytes("a.3mf", package_of(painted, {})))), "painted"));
+}
+
 } // namespace
 } // namespace drft::test

@@ -1,4 +1,5 @@
 #include "import/importing.hpp"
+#include "support/near.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -155,6 +156,219 @@ TEST(Usd, SimpleShapesHaveTheirSizesAndVolumes) {
         EXPECT_TRUE(has_bounds(scene, {-half, half})) << text;
         EXPECT_NEAR(measure(scene).volume, volume, 0.02 * volume) << text;
     }
+}
+
+Scene cube_of(const std::string& attributes, std::optional<unsigned> level) {
+    return must(import_bytes("a.usda", R"(#usda 1.0
+        (metersPerUnit = 1) def Mesh "m" { int[] faceVertexCounts = [4,4,4,4,4,4]
+        int[] faceVertexIndices = [0,4,6,2, 1,3,7,5, 0,2,3,1, 4,5,7,6, 0,1,5,4, 2,6,7,3]
+        point3f[] points = [(-1,-1,-1),(1,-1,-1),(-1,1,-1),(1,1,-1),(-1,-1,1),(1,-1,1),(-1,1,1),(1,1,1)]
+        )" + attributes + '}',
+                             {.subdivision_level = level}));
+}
+
+/// The vertex that lies furthest along a direction.
+std::size_t furthest(const ScenePrimitive& primitive, Vec3 direction) {
+    const auto reach = [&](Vec3 point) { return dot(point, direction); };
+    return static_cast<std::size_t>(std::ranges::max_element(primitive.positions, {}, reach) -
+                                    primitive.positions.begin());
+}
+
+TEST(UsdSubdivision, ACubeRoundsAndIsShadedSmooth) {
+    // Its corner goes to 5/9 in one step, and to 1/2 in the limit.
+    for (const auto& [level, triangles, corner] : {std::tuple(std::optional(0U), 12U, 1.0),
+                                                   {1U, 48U, 5.0 / 9},
+                                                   {std::nullopt, 192U, 55.0 / 108},
+                                                   {5U, 12288U, 0.5}}) {
+        const Scene scene = cube_of("", level);
+        const ScenePrimitive& cube = scene.meshes.at(0).primitives.at(0);
+        EXPECT_EQ(measure(scene).triangles, triangles);
+        EXPECT_EQ(cube.positions.size(), triangles / 2 + 2);
+        const std::size_t vertex = furthest(cube, {1, 1, 1});
+        EXPECT_TRUE(is_near(to_double(cube.positions[vertex]), DVec3{1, 1, 1} * corner, 1e-4));
+        EXPECT_TRUE(is_near(cube.normals.at(vertex), normalize(Vec3{1, 1, 1}), 1e-6));
+    }
+    EXPECT_TRUE(contains(notes_of(cube_of("", {})), "level 2"));
+    EXPECT_NEAR(measure(cube_of(R"(token orientation = "leftHanded")", 2)).volume, -measure(cube_of("", 2)).volume,
+                0.05);
+    EXPECT_EQ(measure(cube_of("int[] holeIndices = [3]", 2)).triangles, 160U);
+    for (const char* polygons :
+         {R"(token subdivisionScheme = "none")", R"(normal3f[] normals = [(0,1,0)] (interpolation = "constant"))"})
+        EXPECT_NEAR(measure(cube_of(polygons, 2)).volume, 8, 1e-9);
+}
+
+TEST(UsdSubdivision, CreasesAndCornersStaySharpForTheirLevels) {
+    const auto corner_of = [](const std::string& attributes) {
+        const ScenePrimitive cube = cube_of(attributes, 1).meshes.at(0).primitives.at(0);
+        return to_double(cube.positions[furthest(cube, {1, 1, 1})]);
+    };
+    const std::string rim = "int[] creaseIndices = [2,6,7,3,2] int[] creaseLengths = [5] float[] creaseSharpnesses = ";
+    const DVec3 smooth = DVec3{5, 5, 5} / 9.0, creased = {0.75, 1, 0.75};
+    EXPECT_TRUE(is_near(corner_of(rim + "[1]"), creased, 1e-6));
+    EXPECT_TRUE(is_near(corner_of(rim + "[0.25,0.25,0.25,0.25]"), creased * 0.25 + smooth * 0.75, 1e-6));
+    EXPECT_TRUE(is_near(corner_of("int[] cornerIndices = [7] float[] cornerSharpnesses = [10]"), {1, 1, 1}, 1e-6));
+
+    const ScenePrimitive cup = cube_of(rim + "[10]", 2).meshes.at(0).primitives.at(0);
+    EXPECT_EQ(std::ranges::count(cup.normals, Vec3{0, 1, 0}), 25);
+    EXPECT_EQ(cup.positions.size(), 98U + 16);
+}
+
+TEST(UsdSubdivision, LoopsSchemeKeepsTriangles) {
+    const Scene scene = stage_of(R"(def Mesh "m" { token subdivisionScheme = "loop" int[] faceVertexCounts = [3,3,3,3]
+        int[] faceVertexIndices = [0,1,2, 0,3,1, 0,2,3, 1,3,2] point3f[] points = [(1,1,1),(1,-1,-1),(-1,1,-1),(-1,-1,1)] })");
+    EXPECT_EQ(measure(scene).triangles, 64U);
+    // After one step a corner is at 1/4, and its three neighbours are at 1/2 along each axis.
+    EXPECT_EQ(std::ranges::count(scene.meshes.at(0).primitives.at(0).positions, Vec3{13, 13, 13} / 64.0F), 1);
+}
+
+TEST(UsdSubdivision, UvsWeightsAndShapesFollowTheSurface) {
+    // Uneven quads, whose UVs, weights and offsets are all linear in x, with a seam at x = 5.
+    const Scene scene = stage_of(R"(def SkelRoot "r" { rel skel:skeleton = </r/s>
+        def Skeleton "s" { token[] joints = ["a", "b"] }
+        def Mesh "m" { int[] faceVertexCounts = [4,4,4] int[] faceVertexIndices = [0,1,5,4, 1,2,6,5, 2,3,7,6]
+            point3f[] points = [(0,0,0),(1,0,0),(5,0,0),(9,0,0),(0,1,0),(1,1,0),(5,1,0),(9,1,0)]
+            float2[] primvars:st = [(0,0),(1,0),(1,1),(0,1), (1,0),(5,0),(5,1),(1,1), (25,0),(29,0),(29,1),(25,1)] (interpolation = "faceVarying")
+            int[] primvars:skel:jointIndices = [0,1,0,1,0,1,0,1,0,1,0,1,0,1,0,1] (interpolation = "vertex" elementSize = 2)
+            float[] primvars:skel:jointWeights = [9,0,8,1,4,5,0,9,9,0,8,1,4,5,0,9] (interpolation = "vertex" elementSize = 2)
+            token[] skel:blendShapes = ["up"] rel skel:blendShapeTargets = </r/m/up>
+            def BlendShape "up" { float3[] offsets = [(0,0,0),(0,0,1),(0,0,5),(0,0,9),(0,0,0),(0,0,1),(0,0,5),(0,0,9)] } } })");
+    const ScenePrimitive& strip = scene.meshes.at(0).primitives.at(0);
+    EXPECT_EQ(strip.indices.size(), 3U * 96);
+    for (std::size_t i = 0; i < strip.positions.size(); ++i) {
+        const float x = strip.positions[i].x, u = strip.uv_sets.at(0).at(i).x;
+        EXPECT_TRUE(u <= 5 || u >= 25) << u;
+        if (x < 2) {
+            EXPECT_NEAR(u, x, 1e-5);
+        }
+        EXPECT_NEAR(strip.joints.at(4 * i) == 1 ? strip.weights[4 * i] : 1 - strip.weights[4 * i], x / 9, 1e-5);
+        EXPECT_NEAR(strip.morph_targets.at(0).positions.at(i).z, x, 1e-5);
+    }
+}
+
+TEST(UsdSubdivision, StaysWithinTheLimits) {
+    std::string indices = "0";
+    for (int i = 1; i < 70'000; ++i) indices += ',' + std::to_string(i % 4);
+    const std::string large =
+        R"(def Mesh "large" { token visibility = "inherited" int[] faceVertexCounts = [4] point3f[] points =
+        [(0,0,0),(1,0,0),(1,1,0),(0,1,0)] int[] faceVertexIndices = [)" +
+        indices + "] }";
+    EXPECT_TRUE(contains(notes_of(cube_of(large, {})), "level 1"));
+    const std::string pair = R"(#usda 1.0
+        def Mesh "m" { int[] faceVertexCounts = [3,3] int[] faceVertexIndices = [0,1,2,0,2,3] point3f[] points = [(0,0,0),(1,0,0),(1,1,0),(0,1,1)] })";
+    EXPECT_TRUE(fails(import_bytes("a.usda", pair, {.limits = {.max_decoded_bytes = 1 << 20}, .subdivision_level = 6}),
+                      ErrorCode::limit_exceeded, "subdivided"));
+    EXPECT_TRUE(fails(import_bytes("a.usda", pair, {.subdivision_level = 7}), ErrorCode::invalid_argument, "0 to 6"));
+}
+
+TEST(Usd, BlendShapesPassThroughTheirInBetweens) {
+    const Scene scene = stage_of(R"(def SkelRoot "r" { rel skel:skeleton = </r/s>
+        def Skeleton "s" { rel skel:animationSource = </r/a> }
+        def SkelAnimation "a" { token[] blendShapes = ["other", "smile"]
+            float[] blendShapeWeights.timeSamples = {0: [1, 0.125], 21: [1, 1]} }
+        def Mesh "m" { QUAD token[] skel:blendShapes = ["smile"] rel skel:blendShapeTargets = </r/m/b>
+            def BlendShape "b" { int[] pointIndices = [2] vector3f[] offsets = [(0,0,4)]
+                vector3f[] inbetweens:early = [(0,2,0)] (weight = 0.25) } } })");
+    EXPECT_TRUE(has_bounds(scene, {{0, 0, 0}, {1, 2, 0}}));
+    EXPECT_EQ(scene.meshes.at(0).primitives.at(0).morph_targets.at(0).positions.at(2), (Vec3{0, 0, 4}));
+    const SceneTrack& track = scene.clips.at(0).tracks.at(0);
+    EXPECT_EQ(track.times, (std::vector<float>{0, 0.125F, 0.875F}));
+    EXPECT_EQ(track.values, (std::vector<float>{0, 0.5F, 0, 1, 1, 0}));
+}
+
+TEST(Usd, LightsAndCamerasKeepTheirPhysicalSizes) {
+    const Scene scene = stage_of(R"((metersPerUnit = 0.01) def Cube "c" {}
+        def SphereLight "bulb" { float inputs:intensity = 10 float inputs:exposure = 2 float inputs:radius = 50
+            double3 xformOp:scale = (2,2,2) token[] xformOpOrder = ["xformOp:scale"] color3f inputs:color = (1,0.5,0) }
+        def DistantLight "sun" { float intensity = 3 bool normalize = 1 bool enableColorTemperature = 1 float colorTemperature = 3000 }
+        def RectLight "panel" { float inputs:width = 200 float inputs:height = 300
+            float inputs:shaping:cone:angle = 30 float inputs:shaping:cone:softness = 0.5 }
+        def DomeLight "sky" {}
+        def Camera "eye" { float focalLength = 12 float verticalAperture = 24 float horizontalAperture = 36 float2 clippingRange = (2, 90) }
+        def Camera "plan" { token projection = "orthographic" float verticalAperture = 200 float horizontalAperture = 400 })");
+    ASSERT_EQ(scene.lights.size(), 3U);
+    EXPECT_NEAR(scene.lights[0].intensity, 40 * 3.14159265, 1e-3);
+    EXPECT_EQ(scene.lights[0].color, (Vec3{1, 0.5F, 0}));
+    EXPECT_EQ(scene.lights[1].kind, SceneLightKind::directional);
+    EXPECT_NEAR(scene.lights[1].intensity * dot(scene.lights[1].color, {0.2126F, 0.7152F, 0.0722F}), 3, 0.01);
+    EXPECT_TRUE(is_near(scene.lights[1].color, {1, 0.48F, 0.15F}, 0.02));
+    EXPECT_NEAR(scene.lights[2].intensity, 6, 1e-5);
+    EXPECT_NEAR(scene.lights[2].inner_cone, 0.2618, 1e-4);
+    EXPECT_NEAR(scene.cameras.at(0).vertical_fov, 1.5708, 1e-4);
+    EXPECT_EQ(scene.cameras[0].aspect, 1.5F);
+    EXPECT_EQ(scene.cameras[0].far_plane, 90);
+    EXPECT_EQ(scene.cameras.at(1).half_size, (Vec2{20, 10}));
+    EXPECT_TRUE(contains(notes_of(scene), "DomeLight"));
+}
+
+TEST(Usd, MaterialXSurfacesAreReadInPlaceAndFromTheirOwnFiles) {
+    const std::string stage = R"(#usda 1.0
+        def "looks" (references = @m.mtlx@</MaterialX/Materials>) { over "M" { float inputs:metalness = 0.75 } }
+        def Material "glass" { token outputs:mtlx:surface.connect = </glass/s.outputs:out>
+            def Shader "s" { token info:id = "ND_open_pbr_surface_surfaceshader" float inputs:transmission_weight = 1
+                color3f inputs:transmission_color = (0,1,0) float inputs:emission_luminance = 2000 } }
+        def Material "loop" { token outputs:mtlx:surface.connect = </loop/s.outputs:out>
+            def Shader "s" { token info:id = "ND_gltf_pbr_surfaceshader" int inputs:alpha_mode = 1
+                color3f inputs:base_color.connect = </loop/m.outputs:out> }
+            def Shader "m" { token info:id = "ND_multiply_color3" color3f inputs:in1.connect = </loop/m.outputs:out>
+                color3f inputs:in2.connect = </loop/m.outputs:out> } }
+        def Cube "a" { rel material:binding = </looks/M> } def Cube "b" { rel material:binding = </glass> }
+        def Cube "c" { rel material:binding = </loop> })";
+    const Scene scene = must(
+        import_bytes("a.usdz", zip_of({{"a.usda", stage}, {"m.mtlx", sample("paint.mtlx")}, {"maps/t.png", "t"}})));
+    const SceneMaterial &painted = scene.materials.at(0), &glass = scene.materials.at(1);
+    EXPECT_EQ(painted.base_color, (Vec4{0.5F, 0.25F, 0.125F, 1}));
+    EXPECT_EQ(painted.base_color_map, (SceneTexture{.image = 0, .offset = {0, -2}, .scale = {2, 3}}));
+    EXPECT_EQ(painted.roughness_map.channel, 1);
+    EXPECT_EQ(painted.normal_map.image, 0);
+    EXPECT_EQ(painted.normal_scale, 0.5F);
+    EXPECT_EQ(painted.metallic, 0.75F);
+    EXPECT_EQ(glass.transmission, 1);
+    EXPECT_EQ(glass.base_color, (Vec4{0, 1, 0, 1}));
+    EXPECT_EQ(glass.roughness, 0.3F);
+    EXPECT_TRUE(is_near(glass.emissive, {2, 2, 2}, 1e-6));
+    EXPECT_EQ(scene.materials.at(2).alpha, SceneAlpha::mask);
+    EXPECT_TRUE(contains(notes_of(scene), "circle"));
+}
+
+TEST(Usd, DisplayOpacityBlends) {
+    const Scene scene = stage_of(R"(def Mesh "m" { QUAD float[] primvars:displayOpacity = [0.25] })");
+    EXPECT_EQ(scene.materials.at(0).alpha, SceneAlpha::blend);
+    EXPECT_EQ(scene.meshes.at(0).primitives.at(0).colors.at(0).w, 0.25F);
+}
+
+TEST(Usd, AHiddenSkeletonStillMovesItsMesh) {
+    for (const auto& [above, own] :
+         {std::pair("", R"(token purpose = "guide")"), {R"(token visibility = "invisible")", ""}}) {
+        const Scene scene = stage_of(replaced(replaced(R"(def SkelRoot "r" { rel skel:skeleton = </r/rig/s>
+            int[] primvars:skel:jointIndices = [0] float[] primvars:skel:jointWeights = [1]
+            def Xform "rig" { ABOVE def Skeleton "s" { OWN token[] joints = ["a"]
+                matrix4d[] restTransforms = [((1,0,0,0),(0,1,0,0),(0,0,1,0),(7,0,0,1))] def Cube "handle" {} } }
+            def Mesh "m" { QUAD } })",
+                                                       "ABOVE", above),
+                                              "OWN", own));
+        EXPECT_TRUE(has_bounds(scene, {{7, 0, 0}, {8, 1, 0}}));
+    }
+}
+
+TEST(Usd, APrimThatComesAndGoesIsScaledToNothing) {
+    const Scene scene = stage_of(R"(def Cube "stays" {} def Scope "s" { def Cube "c" { double size = 8 }
+        token visibility.timeSamples = {0: "invisible", 12: "inherited"} })");
+    EXPECT_TRUE(has_bounds(scene, {{-1, -1, -1}, {1, 1, 1}}));
+    const SceneTrack& track = scene.clips.at(0).tracks.at(0);
+    EXPECT_EQ(scene.nodes.back().parent, static_cast<std::int32_t>(track.node));
+    EXPECT_EQ(track.interpolation, SceneInterpolation::step);
+    EXPECT_EQ(track.values, (std::vector<float>{0, 0, 0, 1, 1, 1}));
+}
+
+TEST(Usd, UvsAreFoundUnderAnyName) {
+    const Scene scene = stage_of(
+        R"(def Mesh "m" { QUAD texCoord2f[] primvars:map1 = [(0,0),(2,0),(2,1),(0,1)] (interpolation = "vertex") })");
+    EXPECT_EQ(scene.meshes.at(0).primitives.at(0).uv_sets.at(0).at(1), (Vec2{2, 1}));
+}
+
+TEST(Usd, ACutShortSubdivisionSurfaceIsRefused) {
+    EXPECT_EQ(measure(must(import_bytes("a.usda", sample("tent.usda")))).triangles, 2U * 4 * 11);
+    sweep_truncations("a.usda", sample("tent.usda"), 7);
 }
 
 } // namespace

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <vector>
 
-namespace drft::bake_detail {
+namespace drft::import_detail {
 
 /// Union-find, with path halving.
 class DisjointSets {
@@ -30,4 +30,4 @@ private:
     std::vector<std::uint32_t> parents_;
 };
 
-} // namespace drft::bake_detail
+} // namespace drft::import_detail
