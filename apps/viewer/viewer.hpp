@@ -16,7 +16,7 @@ struct Settings {
     bool shadows = true, ambient_occlusion = true, smooth_edges = true, lights = true;
     float exposure = 1;
     float throttle = 0; ///< KB a second; 0 for none.
-    int clip = 0;       ///< -1 is the stored pose.
+    int clip = 0;       ///< -1 is the resting pose.
     bool playing = true;
     float clip_seconds = 0;
     std::vector<float> morph_weights;

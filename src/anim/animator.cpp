@@ -12,6 +12,31 @@ namespace drft::anim_detail {
 using format_detail::MorphRecord;
 using format_detail::PlacementRecord;
 
+namespace {
+
+/// The palette of a skin whose joints are at rest. False if that is how it was bound, to within rounding.
+bool rest_palette(const Skin& skin, std::span<const RigRecord::Joint> rig, std::span<Mat4> matrices) {
+    if (rig.size() != matrices.size()) return false;
+    float radius = 0, moved = 0, turned = 0;
+    for (std::size_t joint = 0; joint < matrices.size(); ++joint) {
+        matrices[joint] = compose(rig[joint].translation, normalize(rig[joint].rotation), rig[joint].scale);
+        if (const auto parent = static_cast<std::size_t>(skin.joints[joint].parent); parent < joint)
+            matrices[joint] = matrices[parent] * matrices[joint];
+        radius = std::max(radius, length(matrices[joint].column(3)));
+    }
+    for (std::size_t joint = 0; joint < matrices.size(); ++joint) {
+        matrices[joint] = matrices[joint] * skin.inverse_bind[joint];
+        for (std::size_t i = 0; i < 15; ++i) {
+            const float change = std::fabs(matrices[joint].m[i] - Mat4().m[i]);
+            if (!std::isfinite(change)) return false;
+            (i < 12 ? turned : moved) = std::max(i < 12 ? turned : moved, change);
+        }
+    }
+    return turned > 1e-4F || moved > 1e-4F * radius;
+}
+
+} // namespace
+
 bool Animator::takes(FourCc code) {
     return code == "SKIN" || code == "ANIM" || code == "NODE" || code == ClipRecord::code ||
            code == MorphRecord::code || code == PlacementRecord::code || code == RigRecord::code;
@@ -123,6 +148,7 @@ bool Animator::evaluate() {
     if (seconds < 0) seconds += clip.duration;
     for (std::size_t skin = 0; clip_ && skin < skins_.size(); ++skin)
         sample_clip(skins_[skin], clip, seconds, palettes_[skin]);
+    rests_away_ = !clip_ && !skins_.empty() && rest_palette(skins_[0], rig_, palettes_[0]);
     // Joints are posed a second time, as nodes, only for the sake of meshes that hang from them.
     const JointMotion motion =
         nodes_move_meshes_ && !skins_.empty() ? JointMotion{clip.tracks, skins_[0].joints, rig_} : JointMotion();
@@ -146,6 +172,7 @@ std::span<const Mat4> Animator::palette(std::size_t joint_count) const {
     if (clip_)
         for (const Array<Mat4>& matrices : palettes_)
             if (matrices.size() >= joint_count) return matrices;
+    if (rests_away_ && palettes_[0].size() >= joint_count) return palettes_[0];
     return {};
 }
 

@@ -36,15 +36,11 @@ Status NodeAnimation::bind(std::span<const Node> nodes, std::span<const ClipReco
     }
     if (!weights_.reserve(most_weights) || !nodes_.resize(nodes.size())) return out_of_memory("the nodes' animation");
     for (const ClipRecord& clip : clips)
-        for (const NodeTrack& track : clip.tracks) {
-            if (track.node >= nodes.size() || track.property == NodeProperty::morph_weights || track.width() == 0)
-                continue;
-            NodeState& node = nodes_[track.node];
-            node.moves = true;
-            if (track.property == NodeProperty::scale)
-                node.peak_scale = format_detail::peak_scale(node.peak_scale, track.values,
-                                                            track.interpolation == Interpolation::cubic);
-        }
+        for (const NodeTrack& track : clip.tracks)
+            if (track.node < nodes.size() && track.property != NodeProperty::morph_weights && track.width() != 0)
+                nodes_[track.node].moves = true;
+    format_detail::gather_peak_scales(
+        clips, [&](std::uint32_t node) { return node < nodes.size() ? &nodes_[node].peak_scale : nullptr; });
     for (const RigRecord::Joint& joint : rig)
         if (const auto node = static_cast<std::size_t>(joint.node); node < nodes.size()) nodes_[node].moves = true;
     for (std::size_t i = 0; i < nodes.size(); ++i) {

@@ -39,7 +39,7 @@ PosedSurface surface_of(std::span<const DVec3> corners) {
 class PosedBake {
 public:
     explicit PosedBake(const Baked& baked)
-        : baked_(baked), source_(baked.sink.bytes()), loader_(must(Loader::create(backend_, {.outline = false}))) {
+        : source_(baked.sink.bytes()), loader_(must(Loader::create(backend_, {.outline = false}))) {
         loader_.load(source_);
         must(loader_.finish());
     }
@@ -48,8 +48,6 @@ public:
     PosedSurface at(const std::string& clip, float seconds) {
         const std::span<const Clip> clips = loader_.clips();
         const auto found = std::ranges::find(clips, clip, &Clip::name);
-        // With no clip, the loader leaves a skin as it was bound.
-        if (found == clips.end() && !baked_.asset.skins.empty()) return surface_of(baked_.corners());
         std::optional<std::uint32_t> number;
         if (found != clips.end()) number = static_cast<std::uint32_t>(found - clips.begin());
         loader_.pose(number, seconds);
@@ -96,7 +94,6 @@ private:
         return sum;
     }
 
-    const Baked& baked_;
     scenes::MemoryBackend backend_;
     MemorySource source_;
     Loader loader_;

@@ -156,7 +156,7 @@ public:
     /// By its whole name, or failing that by what follows the last slash.
     Result<TextureHandle> texture(std::string_view name) const;
 
-    /// Poses skins, nodes and morph weights by one of `clips()`, looping; `std::nullopt` is the stored pose.
+    /// Poses skins, nodes and morph weights by one of `clips()`, looping; `std::nullopt` is the resting pose.
     void pose(std::optional<std::uint32_t> clip, float seconds = 0);
     /// For every morphed part, in place of the clip's weights. None hands them back to the clip.
     Status set_morph_weights(std::span<const float> weights);

@@ -135,7 +135,7 @@ public:
     /// The MATL ordinal, if any, for the number that `TriangleMesh::material` gives in a region's collision.
     std::optional<std::uint32_t> material_ordinal(std::uint16_t number) const;
 
-    /// Submits the far view, each region's level, and the meshes that are in no region, in their stored pose; solid
+    /// Submits the far view, each region's level, and the meshes that are in no region, at rest; solid
     /// before blended. Returns how many parts it drew.
     std::uint32_t draw() const;
     // Each of the rest is empty or null until it arrives, and stays so without a back end.

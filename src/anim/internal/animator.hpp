@@ -35,7 +35,7 @@ public:
     /// Those of joints, then those that move only plain nodes or morph weights, whose tracks are not listed.
     std::span<const Clip> clips() const { return clips_; }
 
-    /// Chooses one of `clips()`, which loops; none is the stored pose.
+    /// Chooses one of `clips()`, which loops; none is the resting pose.
     void play(std::optional<std::uint32_t> clip, float seconds);
     /// Brings the pose up to date after `play` or `add`. False if there was nothing to do.
     bool evaluate();
@@ -46,7 +46,7 @@ public:
     const NodeAnimation& nodes() const { return node_animation_; }
     std::span<const float> morph_weights(std::uint32_t mesh) const;
     /// That of the first skin with so many joints, since a file does not say which skin a mesh has. It is empty if
-    /// there is none, or no clip is chosen.
+    /// there is none, or if no clip is chosen and the skin rests as it was bound.
     std::span<const Mat4> palette(std::size_t joint_count) const;
 
 private:
@@ -74,6 +74,8 @@ private:
     std::optional<std::uint32_t> clip_;
     float seconds_ = 0;
     bool is_stale_ = false;
+    bool rests_away_ =
+        false; ///< No clip is chosen, and the first palette holds a resting pose that is not the bind pose.
     Array<float> fixed_weights_;
 };
 

@@ -77,12 +77,10 @@ public:
 private:
     void find_stored_frames() {
         std::vector<Vec3> peaks(result_.nodes.size());
-        for (const ClipRecord& clip : context_.records<ClipRecord>(asset_))
-            for (const format_detail::NodeTrack& track : clip.tracks)
-                if (const auto node = static_cast<std::size_t>(node_map_.find(track.node));
-                    node < peaks.size() && track.property == format_detail::NodeProperty::scale)
-                    peaks[node] = format_detail::peak_scale(peaks[node], track.values,
-                                                            track.interpolation == format_detail::Interpolation::cubic);
+        format_detail::gather_peak_scales(context_.records<ClipRecord>(asset_), [&](std::uint32_t stored) {
+            const auto node = static_cast<std::size_t>(node_map_.find(stored));
+            return node < peaks.size() ? &peaks[node] : nullptr;
+        });
         for (const SceneNode& node : result_.nodes) {
             const DVec3 scale = format_detail::stored_scale(node.scale, peaks[world_.size()]);
             world_.push_back(world_of(node.parent) * compose(node.translation, node.rotation, scale));

@@ -4,6 +4,8 @@
 #include "base/internal/try.hpp"
 #include "format/internal/json.hpp"
 
+#include <algorithm>
+
 namespace drft::bake_detail {
 namespace {
 
@@ -43,16 +45,24 @@ void put_components(format_detail::JsonWriter& json, const SceneNode& node, std:
     });
 }
 
-/// A mesh that has no extras, and is named as its first node is, needs no entry.
-void put_mesh_labels(format_detail::JsonWriter& json, std::span<const SceneNode> nodes,
-                     std::span<const MeshLabel> labels) {
+/// The nodes of each mesh that needs an entry: one that has extras, or a name other than its first node's.
+std::vector<std::vector<std::uint32_t>> users_of_labels(std::span<const SceneNode> nodes,
+                                                        std::span<const MeshLabel> labels) {
     std::vector<std::vector<std::uint32_t>> users(labels.size());
     for (std::uint32_t i = 0; i < nodes.size(); ++i)
         if (nodes[i].mesh >= 0) users[to_index(nodes[i].mesh)].push_back(i);
+    for (std::size_t i = 0; i < labels.size(); ++i)
+        if (!users[i].empty() && labels[i].extras.empty() &&
+            (labels[i].name.empty() || labels[i].name == nodes[users[i][0]].name))
+            users[i].clear();
+    return users;
+}
+
+void put_mesh_labels(format_detail::JsonWriter& json, std::span<const MeshLabel> labels,
+                     std::span<const std::vector<std::uint32_t>> users) {
     for (std::size_t i = 0; i < labels.size(); ++i) {
         const MeshLabel& label = labels[i];
-        if (users[i].empty() || (label.extras.empty() && (label.name.empty() || label.name == nodes[users[i][0]].name)))
-            continue;
+        if (users[i].empty()) continue;
         json.object([&] {
             json.member("name", label.name);
             json.array("nodes", [&] {
@@ -78,6 +88,10 @@ void put_material_extras(format_detail::JsonWriter& json, const MaterialExtras& 
 
 Result<std::string> entities_text(std::span<const SceneNode> nodes, std::span<const MeshLabel> labels,
                                   const MaterialExtras& materials) {
+    const std::vector<std::vector<std::uint32_t>> users = users_of_labels(nodes, labels);
+    if (materials.empty() && std::ranges::all_of(users, [](const auto& list) { return list.empty(); }) &&
+        std::ranges::all_of(nodes, [](const SceneNode& node) { return node.extras.empty(); }))
+        return std::string();
     format_detail::JsonWriter json(nullptr, format_detail::JsonStyle::native);
     json.object([&] {
         json.member("version", 1);
@@ -87,12 +101,11 @@ Result<std::string> entities_text(std::span<const SceneNode> nodes, std::span<co
                 if (!nodes[i].extras.empty())
                     json.object([&] { json.object("components", [&] { put_components(json, nodes[i], i); }); });
         });
-        json.array_if_any("meshes", [&] { put_mesh_labels(json, nodes, labels); });
+        json.array_if_any("meshes", [&] { put_mesh_labels(json, labels, users); });
         json.array_if_any("materials", [&] { put_material_extras(json, materials); });
     });
     DRFT_TRY(json.status());
-    constexpr std::string_view blank = R"({"version":1,"schemas":{},"entities":[]})";
-    return json.text() == blank ? std::string() : std::string(json.text());
+    return std::string(json.text());
 }
 
 } // namespace

@@ -14,11 +14,7 @@ constexpr double vanishing_scale = 1.001e-3;
 /// The nodes that a clip grows from a scale of 0, each with its peak scale. A vanishing scale is made 0.
 std::map<std::uint32_t, Vec3> find_growing_nodes(std::span<SceneNode> nodes, std::span<const SceneClip> clips) {
     std::map<std::uint32_t, Vec3> peaks;
-    for (const SceneClip& clip : clips)
-        for (const SceneTrack& track : clip.tracks)
-            if (track.property == SceneProperty::scale)
-                peaks[track.node] = format_detail::peak_scale(peaks[track.node], track.values,
-                                                              track.interpolation == SceneInterpolation::cubic);
+    format_detail::gather_peak_scales(clips, [&](std::uint32_t node) { return &peaks[node]; });
     for (auto entry = peaks.begin(); entry != peaks.end();) {
         SceneNode& node = nodes[entry->first];
         bool grows = false;

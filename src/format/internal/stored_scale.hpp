@@ -9,11 +9,19 @@
 
 namespace drft::format_detail {
 
-/// `peak`, raised to the size of each key of a scale track. A cubic key's tangents do not count.
-inline Vec3 peak_scale(Vec3 peak, std::span<const float> values, bool cubic) {
-    for (std::size_t at = cubic ? 3 : 0; at + 3 <= values.size(); at += cubic ? 9 : 3)
-        if (const Vec3 key = {values[at], values[at + 1], values[at + 2]}; is_finite(key)) peak = max(peak, abs(key));
-    return peak;
+/// Raises `*peak_of(node)`, unless that is null, to the size of each key of the node's scale tracks. A cubic key's
+/// tangents do not count. The clips are xANM's or a scene's.
+template <class Clips, class PeakOf>
+void gather_peak_scales(const Clips& clips, const PeakOf& peak_of) {
+    for (const auto& clip : clips)
+        for (const auto& track : clip.tracks) {
+            Vec3* const peak = track.property == decltype(track.property)::scale ? peak_of(track.node) : nullptr;
+            const bool cubic = track.interpolation == decltype(track.interpolation)::cubic;
+            const std::span<const float> values = track.values;
+            for (std::size_t at = cubic ? 3 : 0; peak != nullptr && at + 3 <= values.size(); at += cubic ? 9 : 3)
+                if (const Vec3 key = {values[at], values[at + 1], values[at + 2]}; is_finite(key))
+                    *peak = max(*peak, abs(key));
+        }
 }
 
 template <class T>

@@ -65,6 +65,10 @@ void Catalog::estimate(Item& item) const {
             // An assembly's matrices are kept here as well as by the back end.
             (entry.code == "MSHC" ? item.resident_bytes : decoded) +=
                 std::uint64_t{directory().mesh_bytes[entry.ordinal]} * (entry.code == "MSHC" ? 2 : 1);
+        } else if (entry.code == "NODE" || entry.code == "xANM") {
+            // The animator keeps three matrices for each node, and a record for each track.
+            item.resident_bytes += std::uint64_t{size} * (entry.code == "NODE" ? 8 : 3);
+            return;
         } else {
             // Instances are kept twice, materials are unpacked twice, and a tree is built for bare triangles.
             const bool is_used_in_place = entry.code.letters[0] == 'x' || entry.code == "LVOL";
@@ -119,6 +123,10 @@ void Catalog::for_each_chunk(const Item& item, FunctionRef<void(const ChunkEntry
     case ItemKind::scene:
         for (const FourCc code : {FourCc("MATL"), FourCc("LITE"), format_detail::MovingLights::code, FourCc("LVOL")})
             whole(code);
+        // These say where the meshes that move are at rest, which is not always where they are stored.
+        if (index_.table().count("xANM") + index_.table().count("xRIG") != 0)
+            for (const FourCc code : {FourCc("NODE"), FourCc("SKIN"), FourCc("xRIG"), FourCc("xPLC"), FourCc("xANM")})
+                whole(code);
         return;
     case ItemKind::far_view: return whole(format_detail::FarView::code);
     case ItemKind::loose: whole("INST"); return all("MESH", {0, directory().loose_meshes});

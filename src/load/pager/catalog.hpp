@@ -6,7 +6,7 @@ namespace drft::load_detail {
 
 enum class ItemKind : std::uint8_t {
     ground, ///< A region's collision and navigation, or the whole file's.
-    scene,  ///< Materials and lights.
+    scene,  ///< Materials, lights and the resting pose.
     far_view,
     loose, ///< The meshes that are in no region.
     props, ///< The head of a region's chunk: its props and occluders.

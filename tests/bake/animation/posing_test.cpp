@@ -3,6 +3,7 @@
 #include <drft/bake/export.hpp>
 #include <drft/import/import.hpp>
 #include <drft/load/loader.hpp>
+#include <drft/load/pager.hpp>
 
 #include "bake/rigs.hpp"
 #include "scenes/memory_backend.hpp"
@@ -70,10 +71,10 @@ std::vector<DVec3> posed_corners(const Scene& scene, std::optional<std::uint32_t
     return corners;
 }
 
-std::vector<DVec3> drawn_corners(const Loader& loader, const scenes::MemoryBackend& backend) {
+std::vector<DVec3> drawn_corners(std::span<const Part> parts, const scenes::MemoryBackend& backend) {
     const Mat4 identity;
     std::vector<DVec3> corners;
-    for (const Part& part : loader.parts())
+    for (const Part& part : parts)
         for (const Mat4& instance : part.instances ? part.instance_matrices : std::span(&identity, 1))
             for (std::size_t i = 0; i < part.index_count; ++i) {
                 auto point = backend.corner<Vec3>(part, i);
@@ -118,7 +119,8 @@ void expect_moves_as_source(const Scene& scene,
         const std::vector<DVec3> wanted = posed_corners(scene, clip, seconds);
         loader.pose(clip, seconds);
         loader.update(0);
-        EXPECT_LT(largest_difference(drawn_corners(loader, backend), wanted), tolerance) << "drawn at " << seconds;
+        EXPECT_LT(largest_difference(drawn_corners(loader.parts(), backend), wanted), tolerance)
+            << "drawn at " << seconds;
         EXPECT_LT(largest_difference(posed_corners(exported, clip, seconds), wanted), tolerance)
             << "exported at " << seconds;
     }
@@ -183,6 +185,27 @@ TEST(Posing, WhatRestsAtAScaleOfZeroIsNoObstacle) {
     scene.clips = {{"grow", {scale_track(1, 0, 9)}}};
     const Baked baked(scene, {.collider = BakeCollider::box});
     for (const Vec3 point : baked.asset.colliders[0].points) EXPECT_LT(max_component(point), 1.01F);
+}
+
+TEST(Posing, WithNoClipALoaderAndAPagerShowTheRestingPose) {
+    Scene scene = rigged_scene();
+    scene.nodes[3].rotation = {0, 0, 0.6, 0.8};
+    scene.nodes[3].matrix.reset();
+    scene.meshes.insert(scene.meshes.end(), {{.primitives = {cube()}}, {.primitives = {sheet()}}});
+    const auto growing = static_cast<std::uint32_t>(scene.nodes.size());
+    scene.nodes.push_back({.translation = {4, 0, 0}, .scale = {}, .mesh = 1});
+    scene.nodes.push_back({.mesh = 2});
+    scene.clips = {{"grow", {scale_track(growing, 0, 3), scale_track(2, 1, 2)}}};
+    expect_moves_as_source(scene, {{std::nullopt, 0.0F}, {0, 0.5F}, {std::nullopt, 0.0F}});
+
+    const Baked baked(scene, {.region_size = 16});
+    scenes::MemoryBackend backend;
+    MemorySource source(baked.sink.bytes());
+    Pager pager = must(Pager::create(source, {.backend = &backend}));
+    const Focus focus[] = {{}};
+    must(pager.finish(focus));
+    pager.draw();
+    EXPECT_LT(largest_difference(drawn_corners(backend.drawn, backend), posed_corners(scene, {}, 0)), 2e-3);
 }
 
 } // namespace
