@@ -190,7 +190,6 @@ Result<Decomposition> decompose_convex(const IndexedTriangles& surface, const De
         result.hull_volume += stored.volume;
     }
     result.source_volume = static_cast<double>(solid.cell_count()) * cell_volume;
-    result.bloat = result.hull_volume / result.source_volume - 1;
     result.coverage = solid.coverage_by(hulls);
     result.cell_size = grid.step;
     return result;

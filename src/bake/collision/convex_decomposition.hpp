@@ -26,7 +26,6 @@ struct Decomposition {
     std::vector<DecomposedHull> hulls;
     double source_volume = 0; ///< Of the cells that the solid touches.
     double hull_volume = 0;   ///< Summed.
-    double bloat = 0;         ///< hull_volume / source_volume - 1. Hulls that hug the surface make it negative.
     double coverage = 0;      ///< The fraction of the cell centres inside the solid that lie in a hull.
     /// How far a hull reaches into empty space at worst, in the surface's units and to within about a cell.
     double error = 0;

@@ -1,6 +1,7 @@
 #include "bake/collision/hulls.hpp"
 
 #include "bake/collision/convex_decomposition.hpp"
+#include "bake/geometry/vertex_clustering.hpp"
 #include "bake/mesh/operations.hpp"
 #include "bake/mesh/source_triangles.hpp"
 #include "base/internal/try.hpp"
@@ -42,25 +43,62 @@ Result<std::vector<PointList>> authored_hulls(BakeContext& context, const MeshLa
     return hulls;
 }
 
-Result<std::vector<PointList>> generated_hulls(BakeContext& context, const MeshLayout& layout, BakeCollider collider,
-                                               std::uint32_t max_hulls) {
+/// The decomposition takes about 350 bytes a triangle, and sees no detail finer than a 64th of the model.
+constexpr std::size_t most_decomposed_triangles = 250'000;
+
+/// All that is drawn, clustered on as fine a grid as keeps it small.
+Result<VertexClustering> clustered_surface(const MeshLayout& layout, const DAabb& bounds) {
+    for (std::size_t cells = 512;; cells /= 2) {
+        VertexClustering clustering(bounds, cells);
+        bool fits = true;
+        DRFT_TRY(visit_drawn_triangles(layout, [&](IndexedTriangles surface) {
+            clustering.add(surface);
+            return fits = cells == 64 || clustering.triangles().indices.size() <= 3 * most_decomposed_triangles;
+        }));
+        if (fits) return clustering;
+    }
+}
+
+Result<Decomposition> decompose_drawn(BakeContext& context, const MeshLayout& layout, const DAabb& bounds,
+                                      std::size_t triangles, std::uint32_t max_hulls) {
+    const DecomposeOptions options = {.max_hulls = max_hulls, .tasks = &context.tasks()};
+    if (triangles > most_decomposed_triangles && max_component(extent(bounds)) > 0) {
+        DRFT_TRY_ASSIGN(const VertexClustering clustering, clustered_surface(layout, bounds));
+        DRFT_TRY(context.charge(clustering.triangles().indices.size(), 120, "the collision"));
+        return decompose_convex(clustering.triangles(), options);
+    }
     TriangleSoup soup;
     for (const PrimitiveInstance& instance : layout.instances)
         if (instance.submesh >= 0) DRFT_TRY(add_to_soup(context, layout, instance, "the collision", soup));
+    return decompose_convex(soup, options);
+}
+
+Result<std::vector<PointList>> generated_hulls(BakeContext& context, const MeshLayout& layout, BakeCollider collider,
+                                               std::uint32_t max_hulls) {
+    DAabb bounds;
+    std::size_t triangles = 0;
+    DRFT_TRY(visit_drawn_triangles(layout, [&](IndexedTriangles surface) {
+        bounds = merge(bounds, bounds_of(surface));
+        triangles += surface.indices.size() / 3;
+        return true;
+    }));
     std::vector<PointList> hulls;
     if (collider == BakeCollider::box) {
-        Aabb box;
-        for (const std::uint32_t index : soup.indices) box = merge(box, soup.positions[index]);
         PointList& corners = hulls.emplace_back();
-        for (unsigned i = 0; i < 8; ++i) corners.push_back(corner_of(box, i));
+        for (unsigned i = 0; i < 8; ++i) corners.push_back(to_float(corner_of(bounds, i)));
         return hulls;
     }
-    DRFT_TRY_ASSIGN(Decomposition result, decompose_convex(soup, {.max_hulls = max_hulls, .tasks = &context.tasks()}));
+    DRFT_TRY_ASSIGN(Decomposition result, decompose_drawn(context, layout, bounds, triangles, max_hulls));
     context.note(SceneNoteKind::choice,
-                 "the convex decomposition has %zu hull%s, with an error of %.3g (cells of %.3g), bloat %.1f%% and "
-                 "coverage %.1f%%",
-                 result.hulls.size(), result.hulls.size() == 1 ? "" : "s", result.error, result.cell_size,
-                 100 * result.bloat, 100 * result.coverage);
+                 "the hulls have an error of up to %.2g, which is how far one may reach into empty space%s",
+                 result.error + result.cell_size,
+                 result.hulls.size() < max_hulls ? ""
+                 : max_hulls < max_stored_hulls  ? "; --collider hull:32 or mesh is closer"
+                                                 : "; --collider mesh is exact");
+    if (result.coverage < 0.95)
+        context.note(SceneNoteKind::warning,
+                     "the hulls leave out %.0f%% of the model's volume; --collider mesh is exact",
+                     100 * (1 - result.coverage));
     for (DecomposedHull& hull : result.hulls) hulls.push_back(std::move(hull.points));
     return hulls;
 }

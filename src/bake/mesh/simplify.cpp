@@ -3,6 +3,10 @@
 // it changes has a closest point q, with barycentric weights w, on a new one, such that
 //     |p - q| <= error   and   |a(p) - sum w_i a_i| <= tolerance, for every attribute a,
 // so errors cannot accumulate over many collapses. meshoptimizer's simplifier, as packaged, looks at positions alone.
+//
+// Collapses join points, and a point on a seam or a hard edge has several vertices. Each must have a partner at the far
+// end of the edge, in a triangle that vanishes, so such a point moves only along its seam. A triangle that is shaded
+// flat needs no partner for its normal, and takes that of its new plane.
 
 #include "bake/mesh/operations.hpp"
 #include "collide/internal/closest_point.hpp"
@@ -51,57 +55,113 @@ Nearest nearest_on(const std::array<DVec3, 3>& corners, DVec3 point) {
 class Simplifier {
 public:
     Simplifier(MeshData& mesh, double error)
-        : mesh_(mesh), error_(error), position_remap_(position_remap(mesh.positions)), locked_(mesh.vertex_count()),
-          exhausted_(mesh.vertex_count()), next_removed_(mesh.vertex_count(), none) {
-        for (std::uint32_t v = 0; v < position_remap_.size(); ++v)
-            if (position_remap_[v] != v) locked_[v] = locked_[position_remap_[v]] = true;
+        : mesh_(mesh), error_(error), position_remap_(position_remap(mesh.positions)), exhausted_(mesh.vertex_count()),
+          next_removed_(mesh.vertex_count(), none) {
+        const std::vector<std::uint32_t> wedges = find_wedges();
         for (std::size_t i = 0; i < mesh.indices.size(); i += 3) {
-            const TriangleIndices corners = {mesh.indices[i], mesh.indices[i + 1], mesh.indices[i + 2]};
-            const TriangleIndices at = {position_remap_[corners[0]], position_remap_[corners[1]],
-                                        position_remap_[corners[2]]};
-            if (at[0] == at[1] || at[1] == at[2] || at[2] == at[0]) continue;
-            const DVec3 normal = cross(position(at[1]) - position(at[0]), position(at[2]) - position(at[0]));
-            triangles_.push_back({corners, to_float(normalize(normal))});
+            Triangle triangle;
+            for (std::size_t k = 0; k < 3; ++k) {
+                const std::uint32_t v = triangle.shading[k] = mesh.indices[i + k];
+                triangle.corners[k] = position_remap_[v];
+                triangle.wedges[k] = wedges[v];
+            }
+            const auto [a, b, c] = triangle.corners;
+            if (a == b || b == c || c == a) continue;
+            triangle.original_normal = to_float(normal_of(triangle));
+            triangles_.push_back(triangle);
         }
     }
 
     void run() {
         while (collapse_pass())
             std::erase_if(triangles_, [](const Triangle& triangle) { return triangle.corners[0] == none; });
-        if (triangles_.empty()) return;
-        mesh_.indices.clear();
-        for (const Triangle& triangle : triangles_)
-            mesh_.indices.insert(mesh_.indices.end(), triangle.corners.begin(), triangle.corners.end());
-        mesh_.compact();
+        if (!triangles_.empty()) write_mesh();
     }
 
 private:
     struct Triangle {
-        TriangleIndices corners;
+        /// The first vertices that have each corner's position; its UV and colors too; and its normal and tangent.
+        TriangleIndices corners, wedges, shading;
         Vec3 original_normal; ///< Zero if it had no area.
         std::uint32_t first_removed = none;
+        bool takes_face_normal = false;
     };
-    /// A triangle round the vertex that is to go, by its other corners in order.
+    /// A triangle round the point that is to go, by its other corners in order.
     struct FanTriangle {
         std::uint32_t triangle, from, to;
+        std::size_t corner;  ///< That is at the point.
+        Triangle moved = {}; ///< As it would be after the collapse that is being tried.
+
+        bool has(std::uint32_t point) const { return from == point || to == point; }
     };
+
+    /// For each vertex, the first that differs from it in nothing but its shading.
+    std::vector<std::uint32_t> find_wedges() const {
+        const auto agree = [&](std::uint32_t a, std::uint32_t b) {
+            const auto same = [&](const auto& array) { return array.empty() || array[a] == array[b]; };
+            return same(mesh_.uvs) && same(mesh_.colors) && same(mesh_.channel) &&
+                   (mesh_.tangents.empty() || mesh_.tangents[a].w == mesh_.tangents[b].w);
+        };
+        std::vector<std::uint32_t> wedges(mesh_.vertex_count()), next_at_point(wedges.size(), none);
+        for (std::uint32_t v = 0; v < wedges.size(); ++v) {
+            std::uint32_t other = position_remap_[v];
+            for (std::size_t tries = 0; other != none && !agree(other, v); ++tries)
+                other = tries < max_fan ? next_at_point[other] : none;
+            wedges[v] = other == none ? v : other;
+            if (other == none) next_at_point[v] = std::exchange(next_at_point[position_remap_[v]], v);
+        }
+        return wedges;
+    }
+
+    DVec3 normal_of(const Triangle& triangle) const {
+        const auto [a, b, c] = triangle.corners;
+        return normalize(cross(position(b) - position(a), position(c) - position(a)));
+    }
+
+    bool is_shaded_flat(const Triangle& triangle) const {
+        const auto [a, b, c] = triangle.shading;
+        return length(mesh_.normals[a] - mesh_.normals[b]) + length(mesh_.normals[a] - mesh_.normals[c]) < 1e-3F;
+    }
+
+    void write_mesh() {
+        std::vector<std::uint32_t> wedges;
+        std::vector<Vec3> normals;
+        std::vector<Vec4> tangents;
+        for (const Triangle& triangle : triangles_) {
+            wedges.insert(wedges.end(), triangle.wedges.begin(), triangle.wedges.end());
+            if (mesh_.normals.empty()) continue;
+            for (const std::uint32_t v : triangle.shading) {
+                Vec3 normal = mesh_.normals[v];
+                if (triangle.takes_face_normal)
+                    normal = to_float(normal_of(triangle)) * (dot(normal, triangle.original_normal) < 0 ? -1.0F : 1.0F);
+                normals.push_back(normal);
+                if (mesh_.tangents.empty()) continue;
+                Vec3 along = xyz(mesh_.tangents[v]);
+                if (triangle.takes_face_normal) along = normalize(along - normal * dot(normal, along), along);
+                tangents.push_back({along.x, along.y, along.z, mesh_.tangents[v].w});
+            }
+        }
+        mesh_.gather(wedges);
+        mesh_.normals = std::move(normals);
+        mesh_.tangents = std::move(tangents);
+        mesh_.indices.resize(wedges.size());
+        std::iota(mesh_.indices.begin(), mesh_.indices.end(), 0U);
+        weld(mesh_);
+    }
 
     DVec3 position(std::uint32_t v) const { return to_double(mesh_.positions[v]); }
     std::span<const std::uint32_t> triangles_at(std::uint32_t v) const {
-        return std::span(adjacency_)
-            .subspan(adjacency_offsets_[position_remap_[v]],
-                     adjacency_offsets_[position_remap_[v] + 1] - adjacency_offsets_[position_remap_[v]]);
+        return std::span(adjacency_).subspan(adjacency_offsets_[v], adjacency_offsets_[v + 1] - adjacency_offsets_[v]);
     }
 
     void build_adjacency() {
         adjacency_offsets_.assign(position_remap_.size() + 2, 0);
         for (const Triangle& triangle : triangles_)
-            for (const std::uint32_t v : triangle.corners) ++adjacency_offsets_[position_remap_[v] + 2];
+            for (const std::uint32_t v : triangle.corners) ++adjacency_offsets_[v + 2];
         std::partial_sum(adjacency_offsets_.begin(), adjacency_offsets_.end(), adjacency_offsets_.begin());
         adjacency_.resize(3 * triangles_.size());
         for (std::uint32_t i = 0; i < triangles_.size(); ++i)
-            for (const std::uint32_t v : triangles_[i].corners)
-                adjacency_[adjacency_offsets_[position_remap_[v] + 1]++] = i;
+            for (const std::uint32_t v : triangles_[i].corners) adjacency_[adjacency_offsets_[v + 1]++] = i;
     }
 
     /// One round of collapses that share no triangle.
@@ -110,14 +170,15 @@ private:
         touched_.assign(position_remap_.size(), false);
         bool any = false;
         for (std::uint32_t v = 0; v < position_remap_.size(); ++v) {
-            if (locked_[v] || exhausted_[v] || touched_[v]) continue;
+            if (exhausted_[v] || touched_[v]) continue;
             exhausted_[v] = true;
             if (!find_targets(v)) continue;
             for (const auto& [span, target] : targets_) {
-                if (touched_[position_remap_[target]]) {
+                if (touched_[target]) {
                     exhausted_[v] = false;
-                } else if (meets_link_condition(target) && keeps_faces(v, target) && reassign_removed(v, target)) {
-                    collapse(v, target);
+                } else if (meets_link_condition(target) && keeps_faces(v, target) && move_corners(target) &&
+                           reassign_removed(target)) {
+                    collapse(target);
                     any = true;
                     break;
                 }
@@ -134,7 +195,7 @@ private:
         for (const std::uint32_t triangle : triangles_at(v)) {
             const TriangleIndices& corners = triangles_[triangle].corners;
             const std::size_t i = corners[0] == v ? 0 : corners[1] == v ? 1 : 2;
-            fan_.push_back({triangle, corners[(i + 1) % 3], corners[(i + 2) % 3]});
+            fan_.push_back({triangle, corners[(i + 1) % 3], corners[(i + 2) % 3], i});
         }
         std::vector<std::uint32_t> ends;
         for (const FanTriangle& wedge : fan_) {
@@ -171,22 +232,21 @@ private:
         };
         std::size_t kept = 0;
         for (const FanTriangle& wedge : fan_) {
-            if (wedge.from == target || wedge.to == target) continue;
+            if (wedge.has(target)) continue;
             ++kept;
             for (const std::uint32_t v : {wedge.from, wedge.to}) {
                 if (flanks(v)) continue;
                 for (const std::uint32_t triangle : beyond)
                     for (const std::uint32_t corner : triangles_[triangle].corners)
-                        if (position_remap_[corner] == position_remap_[v]) return false;
+                        if (corner == v) return false;
             }
         }
         return kept > 0;
     }
 
     bool keeps_faces(std::uint32_t v, std::uint32_t target) const {
-        if (!mesh_.normals.empty() && dot(mesh_.normals[v], mesh_.normals[target]) < least_normal_cosine) return false;
         return std::ranges::all_of(fan_, [&](const FanTriangle& wedge) {
-            if (wedge.from == target || wedge.to == target) return true;
+            if (wedge.has(target)) return true;
             const DVec3 from = position(wedge.from), edge = position(wedge.to) - from;
             const DVec3 before = cross(edge, position(v) - from), after = cross(edge, position(target) - from);
             const bool sliver = length(after) <= 1e-6 * dot(edge, edge);
@@ -196,6 +256,45 @@ private:
             return !sliver && within(before, least_face_cosine) &&
                    within(to_double(triangles_[wedge.triangle].original_normal), least_original_cosine);
         });
+    }
+
+    /// The target's entry in a vanishing triangle whose entry at the point that goes is the same as this one's.
+    std::uint32_t partner_of(const FanTriangle& kept, std::uint32_t target, TriangleIndices Triangle::*entries) const {
+        std::uint32_t partner = none;
+        for (const FanTriangle& other : fan_) {
+            const TriangleIndices& theirs = triangles_[other.triangle].*entries;
+            if (!other.has(target) || theirs[other.corner] != (triangles_[kept.triangle].*entries)[kept.corner])
+                continue;
+            const std::uint32_t found = theirs[(other.corner + (other.from == target ? 1 : 2)) % 3];
+            // A seam ends here, and its two sides offer different partners.
+            if (partner != none && partner != found) return none;
+            partner = found;
+        }
+        return partner;
+    }
+
+    /// Works out `moved` for the triangles that stay. False if a seam or a hard edge would tear.
+    bool move_corners(std::uint32_t target) {
+        for (FanTriangle& wedge : fan_) {
+            if (wedge.has(target)) continue;
+            Triangle& moved = wedge.moved = triangles_[wedge.triangle];
+            moved.first_removed = none;
+            moved.corners[wedge.corner] = target;
+            if ((moved.wedges[wedge.corner] = partner_of(wedge, target, &Triangle::wedges)) == none) return false;
+            if (mesh_.normals.empty()) continue;
+            std::uint32_t& shading = moved.shading[wedge.corner];
+            const std::uint32_t partner =
+                moved.takes_face_normal ? none : partner_of(wedge, target, &Triangle::shading);
+            if (partner != none) {
+                if (dot(mesh_.normals[shading], mesh_.normals[partner]) < least_normal_cosine) return false;
+                shading = partner;
+            } else if (is_shaded_flat(moved)) {
+                moved.takes_face_normal = true;
+            } else {
+                return false;
+            }
+        }
+        return true;
     }
 
     template <class Element>
@@ -211,44 +310,51 @@ private:
         return true;
     }
 
-    /// Finds a removed vertex its new triangle, if one is within the tolerances.
-    bool reassign(std::uint32_t removed, std::uint32_t target) {
+    std::uint32_t wedge_at_point(const FanTriangle& wedge) const {
+        return triangles_[wedge.triangle].wedges[wedge.corner];
+    }
+
+    /// Finds a removed vertex its new triangle, on its own side of any seam, if one is within the tolerances.
+    bool reassign(std::uint32_t removed, std::uint32_t side, std::uint32_t target) {
         Nearest best;
         const FanTriangle* owner = nullptr;
         for (const FanTriangle& wedge : fan_) {
-            if (wedge.from == target || wedge.to == target) continue;
-            const Nearest here =
-                nearest_on({position(target), position(wedge.from), position(wedge.to)}, position(removed));
+            if (wedge.has(target) || wedge_at_point(wedge) != side) continue;
+            const auto [a, b, c] = wedge.moved.corners;
+            const Nearest here = nearest_on({position(a), position(b), position(c)}, position(removed));
             if (!(here.distance_squared < best.distance_squared)) continue;
             best = here;
             owner = &wedge;
         }
         if (owner == nullptr || best.distance_squared > error_ * error_) return false;
-        const TriangleIndices corners = {target, owner->from, owner->to};
+        const TriangleIndices& corners = owner->moved.wedges;
         reassignments_.emplace_back(removed, owner->triangle);
         return interpolates_to(mesh_.uvs, removed, corners, best.weights, max_uv_error) &&
                interpolates_to(mesh_.colors, removed, corners, best.weights, max_color_error) &&
                interpolates_to(mesh_.channel, removed, corners, best.weights, max_color_error);
     }
 
-    bool reassign_removed(std::uint32_t v, std::uint32_t target) {
+    bool reassign_removed(std::uint32_t target) {
         reassignments_.clear();
-        if (!reassign(v, target)) return false;
-        for (const FanTriangle& wedge : fan_)
-            for (std::uint32_t i = triangles_[wedge.triangle].first_removed; i != none; i = next_removed_[i])
-                if (!reassign(i, target)) return false;
+        for (auto wedge = fan_.begin(); wedge != fan_.end(); ++wedge) {
+            const std::uint32_t side = wedge_at_point(*wedge);
+            const bool is_first = std::none_of(
+                fan_.begin(), wedge, [&](const FanTriangle& earlier) { return wedge_at_point(earlier) == side; });
+            if (is_first && !reassign(side, side, target)) return false;
+            for (std::uint32_t i = triangles_[wedge->triangle].first_removed; i != none; i = next_removed_[i])
+                if (!reassign(i, side, target)) return false;
+        }
         return true;
     }
 
-    void collapse(std::uint32_t v, std::uint32_t target) {
-        locked_[v] = true;
+    void collapse(std::uint32_t target) {
         for (const FanTriangle& wedge : fan_) {
-            const bool vanishes = wedge.from == target || wedge.to == target;
-            triangles_[wedge.triangle].corners =
-                vanishes ? TriangleIndices{none, none, none} : TriangleIndices{target, wedge.from, wedge.to};
-            triangles_[wedge.triangle].first_removed = none;
+            if (wedge.has(target))
+                triangles_[wedge.triangle].corners = {none, none, none};
+            else
+                triangles_[wedge.triangle] = wedge.moved;
             for (const std::uint32_t neighbour : {wedge.from, wedge.to}) {
-                touched_[position_remap_[neighbour]] = true;
+                touched_[neighbour] = true;
                 exhausted_[neighbour] = false;
             }
         }
@@ -258,10 +364,9 @@ private:
 
     MeshData& mesh_;
     const double error_;
-    const std::vector<std::uint32_t> position_remap_; ///< Vertices that share a position are locked.
-    std::vector<bool> locked_;
-    std::vector<bool> exhausted_; ///< It could not move, and nothing near it has changed since.
-    std::vector<bool> touched_;   ///< Its triangles have changed in this round.
+    const std::vector<std::uint32_t> position_remap_; ///< A point goes by the first vertex that has it.
+    std::vector<bool> exhausted_;                     ///< It could not move, and nothing near it has changed since.
+    std::vector<bool> touched_;                       ///< Its triangles have changed in this round.
     std::vector<std::uint32_t> next_removed_;
     std::vector<Triangle> triangles_;
     std::vector<std::uint32_t> adjacency_offsets_, adjacency_;

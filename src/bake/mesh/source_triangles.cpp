@@ -33,6 +33,19 @@ Status add_to_soup(BakeContext& context, const MeshLayout& layout, const Primiti
     return soup.add(context, triangles_at_rest(layout, instance, morphed), matrix_at_rest(layout, instance), purpose);
 }
 
+Status visit_drawn_triangles(const MeshLayout& layout, FunctionRef<bool(IndexedTriangles)> visit) {
+    TriangleSoup soup;
+    for (const PrimitiveInstance& instance : layout.instances) {
+        if (instance.submesh < 0) continue;
+        std::vector<Vec3> morphed;
+        soup.positions.clear();
+        soup.indices.clear();
+        DRFT_TRY(soup.append(triangles_at_rest(layout, instance, morphed), matrix_at_rest(layout, instance), "a mesh"));
+        if (!visit(soup)) break;
+    }
+    return {};
+}
+
 Status fill_bins(BakeContext& context, const MeshLayout& layout, FunctionRef<bool(const PrimitiveInstance&)> chosen,
                  TriangleBins& bins) {
     for (const PrimitiveInstance& instance : layout.instances) {

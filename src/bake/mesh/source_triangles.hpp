@@ -12,6 +12,9 @@ namespace drft::bake_detail {
 Status add_to_soup(BakeContext& context, const MeshLayout& layout, const PrimitiveInstance& instance,
                    const char* purpose, TriangleSoup& soup);
 
+/// Calls `visit` with those of each instance that is drawn, one at a time, until it gives false.
+Status visit_drawn_triangles(const MeshLayout& layout, FunctionRef<bool(IndexedTriangles)> visit);
+
 /// Adds those of the instances that are `chosen`, and builds the index. Each is tagged with its material or, if it is
 /// not drawn, UINT32_MAX. The bins borrow the layout's arrays.
 Status fill_bins(BakeContext& context, const MeshLayout& layout, FunctionRef<bool(const PrimitiveInstance&)> chosen,

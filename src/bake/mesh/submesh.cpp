@@ -45,20 +45,7 @@ void simplify_submesh(Submesh& submesh, double error) {
     double largest = 0;
     for (const Mat4& placement : submesh.instance_transforms())
         largest = std::max(largest, largest_scale(to_double(placement)));
-    // Every edge of a faceted mesh is hard, and would be locked, so its normals are made again afterwards.
-    const bool had_tangents = !mesh.tangents.empty();
-    const bool reshades = submesh.is_flat && !mesh.normals.empty();
-    if (reshades) {
-        mesh.normals.clear();
-        mesh.tangents.clear();
-        weld(mesh);
-    }
     simplify(mesh, error / largest);
-    if (reshades) {
-        shade_flat(mesh);
-        weld(mesh);
-        if (had_tangents) generate_tangents(mesh);
-    }
     submesh.bounds = mesh.bounds();
 }
 

@@ -7,6 +7,10 @@ namespace drft::bake_detail {
 
 Status TriangleSoup::add(BakeContext& context, IndexedTriangles triangles, const DMat4& matrix, const char* purpose) {
     DRFT_TRY(context.charge(3 * triangles.positions.size() + triangles.indices.size(), 4, purpose));
+    return append(triangles, matrix, purpose);
+}
+
+Status TriangleSoup::append(IndexedTriangles triangles, const DMat4& matrix, const char* purpose) {
     if (positions.size() + triangles.positions.size() > UINT32_MAX)
         return Error(ErrorCode::limit_exceeded, "%s would have more than 2^32 vertices", purpose);
     const auto base = static_cast<std::uint32_t>(positions.size());

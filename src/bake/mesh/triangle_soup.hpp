@@ -14,6 +14,8 @@ struct TriangleSoup {
 
     /// Keeps fronts facing out under a mirror. `purpose` names it if it outgrows a limit.
     Status add(BakeContext& context, IndexedTriangles triangles, const DMat4& matrix, const char* purpose);
+    /// The same, for a soup that is soon emptied and so is not charged to the budget.
+    Status append(IndexedTriangles triangles, const DMat4& matrix, const char* purpose);
 };
 
 } // namespace drft::bake_detail

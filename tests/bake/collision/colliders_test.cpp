@@ -63,5 +63,20 @@ TEST(BakeCollision, NamedHullsPastThirtyTwoCollideAsTrianglesWithOrWithoutRegion
     }
 }
 
+TEST(BakeCollision, HullsOfManyInstancesNeedLittleMemory) {
+    // Two heaps of a million triangles in all, and a wire between them that is thinner than a cluster.
+    Scene scene =
+        scene_of({sheet(50, hills), {.indices = {0, 1, 2}, .positions = {{0, 0, 0}, {41, 0, 30}, {41, 0.02F, 30}}}});
+    for (int i = 1; i < 200; ++i) scene.nodes.push_back({.translation = {i % 2 * 60.0, 0, i * 0.01}, .mesh = 0});
+    const Baked baked(scene,
+                      {.outline_cells = 0, .collider = BakeCollider::hull, .limits = {.max_decoded_bytes = 16 << 20}});
+    Aabb held;
+    for (const auto& hull : baked.asset.colliders)
+        for (const Vec3 point : hull.points) held = merge(held, point);
+    EXPECT_GE(baked.report.hulls, 3U);
+    EXPECT_TRUE(is_near(held.min, baked.report.bounds.min, 1));
+    EXPECT_TRUE(is_near(held.max, baked.report.bounds.max, 1));
+}
+
 } // namespace
 } // namespace drft::test

@@ -26,7 +26,7 @@ Decomposition expect_fit(const Shape& shape, unsigned resolution, std::size_t mo
     Decomposition result = must(decompose_convex(shape, {.resolution = resolution}));
     EXPECT_LE(result.hulls.size(), most_hulls);
     EXPECT_LE(result.hull_volume / shape.volume() - 1, most_excess);
-    EXPECT_LE(result.bloat, most_excess);
+    EXPECT_LE(result.hull_volume / result.source_volume - 1, most_excess);
     EXPECT_GE(result.coverage, 0.99);
     for (const DecomposedHull& stored : result.hulls) EXPECT_LE(stored.points.size(), 50U);
     return result;
@@ -44,7 +44,7 @@ TEST(Decomposition, ACupStaysHollow) {
     const Shape cup = lathe({{0, 0}, {1, 0}, {1, 2}, {0.8F, 2}, {0.8F, 0.2F}, {0, 0.2F}}, 32);
     for (const unsigned resolution : {32U, 96U}) {
         const Decomposition result = expect_fit(cup, resolution, 16, 0.2);
-        EXPECT_LE(result.bloat, 0.1);
+        EXPECT_LE(result.hull_volume / result.source_volume - 1, 0.1);
         EXPECT_FALSE(blocks(result, {0, 3, 0}, {0, 0.95, 0}, 0.6));
         EXPECT_TRUE(blocks(result, {0, 3, 0}, {0, 0.1, 0}, 0.01));
     }

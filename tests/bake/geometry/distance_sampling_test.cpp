@@ -80,5 +80,16 @@ TEST(DistanceField, ThreadsChangeNothing) {
     EXPECT_EQ(must(sample_distances(coarse, 0.1, nullptr)).samples, must(sample_distances(coarse, 0.1, &pool)).samples);
 }
 
+TEST(DistanceField, MatchesASlantingPipeOfSlivers) {
+    const Shape pipe = lathe({{0.2F, 0}, {0.5F, 0}, {0.5F, 3}, {0.2F, 3}}, 600).rotated(askew);
+    const DVec3 axis = to_double(rotate(askew, {0, 1, 0}));
+    for_each_sample(must(sample_distances(pipe, 0.15, nullptr)), [&](DVec3 point, float value) {
+        const double out = std::abs(length(cross(point, axis)) - 0.35) - 0.15,
+                     beyond = std::abs(dot(point, axis) - 1.5) - 1.5;
+        EXPECT_NEAR(value, std::hypot(std::max(out, 0.0), std::max(beyond, 0.0)) + std::min(std::max(out, beyond), 0.0),
+                    0.0016);
+    });
+}
+
 } // namespace
 } // namespace drft::test
