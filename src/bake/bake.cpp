@@ -43,6 +43,9 @@ Status check_options(const BakeOptions& options) {
         return Error(ErrorCode::invalid_argument,
                      "an agent needs a radius from 0.0001 to 10000, a height up to 10000, a step from 0 to below "
                      "its height, and a slope from 0 to below a right angle");
+    if (const std::optional<DAabb>& box = options.navigation_bounds;
+        box && !(box->min.x < box->max.x && box->min.y < box->max.y && box->min.z < box->max.z))
+        return Error(ErrorCode::invalid_argument, "navigation_bounds must have each minimum below its maximum");
     return {};
 }
 
@@ -76,8 +79,7 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
     // What is made from the source's exact triangles.
     DRFT_TRY_ASSIGN(const CollisionHulls hulls, bake_hulls(context, layout, options.collider, options.max_hulls));
     DRFT_TRY_ASSIGN(const CollisionMesh collision, bake_collision_mesh(context, layout, options.collider, grid.get()));
-    DRFT_TRY_ASSIGN(const BakedNavigation navigation,
-                    bake_navigation(context, layout, options.navigation, options.collider, grid.get()));
+    DRFT_TRY_ASSIGN(const BakedNavigation navigation, bake_navigation(context, layout, options, grid.get()));
     const LightList lights = list_lights(graph, mobility, scene.lights, options.light_spacing > 0);
     DRFT_TRY_ASSIGN(const BakedLightVolume light_volume,
                     bake_light_volume(context, layout, materials, lights, options.light_spacing));
@@ -165,9 +167,13 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
         .light_samples = light_volume.light.size(),
         .bounds = merge(splats.view ? splats.view->bounds : Aabb(), meshes.bounds),
         .origin = scene.origin,
+        .navigation_islands = navigation.island_count,
     };
     warn_about_result(context, report, options.native_only);
     report.notes = context.notes_after(std::move(scene.notes));
+    if (!outline.note.empty())
+        report.notes.push_back(
+            {SceneNoteKind::choice, outline.note, 1, options.outline_cells == BakeOptions().outline_cells});
     return report;
 }
 

@@ -8,7 +8,7 @@ namespace drft::bake_detail {
 
 BakeContext::BakeContext(const BakeOptions& options)
     : tasks_(tasks_or_serial(options.tasks)), limits_(options.limits), progress_(options.progress),
-      budget_(options.limits.max_decoded_bytes) {}
+      early_warning_(options.early_warning), budget_(options.limits.max_decoded_bytes) {}
 
 void BakeContext::note(SceneNoteKind kind, const char* format, ...) {
     char text[1024];
@@ -18,6 +18,11 @@ void BakeContext::note(SceneNoteKind kind, const char* format, ...) {
     va_end(arguments);
     const std::lock_guard lock(mutex_);
     ++notes_[{kind, text}];
+}
+
+void BakeContext::warn_at_once(const std::string& text) {
+    note(SceneNoteKind::warning, "%s", text.c_str());
+    if (early_warning_) early_warning_(text);
 }
 
 std::vector<SceneNote> BakeContext::notes_after(std::vector<SceneNote> earlier) const {

@@ -13,7 +13,7 @@ namespace drft::bake_detail {
 /// The services that any pass may use, from any thread. No pass's results go through it.
 class BakeContext {
 public:
-    /// It borrows the options' tasks, limits and progress callback.
+    /// It borrows the options' tasks, limits and callbacks.
     explicit BakeContext(const BakeOptions& options);
 
     Tasks& tasks() const { return tasks_; }
@@ -25,6 +25,8 @@ public:
 
     /// A note for the user, formatted like printf. Equal ones are counted.
     [[gnu::format(printf, 3, 4)]] void note(SceneNoteKind kind, const char* format, ...);
+    /// A warning that the user should see before the bake ends. Call it from the thread that runs the passes.
+    void warn_at_once(const std::string& text);
     /// Those `earlier`, and then its own in an order that does not depend on the threads.
     std::vector<SceneNote> notes_after(std::vector<SceneNote> earlier) const;
 
@@ -38,6 +40,7 @@ private:
     Tasks& tasks_;
     const Limits& limits_;
     const std::function<void(const char*, double)>& progress_;
+    const std::function<void(const std::string&)>& early_warning_;
     DecodeBudget budget_;
     std::mutex mutex_;
     std::map<std::pair<SceneNoteKind, std::string>, std::uint64_t> notes_;

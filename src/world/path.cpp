@@ -15,7 +15,7 @@ namespace drft {
 using namespace world_detail;
 using format_detail::no_ordinal;
 
-namespace {
+namespace world_detail {
 
 /// An edge that a path crosses, as it is seen going through.
 struct Portal {
@@ -28,6 +28,41 @@ struct Turn {
     DVec3 point;
     std::size_t portal = 0;
 };
+
+struct PathBuffers {
+    struct Node {
+        Link polygon;
+        std::uint32_t parent;
+        Portal portal;
+        DVec3 entry;
+        double cost;
+        bool closed = false;
+    };
+
+    explicit PathBuffers(Allocator* allocator)
+        : nodes(allocator), table(allocator), open(allocator), portals(allocator), turns(allocator), points(allocator) {
+    }
+
+    void clear() {
+        nodes.clear();
+        table.clear();
+        open.clear();
+        portals.clear();
+        turns.clear();
+        points.clear();
+    }
+
+    Array<Node> nodes;
+    Array<std::uint32_t> table;
+    Array<std::pair<double, std::uint32_t>> open; ///< A heap of estimates and nodes.
+    Array<Portal> portals;
+    Array<Turn> turns;
+    Array<DVec3> points;
+};
+
+} // namespace world_detail
+
+namespace {
 
 /// Where the way from one point to another crosses a portal, or else the end of it that is the lesser detour.
 DVec3 crossing(const Portal& portal, DVec3 from, DVec3 to) {
@@ -44,8 +79,8 @@ DVec3 crossing(const Portal& portal, DVec3 from, DVec3 to) {
 
 class Search {
 public:
-    Search(const Patches& patches, Allocator* allocator)
-        : patches_(patches), nodes_(allocator), table_(allocator), open_(allocator) {}
+    Search(const Patches& patches, PathBuffers& buffers)
+        : patches_(patches), nodes_(buffers.nodes), table_(buffers.table), open_(buffers.open) {}
 
     /// `goal` has no polygon if it is off the mesh.
     Result<PathEnd> run(const PolygonPoint& start, const PolygonPoint& goal, std::uint32_t max_polygons) {
@@ -89,14 +124,7 @@ public:
     }
 
 private:
-    struct Node {
-        Link polygon;
-        std::uint32_t parent;
-        Portal portal;
-        DVec3 entry;
-        double cost;
-        bool closed = false;
-    };
+    using Node = PathBuffers::Node;
 
     static Error no_memory() { return out_of_memory("a path"); }
 
@@ -148,9 +176,9 @@ private:
     }
 
     const Patches& patches_;
-    Array<Node> nodes_;
-    Array<std::uint32_t> table_;
-    Array<std::pair<double, std::uint32_t>> open_; ///< A heap of estimates and nodes.
+    Array<Node>& nodes_;
+    Array<std::uint32_t>& table_;
+    Array<std::pair<double, std::uint32_t>>& open_;
     DVec3 goal_, end_;
     std::uint32_t last_ = 0;
 };
@@ -254,18 +282,22 @@ Result<PathEnd> Navigation::find_path(DVec3 from, DVec3 to, Array<DVec3>& corner
     if (!start)
         return Error(ErrorCode::not_found, "there is nothing to walk on within %g m of the start, %g,%g,%g",
                      options.reach, from.x, from.y, from.z);
-    Search search(*patches_, corners.allocator());
+    PathWorkspace own(corners.allocator());
+    PathWorkspace& workspace = options.workspace != nullptr ? *options.workspace : own;
+    if (!workspace.buffers_) workspace.buffers_ = Owned<PathBuffers>::make(workspace.allocator_, workspace.allocator_);
+    if (!workspace.buffers_) return out_of_memory("a path");
+    workspace.buffers_->clear();
+    Search search(*patches_, *workspace.buffers_);
     DRFT_TRY_ASSIGN(
         const PathEnd end,
         search.run(*start, patches_->locate(to, options.reach).value_or(PolygonPoint{{}, to}), options.max_polygons));
-    Array<Portal> portals(corners.allocator());
-    Array<Turn> turns(corners.allocator());
+    auto& [nodes, table, open, portals, turns, points] = *workspace.buffers_;
     if (!search.list_portals(portals) || !string_pull(portals, turns)) return out_of_memory("a path");
-    Array<DVec3> points(corners.allocator());
     if (!points.push_back(turns[0].point)) return out_of_memory("a path");
     for (std::size_t i = 1; i < turns.size(); ++i)
         if (!follow_ground(*patches_, portals, turns[i - 1], turns[i], points)) return out_of_memory("a path");
-    corners = std::move(points);
+    if (!corners.resize(points.size())) return out_of_memory("a path");
+    std::ranges::copy(points, corners.begin());
     return end;
 }
 

@@ -145,5 +145,24 @@ TEST(BakeCommand, AFailureLeavesEveryFileAsItWas) {
     EXPECT_EQ(read_file(folder / "quad.obj"), quad);
 }
 
+TEST(BakeCommand, UnitsAndNavigationsLimitsAreFlags) {
+    const ScratchFolder folder;
+    folder.write("floor.obj", "v 0 0 0\nv 0 0 400\nv 900 0 400\nv 900 0 0\nf 1 2 3 4\n");
+    const auto bake_with = [&](const char* flag, const char* value) {
+        return run_in(folder, {"bake", "floor.obj", "--units", "cm", "--navmesh", flag, value});
+    };
+    const Finished run = bake_with("--navmesh-bounds", "-1,-1,-1,4,1,9");
+    EXPECT_TRUE(contains(run.out, "1 island, "));
+    EXPECT_FALSE(contains(run.out, "outline")) << "nobody asked for one";
+    EXPECT_EQ(must(AssetFile::open((folder / "floor.drft").c_str())).asset().head.bounds.max, (Vec3{9, 0, 4}));
+    EXPECT_EQ(run_in(folder, {"path", "floor.drft", "--from", "1,0,2", "--to", "3,0,2"}).status, 0);
+    EXPECT_EQ(run_in(folder, {"path", "floor.drft", "--from", "1,0,2", "--to", "8,0,2"}).status, 1);
+    EXPECT_TRUE(contains(bake_with("--lod", "20").out, "no outline"));
+    EXPECT_TRUE(contains(bake_with("--navmesh-exclude", "floor,sky").err, "\"sky\""));
+    EXPECT_EQ(bake_with("--navmesh-bounds", "0,0,0,1,0,1").status, 2);
+    EXPECT_EQ(bake_with("--units", "yd").status, 2);
+    EXPECT_EQ(bake_with("--subdivide", "7").status, 2);
+}
+
 } // namespace
 } // namespace drft::test

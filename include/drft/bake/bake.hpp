@@ -73,6 +73,12 @@ struct BakeOptions {
     /// Told the stage, such as "meshes", and how much of it is done, from 0 to 1. Calls come from any of the tasks'
     /// threads, one at a time.
     std::function<void(const char* stage, double fraction)> progress = {};
+    /// Told, before a long stage, of a likely mistake that makes it long. The report has the same warning.
+    std::function<void(const std::string& text)> early_warning = {};
+
+    /// Navigation keeps within these bounds, and leaves out the nodes and meshes of these names, with all under them.
+    std::optional<DAabb> navigation_bounds = {};
+    std::vector<std::string> navigation_excludes = {};
 };
 
 /// What a bake wrote.
@@ -91,6 +97,7 @@ struct BakeReport {
     DVec3 origin = {}; ///< As `Scene::origin`.
     /// The import's notes, then the bake's.
     std::vector<SceneNote> notes = {};
+    std::uint64_t navigation_islands = 0; ///< The parts of the navigation mesh that no path joins.
 };
 
 /// Writes a scene as a container. The scene must keep the promises of scene.hpp; move it in, and its arrays are

@@ -47,12 +47,12 @@ Outline bake_outline(BakeContext& context, const WeldedMeshes& meshes, const Mat
         used_cells = std::max(static_cast<std::uint32_t>(fitting), fewest_cells);
     }
     if (!built) {
-        context.note(SceneNoteKind::choice, "there is no outline, since one would not be much smaller than the model");
+        outline.note = "there is no outline, since one would not be much smaller than the model";
         return outline;
     }
     if (used_cells != cells)
-        context.note(SceneNoteKind::choice, "the outline has %u cells, not %u, to stay much smaller than the model",
-                     used_cells, cells);
+        outline.note = "the outline has " + std::to_string(used_cells) + " cells, not " + std::to_string(cells) +
+                       ", to stay much smaller than the model";
     outline.arrays = std::move(*built);
     const RemeshResult& arrays = outline.arrays;
     outline.views.push_back({.positions = arrays.positions,

@@ -9,6 +9,7 @@ namespace drft::bake_detail {
 struct Outline {
     RemeshResult arrays;
     std::vector<Mesh> views; ///< Of those; none if there is no outline.
+    std::string note;        ///< Why it is not as it was asked for, if so.
 };
 
 /// With at most half the model's triangles, and fewer than `cells` along its longest side if that needs it. 0 makes

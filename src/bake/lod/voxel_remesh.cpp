@@ -16,6 +16,10 @@ namespace {
 constexpr std::uint32_t no_index = UINT32_MAX;
 /// A fixed amount, so that the order of the sums does not depend on the thread count.
 constexpr std::size_t batch_triangles = 1 << 15;
+/// A batch that has listed this many sums has many surfaces in the same cells. From then on it lists no cell twice, and
+/// the first few triangles in a cell stand for the rest.
+constexpr std::size_t crowded_sums = 1 << 16;
+constexpr std::uint8_t crowded_visits = 8;
 
 /// Sums, weighted by area, over the surface in one cell.
 struct CellSum {
@@ -81,7 +85,12 @@ public:
             const float weight = std::min(area, 1.0F);
             const Vec3 unit = normal / area;
             const Triangle3d corners = {to_double(inside(a)), to_double(inside(a + ab)), to_double(inside(a + ac))};
+            if (!visits_.empty() && is_saturated(min(min(a, a + ab), a + ac), max(max(a, a + ab), a + ac))) continue;
             for_each_touched_cell(grid_, corners, [&](std::size_t cell, DVec3 exact) {
+                if (!visits_.empty()) {
+                    if (visits_[cell] == crowded_visits) return;
+                    ++visits_[cell];
+                }
                 const Vec3 point = to_float(exact);
                 const float to_b = std::clamp(dot(cross(point - a, ac), unit) * facing / area, 0.0F, 1.0F);
                 const float to_c = std::clamp(dot(cross(ab, point - a), unit) * facing / area, 0.0F, 1 - to_b);
@@ -110,17 +119,42 @@ private:
     DRFT_INLINE CellSum& sum_for(std::uint32_t cell) {
         CellSum& sum = cache_[cell * 0x9E3779B1U >> 20];
         if (sum.cell != cell) [[unlikely]] {
-            if (sum.cell != no_index) sums_.push_back(sum);
+            if (sum.cell != no_index) list(sum);
             sum = {};
             sum.cell = cell;
         }
         return sum;
     }
 
+    /// Whether no cell of a box wants another visit.
+    bool is_saturated(Vec3 low, Vec3 high) const {
+        const Vector3<std::size_t> from = grid_.coordinates(cell_at(low)), to = grid_.coordinates(cell_at(high));
+        for (std::size_t z = from.z; z <= to.z; ++z)
+            for (std::size_t y = from.y; y <= to.y; ++y)
+                for (std::size_t x = from.x; x <= to.x; ++x)
+                    if (visits_[grid_.index(x, y, z)] != crowded_visits) return false;
+        return true;
+    }
+
+    void list(const CellSum& sum) {
+        if (sums_.size() < crowded_sums) return sums_.push_back(sum);
+        if (slots_.empty()) {
+            slots_.assign(grid_.count(), no_index);
+            visits_.resize(grid_.count());
+        }
+        std::uint32_t& slot = slots_[sum.cell];
+        if (slot != no_index) return sums_[slot].add(sum);
+        slot = static_cast<std::uint32_t>(sums_.size());
+        sums_.push_back(sum);
+    }
+
     const Grid& grid_;
     Vec3 last_; ///< The centre of the last cell that may be occupied.
     std::uint32_t across_, layer_;
     std::vector<CellSum> cache_ = std::vector<CellSum>(1 << 12), sums_;
+    /// For each cell, once the batch is crowded.
+    std::vector<std::uint32_t> slots_;
+    std::vector<std::uint8_t> visits_;
 };
 
 std::vector<Aabb> source_bounds(std::span<const RemeshSource> sources, Tasks& tasks) {
@@ -278,7 +312,9 @@ std::optional<RemeshResult> voxel_remesh(std::span<const RemeshSource> sources, 
 
     const std::vector<std::vector<TriangleRange>> batches = plan_batches(sources, boxes, grid.step);
     SurfaceExtractor extractor(grid, bounds);
-    constexpr std::size_t at_once = 64;
+    // A batch may list every cell.
+    const std::size_t at_once =
+        std::clamp<std::size_t>((1 << 22) / grid.count(), std::min(threads.thread_count(), 64U), 64);
     for (std::size_t first = 0; first < batches.size(); first += at_once) {
         std::vector<std::vector<CellSum>> sums(std::min(at_once, batches.size() - first));
         threads.parallel_for(sums.size(), 1, [&](std::size_t i, std::size_t, unsigned) {

@@ -3,7 +3,8 @@
 #include "bake/navigation/navigation.hpp"
 
 #include "bake/mesh/source_triangles.hpp"
-#include "bake/navigation/tile.hpp"
+#include "bake/navigation/islands.hpp"
+#include "bake/navigation/long_bake_hint.hpp"
 #include "base/internal/elementary.hpp"
 
 #include <algorithm>
@@ -20,17 +21,38 @@ using format_detail::NavigationPatch;
 namespace {
 
 constexpr std::size_t most_tiles = 1 << 18;
-constexpr const char* advice = "check the model's units, or give the agent a larger radius";
+constexpr const char* advice = "check the model's units (--units), leave out a backdrop (--navmesh-bounds, "
+                               "--navmesh-exclude), or give the agent a larger radius";
 
-Result<std::vector<NavigationTile>> list_tiles(const TriangleBins& ground, double side) {
+/// For each node, whether it or one above it has one of the names, or has a mesh that does.
+Result<std::vector<bool>> excluded_nodes(const MeshLayout& layout, std::span<const std::string> names) {
+    const std::vector<SceneNode>& nodes = layout.graph.nodes;
+    std::vector<bool> excluded(nodes.size());
+    for (const std::string& name : names) {
+        bool found = false;
+        for (std::uint32_t i = 0; i < nodes.size(); ++i)
+            if (nodes[i].name == name || (nodes[i].mesh >= 0 && layout.mesh_of(i).name == name))
+                excluded[i] = found = true;
+        if (!found)
+            return Error(ErrorCode::invalid_argument,
+                         "it has no node or mesh named %s to leave out of the navigation mesh", Quoted(name).c_str());
+    }
+    for (std::size_t i = 0; i < nodes.size(); ++i)
+        if (nodes[i].parent >= 0 && excluded[to_index(nodes[i].parent)]) excluded[i] = true;
+    return excluded;
+}
+
+Result<std::vector<NavigationTile>> list_tiles(const Ground& ground, double side) {
     const auto too_many = [&] {
         return Error(ErrorCode::limit_exceeded, "the navigation mesh would need more than %zu tiles of %.3g a side: %s",
                      most_tiles, side, advice);
     };
     std::set<std::pair<std::int32_t, std::int32_t>> coordinates;
-    for (const auto& [cell, bin] : ground.bins)
+    for (const auto& [cell, bin] : ground.triangles.bins)
         for (const TriangleBins::Run& run : bin.runs) {
-            const DVec3 low = to_double(run.bounds.min) / side, high = to_double(run.bounds.max) / side;
+            if (!overlaps(to_double(run.bounds), ground.bounds)) continue;
+            const DVec3 low = max(to_double(run.bounds.min), ground.bounds.min) / side,
+                        high = min(to_double(run.bounds.max), ground.bounds.max) / side;
             // A vertex's coordinates in cells must fit 32 bits.
             if (std::max({-low.x, -low.z, high.x, high.z}) > 1 << 23) return too_many();
             for (auto z = static_cast<std::int32_t>(std::floor(low.z)); z <= high.z; ++z)
@@ -178,10 +200,10 @@ private:
 
 } // namespace
 
-Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& layout,
-                                        const std::optional<BakeAgent>& agent, BakeCollider collider,
+Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& layout, const BakeOptions& options,
                                         RegionGrid* grid) {
     BakedNavigation navigation;
+    const std::optional<BakeAgent>& agent = options.navigation;
     if (!agent) return navigation;
     context.begin("navigation");
     const VoxelConfig config(*agent);
@@ -190,20 +212,25 @@ Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& 
                      "navigation may break off on slopes steeper than %.0f degrees; a smaller radius or a higher step "
                      "allows more",
                      std::floor(steepest * 180 / std::numbers::pi));
-    const double tile_side = VoxelConfig::tile_side * double{config.cell};
-    const bool has_collision = std::ranges::any_of(
-        layout.instances, [&](const PrimitiveInstance& instance) { return instance.collides_as_triangles(collider); });
-    const auto is_ground = [&](const PrimitiveInstance& instance) {
-        return !has_collision || instance.role == CollisionRole::hull || instance.collides_as_triangles(collider);
+    const auto collides = [&](const PrimitiveInstance& instance) {
+        return instance.collides_as_triangles(options.collider);
     };
-    TriangleBins ground(tile_side, most_tiles, advice);
-    DRFT_TRY(fill_bins(context, layout, is_ground, ground));
-    DRFT_TRY_ASSIGN(std::vector<NavigationTile> tiles, list_tiles(ground, tile_side));
+    const bool has_collision = std::ranges::any_of(layout.instances, collides);
+    DRFT_TRY_ASSIGN(const std::vector<bool> excluded, excluded_nodes(layout, options.navigation_excludes));
+    const auto is_ground = [&](const PrimitiveInstance& instance) {
+        return !excluded[instance.node] &&
+               (!has_collision || instance.role == CollisionRole::hull || collides(instance));
+    };
+    TriangleBins bins(config.tile_width(), most_tiles, advice);
+    DRFT_TRY(fill_bins(context, layout, is_ground, bins));
+    const Ground ground = {bins, options.navigation_bounds.value_or(to_double(bins.bounds))};
+    DRFT_TRY_ASSIGN(std::vector<NavigationTile> tiles, list_tiles(ground, config.tile_width()));
+    std::vector<std::string_view> source_names;
+    for (const PrimitiveInstance& instance : layout.instances)
+        if (is_ground(instance)) source_names.emplace_back(layout.graph.nodes[instance.node].name);
+    hint_at_long_bake(context, ground, source_names, *agent, tiles.size());
     DRFT_TRY(context.for_each("navigation", tiles.size(),
                               [&](std::size_t i) { return build_tile(ground, config, tiles[i]); }));
-    if (std::ranges::any_of(tiles, &NavigationTile::too_tall))
-        context.note(SceneNoteKind::warning, "there is no navigation more than %.0f above the lowest ground near it",
-                     8189.0 * config.cell_height);
 
     const std::uint32_t portal_count = stitch_tiles(tiles, config);
     const PolygonGraph graph(tiles, config, portal_count, grid);
@@ -213,6 +240,9 @@ Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& 
         return navigation;
     }
     navigation.polygon_count = graph.polygon_count;
+    const Islands islands(tiles, portal_count);
+    navigation.island_count = static_cast<std::uint32_t>(islands.shares.size());
+    DRFT_TRY(suggest_joining(context, ground, *agent, tiles, islands));
     const auto arrays = std::make_shared<NavmArrays>();
     navigation.view = graph.to_navm(*arrays);
     navigation.storage = arrays;

@@ -15,13 +15,13 @@ struct RegionNavigation {
 struct BakedNavigation {
     std::optional<NavigationMesh> view;  ///< NAVM; none if the agent has nowhere to stand.
     std::shared_ptr<const void> storage; ///< What that views.
-    std::uint32_t polygon_count = 0;
+    std::uint32_t polygon_count = 0, island_count = 0;
     BakedChunks chunks;                       ///< xNAV, if there are no regions.
     std::map<Cell, RegionNavigation> regions; ///< If there are.
 };
 
 /// Over what collides or, if nothing collides as triangles, over everything. Without an agent it makes none.
-Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& layout,
-                                        const std::optional<BakeAgent>& agent, BakeCollider collider, RegionGrid* grid);
+Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& layout, const BakeOptions& options,
+                                        RegionGrid* grid);
 
 } // namespace drft::bake_detail

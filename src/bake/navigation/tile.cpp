@@ -1,9 +1,10 @@
 // One tile of the navigation mesh, by Recast's pipeline: rasterise to a heightfield, filter ledges and low ceilings,
 // erode by the agent's radius, partition by watershed, trace contours, and build convex polygons and a detail mesh.
 //
-// Recast links at most 63 floors of a column. A tile with more is built in bands of height, each of which sees some
-// floors of the next. Every band's floors have an area id of their own, so polygons end at the cuts between bands, and
-// both bands find the same edges there.
+// Recast links at most 63 floors of a column, within 8,191 layers. A tile that is tall enough for more is built in
+// bands of height, each of which sees some floors of the next. Every band's floors have an area id of their own, so
+// polygons end at the cuts between bands. Each band is rasterised from its own base whichever is being built, so both
+// sides of a cut have the same spans and find the same edges there.
 
 #include "bake/navigation/tile.hpp"
 
@@ -14,6 +15,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace drft::bake_detail {
 namespace {
@@ -23,9 +25,10 @@ using RecastPtr = std::unique_ptr<T, void (*)(T*)>;
 
 constexpr int polygon_corners = 6;
 constexpr unsigned short on_side = 0x8000;
-constexpr int most_floors = 63;
-/// In heights of the agent, which no two floors of a column are nearer than. With both margins a band has under 63.
-constexpr int band_height = 40, band_margin = 10;
+constexpr int most_floors = 63, most_layers = RC_SPAN_MAX_HEIGHT - 2;
+/// In heights of the agent, which no two floors of a column are nearer than. Recast's time for a floor grows with
+/// the floors in its column, so bands are low.
+constexpr int band_height = 16, band_margin = 3;
 
 class TileBuilder {
 public:
@@ -33,105 +36,160 @@ public:
         : config_(config), tile_(tile), first_x_(tile.x * VoxelConfig::tile_side),
           first_z_(tile.z * VoxelConfig::tile_side) {}
 
-    Status run(const TriangleBins& ground) {
-        if (!field_) return out_of_memory("a navigation tile");
-        const double side = VoxelConfig::tile_side * double{config_.cell};
+    Status run(const Ground& ground) {
         origin_ = {first_x_ * double{config_.cell}, 0, first_z_ * double{config_.cell}};
-        std::vector<Triangle3f> triangles;
-        Aabb bounds;
-        ground.visit(grown(DAabb{origin_ - DVec3{0, 1e30, 0}, origin_ + DVec3{side, 1e30, side}},
-                           config_.border() * double{config_.cell}),
-                     [&](const TriangleBins::Found& found) {
-                         auto& [a, b, c] = triangles.emplace_back(found.corners);
-                         // Either side of a two-sided triangle may be the floor.
-                         if (found.two_sided && cross(to_double(b) - to_double(a), to_double(c) - to_double(a)).y < 0)
-                             std::swap(b, c);
-                         bounds = merge(bounds, bounds_of(found.corners));
-                     });
-        if (triangles.empty()) return {};
-        if (!rasterise(triangles, bounds) || !build_polygons())
-            return Error(ErrorCode::limit_exceeded,
-                         "Recast could not make the navigation tile at %g, %g: it has too many floors or outlines for "
-                         "so small an agent",
-                         origin_.x, origin_.z);
+        const DAabb bounds = gather(ground);
+        if (std::ranges::none_of(triangles_, &Triangle::walkable)) return {};
+        // Heights are whole numbers of layers from here, in every tile.
+        origin_.y = (std::floor(bounds.min.y / config_.cell_height) - 1.5) * config_.cell_height;
+        const double layers = (bounds.max.y - origin_.y) / config_.cell_height;
+        const bool is_low = layers < std::min(most_layers, (most_floors - 1) * config_.height);
+        if (!(is_low ? build_whole() : build_in_bands()))
+            return Error(
+                ErrorCode::limit_exceeded,
+                "Recast could not make the navigation tile at %g, %g: it is too tall or has too many outlines for "
+                "so small an agent",
+                origin_.x, origin_.z);
         tile_.portal_count = static_cast<std::uint32_t>(portals_.size());
         return {};
     }
 
 private:
-    /// Recast works from the tile's own corner, and from a height that is a whole number of layers in every tile.
-    bool rasterise(std::span<const Triangle3f> triangles, const Aabb& bounds) {
-        origin_.y = (std::floor(bounds.min.y / double{config_.cell_height}) - 1.5) * config_.cell_height;
+    struct Triangle {
+        Triangle3d corners; ///< x and z are from the tile's corner.
+        bool walkable;
+
+        std::pair<double, double> heights() const { return std::minmax({corners[0].y, corners[1].y, corners[2].y}); }
+    };
+
+    /// Lists the triangles over the tile and its border, and gives their bounds.
+    DAabb gather(const Ground& ground) {
+        const double side = config_.tile_width();
+        DAabb window = grown(DAabb{origin_ - DVec3{0, 1e30, 0}, origin_ + DVec3{side, 1e30, side}},
+                             (config_.border() + 1.0) * config_.cell);
+        window = {max(window.min, ground.bounds.min), min(window.max, ground.bounds.max)};
+        DAabb bounds;
+        if (is_empty(window)) return bounds;
+        ground.triangles.visit(window, [&](const TriangleBins::Found& found) {
+            Triangle3d corners = {to_double(found.corners[0]), to_double(found.corners[1]),
+                                  to_double(found.corners[2])};
+            const double upward = normalize(cross(corners[1] - corners[0], corners[2] - corners[0])).y;
+            // Either side of a two-sided triangle may be the floor.
+            const bool walkable = (found.two_sided ? std::fabs(upward) : upward) >= config_.min_normal_y;
+            // A triangle far larger than the tile is trimmed here, where rounding is finer.
+            const DAabb box = to_double(bounds_of(found.corners));
+            ConvexPolygon clipped(corners);
+            if (length(extent(box)) > side || merge(ground.bounds, box) != ground.bounds)
+                for (const DVec3 axis : {DVec3{1, 0, 0}, DVec3{0, 0, 1}, DVec3{0, 1, 0}}) {
+                    clipped.cut(axis, window.min * axis);
+                    clipped.cut(-axis, window.max * axis);
+                }
+            for (std::size_t i = 2; i < clipped.count; ++i)
+                triangles_.push_back(
+                    {{clipped.points[0] - origin_, clipped.points[i - 1] - origin_, clipped.points[i] - origin_},
+                     walkable});
+            for (const DVec3 corner : clipped.corners()) bounds = merge(bounds, corner);
+        });
+        return bounds;
+    }
+
+    RecastPtr<rcHeightfield> empty_field(int layers) {
+        RecastPtr<rcHeightfield> field = {rcAllocHeightfield(), rcFreeHeightField};
         const int side = VoxelConfig::tile_side + 2 * config_.border();
         const float margin = static_cast<float>(config_.border()) * config_.cell;
         const float span = static_cast<float>(side) * config_.cell - margin;
-        const float ceiling = static_cast<float>(RC_SPAN_MAX_HEIGHT - 2) * config_.cell_height;
-        const float low[3] = {-margin, 0, -margin}, high[3] = {span, ceiling, span};
-        tile_.too_tall = bounds.max.y - origin_.y > ceiling;
-        if (!rcCreateHeightfield(&context_, *field_, side, side, low, high, config_.cell, config_.cell_height))
-            return false;
-        const DAabb window = grown(DAabb{{low[0], 0, low[2]}, {high[0], ceiling, high[2]}}, config_.cell);
-        for (const Triangle3f& triangle : triangles) {
-            Triangle3d local;
-            for (std::size_t i = 0; i < 3; ++i) local[i] = to_double(triangle[i]) - origin_;
-            const bool walkable = normalize(cross(local[1] - local[0], local[2] - local[0])).y >= config_.min_normal_y;
-            // A triangle far larger than the tile is trimmed here, where rounding is finer.
-            ConvexPolygon clipped(local);
-            if (length(extent(bounds_of(triangle))) > span)
-                for (const DVec3 axis : {DVec3{1, 0, 0}, DVec3{0, 0, 1}}) {
-                    clipped.cut(axis, window.min);
-                    clipped.cut(-axis, window.max);
-                }
-            for (std::size_t i = 2; i < clipped.count; ++i) {
-                const Vec3 a = to_float(clipped.points[0]), b = to_float(clipped.points[i - 1]),
-                           c = to_float(clipped.points[i]);
-                if (!rcRasterizeTriangle(&context_, &a.x, &b.x, &c.x, walkable ? RC_WALKABLE_AREA : RC_NULL_AREA,
-                                         *field_, config_.climb))
-                    return false;
-            }
-        }
-        return true;
+        const float low[3] = {-margin, 0, -margin},
+                    high[3] = {span, static_cast<float>(layers) * config_.cell_height, span};
+        if (!field || !rcCreateHeightfield(&context_, *field, side, side, low, high, config_.cell, config_.cell_height))
+            throw std::bad_alloc();
+        return field;
     }
 
-    bool build_polygons() {
+    /// So many layers, from that one up.
+    RecastPtr<rcHeightfield> rasterise(int first_layer, int layers) {
+        RecastPtr<rcHeightfield> field = empty_field(layers);
+        const DVec3 base = {0, origin_.y + first_layer * double{config_.cell_height}, 0};
+        for (const Triangle& triangle : triangles_) {
+            const Vec3 a = to_float(triangle.corners[0] - base), b = to_float(triangle.corners[1] - base),
+                       c = to_float(triangle.corners[2] - base);
+            if (!rcRasterizeTriangle(&context_, &a.x, &b.x, &c.x, triangle.walkable ? RC_WALKABLE_AREA : RC_NULL_AREA,
+                                     *field, config_.climb))
+                throw std::bad_alloc();
+        }
+        return field;
+    }
+
+    template <class Visit>
+    static void for_each_span(const rcHeightfield& field, const Visit& visit) {
+        for (int column = 0; column < field.width * field.height; ++column)
+            for (rcSpan* span = field.spans[column]; span != nullptr; span = span->next)
+                visit(column % field.width, column / field.width, *span);
+    }
+
+    void filter_floors() {
         rcFilterLowHangingWalkableObstacles(&context_, config_.climb, *field_);
         rcFilterLedgeSpans(&context_, config_.height, config_.ledge, *field_);
         rcFilterWalkableLowHeightSpans(&context_, config_.height, *field_);
-        std::vector<rcSpan*> floors;
-        bool is_crowded = false;
-        for (rcSpan* column : std::span(field_->spans, static_cast<std::size_t>(field_->width * field_->height))) {
-            const std::size_t before = floors.size();
-            for (rcSpan* span = column; span != nullptr; span = span->next)
-                if (span->area != RC_NULL_AREA) floors.push_back(span);
-            is_crowded |= floors.size() - before > most_floors;
-        }
-        if (is_crowded) return build_in_bands(floors);
+    }
+
+    bool build_whole() {
+        field_ = rasterise(0, most_layers);
+        filter_floors();
         if (!find_polygons()) return false;
         take_polygons(RC_WALKABLE_AREA);
         return true;
     }
 
-    bool build_in_bands(std::span<rcSpan* const> floors) {
-        const int layers = band_height * config_.height, margin = band_margin * config_.height;
-        const auto area_of = [](int band) { return static_cast<unsigned char>(1 + band % 3); };
+    bool build_in_bands() {
+        const int layers = std::min(band_height * config_.height, most_layers / 3);
+        const int margin = std::min(band_margin * config_.height, layers / 4);
+        std::set<int> bands;
+        for (const Triangle& triangle : triangles_) {
+            if (!triangle.walkable) continue;
+            const auto [low, high] = triangle.heights();
+            // A floor's span ends a little above it, or on a low obstacle.
+            const double first = (low - origin_.y) / config_.cell_height - 1,
+                         last = (high - origin_.y) / config_.cell_height + 2 * config_.climb + 2;
+            if (!(last < 1 << 30)) return false;
+            for (int band = static_cast<int>(first) / layers; band <= static_cast<int>(last) / layers; ++band)
+                bands.insert(band);
+        }
+        std::map<int, RecastPtr<rcHeightfield>> slabs;
         std::uint32_t first_region = 0;
-        for (int band = 0; band * layers <= RC_SPAN_MAX_HEIGHT; ++band) {
-            bool has_floor = false;
-            for (rcSpan* floor : floors) {
-                const int top = static_cast<int>(floor->smax);
-                const bool is_seen = top >= band * layers - margin && top < (band + 1) * layers + margin;
-                floor->area = (is_seen ? area_of(top / layers) : RC_NULL_AREA) & 0x3FU;
-                has_floor |= top / layers == band;
+        for (const int band : bands) {
+            first_layer_ = (band - 1) * layers;
+            field_ = empty_field(3 * layers);
+            slabs.erase(slabs.begin(), slabs.lower_bound(band - 1));
+            for (int i = 0; i < 3; ++i) {
+                if (!slabs.contains(band - 1 + i))
+                    slabs.emplace(band - 1 + i, rasterise(first_layer_ + i * layers, layers));
+                add_spans(*slabs.at(band - 1 + i), i * layers, layers - 2 * margin, 2 * (layers + margin));
             }
-            if (!has_floor) continue;
+            filter_floors();
+            for_each_span(*field_, [&](int, int, rcSpan& span) {
+                const int top = static_cast<int>(span.smax);
+                const bool is_seen = span.area != RC_NULL_AREA && top >= layers - margin && top < 2 * layers + margin;
+                span.area = static_cast<unsigned>(is_seen ? 1 + top / layers : RC_NULL_AREA) & 0x3FU;
+            });
             if (!find_polygons()) return false;
             const std::size_t first = tile_.polygons.size();
-            take_polygons(area_of(band));
+            take_polygons(2);
             for (NavigationTile::Polygon& polygon : std::span(tile_.polygons).subspan(first))
                 polygon.region += first_region;
             first_region += compact_->maxRegions + 1U;
         }
         return true;
+    }
+
+    /// Adds a slab's spans to the field, raised by `lift`, if they reach between two of the field's layers.
+    void add_spans(const rcHeightfield& slab, int lift, int lowest, int highest) {
+        for_each_span(slab, [&](int x, int z, const rcSpan& span) {
+            const int bottom = static_cast<int>(span.smin) + lift, top = static_cast<int>(span.smax) + lift;
+            if (top >= lowest && bottom <= highest &&
+                !rcAddSpan(&context_, *field_, x, z, static_cast<unsigned short>(bottom),
+                           static_cast<unsigned short>(top), span.area, config_.climb))
+                throw std::bad_alloc();
+        });
     }
 
     bool find_polygons() {
@@ -150,7 +208,9 @@ private:
                rcBuildPolyMeshDetail(&context_, *mesh_, *compact_, 12 * cell, 3 * cell_height, *detail_);
     }
 
-    float height_of(int layers) const { return static_cast<float>(origin_.y + (layers - 0.5) * config_.cell_height); }
+    float height_of(int layers) const {
+        return static_cast<float>(origin_.y + (first_layer_ + layers - 0.5) * config_.cell_height);
+    }
 
     /// Of the floor in a column that is nearest to `expected`, those of the polygon's own region first.
     float ground_height(int x, int z, unsigned short region, float expected) const {
@@ -191,7 +251,8 @@ private:
         tile_.polygons.back().triangles = {static_cast<std::uint32_t>(tile_.triangles.size()), count};
         // Recast lifts these by a layer, above the half that rasterising adds.
         for (const float* point = &detail_->verts[3 * entry[0]]; tile_.points.size() < base + entry[1]; point += 3)
-            tile_.points.push_back(to_float(origin_ + DVec3{point[0], point[1] - 1.5 * config_.cell_height, point[2]}));
+            tile_.points.push_back(
+                to_float(origin_ + DVec3{point[0], point[1] + (first_layer_ - 1.5) * config_.cell_height, point[2]}));
         for (const unsigned char* corners = &detail_->tris[4 * entry[2]];
              corners != &detail_->tris[4 * (entry[2] + count)]; corners += 4)
             tile_.triangles.push_back({base + corners[0], base + corners[1], base + corners[2]});
@@ -200,7 +261,8 @@ private:
     void take_polygons(unsigned char area) {
         const auto place_of = [&](unsigned short vertex) {
             const unsigned short* coordinates = &mesh_->verts[3 * vertex];
-            return std::uint64_t{coordinates[0]} << 32 | std::uint64_t{coordinates[1]} << 16 | coordinates[2];
+            return std::uint64_t{coordinates[0]} << 48 | std::uint64_t{coordinates[2]} << 32 |
+                   static_cast<std::uint32_t>(first_layer_ + coordinates[1]);
         };
         for (int number = 0; number < mesh_->npolys; ++number) {
             if (mesh_->areas[number] != area) continue;
@@ -234,9 +296,11 @@ private:
     NavigationTile& tile_;
     std::int32_t first_x_, first_z_;
     DVec3 origin_;
+    std::vector<Triangle> triangles_;
+    int first_layer_ = 0;                                                      ///< Of the field, above the origin.
     std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint32_t> portals_; ///< By the places of their ends.
     rcContext context_{false};
-    RecastPtr<rcHeightfield> field_ = {rcAllocHeightfield(), rcFreeHeightField};
+    RecastPtr<rcHeightfield> field_ = {nullptr, rcFreeHeightField};
     RecastPtr<rcCompactHeightfield> compact_ = {nullptr, rcFreeCompactHeightfield};
     RecastPtr<rcContourSet> contours_ = {nullptr, rcFreeContourSet};
     RecastPtr<rcPolyMesh> mesh_ = {nullptr, rcFreePolyMesh};
@@ -270,7 +334,7 @@ std::int64_t twice_area(std::span<const NavigationCorner> corners) {
     return sum;
 }
 
-Status build_tile(const TriangleBins& ground, const VoxelConfig& config, NavigationTile& tile) {
+Status build_tile(const Ground& ground, const VoxelConfig& config, NavigationTile& tile) {
     return TileBuilder(config, tile).run(ground);
 }
 

@@ -23,6 +23,7 @@ struct VoxelConfig {
     double max_gradient; ///< The rise over run that is sure to stay joined: the agent's slope, if the cells allow.
     /// Columns round a tile that are looked at too, so that it ends as its neighbour begins.
     int border() const { return radius + 3; }
+    double tile_width() const { return tile_side * double{cell}; }
 };
 
 /// A corner of a polygon, and the edge that starts at it.
@@ -57,11 +58,16 @@ struct NavigationTile {
     std::uint32_t portal_count = 0;
     std::vector<Vec3> points = {};
     std::vector<format_detail::NavigationPatch::Triangle> triangles = {};
-    bool too_tall = false; ///< What lies above Recast's range of heights was left out.
+};
+
+/// What may be walked on, or stands in the way.
+struct Ground {
+    const TriangleBins& triangles;
+    DAabb bounds; ///< They are cut off at these.
 };
 
 /// Fills in a tile whose x and z are set.
-Status build_tile(const TriangleBins& ground, const VoxelConfig& config, NavigationTile& tile);
+Status build_tile(const Ground& ground, const VoxelConfig& config, NavigationTile& tile);
 
 /// Gives polygons of neighbouring tiles corners in common, so that they share whole edges, and numbers the portals
 /// among all the tiles, which are in order of z and then x. Returns how many portals there are.

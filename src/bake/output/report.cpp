@@ -28,6 +28,7 @@ std::string to_json(const BakeReport& report) {
         {"regions", report.regions},
         {"occluders", report.occluders},
         {"navigation_polygons", report.navigation_polygons},
+        {"navigation_islands", report.navigation_islands},
         {"light_samples", report.light_samples},
     };
     const auto put_notes = [&](const char* key, SceneNoteKind kind) {

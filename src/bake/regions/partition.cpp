@@ -3,12 +3,12 @@
 
 #include "bake/regions/partition.hpp"
 
-#include "bake/geometry/disjoint_sets.hpp"
 #include "bake/mesh/operations.hpp"
 #include "bake/regions/occluders.hpp"
 #include "bake/regions/region_grid.hpp"
 #include "base/internal/try.hpp"
 #include "format/internal/directory.hpp"
+#include "import/internal/disjoint_sets.hpp"
 
 #include <algorithm>
 
@@ -82,7 +82,7 @@ private:
     /// The bounds of each component that positions connect. Each vertex's entry in `remap` becomes its component's
     /// index.
     std::vector<Aabb> find_components(std::span<const Vec3> positions, std::span<std::uint32_t> remap) const {
-        DisjointSets joined(positions.size());
+        import_detail::DisjointSets joined(positions.size());
         for (std::size_t i = 0; i < submeshes_.size(); ++i) {
             const std::span<const std::uint32_t> indices = submeshes_[i].mesh.indices,
                                                  own = remap.subspan(partition_.first_vertices[i]);

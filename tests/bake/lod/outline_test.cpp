@@ -93,5 +93,19 @@ TEST(BakeProxies, OutlineAndField) {
     EXPECT_NEAR(samples[samples.size() / 2], -0.5, 1e-3);
 }
 
+TEST(BakeOutline, AHeapOfOverlappingBoxesIsWrappedWhole) {
+    ScenePrimitive heap;
+    const ScenePrimitive box = cube();
+    for (std::uint32_t i = 0; i < 400; ++i) {
+        const float inset = static_cast<float>(399 - i) / 400;
+        for (const std::uint32_t index : box.indices)
+            heap.indices.push_back(index + static_cast<std::uint32_t>(heap.positions.size()));
+        for (const Vec3 corner : box.positions)
+            heap.positions.push_back(corner * (10 - 2 * inset) + Vec3{inset, inset, inset});
+    }
+    const bake_detail::RemeshSource source = {.surface = {heap.positions, heap.indices}};
+    EXPECT_EQ(bake_detail::voxel_remesh({&source, 1}, 24, SIZE_MAX, nullptr)->indices.size(), 3U * 12 * 24 * 24);
+}
+
 } // namespace
 } // namespace drft::test

@@ -1,6 +1,7 @@
 #include <drft/world/navigation.hpp>
 
 #include "scenes/random.hpp"
+#include "support/counting_allocator.hpp"
 #include "tests/bake/regions/worlds.hpp"
 
 #include <algorithm>
@@ -110,7 +111,8 @@ TEST(NavigationMesh, APathFollowsTheGroundOverAHill) {
 }
 
 TEST(NavigationMesh, EveryFloorOfATowerIsReachedByItsRamps) {
-    constexpr int storeys = 90;
+    // It passes both Recast's 63 floors and its 8,191 layers.
+    constexpr int storeys = 160;
     ScenePrimitive tower;
     const auto add = [&](float x0, float y0, float x1, float y1, float z0, float z1) {
         const auto first = static_cast<std::uint32_t>(tower.positions.size());
@@ -127,7 +129,91 @@ TEST(NavigationMesh, EveryFloorOfATowerIsReachedByItsRamps) {
     Navigable world(scene_of({tower}));
     for (int storey = 0; storey < storeys; ++storey)
         ASSERT_TRUE(world.navigation.nearest_point({2, 2.7 * storey, 3}, 0.2)) << storey;
+    EXPECT_EQ(world.baked.report.navigation_islands, 1U);
     EXPECT_EQ(world.find({2, 0, 3}, {2, 2.7 * (storeys - 1), 3}), PathEnd::reached);
+}
+
+TEST(NavigationMesh, FloorsAreFoundAtAnyHeight) {
+    Navigable world(
+        scene_of({boxes({{{1, -1, 1}, {5, 0, 5}}, {{1, 600, 1}, {5, 601, 5}}, {{1, 700, 1}, {5, 9000, 5}}})}));
+    for (const double y : {0, 601, 9000}) EXPECT_TRUE(world.navigation.nearest_point({3, y, 3}, 0.06)) << y;
+    EXPECT_EQ(world.baked.report.navigation_islands, 3U);
+}
+
+TEST(NavigationMesh, TheReportNamesTheFlagThatJoinsTheLargestIslands) {
+    const auto doorway = [](float half_width, float height) {
+        return boxes({{{4.8F, 0, 0}, {5.2F, 4, 4 - half_width}},
+                      {{4.8F, 0, 4 + half_width}, {5.2F, 4, 8}},
+                      {{4.8F, height, 3}, {5.2F, 4, 5}}});
+    };
+    const ScenePrimitive ridge = {
+        .indices = {0, 3, 1, 1, 3, 4, 1, 4, 2, 2, 4, 5},
+        .positions = {{3, 0, 0}, {4.5F, 2, 0}, {6, 0, 0}, {3, 0, 8}, {4.5F, 2, 8}, {6, 0, 8}}};
+    const std::tuple<ScenePrimitive, const char*, BakeAgent> cases[] = {
+        {boxes({{{5, 0, 0}, {8, 0.6F, 8}}}), "--agent-step 0.7 ", {.step = 0.7}},
+        {doorway(0.35F, 3), "--agent-radius 0.2 ", {.radius = 0.2}},
+        {doorway(0.9F, 1.75F), "--agent-height 1.6 ", {.height = 1.6}},
+        {ridge, "--agent-slope 60 ", {.slope = 1.0472}}};
+    for (const auto& [obstacle, flag, agent] : cases) {
+        const Scene scene = scene_of({lawn(8), obstacle});
+        const Baked apart(scene, {.outline_cells = 0, .navigation = BakeAgent()});
+        EXPECT_GE(apart.report.navigation_islands, 2U) << flag;
+        EXPECT_TRUE(apart.has_note(SceneNoteKind::choice, flag));
+        EXPECT_EQ(Navigable(scene, agent).find({1, 0, 4}, {7, 0.3, 4}), PathEnd::reached) << flag;
+    }
+    const Baked walled(scene_of({lawn(8), doorway(0, 0)}), {.navigation = BakeAgent()});
+    EXPECT_EQ(walled.report.navigation_islands, 2U);
+    EXPECT_FALSE(walled.has_note(SceneNoteKind::choice, "would join"));
+}
+
+TEST(NavigationMesh, ABackdropIsLeftOutByNameOrByBounds) {
+    Scene scene = scene_of({lawn(8), boxes({{{-9e3F, -4, -9e3F}, {9e3F, -3, 9e3F}}})});
+    scene.nodes.insert(scene.nodes.begin(), {.name = "far"});
+    scene.nodes[2].parent = 0;
+    for (const BakeOptions& options :
+         {BakeOptions{.navigation = BakeAgent(), .navigation_excludes = {"far"}},
+          BakeOptions{.navigation = BakeAgent(), .navigation_bounds = DAabb{{-2, -1, -2}, {5, 3, 20}}}}) {
+        const Baked baked(scene, options);
+        const Navigation navigation = must(Navigation::open(baked.file.file()));
+        EXPECT_EQ(baked.report.navigation_islands, 1U);
+        EXPECT_NEAR(navigation.nearest_point({9, 0, 4}, 9)->x, options.navigation_bounds ? 4.6 : 7.6, 0.15);
+    }
+    MemorySink sink;
+    EXPECT_TRUE(fails(bake(scene, sink, {.navigation = BakeAgent(), .navigation_excludes = {"near"}}),
+                      ErrorCode::invalid_argument, "near"));
+}
+
+TEST(NavigationMesh, ALongBakeIsWarnedOfBeforeItStarts) {
+    const auto warning_for = [](Scene scene) {
+        MemorySink sink;
+        const auto give_up = [](const std::string& text) { throw std::runtime_error(text); };
+        try {
+            must(bake(std::move(scene), sink, {.navigation = BakeAgent(), .early_warning = give_up}));
+        } catch (const std::runtime_error& warning) {
+            return std::string(warning.what());
+        }
+        return std::string();
+    };
+    EXPECT_TRUE(contains(warning_for(scene_of({boxes({{{0, -20, 0}, {800, 0, 600}}, {{0, 0, 0}, {800, 250, 15}}})})),
+                         "--units cm"));
+    Scene town = scene_of({boxes({{{0, 0, 0}, {9, 6, 9}}}), boxes({{{-900, -1, -900}, {900, 0, 900}}})});
+    town.nodes[1].name = "plain";
+    EXPECT_TRUE(contains(warning_for(town), "--navmesh-exclude \"plain\""));
+    EXPECT_EQ(warning_for(scene_of({lawn(8)})), "");
+}
+
+TEST(NavigationMesh, AWarmSearchAllocatesNothing) {
+    const Navigable world(scene_of({lawn(10), boxes({{{4, 0, 2}, {6, 3, 8}}})}));
+    CountingAllocator allocator;
+    PathWorkspace workspace(&allocator);
+    Array<DVec3> path(&allocator);
+    must(world.navigation.find_path({1, 0, 5}, {9, 0, 5}, path, {.workspace = &workspace}));
+    const std::vector<DVec3> first(path.begin(), path.end());
+    const std::size_t before = allocator.allocations;
+    must(world.navigation.find_path({1, 0, 5}, {9, 0, 5}, path, {.workspace = &workspace}));
+    EXPECT_EQ(allocator.allocations, before);
+    EXPECT_GE(path.size(), 4U);
+    EXPECT_TRUE(std::ranges::equal(path, first));
 }
 
 } // namespace

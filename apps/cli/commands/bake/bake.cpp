@@ -4,6 +4,7 @@
 #include "commands/bake/progress.hpp"
 #include "same_file.hpp"
 
+#include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 #include <filesystem>
@@ -46,8 +47,9 @@ std::string counted(std::uint64_t count, const char* one, const char* many) {
     return count == 0 ? "" : std::to_string(count) + ' ' + (count == 1 ? one : many) + ", ";
 }
 
-void print_report(const BakeReport& report, const std::string& output) {
+void print_report(const BakeReport& report, const std::string& output, std::span<const std::string> already_said) {
     for (const SceneNote& note : report.notes) {
+        if (note.is_routine || std::ranges::count(already_said, note.text) != 0) continue;
         const std::string text = note.count > 1 ? note.text + " (" + std::to_string(note.count) + " times)" : note.text;
         if (note.kind == SceneNoteKind::choice)
             std::printf("%s\n", text.c_str());
@@ -63,6 +65,7 @@ void print_report(const BakeReport& report, const std::string& output) {
         counted(report.collision_triangles, "collision triangle", "collision triangles") +
         counted(report.regions, "region", "regions") + counted(report.occluders, "occluder", "occluders") +
         counted(report.navigation_polygons, "walkable polygon", "walkable polygons") +
+        counted(report.navigation_islands, "island", "islands") +
         counted(report.light_samples, "light sample", "light samples");
     std::printf("%s: %s%" PRIu64 " bytes\n", printable(output).c_str(), contents.c_str(), report.bytes);
 }
@@ -81,7 +84,7 @@ public:
                         ThreadPool::create((flags_.threads > 0 ? flags_.threads : processor_count()) - 1));
         flags_.import.tasks = flags_.bake.tasks = &pool;
         DRFT_TRY_ASSIGN(const BakeReport report, write_files());
-        print_report(report, flags_.output);
+        print_report(report, flags_.output, early_warnings_);
         return {};
     }
 
@@ -89,6 +92,10 @@ private:
     Result<BakeReport> write_files() {
         ProgressLine progress("reading");
         flags_.bake.progress = [&](const char* stage, double fraction) { progress.show(stage, fraction); };
+        flags_.bake.early_warning = [&](const std::string& text) {
+            progress.erase();
+            warn(early_warnings_.emplace_back(text));
+        };
         DRFT_TRY_ASSIGN(Scene scene, import_scene(flags_.input, flags_.import));
         if (flags_.output.empty()) flags_.output = scene.name + ".drft";
         DRFT_TRY(refuse_one_name_for_both());
@@ -175,12 +182,13 @@ private:
             scene.notes.push_back(
                 {SceneNoteKind::choice, std::string(name.c_str()) + " is nested as a level of detail"});
             for (const SceneNote& note : report->notes)
-                scene.notes.push_back({note.kind, note.text + ", in " + name.c_str(), note.count});
+                scene.notes.push_back({note.kind, note.text + ", in " + name.c_str(), note.count, note.is_routine});
         }
         return {};
     }
 
     BakeFlags flags_;
+    std::vector<std::string> early_warnings_;
 };
 
 const Registered<Bake> bake_command("bake", "Turn a model, folder or zip archive into a .drft file");

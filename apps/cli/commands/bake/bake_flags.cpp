@@ -47,6 +47,38 @@ Status read_up(std::string_view text, ImportOptions& options) {
     return {};
 }
 
+Status read_units(std::string_view text, ImportOptions& options) {
+    constexpr std::pair<std::string_view, double> units[] = {
+        {"mm", 0.001}, {"cm", 0.01}, {"m", 1}, {"in", 0.0254}, {"ft", 0.3048}};
+    for (const auto& [name, metres] : units)
+        if (text == name) {
+            options.metres_per_unit = metres;
+            return {};
+        }
+    return expected(text, "mm, cm, m, in or ft");
+}
+
+Status read_navigation_bounds(std::string_view text, BakeOptions& options) {
+    double numbers[6] = {};
+    DRFT_TRY(read_numbers(text, ',', numbers));
+    const DVec3 low = {numbers[0], numbers[1], numbers[2]}, high = {numbers[3], numbers[4], numbers[5]};
+    if (max_component(low - high) >= 0) return expected(text, "a box's lowest corner and then its highest");
+    options.navigation_bounds = {low, high};
+    return {};
+}
+
+Status read_navigation_excludes(std::string_view text, BakeOptions& options) {
+    for (std::size_t start = 0; start <= text.size(); start += options.navigation_excludes.back().size() + 1)
+        options.navigation_excludes.emplace_back(text.substr(start, text.find(',', start) - start));
+    return {};
+}
+
+Status read_subdivision_level(std::string_view text, ImportOptions& options) {
+    if (text.size() != 1 || text[0] < '0' || text[0] > '6') return expected(text, "a level from 0 to 6");
+    options.subdivision_level = text[0] - '0';
+    return {};
+}
+
 Status read_outline_cells(std::string_view text, BakeOptions& options) {
     double cells = 0;
     DRFT_TRY(read_numbers(text, ' ', {&cells, 1}));
@@ -84,6 +116,8 @@ Status BakeFlags::settle() {
     if (bake.native_only && bake.region_size == 0)
         return Error(ErrorCode::invalid_argument, "--native-only needs --regions");
     if (agent_is_given && !navmesh) return Error(ErrorCode::invalid_argument, "the --agent options need --navmesh");
+    if ((bake.navigation_bounds || !bake.navigation_excludes.empty()) && !navmesh)
+        return Error(ErrorCode::invalid_argument, "--navmesh-bounds and --navmesh-exclude need --navmesh");
     if (agent.radius == 0 || agent.step >= agent.height || agent.slope >= pi / 2)
         return Error(ErrorCode::invalid_argument,
                      "an agent needs a radius above 0, a step below its height and a slope below 90 degrees");
@@ -114,7 +148,12 @@ std::vector<Parameter> BakeFlags::parameters() {
         text_option("--root", "DIR", import.root, "A folder that the model's references may reach into"),
         {"--up", "AXIS", "The source's up axis: x, y or z, with an optional sign (default: its own, else y)",
          [this](std::string_view text) { return read_up(text, import); }},
+        {"--units", "UNIT", "The source's unit: mm, cm, m, in or ft (default: its own, else m)",
+         [this](std::string_view text) { return read_units(text, import); }},
         flag("--keep-units", import.keep_units, "Keep the source's units in place of converting to metres"),
+        {"--subdivide", "N",
+         "Refine USD's subdivision surfaces N times, 0 to 6 (default: 2, or less for a large model)",
+         [this](std::string_view text) { return read_subdivision_level(text, import); }},
         {"--collider", "KIND", "none, box, hull, hull:N (1 to 32; hull is 16) or mesh",
          [this](std::string_view text) {
              collider_is_given = true;
@@ -125,6 +164,10 @@ std::vector<Parameter> BakeFlags::parameters() {
         flag("--native-only", bake.native_only,
              "Leave out the copy of the regions' collision that only DriftEngine reads"),
         flag("--navmesh", navmesh, "Add a navigation mesh"),
+        {"--navmesh-bounds", "X,Y,Z,X,Y,Z", "Keep it within the box between these corners",
+         [this](std::string_view text) { return read_navigation_bounds(text, bake); }},
+        {"--navmesh-exclude", "NAME,...", "Leave the nodes of these names out of it, with all under them",
+         [this](std::string_view text) { return read_navigation_excludes(text, bake); }},
         agent_option("--agent-radius", "M", agent.radius, 1, "The radius of who walks it (default: 0.35)"),
         agent_option("--agent-height", "M", agent.height, 1, "Their height (default: 1.9)"),
         agent_option("--agent-step", "M", agent.step, 1, "The highest step that they climb (default: 0.35)"),

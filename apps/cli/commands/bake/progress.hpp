@@ -5,8 +5,8 @@
 
 namespace drft::cli {
 
-/// One line on standard error that is rewritten in place, if that is a terminal and the work proves long. It is
-/// erased when this object ends.
+/// Says on standard error how far long work has got. On a terminal it is one line that is rewritten in place, and
+/// erased when this object ends; elsewhere it is a plain line every ten seconds.
 class ProgressLine {
 public:
     explicit ProgressLine(const char* first_stage);
@@ -16,10 +16,14 @@ public:
         stage_ = stage;
         fraction_ = fraction;
     }
+    /// Makes way for another message.
+    void erase();
 
 private:
-    void redraw_until(const std::stop_token& stop) const;
+    void redraw_until(const std::stop_token& stop);
 
+    const bool on_terminal_;
+    std::atomic<bool> is_visible_ = false; ///< On the terminal.
     std::atomic<const char*> stage_;
     std::atomic<double> fraction_ = 0;
     std::jthread drawer_;
