@@ -10,11 +10,13 @@
 
 #include "bake/mesh/operations.hpp"
 #include "collide/internal/closest_point.hpp"
+#include "import/internal/disjoint_sets.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 namespace drft::bake_detail {
 namespace {
@@ -52,17 +54,70 @@ Nearest nearest_on(const std::array<DVec3, 3>& corners, DVec3 point) {
     return {closest.squared_distance, weights};
 }
 
+/// For each triangle, the one that has the same points in the other order, or none.
+std::vector<std::uint32_t> find_back_faces(std::span<const std::uint32_t> indices,
+                                           std::span<const std::uint32_t> points) {
+    std::vector<std::tuple<TriangleIndices, bool, std::uint32_t>> sorted;
+    for (std::size_t i = 0; i < indices.size(); i += 3) {
+        TriangleIndices key = {points[indices[i]], points[indices[i + 1]], points[indices[i + 2]]};
+        std::ranges::rotate(key, std::ranges::min_element(key));
+        const bool reversed = key[1] > key[2];
+        if (reversed) std::swap(key[1], key[2]);
+        sorted.emplace_back(key, reversed, i / 3);
+    }
+    std::ranges::sort(sorted);
+    std::vector<std::uint32_t> backs(sorted.size(), none);
+    for (std::size_t i = 1; i < sorted.size(); ++i) {
+        const auto& [key, reversed, triangle] = sorted[i];
+        const auto& [other_key, other_reversed, other] = sorted[i - 1];
+        if (key == other_key && reversed != other_reversed) backs[backs[other] = triangle] = other;
+    }
+    return backs;
+}
+
+/// For each vertex, the first at its point. Some exporters make a surface two-sided by giving each triangle a back, and
+/// there each side has points of its own, so that both are manifold.
+std::vector<std::uint32_t> find_points(const MeshData& mesh) {
+    std::vector<std::uint32_t> points = position_remap(mesh.positions);
+    const std::vector<std::uint32_t> backs = find_back_faces(mesh.indices, points);
+    std::vector<bool> has_one_side(points.size());
+    std::vector<std::array<std::uint32_t, 3>>
+        edges; // The points at its start and its end, and the corner at its start.
+    const auto next = [](std::uint32_t corner) { return corner % 3 == 2 ? corner - 2 : corner + 1; };
+    for (std::uint32_t corner = 0; corner < mesh.indices.size(); ++corner) {
+        if (backs[corner / 3] == none)
+            has_one_side[points[mesh.indices[corner]]] = true;
+        else
+            edges.push_back({points[mesh.indices[corner]], points[mesh.indices[next(corner)]], corner});
+    }
+    std::ranges::sort(edges);
+    import_detail::DisjointSets sides(points.size());
+    for (const auto& [from, to, corner] : edges) {
+        // With three of those that run the other way, an edge of many faces joins them all.
+        auto other = std::ranges::lower_bound(edges, std::array{to, from, 0U});
+        for (int tries = 0; tries < 3 && other != edges.end() && (*other)[0] == to && (*other)[1] == from;
+             ++other, ++tries) {
+            if ((*other)[2] / 3 == backs[corner / 3]) continue;
+            sides.join(mesh.indices[corner], mesh.indices[next((*other)[2])]);
+            sides.join(mesh.indices[next(corner)], mesh.indices[(*other)[2]]);
+        }
+    }
+    for (std::uint32_t v = 0; v < points.size(); ++v)
+        if (!has_one_side[points[v]]) points[v] = sides.find(v);
+    return points;
+}
+
 class Simplifier {
 public:
     Simplifier(MeshData& mesh, double error)
-        : mesh_(mesh), error_(error), position_remap_(position_remap(mesh.positions)), exhausted_(mesh.vertex_count()),
+        : mesh_(mesh), error_(error), points_(find_points(mesh)), exhausted_(mesh.vertex_count()),
           next_removed_(mesh.vertex_count(), none) {
         const std::vector<std::uint32_t> wedges = find_wedges();
         for (std::size_t i = 0; i < mesh.indices.size(); i += 3) {
             Triangle triangle;
             for (std::size_t k = 0; k < 3; ++k) {
                 const std::uint32_t v = triangle.shading[k] = mesh.indices[i + k];
-                triangle.corners[k] = position_remap_[v];
+                triangle.corners[k] = points_[v];
                 triangle.wedges[k] = wedges[v];
             }
             const auto [a, b, c] = triangle.corners;
@@ -104,11 +159,11 @@ private:
         };
         std::vector<std::uint32_t> wedges(mesh_.vertex_count()), next_at_point(wedges.size(), none);
         for (std::uint32_t v = 0; v < wedges.size(); ++v) {
-            std::uint32_t other = position_remap_[v];
+            std::uint32_t other = points_[v];
             for (std::size_t tries = 0; other != none && !agree(other, v); ++tries)
                 other = tries < max_fan ? next_at_point[other] : none;
             wedges[v] = other == none ? v : other;
-            if (other == none) next_at_point[v] = std::exchange(next_at_point[position_remap_[v]], v);
+            if (other == none) next_at_point[v] = std::exchange(next_at_point[points_[v]], v);
         }
         return wedges;
     }
@@ -155,7 +210,7 @@ private:
     }
 
     void build_adjacency() {
-        adjacency_offsets_.assign(position_remap_.size() + 2, 0);
+        adjacency_offsets_.assign(points_.size() + 2, 0);
         for (const Triangle& triangle : triangles_)
             for (const std::uint32_t v : triangle.corners) ++adjacency_offsets_[v + 2];
         std::partial_sum(adjacency_offsets_.begin(), adjacency_offsets_.end(), adjacency_offsets_.begin());
@@ -167,9 +222,9 @@ private:
     /// One round of collapses that share no triangle.
     bool collapse_pass() {
         build_adjacency();
-        touched_.assign(position_remap_.size(), false);
+        touched_.assign(points_.size(), false);
         bool any = false;
-        for (std::uint32_t v = 0; v < position_remap_.size(); ++v) {
+        for (std::uint32_t v = 0; v < points_.size(); ++v) {
             if (exhausted_[v] || touched_[v]) continue;
             exhausted_[v] = true;
             if (!find_targets(v)) continue;
@@ -364,9 +419,9 @@ private:
 
     MeshData& mesh_;
     const double error_;
-    const std::vector<std::uint32_t> position_remap_; ///< A point goes by the first vertex that has it.
-    std::vector<bool> exhausted_;                     ///< It could not move, and nothing near it has changed since.
-    std::vector<bool> touched_;                       ///< Its triangles have changed in this round.
+    const std::vector<std::uint32_t> points_; ///< A point goes by the first vertex that has it.
+    std::vector<bool> exhausted_;             ///< It could not move, and nothing near it has changed since.
+    std::vector<bool> touched_;               ///< Its triangles have changed in this round.
     std::vector<std::uint32_t> next_removed_;
     std::vector<Triangle> triangles_;
     std::vector<std::uint32_t> adjacency_offsets_, adjacency_;

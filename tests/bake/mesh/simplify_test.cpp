@@ -81,5 +81,18 @@ TEST(BakeSimplify, HardEdgesAndSeamsShortenWithoutTearing) {
     for (std::size_t v = 0; v < 24; ++v) EXPECT_EQ(dot(mesh.positions[v], mesh.normals[v]), 1);
 }
 
+TEST(BakeSimplify, ASurfaceWhoseTrianglesHaveBacksKeepsBothSides) {
+    ScenePrimitive both = sheet(12);
+    const ScenePrimitive front = both;
+    both.uv_sets.clear();
+    both.positions.insert(both.positions.end(), front.positions.begin(), front.positions.end());
+    both.normals.resize(both.positions.size(), {0, 0, -1});
+    for (auto index = front.indices.rbegin(); index != front.indices.rend(); ++index)
+        both.indices.push_back(*index + static_cast<std::uint32_t>(front.positions.size()));
+    const Baked baked(scene_of({both}), {.instances = false, .quantise = false, .simplify_error = 0.01});
+    EXPECT_EQ(baked.report.triangles, 4U);
+    for (const float side : {-1.0F, 1.0F}) EXPECT_EQ(std::ranges::count(baked.mesh(0).normals, Vec3{0, 0, side}), 4);
+}
+
 } // namespace
 } // namespace drft::test
