@@ -1,5 +1,6 @@
 // A skinned vertex is a weighted mean of its images under its joints, so it lies in the box round those joints' moved
-// boxes. A morphed one moves by at most the largest weight times the sum of its deltas' sizes.
+// boxes. A morphed one moves by at most the largest weight times the sum of its deltas' sizes, and by at most
+// the sum of the weights times its largest delta.
 
 #include "anim/internal/deformed_bounds.hpp"
 
@@ -13,21 +14,27 @@ constexpr float most_joints = 65536;
 
 } // namespace
 
-Vec3 morph_reach(const MorphTargets& targets) {
+MorphReach morph_reach(const MorphTargets& targets) {
     const auto& [target_count, deltas] = targets;
-    Vec3 reach;
+    MorphReach reach;
     for (std::size_t first = 0; first + target_count <= deltas.size(); first += target_count) {
-        Vec3 sum;
-        for (const Vec3 delta : deltas.subspan(first, target_count)) sum += abs(delta);
-        if (is_finite(sum)) reach = max(sum, reach);
+        Vec3 sum, largest;
+        for (const Vec3 delta : deltas.subspan(first, target_count)) {
+            sum += abs(delta);
+            largest = max(largest, abs(delta));
+        }
+        if (is_finite(sum)) reach = {max(sum, reach.by_all), max(largest, reach.by_one)};
     }
     return reach;
 }
 
-Vec3 morph_margin(Vec3 reach, std::span<const float> weights) {
-    Vec3 margin;
-    for (const float weight : weights) margin = max(reach * std::fabs(weight), margin);
-    return margin;
+Vec3 morph_margin(const MorphReach& reach, std::span<const float> weights) {
+    float largest = 0, sum = 0;
+    for (const float weight : weights) {
+        largest = std::max(largest, std::fabs(weight));
+        sum += std::fabs(weight);
+    }
+    return min(reach.by_all * largest, reach.by_one * sum);
 }
 
 Status find_joint_bounds(const Mesh& mesh, Array<Aabb>& bounds) {

@@ -8,10 +8,13 @@
 
 namespace drft::anim_detail {
 
-/// The furthest that a vertex moves along each axis under weights of at most 1.
-Vec3 morph_reach(const MorphTargets& targets);
+/// The furthest that a vertex moves along each axis, under weights of at most 1.
+struct MorphReach {
+    Vec3 by_all = {}, by_one = {}; ///< Of its targets.
+};
+MorphReach morph_reach(const MorphTargets& targets);
 /// How far to grow a box for these weights.
-Vec3 morph_margin(Vec3 reach, std::span<const float> weights);
+Vec3 morph_margin(const MorphReach& reach, std::span<const float> weights);
 
 /// For each joint, the box of the vertices that it moves. It leaves none for a mesh that cannot be skinned.
 Status find_joint_bounds(const Mesh& mesh, Array<Aabb>& bounds);

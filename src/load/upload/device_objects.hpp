@@ -5,6 +5,8 @@
 
 // What a back end holds for a mesh, and what a draw needs to know of it.
 
+#include "anim/internal/deformed_bounds.hpp"
+
 namespace drft::load_detail {
 
 inline constexpr std::uint32_t none = UINT32_MAX;
@@ -43,7 +45,7 @@ struct DeviceMesh {
 
 struct DeviceMorph {
     MorphTargets targets = {};
-    Vec3 reach = {};
+    anim_detail::MorphReach reach = {};
     BufferHandle buffer = {};
 };
 

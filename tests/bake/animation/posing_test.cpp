@@ -208,5 +208,19 @@ TEST(Posing, WithNoClipALoaderAndAPagerShowTheRestingPose) {
     EXPECT_LT(largest_difference(drawn_corners(backend.drawn, backend), posed_corners(scene, {}, 0)), 2e-3);
 }
 
+TEST(Posing, OneOfManyMorphTargetsGrowsTheBoundsByItsOwnReach) {
+    ScenePrimitive box = cube();
+    box.morph_targets.assign(6, {.positions = std::vector<Vec3>(box.positions.size(), {2, 0, 0})});
+    const Baked baked(scene_of({box}));
+    scenes::MemoryBackend backend;
+    MemorySource source(baked.sink.bytes());
+    Loader loader = must(Loader::create(backend, {}));
+    loader.load(source);
+    must(loader.finish());
+    must(loader.set_morph_weights(std::array{0.0F, 0.5F, 0.5F}));
+    loader.update(0);
+    EXPECT_NEAR(loader.parts()[0].bounds.max.x, 3, 1e-3);
+}
+
 } // namespace
 } // namespace drft::test
