@@ -59,6 +59,12 @@ TEST(Refusals, NameTheKindOfFileAndTheWayOut) {
     for (const auto& [contents, words] : files)
         EXPECT_TRUE(fails(import_bytes("a.obj", contents), ErrorCode::unsupported, words));
     EXPECT_TRUE(fails(import_bytes("a.xyz", "words"), ErrorCode::unsupported, "export it as glTF"));
+    EXPECT_TRUE(fails(
+        import_bytes("a.usda",
+                     "#usda 1.0\ndef \"a\" { token visibility.timeSamples = {0: \"invisible\", 1: \"inherited\"} }"),
+        ErrorCode::unsupported, "animation but no triangles"));
+    EXPECT_TRUE(
+        fails(import_bytes("a.fbx", "Kaydara FBX Binary   \x1A \x84\x1C      "), ErrorCode::malformed, "text editor"));
     EXPECT_TRUE(fails(import_bytes("a.obj", ""), ErrorCode::malformed, "empty"));
     const ScratchFolder folder;
     EXPECT_TRUE(fails(import_scene(folder / "a.obj"), ErrorCode::not_found, "a.obj"));
