@@ -335,7 +335,8 @@ private:
             Triangle& moved = wedge.moved = triangles_[wedge.triangle];
             moved.first_removed = none;
             moved.corners[wedge.corner] = target;
-            if ((moved.wedges[wedge.corner] = partner_of(wedge, target, &Triangle::wedges)) == none) return false;
+            moved.wedges[wedge.corner] = partner_of(wedge, target, &Triangle::wedges);
+            if (moved.wedges[wedge.corner] == none) return false;
             if (mesh_.normals.empty()) continue;
             std::uint32_t& shading = moved.shading[wedge.corner];
             const std::uint32_t partner =
