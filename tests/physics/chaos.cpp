@@ -26,6 +26,8 @@ Chaos::Chaos(std::uint32_t body_count, Tasks* tasks, bool reversed)
     : left(half_bowl(-12)), right(half_bowl(0)), set(must(ColliderSet::create())),
       stage({.friction_model = FrictionModel::elliptical, .tasks = tasks}) {
     must(stage.world.attach(&set));
+    const MaterialId belt = must(stage.world.add_material(
+        {.friction = 0.3F, .static_friction = 0.6F, .rolling_resistance = 0.02F, .surface_velocity = {0.5F, 0, 0}}));
     std::vector<BodyId> ids(body_count);
     for (std::uint32_t turn = 0; turn < body_count; ++turn) {
         const std::uint32_t i = reversed ? body_count - 1 - turn : turn;
@@ -36,7 +38,9 @@ Chaos::Chaos(std::uint32_t body_count, Tasks* tasks, bool reversed)
             .pose = {place, to_float(random.rotation())}, .restitution = i % 5 == 0 ? 0.5F : 0, .key = 10 + i};
         if (i == 0)
             options = {.kind = BodyKind::kinematic, .pose = {{0, 0.6, 0}}, .angular_velocity = {0, 2, 0}, .key = 10};
-        if (i == 1) stage.add(Surface(left), {.kind = BodyKind::fixed, .key = 1});
+        options.locked_rotation.y = i % 9 == 4;
+        if (i % 4 == 3) options.material = belt;
+        if (i == 1) stage.add(Surface(left), {.kind = BodyKind::kinematic, .linear_velocity = {0, 0.05F, 0}, .key = 1});
         if (i == 2) stage.add(ball_shape(2), {.kind = BodyKind::fixed, .sensor = true, .key = 2});
         if (i == 3) must(set.add(std::vector{Collider(Surface(right))}, {.key = 1}));
         if (i == 4)
@@ -45,14 +49,17 @@ Chaos::Chaos(std::uint32_t body_count, Tasks* tasks, bool reversed)
             i == 0 ? stage.add(box_shape(1.5F, 0.3F, 0.2F), options) : stage.add(assorted_parts(i, random), options);
     }
     for (std::uint32_t i = 8; i + 1 < body_count; i += 3) {
-        const auto kind = static_cast<JointKind>(i % 7);
+        const auto kind = static_cast<JointKind>(i % 8);
         must(stage.world.add_joint({.kind = kind,
                                     .body_a = ids[i],
                                     .body_b = ids[i + 1],
                                     .limits = {-0.5F, 1.2F},
                                     .swing_limit = 0.6F,
                                     .motor = {2, kind == JointKind::revolute ? 50.0F : 0},
-                                    .break_impulse = 400}));
+                                    .break_impulse = 400,
+                                    .spring = i % 5 < 2 ? JointSpring::of_frequency(3, 0.5F) : JointSpring{},
+                                    .limit_spring = i % 5 == 2 ? JointSpring{5000, 100} : JointSpring{},
+                                    .friction = i % 5 % 2 == 1 ? 20.0F : 0}));
     }
     must(stage.world.ignore_pair(ids[5], ids[6]));
 }

@@ -6,7 +6,7 @@
 
 namespace drft::test {
 
-/// A bowl of rough ground, half of it a mesh body and half in a set, into which bodies of every kind are poured.
+/// A bowl of rough ground, half of it a rising mesh and half in a set, into which bodies of every kind are poured.
 class Chaos {
 public:
     /// `reversed` adds everything in the opposite order.

@@ -7,7 +7,7 @@ TEST(PhysicsDeterminism, AChaoticSceneIsPinnedInEitherOrderOfLoading) {
     Chaos forward(64), backward(64, nullptr, true);
     for (Chaos* chaos : {&forward, &backward}) {
         chaos->run(100);
-        EXPECT_EQ(chaos->hash(), 0xA51566DD2D96E2CDU) << std::hex << chaos->hash();
+        EXPECT_EQ(chaos->hash(), 0x14544C5F321ECC21U) << std::hex << chaos->hash();
     }
     EXPECT_EQ(forward.stage.world.content_fingerprint(), backward.stage.world.content_fingerprint());
     forward.run(1);
@@ -27,7 +27,7 @@ TEST(PhysicsDeterminism, AHeapSleepsAtAPinnedStep) {
     EXPECT_EQ(stage.world.fingerprint(), 0x0B3FA92FF398C973U) << std::hex << stage.world.fingerprint();
     Fnv1a hash;
     hash.add(stage.saved());
-    EXPECT_EQ(hash.value(), 0x3888D7B5883A4C47U) << std::hex << hash.value();
+    EXPECT_EQ(hash.value(), 0xB02C80927F4AE062U) << std::hex << hash.value();
 }
 
 } // namespace

@@ -33,6 +33,14 @@ struct CharacterOptions {
     /// What it collides with.
     BodyFilter filter = {.sensors = false};
     Allocator* allocator = nullptr;
+    /// While it crouches, these replace `half_height` and `max_speed` where they are less.
+    double crouch_half_height = 0.15, crouch_speed = 2.5;
+};
+
+/// As in BodyOptions.
+struct CharacterBodyOptions {
+    std::uint32_t layer = 1, mask = 0xFFFFFFFF;
+    std::uint64_t key = 0, user_data = 0;
 };
 
 struct GroundSample {
@@ -50,12 +58,14 @@ struct CharacterInput {
     /// Ground that is not in the world, under the character's centre. It is asked only while up is +Y and no body is
     /// underfoot; an answer that is not finite counts as none. Borrowed.
     FunctionRef<std::optional<GroundSample>(DVec3 position)> ground = {};
+    /// Whether crouch is held. Once it is not, the character stands up as soon as there is room.
+    bool crouch = false;
 };
 
 enum class CharacterState : std::uint8_t { grounded, airborne, sliding };
 
-/// A capsule that walks in a PhysicsWorld, keeping 1 mm from what it touches. It is not a body of that world: it
-/// pushes bodies, weighs on them and is pushed out of them, but they do not collide with it.
+/// A capsule that walks in a PhysicsWorld, keeping 1 mm from what it touches. It pushes bodies, weighs on
+/// them and is pushed out of them. They collide with it once it has been given a body.
 ///
 /// A call that fails changes nothing. One that was moved from may only be assigned to or destroyed.
 class Character {
@@ -63,9 +73,15 @@ public:
     /// It starts airborne and at rest, with its centre at `position`.
     static Result<Character> create(DVec3 position, const CharacterOptions& options = {});
 
-    /// Advances by `seconds`, from 1e-6 to 1; call it once for each step of the world. It allocates nothing, and makes
-    /// a bounded number of queries.
+    /// Advances by `seconds`, from 1e-6 to 1; call it once for each step of the world. It makes a bounded number of
+    /// queries, and allocates only to change its body's shape.
     Status move(PhysicsWorld& world, double seconds, const CharacterInput& input = {});
+
+    /// Gives it a body that follows it, which bodies, sensors, queries and other characters meet. Remove that from the
+    /// world when the character goes.
+    Result<BodyId> add_body(PhysicsWorld& world, const CharacterBodyOptions& options = {});
+    /// It keeps its state and its allocator, and its foot stays where it is.
+    Status set_options(const CharacterOptions& options);
 
     /// Leaves it airborne and at rest, with no coyote time.
     Status teleport(DVec3 position);
@@ -87,6 +103,16 @@ public:
     /// None while it is airborne or on the input's `ground`.
     BodyId ground_body() const;
     CharacterOptions options() const;
+    bool is_crouching() const;
+    /// Its capsule as it is now, and that capsule's pose.
+    ConvexShape shape() const;
+    Pose pose() const;
+    /// None unless it was given one.
+    BodyId body() const;
+    /// The moving body that it is inside because it has nowhere to go, if any.
+    BodyId crusher() const;
+    /// What it touches now, deepest first; A is the character. Returns how many were written.
+    std::size_t find_contacts(const PhysicsWorld& world, std::span<BodyManifold> contacts) const;
 
     /// Replaces `bytes` with its options and whole state. Save and restore it together with its world.
     Status save(Array<std::byte>& bytes) const;

@@ -127,7 +127,7 @@ public:
     /// A compound of shapes that are all in the body's frame, as a file's hulls are.
     Result<BodyId> add_body(std::span<const ConvexShape> shapes, const BodyOptions& options = {});
     Result<BodyId> add_body(std::span<const BodyPart> parts, const BodyOptions& options = {});
-    /// Borrows a mesh or heightfield until the body is removed. The body is fixed unless it is kinematic.
+    /// Borrows a mesh or heightfield until the body is removed. The body is fixed, unless a mesh's is kinematic.
     Result<BodyId> add_body(Surface surface, const BodyOptions& options = {.kind = BodyKind::fixed});
     /// Its joints go with it, what it touched wakes, and the next step reports the exits.
     Status remove_body(BodyId body);
@@ -205,7 +205,12 @@ public:
     Status remove_joint(JointId joint);
     bool holds(JointId joint) const;
     Result<JointState> state(JointId joint) const;
+    /// These wake its bodies. A motor is on the joint's axis, or on another freedom that is not locked.
     Status set_motor(JointId joint, JointMotor motor);
+    Status set_motor(JointId joint, JointAxis axis, JointMotor motor);
+    Status set_orientation_motor(JointId joint, const OrientationMotor& motor);
+    /// A cone-twist joint's swing is `about_y`, of which only the upper end counts.
+    Status set_limits(JointId joint, JointAxis axis, JointRange limits, JointSpring spring = {});
 
     /// The last step's enters and exits, ordered by A and then by B. Valid until the next step or restore.
     std::span<const ContactEvent> contact_changes() const;
@@ -216,6 +221,7 @@ public:
     /// step that moved either body, and include a sensor's and any that are within the margin and bore nothing.
     Status list_contacts(BodyId body, Array<BodyContact>& contacts, BodyId other = {}) const;
     /// Likewise the hardest contact of each pair that struck in the last step, at no less than so many metres a second.
+    /// Its impulse is the whole pair's along its normal.
     Status list_impacts(float least_speed, Array<BodyContact>& impacts) const;
     /// Likewise the bodies that the last step moved, and those that were added or changed before it.
     Status list_moved(Array<BodyPose>& poses) const;

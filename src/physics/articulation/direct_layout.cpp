@@ -19,6 +19,19 @@ constexpr std::uint32_t max_joints_on_a_body = 24;
 /// A row that seems to move this many times the whole articulation's mass is redundant, or nearly.
 constexpr double max_apparent_mass = 50;
 
+/// Visits the kind of each of a joint's rows, with its place in the layout. A drive's friction has a row of its own.
+template <class Visit>
+void for_each_row(const JointConstraint& joint, Visit visit) {
+    using enum LinearSystem::RowKind;
+    const JointLayout& layout = joint.layout;
+    for (std::size_t i = 0; i < layout.first_drive(); ++i)
+        visit(i < layout.lock_count() ? lock : i < layout.first_law() ? limit : soft_limit, i);
+    for (std::size_t i = layout.first_drive(); i < layout.row_count(); ++i) {
+        if (joint.definition->motor_on(layout.dof(i)).max_force > 0) visit(drive, i);
+        if (joint.definition->friction_on(layout.dof(i)) > 0) visit(friction, i);
+    }
+}
+
 } // namespace
 
 DirectSolver::DirectSolver(Allocator* allocator)
@@ -109,7 +122,7 @@ bool DirectSolver::list_members(System& system, std::span<JointConstraint* const
     for (std::uint32_t place = 0; place < joints.size(); ++place) {
         JointConstraint& joint = *joints[order_[place]];
         Member member = {.joint = &joint, .rows = {row_count, row_count}};
-        row_count += static_cast<std::uint32_t>(joint.layout.row_count() + (joint.layout.has_motor() ? 1 : 0));
+        for_each_row(joint, [&](RowKind, std::size_t) { ++row_count; });
         member.rows.end = row_count;
         for (std::size_t side = 0; side < 2; ++side) {
             const std::uint32_t link = member.links[side] = end_links_[std::size_t{2} * order_[place] + side];
@@ -126,18 +139,18 @@ bool DirectSolver::list_members(System& system, std::span<JointConstraint* const
 bool DirectSolver::list_rows(const System& system) {
     if (!rows_.resize_for_overwrite(system.rows.end)) return false;
     for (const Member& member : system.members.of(members_)) {
-        const JointLayout& layout = member.joint->layout;
-        for (std::uint32_t i = 0; i < member.rows.size(); ++i) {
-            Row& row = rows_[system.rows.begin + member.rows.begin + i];
-            row.kind = i < layout.lock_count()  ? RowKind::lock
-                       : i < layout.row_count() ? RowKind::limit
-                                                : RowKind::motor;
-            row.dof = static_cast<std::uint8_t>(layout.dof(row.kind == RowKind::motor ? layout.motor_row() : i));
-            row.range = member.joint->definition->ranges[row.dof];
+        Row* next = rows_.data() + system.rows.begin + member.rows.begin;
+        for_each_row(*member.joint, [&](RowKind kind, std::size_t source) {
+            Row& row = *next++;
+            row.kind = kind;
+            row.source = static_cast<std::uint8_t>(source);
+            row.dof = static_cast<std::uint8_t>(member.joint->layout.dof(source));
+            row.range = row.has_law() ? unlimited_range : member.joint->definition->ranges[row.dof];
+            row.softness = 0;
             row.most = std::numeric_limits<float>::infinity();
             row.least = -row.most;
             row.redundant = false;
-        }
+        });
     }
     return true;
 }

@@ -1,7 +1,7 @@
 // The numeric phase of the direct solver, in double precision.
 //
-// Limits and motors bound their impulses. They are handled by an active set: a row is either free, and solved as an
-// equality, or held at a bound. Rows change sides until none wants to (block principal pivoting).
+// Limits, motors and friction bound their impulses. They are handled by an active set: a row is either free, and solved
+// as an equality, or held at a bound. Rows change sides until none wants to (block principal pivoting).
 //
 // A loop of joints has redundant rows, whose pivots vanish. Such a lock is left out, so two hinges that disagree do not
 // strain against each other. A pivot that is only small is raised to a floor, which makes that row alone compliant.
@@ -43,6 +43,7 @@ float error_of(const LinearSystem::Row& row, const JointConstraint& joint) {
 
 void LinearSystem::take_pivot(const Member& member, Row& row, double pivot, double scale) const {
     const double floor = std::max(least_pivots[row.is_angular() ? 1 : 0], 1e-12 * scale);
+    pivot += row.softness;
     const double raised = std::max(floor, pivot);
     row.redundant = row.kind == RowKind::lock && pivot < redundant_pivot * floor;
     if (row.redundant) return push(*this, member, row, -std::exchange(row.impulse, 0.0));
@@ -70,15 +71,16 @@ public:
             JointConstraint& joint = *member.joint;
             joint.after = {};
             joint.peak_error = joint.first_error = 0;
+            joint.work = 0;
+            JointLoads left = joint.before;
             for (Row& row : member.rows.of(rows_)) {
-                row.impulse = joint.before.forces[row.dof] * settings_.substep;
+                float& load = load_of(row, left);
+                row.impulse = load * settings_.substep;
                 row.first_error = error_of(row, joint);
                 joint.first_error = std::max(joint.first_error, row.first_error);
-                if (row.kind != RowKind::motor) continue;
-                row.target = joint.definition->motor.speed;
-                row.most = joint.definition->motor.max_force * settings_.substep;
-                row.least = -row.most;
-                row.impulse = std::clamp(joint.before.motor * settings_.substep, row.least, row.most);
+                if (!row.has_law()) continue;
+                follow_law(row);
+                load -= static_cast<float>(row.impulse) * rate_;
             }
             member.push_speed = joint.first_error > open_joint_error
                                     ? max_push_speed
@@ -90,8 +92,10 @@ public:
     void warm_start() {
         load_velocities();
         for (const Member& member : members_) {
-            for (const Row& row : member.rows.of(rows_))
+            for (Row& row : member.rows.of(rows_)) {
+                if (row.has_law()) follow_law(row);
                 if (row.impulse != 0) push(equations_, member, row, row.impulse);
+            }
             const float load = length(linear_impulse(member)) * settings_.substep;
             for (std::size_t side = 0; side < 2; ++side)
                 if (const Link& link = links_[member.links[side]]; link.inverse_mass != 0)
@@ -143,6 +147,10 @@ public:
     }
 
     void relax() {
+        // The links still have the velocities that they have just moved by.
+        for (const Member& member : members_)
+            for (const Row& row : member.rows.of(rows_).subspan(member.joint->layout.first_law()))
+                member.joint->work += static_cast<float>(std::max(row.impulse * rate_of(member, row), 0.0));
         linearize();
         solve(false);
         for (const Member& member : members_) {
@@ -156,7 +164,7 @@ public:
     void finish() {
         for (const Member& member : members_) {
             JointConstraint& joint = *member.joint;
-            joint.after.tension = length(linear_impulse(member)) / settings_.substep;
+            joint.after.loads.tension = length(linear_impulse(member)) / settings_.substep;
             joint.first_error = joint.last_error = joint.soft_error = 0;
             // What its impulses do to its two bodies, were they free.
             SpatialVector changes[2];
@@ -167,12 +175,11 @@ public:
             }
             double worst = 0;
             for (const Row& row : member.rows.of(rows_)) {
-                (row.kind == RowKind::motor ? joint.after.motor : joint.after.forces[row.dof]) =
-                    static_cast<float>(row.impulse / settings_.substep);
+                load_of(row, joint.after.loads) += static_cast<float>(row.impulse / settings_.substep);
                 float& error = row.redundant ? joint.soft_error : joint.last_error;
                 error = std::max(error, error_of(row, joint));
                 if (!row.redundant) joint.first_error = std::max(joint.first_error, row.first_error);
-                if (row.impulse != 0 && row.kind != RowKind::motor)
+                if (row.impulse != 0 && !row.has_law())
                     worst = std::max(worst, __builtin_fabs(dot(row.jacobians, changes[0], changes[1])) /
                                                 tolerance_of(row, joint));
             }
@@ -185,6 +192,24 @@ private:
     struct Speeds {
         float linear = 0, angular = 0;
     };
+
+    static float& load_of(const Row& row, JointLoads& loads) {
+        return (row.kind >= RowKind::drive ? loads.driving : loads.holding)[row.dof];
+    }
+    double rate_of(const Member& member, const Row& row) const {
+        return dot(row.jacobians, links_[member.links[0]].velocity, links_[member.links[1]].velocity);
+    }
+    /// For a substep and its relaxation.
+    void follow_law(Row& row) {
+        const RowLaw law =
+            row.kind == RowKind::friction ? RowLaw{0, 0, -row.law.friction, row.law.friction, 0} : row.law;
+        system_.factored &= row.softness == law.compliance;
+        row.target = law.target;
+        row.softness = law.compliance;
+        row.least = law.least;
+        row.most = law.most;
+        row.impulse = std::clamp<double>(row.impulse, law.least, law.most);
+    }
 
     bool has_contacts() const {
         return std::ranges::any_of(links_, [&](const Link& link) { return bodies_.jointed[link.body].has_contacts; });
@@ -218,13 +243,12 @@ private:
     void linearize() {
         for (const Batch& batch : batches_) {
             LinearizedJoints linearized;
-            DRFT_KERNEL(active_lane_type(), linearize_joints)(batch.joints, bodies_, settings_.substep, linearized);
+            DRFT_KERNEL(active_lane_type(), linearize_joints)(batch.joints, bodies_, settings_, linearized);
             for (std::size_t lane = 0; lane < batch.joints.count; ++lane) {
                 const Member& member = members_[batch.members[lane]];
-                for (std::uint32_t i = 0; i < member.rows.size(); ++i) {
-                    Row& row = rows_[member.rows.begin + i];
-                    const JointRow given =
-                        linearized.row(row.kind == RowKind::motor ? member.joint->layout.motor_row() : i, lane);
+                for (Row& row : member.rows.of(rows_)) {
+                    const JointRow given = linearized.row(row.source, lane);
+                    if (row.has_law()) row.law = linearized.law(row.source, lane);
                     row.position = given.position;
                     row.drift = given.drift;
                     row.jacobians[0] = spatial_of(to_double(-given.linear), to_double(-given.angular[0]));
@@ -271,7 +295,8 @@ private:
     /// Returns whether one met a bound, and is now held there.
     bool solve_free_rows() {
         factor();
-        for (Row& row : rows_) row.change = row.free ? row.target - (biased_ ? row.compliance * row.impulse : 0) : 0;
+        for (Row& row : rows_)
+            row.change = row.free ? row.target - (row.softness + (biased_ ? row.compliance : 0)) * row.impulse : 0;
         system_.is_tree ? solve_tree(equations_) : solve_skyline(equations_);
         bool clamped = false;
         for (const Member& member : members_) {
@@ -298,8 +323,7 @@ private:
         for (const Member& member : members_) {
             for (Row& row : member.rows.of(rows_).subspan(member.joint->layout.lock_count())) {
                 if (row.free) continue;
-                const double rate =
-                    dot(row.jacobians, links_[member.links[0]].velocity, links_[member.links[1]].velocity);
+                const double rate = rate_of(member, row) + row.softness * row.impulse;
                 if (row.kind == RowKind::limit) {
                     const bool is_past = row.position <= row.range.lower || row.position >= row.range.upper;
                     const Speeds most = is_past ? max_bias(member) : Speeds{};

@@ -18,7 +18,7 @@ struct SpatialMatrix {
 };
 
 struct LinearSystem {
-    enum class RowKind : std::uint8_t { lock, limit, motor };
+    enum class RowKind : std::uint8_t { lock, limit, soft_limit, drive, friction };
 
     struct Row {
         /// Its rate is the sum of these times its bodies' velocities.
@@ -26,20 +26,24 @@ struct LinearSystem {
         double impulse, change, unbiased;
         /// 1 / D, and what had to be added to D.
         double inverse_pivot, compliance;
-        /// The rate that it asks for, and the bounds on its impulse.
-        float target, least, most;
+        /// The rate that it asks for, less its softness times its impulse; and the bounds on that.
+        float target, softness, least, most;
+        /// For the next substep, if it has one.
+        RowLaw law;
         float position, drift, first_error;
         JointRange range;
         /// For a skyline: the matrix holds its columns from `first_column` to its own, at `start`.
         std::uint32_t first_column, start;
         RowKind kind;
-        std::uint8_t dof;
+        /// Its degree of freedom, and its row in its joint's layout.
+        std::uint8_t dof, source;
         /// Whether the solve may change its impulse, and whether it could when the system was factored.
         bool free, factored_free;
         bool redundant;
         /// What a unit impulse does to its bodies' velocities. In a tree, the rows before it are held meanwhile.
         SpatialVector responses[2];
 
+        bool has_law() const { return kind >= RowKind::soft_limit; }
         bool is_angular() const { return dof >= JointDefinition::first_angular; }
     };
     struct Member {

@@ -41,7 +41,7 @@ SpatialVector diagonal_of(const Dynamics& body) {
 void factor_joint(const LinearSystem& system, const Member& member) {
     LinearSystem::Link &a = system.links[member.links[0]], &b = system.links[member.links[1]];
     const SpatialVector diagonals[2] = {diagonal_of(system.dynamics[a.body]), diagonal_of(system.dynamics[b.body])};
-    const Row* held[JointDefinition::dofs + 1];
+    const Row* held[JointLayout::max_rows + JointDefinition::dofs];
     std::size_t held_count = 0;
     for (Row& row : member.rows.of(system.rows)) {
         row.factored_free = row.free;

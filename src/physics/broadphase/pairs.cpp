@@ -111,7 +111,7 @@ Status set_ignored(World& world, BodyId a, BodyId b, bool ignored) {
     world.changed_bodies.note(world.pairs[pair].bodies[0]);
     for (const std::uint32_t slot : {a.index, b.index})
         if (!world.bodies[slot].is_fixed()) wake_island(world, slot);
-    if (!ignored && world.bodies[a.index].is_fixed() && world.bodies[b.index].is_fixed()) remove_pair(world, pair);
+    if (!ignored && world.bodies[a.index].order.fixed && world.bodies[b.index].order.fixed) remove_pair(world, pair);
     return {};
 }
 

@@ -3,8 +3,8 @@
 // still pass into something is stopped there, to meet it in the next step.
 //
 // What stops is a body alone, or a whole articulation, so that no joint is pulled apart. If what it meets is moving,
-// it rides along for the rest of the step. That is a new path, so the sweeps go in rounds; the last only stops, and
-// only at what is fixed, which therefore nothing can pass.
+// it rides along for the rest of the step. That is a new path, so the sweeps go in rounds; the last stops only
+// at what is fixed and at meshes, which therefore nothing can pass.
 
 #include "physics/ccd/sweeps.hpp"
 #include "physics/ccd/trajectories.hpp"
@@ -141,9 +141,14 @@ private:
     SweepHit first_hit(const Pair& pair, SweepGoal goal) const {
         const Body &a = world_.bodies[pair.bodies[0]], &b = world_.bodies[pair.bodies[1]];
         SweepHit first = {2, {}};
+        const auto sweep = [&](const Body& body) {
+            for (const ChildShape& child : body.geometry.parts)
+                first.time = std::min(first.time, sweep_against_fixed(world_, body, child, pair.bodies[1], goal));
+        };
         if (b.is_fixed())
-            for (const ChildShape& child : a.geometry.parts)
-                first.time = std::min(first.time, sweep_against_fixed(world_, a, child, pair.bodies[1], goal));
+            sweep(a);
+        else if (b.geometry.surface)
+            sweep(seen_from(a, b));
         else
             sweep_against_moving(
                 a, b, goal, [&](const ChildSweeps&, SweepHit hit) { first = hit.time < first.time ? hit : first; });
@@ -152,7 +157,7 @@ private:
 
     bool find_impact(std::uint32_t index, std::uint32_t first, std::uint32_t second) {
         const Body &a = world_.bodies[first], &b = world_.bodies[second];
-        if (a.sensor || b.sensor || (!a.is_movable() && !b.is_movable()) || (is_last_round_ && !b.is_fixed()))
+        if (a.sensor || b.sensor || (!a.is_movable() && !b.is_movable()) || (is_last_round_ && !b.order.fixed))
             return false;
         // An articulation would only hold itself up.
         if (articulation_of(a) != 0 && articulation_of(a) == articulation_of(b)) return false;
@@ -164,7 +169,7 @@ private:
         if (rides(a, second) || rides(b, first)) return false;
         // However short its path, contacts have not held a body that is sunk, and had no say in a ride.
         const bool unheld =
-            b.is_fixed() && can_meet(a, b) &&
+            b.order.fixed && can_meet(a, b) &&
             (world_.solver.report(a.solver_index()).sunk || (!stops_.empty() && stop_of(a).whole_ride != Vec3{}));
         const auto was_stopped = [&](const Body& body) {
             return !stops_.empty() && body.is_awake() && stop_of(body).time_reached < 1;
@@ -217,7 +222,7 @@ private:
         const auto [first, second] = pair.bodies;
         const Body &a = world_.bodies[first], &b = world_.bodies[second];
         const auto can_stop = [&](const Body& body, const Body& other) {
-            return body.is_movable() && (other.is_fixed() || !stop_of(body).pinned);
+            return body.is_movable() && (other.order.fixed || !stop_of(body).pinned);
         };
         bool b_stops = can_stop(b, a);
         if (!b_stops && !can_stop(a, b)) return;
@@ -250,16 +255,18 @@ private:
             // An articulation leaves the line that was swept, which there is no round left to check.
             stop.time_reached *= is_last_round_ && stop.time < 1 ? 0 : stop.time;
             stop.whole_ride *= is_last_round_ && stop.time < 1 ? 0 : stop.time;
-            if (stop.time == 1 || is_last_round_) continue;
+            if (stop.time == 1) continue;
             const Body& carrier = world_.bodies[stop.anchor != no_index ? stop.anchor : stop.blocker];
             const Body& striker = world_.bodies[stop.striker];
-            stop.pinned = stop.pinned || carrier.is_fixed();
+            stop.pinned = stop.pinned || carrier.order.fixed;
+            const float from = is_last_round_ && articulation_of(striker) != 0 ? 0 : stop.time;
             const float until = carrier.is_movable() ? stop_of(carrier).time : 1;
-            if (stop.pinned || until <= stop.time) continue;
+            if (carrier.is_fixed() || until <= from || ((stop.pinned || is_last_round_) && !carrier.order.fixed))
+                continue;
             const Vec3 arm =
-                to_float(striker.centre - carrier.centre) + (striker.translation - carrier.translation) * stop.time;
-            stop.ride_rotation = rotation_by(carrier.rotation * (until - stop.time));
-            stop.ride = carrier.translation * (until - stop.time) + (rotate(stop.ride_rotation, arm) - arm);
+                to_float(striker.centre - carrier.centre) + (striker.translation - carrier.translation) * from;
+            stop.ride_rotation = rotation_by(carrier.rotation * (until - from));
+            stop.ride = carrier.translation * (until - from) + (rotate(stop.ride_rotation, arm) - arm);
             stop.whole_ride += stop.ride;
             if (articulation_of(striker) == 0) stop.carrier = stop.blocker;
         }

@@ -272,6 +272,14 @@ Sweep sweep_of(const Body& body, const ChildShape& child, DVec3 origin) {
     return {view, to_float(body.centre - origin), body.translation, body.rotation, child.core_reach};
 }
 
+Body seen_from(const Body& body, const Body& mesh) {
+    Body seen = body;
+    const Quat back = rotation_by(-mesh.rotation);
+    const DVec3 start = body.centre - mesh.centre, end = start + to_double(body.translation - mesh.translation);
+    set_path(seen, to_float(rotate(normalize(to_double(back)), end) - start), body.rotation - mesh.rotation);
+    return seen;
+}
+
 float sweep_against_fixed(const World& world, const Body& body, const ChildShape& child, std::uint32_t fixed,
                           SweepGoal goal) {
     const Body& other = world.bodies[fixed];

@@ -39,7 +39,10 @@ enum class SweepGoal : std::uint8_t {
     touch,
 };
 
-/// When a child meets a fixed body; over 1 if it does not.
+/// A body with the path that it has for a mesh that moves, as if that stood still.
+Body seen_from(const Body& body, const Body& mesh);
+
+/// When a child meets a fixed body, or such a mesh; over 1 if it does not.
 float sweep_against_fixed(const World& world, const Body& body, const ChildShape& child, std::uint32_t fixed,
                           SweepGoal goal);
 

@@ -1,5 +1,7 @@
 #include "physics/character/capsule_moves.hpp"
 
+#include "physics/character/character_body.hpp"
+
 #include <algorithm>
 
 namespace drft::physics_detail {
@@ -13,10 +15,6 @@ constexpr int max_carries = 4;
 constexpr double crushing_depth = 0.005;
 /// Metres a second at which a character that is being crushed slips out.
 constexpr double easing_speed = 3;
-
-Quat turn_y_to(DVec3 up) {
-    return up.y < -1 + 1e-9 ? Quat{1, 0, 0, 0} : to_float(normalize(DQuat{up.z, 0, 0 - up.x, 1 + up.y}));
-}
 
 } // namespace
 
@@ -43,11 +41,16 @@ DVec3 Barriers::clip(DVec3 wanted) const {
 }
 
 CapsuleMoves::CapsuleMoves(const CharacterData& character, const PhysicsWorld& world)
-    : character_(character), world_(world), up_(character.up), rotation_(turn_y_to(character.up)) {}
+    : character_(character), world_(world), up_(character.up), rotation_(character.pose().rotation) {}
+
+bool CapsuleMoves::is_in_the_way(BodyId body) const {
+    return body != character_.body && (!in_the_way_ || in_the_way_(body));
+}
 
 bool CapsuleMoves::is_light(BodyId body) const {
     const Result<BodyState> state = world_.state(body);
-    return state && state->kind == BodyKind::dynamic && state->mass < character_.options.mass;
+    return state && state->kind == BodyKind::dynamic && state->mass < character_.options.mass &&
+           !is_character_body(world_, body);
 }
 
 std::optional<Touch> CapsuleMoves::advance(DVec3& position, DVec3 delta) const {
@@ -56,14 +59,15 @@ std::optional<Touch> CapsuleMoves::advance(DVec3& position, DVec3 delta) const {
     // It looks a little beyond its end, to stop short of what is there.
     const DVec3 heading = delta / distance;
     const double look = distance + 2 * character_skin;
-    if (const auto hit = world_.cast_shape(character_.capsule, {position, rotation_}, heading * look,
-                                           character_.options.filter, in_the_way_)) {
+    if (const auto hit =
+            world_.cast_shape(character_.shape(), {position, rotation_}, heading * look, character_.options.filter,
+                              [&](BodyId body) { return is_in_the_way(body); })) {
         const DVec3 normal = normalize(to_double(hit->normal));
         const double closing = std::max(-dot(normal, heading), 1e-9);
         const double travel = std::max(0.0, hit->fraction * look - character_skin / closing);
         if (travel < distance) {
             position += heading * travel;
-            return Touch{travel / distance, normal, hit->position, hit->body};
+            return Touch{travel / distance, normal, hit->position, hit->body, world_.material_at(*hit)};
         }
     }
     position += delta;
@@ -93,6 +97,11 @@ Slide CapsuleMoves::shove(DVec3 from, DVec3 delta, BodyPredicate in_the_way) con
     CapsuleMoves choosy = *this;
     choosy.in_the_way_ = in_the_way;
     return choosy.slide(from, delta, false);
+}
+
+bool CapsuleMoves::has_headroom(double height) const {
+    const auto is_solid = [&](BodyId body) { return !is_light(body); };
+    return shove(character_.position, up_ * height, is_solid).touch_count == 0;
 }
 
 Slide CapsuleMoves::fly(DVec3 from, DVec3 delta) const {
@@ -146,7 +155,8 @@ DVec3 CapsuleMoves::inward_from(DVec3 normal) const {
 }
 
 std::optional<CapsuleMoves::Top> CapsuleMoves::walkable_under(DVec3 from, double reach) const {
-    const auto hit = world_.cast_ray({from, up_ * -reach}, character_.options.filter);
+    const auto hit = world_.cast_ray({from, up_ * -reach}, character_.options.filter,
+                                     [&](BodyId body) { return is_in_the_way(body); });
     if (!hit || hit->fraction == 0 || !character_.can_stand_on(to_double(hit->normal))) return {};
     return Top{hit->position, to_double(hit->normal)};
 }
@@ -168,7 +178,7 @@ bool CapsuleMoves::is_rim(DVec3 point, DVec3 normal) const {
 /// The capsule's round foot meets the edge of a level top at any angle. It can stand there on its way up, or while
 /// the next step down is under it.
 std::optional<Footing> CapsuleMoves::stand_on(const Touch& touch, DVec3 position, DVec3 stride) const {
-    Footing footing = {CharacterState::grounded, touch.normal, touch.normal, touch.point, touch.body};
+    Footing footing = {CharacterState::grounded, touch.normal, touch.normal, touch.point, touch.body, touch.material};
     if (character_.can_stand_on(touch.normal)) return footing;
     const auto top = top_beside(touch.point, touch.normal);
     if (!top) return {};
@@ -188,9 +198,7 @@ std::optional<Landing> CapsuleMoves::find_ground(DVec3 from, double reach, DVec3
     // it.
     if (character_.crusher && (character_.can_stand_on(character_.crush_direction) ||
                                (touch && touch->body == character_.crusher && touch->fraction == 0)))
-        return Landing{from,
-                       {CharacterState::grounded, up_, up_,
-                        from - up_ * (character_.options.half_height + character_.options.radius)}};
+        return Landing{from, {CharacterState::grounded, up_, up_, from - up_ * character_.height()}};
     if (!touch) return {};
     if (const auto footing = stand_on(*touch, position, stride)) return Landing{position, *footing};
 
@@ -206,15 +214,15 @@ std::optional<Landing> CapsuleMoves::find_ground(DVec3 from, double reach, DVec3
     const bool is_wedged =
         dot(cross(touch->normal, between), crease) > -1e-3 && dot(cross(between, next->normal), crease) > -1e-3;
     if (!is_wedged || !character_.can_stand_on(between)) return sliding;
-    return Landing{position, {CharacterState::grounded, between, between, next->point, next->body}};
+    return Landing{position, {CharacterState::grounded, between, between, next->point, next->body, next->material}};
 }
 
 CapsuleMoves::Overlaps CapsuleMoves::overlaps_at(DVec3 position) const {
     Overlaps overlaps;
     BodyManifold manifolds[std::size(overlaps.items)];
     const std::size_t count =
-        world_.find_contacts(character_.capsule, {position, rotation_}, static_cast<float>(character_skin / 2),
-                             manifolds, character_.options.filter);
+        world_.find_contacts(character_.shape(), {position, rotation_}, static_cast<float>(character_skin / 2),
+                             manifolds, character_.options.filter, [&](BodyId body) { return is_in_the_way(body); });
     for (const BodyManifold& manifold : std::span(manifolds, count)) {
         if (is_light(manifold.body)) continue;
         const std::span points(manifold.points, manifold.point_count);

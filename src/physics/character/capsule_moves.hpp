@@ -13,6 +13,7 @@ struct Touch {
     double fraction;
     DVec3 normal, point;
     BodyId body;
+    MaterialId material;
 };
 
 /// The surfaces that a move has met, each as a direction that it may not go against.
@@ -80,7 +81,9 @@ public:
     /// takes only a short step, and none against the way that it was first pushed.
     Clearing eased_out(DVec3 from, double seconds) const;
 
-    /// Whether a body is dynamic and lighter than the character.
+    /// Whether it could rise so far.
+    bool has_headroom(double height) const;
+    /// Whether a body is dynamic, lighter than the character, and not that of another.
     bool is_light(BodyId body) const;
     /// Whether a contact that is too steep to stand on is on the square, bevelled or rounded edge of a walkable top.
     bool is_rim(DVec3 point, DVec3 normal) const;
@@ -107,6 +110,7 @@ private:
         std::size_t count = 0;
     };
 
+    bool is_in_the_way(BodyId body) const;
     Overlaps overlaps_at(DVec3 position) const;
     std::optional<Touch> advance(DVec3& position, DVec3 delta) const;
     Slide slide(DVec3 from, DVec3 delta, bool flying) const;

@@ -1,5 +1,8 @@
 #include "base/internal/try.hpp"
-#include "physics/character/character_data.hpp"
+#include "physics/character/capsule_moves.hpp"
+#include "physics/character/character_body.hpp"
+
+#include <tuple>
 
 namespace drft {
 
@@ -44,6 +47,8 @@ Status physics_detail::check_options(const CharacterOptions& options) {
         {"slide_boost", options.slide_boost},
         {"mass", options.mass},
         {"push_strength", options.push_strength},
+        {"crouch_half_height", options.crouch_half_height},
+        {"crouch_speed", options.crouch_speed},
     };
     for (const auto& [name, value, least, most] : ranges)
         if (!(value >= least && value <= most))
@@ -52,13 +57,30 @@ Status physics_detail::check_options(const CharacterOptions& options) {
     return {};
 }
 
+Status physics_detail::make_capsules(CharacterData& character, const CharacterOptions& of_present_ones) {
+    const auto sizes = [](const CharacterOptions& o) {
+        return std::tie(o.radius, o.half_height, o.crouch_half_height);
+    };
+    const CharacterOptions& options = character.options;
+    if (character.capsules[0] && sizes(options) == sizes(of_present_ones)) return {};
+    for (const bool crouched : {false, true}) {
+        DRFT_TRY_ASSIGN(character.capsules[crouched ? 1 : 0],
+                        ConvexShape::capsule(options.radius, character.half_height(crouched), options.allocator));
+    }
+    return {};
+}
+
+Pose CharacterData::pose() const {
+    return {position, up.y < -1 + 1e-9 ? Quat{1, 0, 0, 0} : to_float(normalize(DQuat{up.z, 0, 0 - up.x, 1 + up.y}))};
+}
+
 Result<Character> Character::create(DVec3 position, const CharacterOptions& options) {
     DRFT_TRY(check_options(options));
     DRFT_TRY(check_vector("position", position, max_coordinate));
-    DRFT_TRY_ASSIGN(ConvexShape capsule, ConvexShape::capsule(options.radius, options.half_height, options.allocator));
+    CharacterData data = {options, {}, position};
+    DRFT_TRY(make_capsules(data, options));
     Character character;
-    character.data_ =
-        Owned<CharacterData>::make(options.allocator, CharacterData{options, std::move(capsule), position});
+    character.data_ = Owned<CharacterData>::make(options.allocator, std::move(data));
     if (!character.data_) return out_of_memory("a character");
     return character;
 }
@@ -71,11 +93,31 @@ Status Character::move(PhysicsWorld& world, double seconds, const CharacterInput
     return {};
 }
 
+Result<BodyId> Character::add_body(PhysicsWorld& world, const CharacterBodyOptions& options) {
+    if (is_character_body(world, data_->body))
+        return Error(ErrorCode::invalid_argument, "this character has a body already");
+    DRFT_TRY_ASSIGN(data_->body, add_character_body(*data_, world, options));
+    data_->body_velocity = {};
+    return data_->body;
+}
+
+Status Character::set_options(const CharacterOptions& options) {
+    DRFT_TRY(check_options(options));
+    CharacterData changed = *data_;
+    changed.options = options;
+    changed.options.allocator = data_->options.allocator;
+    DRFT_TRY(make_capsules(changed, data_->options));
+    changed.position += changed.up * (changed.height() - data_->height());
+    if (changed.is_grounded() && !changed.can_stand_on(changed.footing.normal)) changed.leave_ground();
+    *data_ = std::move(changed);
+    return {};
+}
+
 Status Character::teleport(DVec3 position) {
     DRFT_TRY(check_vector("position", position, max_coordinate));
     CharacterData& data = *data_;
     data.position = position;
-    data.velocity = data.drift = {};
+    data.velocity = data.drift = data.belt = {};
     data.footing = {};
     data.crusher = {};
     data.coyote_left = data.buffer_left = 0;
@@ -85,7 +127,7 @@ Status Character::teleport(DVec3 position) {
 
 Status Character::set_velocity(Vec3 velocity) {
     DRFT_TRY(check_vector("velocity", to_double(velocity), max_number));
-    data_->velocity = to_double(velocity) - data_->drift;
+    data_->velocity = to_double(velocity) - data_->drift - data_->belt;
     data_->can_cut_jump = false;
     return {};
 }
@@ -111,7 +153,7 @@ DVec3 Character::position() const {
 }
 
 Vec3 Character::velocity() const {
-    return to_float(data_->velocity + data_->drift);
+    return to_float(data_->whole_velocity());
 }
 
 Vec3 Character::up() const {
@@ -132,6 +174,31 @@ BodyId Character::ground_body() const {
 
 CharacterOptions Character::options() const {
     return data_->options;
+}
+
+bool Character::is_crouching() const {
+    return data_->crouching;
+}
+
+ConvexShape Character::shape() const {
+    return data_->shape();
+}
+
+Pose Character::pose() const {
+    return data_->pose();
+}
+
+BodyId Character::body() const {
+    return data_->body;
+}
+
+BodyId Character::crusher() const {
+    return data_->crusher;
+}
+
+std::size_t Character::find_contacts(const PhysicsWorld& world, std::span<BodyManifold> contacts) const {
+    return world.find_contacts(data_->shape(), data_->pose(), static_cast<float>(4 * character_skin), contacts,
+                               data_->options.filter, [&](BodyId body) { return body != data_->body; });
 }
 
 } // namespace drft

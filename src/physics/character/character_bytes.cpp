@@ -39,7 +39,9 @@ auto with_first_fields(Data& data, Visit visit) {
 /// Likewise with those that follow from version 2 on. New ones go at the end.
 template <class Data, class Visit>
 auto with_later_fields(Data& data, Visit visit) {
-    return visit(data.loaded_body, data.load, data.crusher, data.crush_direction);
+    return visit(data.loaded_body, data.load, data.crusher, data.crush_direction, data.options.crouch_half_height,
+                 data.options.crouch_speed, data.crouching, data.belt, data.body, data.body_velocity,
+                 data.blow_direction);
 }
 
 constexpr auto size_of_all = [](const auto&... field) { return (sizeof field + ...); };
@@ -81,7 +83,9 @@ bool is_sound(const CharacterData& data) {
            footing.state <= CharacterState::sliding && is_unit(footing.normal) && is_unit(footing.contact_normal) &&
            is_within(footing.point, limit) && (!data.is_grounded() || data.can_stand_on(footing.normal)) &&
            is_within(data.ground_pose.position, limit) && is_finite(data.ground_pose.rotation) && data.load >= 0 &&
-           data.load <= limit && (data.crush_direction == DVec3{} || is_unit(data.crush_direction));
+           data.load <= limit && (data.crush_direction == DVec3{} || is_unit(data.crush_direction)) &&
+           is_within(data.belt, limit) && is_within(data.body_velocity, limit) &&
+           (data.blow_direction == DVec3{} || is_unit(data.blow_direction));
 }
 
 } // namespace
@@ -108,7 +112,7 @@ Status Character::restore(Bytes bytes) {
     if (saved_version < 1 || saved_version > version)
         return Error(ErrorCode::unsupported, "the saved character has version %u, and this release reads 1 to %u",
                      saved_version, version);
-    CharacterData saved = {data_->options, data_->capsule};
+    CharacterData saved = {{.allocator = data_->options.allocator}, {data_->capsules[0], data_->capsules[1]}};
     const std::size_t least = first_saved_size(saved);
     if (bytes.size() < least || (saved_version == 1 && bytes.size() != least))
         return Error(ErrorCode::malformed, "a saved character of version %u cannot have %zu bytes", saved_version,
@@ -126,12 +130,7 @@ Status Character::restore(Bytes bytes) {
     if (!is_sound(saved)) return Error(ErrorCode::malformed, "the saved character's state is impossible");
     if (const Status sound = check_options(saved.options); !sound)
         return Error(ErrorCode::malformed, "in the saved bytes, %s", sound.error().message());
-
-    // Rolling back to the same capsule allocates nothing.
-    const CharacterOptions& options = saved.options;
-    if (options.radius != data_->options.radius || options.half_height != data_->options.half_height) {
-        DRFT_TRY_ASSIGN(saved.capsule, ConvexShape::capsule(options.radius, options.half_height, options.allocator));
-    }
+    DRFT_TRY(make_capsules(saved, data_->options));
     *data_ = std::move(saved);
     return {};
 }

@@ -1,6 +1,7 @@
 // One move of a character: it is carried, steered, moved and set on the ground, and then it weighs on that.
 
 #include "physics/character/capsule_moves.hpp"
+#include "physics/character/character_body.hpp"
 #include "physics/character/fast_bodies.hpp"
 #include "physics/character/ground_body.hpp"
 
@@ -27,10 +28,13 @@ public:
 
     void run() {
         const DVec3 before = self_.position;
+        take_blows(self_, world_);
         ride();
         if (!self_.crusher)
             self_.position = struck_by_fast_bodies(self_, moves_.rotation(), world_, self_.position - before, seconds_);
+        if (input_.crouch) set_crouching(true);
         get_clear();
+        if (!input_.crouch) set_crouching(false);
         steer();
         jump();
         const DVec3 start = self_.position;
@@ -40,6 +44,7 @@ public:
             fly();
         settle(self_.position - start);
         weigh_down();
+        place_body(self_, world_);
     }
 
 private:
@@ -87,9 +92,19 @@ private:
         self_.crush_direction = clearing.crush_direction;
     }
 
+    /// Its foot stays where it is.
+    void set_crouching(bool crouching) {
+        const double rise = self_.half_height(crouching) - self_.half_height(self_.crouching);
+        if (rise > 0 && (self_.crusher || !moves_.has_headroom(2 * rise))) return;
+        self_.position += self_.up * rise;
+        self_.crouching = crouching;
+    }
+
     void steer() {
+        const double fastest =
+            self_.crouching ? std::min(options_.max_speed, options_.crouch_speed) : options_.max_speed;
         const auto steered = [&](DVec3 v) { return input_.project_move ? self_.flattened(v) : v; };
-        const DVec3 wanted = steered(capped(to_double(input_.velocity), options_.max_speed));
+        const DVec3 wanted = steered(capped(to_double(input_.velocity), fastest));
         const double rate = (length(wanted) > 1e-6 ? options_.acceleration : options_.deceleration) *
                             (self_.is_grounded() ? 1 : options_.air_control);
         self_.velocity += capped(wanted - steered(self_.velocity), rate * seconds_);
@@ -125,7 +140,7 @@ private:
 
     void walk() {
         self_.velocity = self_.flattened(self_.velocity);
-        const DVec3 stride = self_.velocity * seconds_;
+        const DVec3 stride = (self_.velocity + self_.belt) * seconds_;
         Slide slide = moves_.walk(self_.position, stride, self_.footing.contact_normal);
         if (std::ranges::any_of(slide.met(), [&](const Touch& touch) { return may_step_on(touch); })) {
             const auto stepped = moves_.step(self_.position, stride);
@@ -176,7 +191,8 @@ private:
     DVec3 push(const Touch& touch, DVec3 velocity) {
         const Result<BodyState> body = world_.state(touch.body);
         // Pushing what it stands on would drive both along, ever faster.
-        if (!body || body->kind != BodyKind::dynamic || (self_.is_grounded() && touch.body == self_.footing.body))
+        if (!body || body->kind != BodyKind::dynamic || is_character_body(world_, touch.body) ||
+            (self_.is_grounded() && touch.body == self_.footing.body))
             return {};
         const DVec3 way = -normalize(self_.flattened(touch.normal));
         const double approach = dot(velocity, way), speed = dot(to_double(body->linear_velocity) - self_.drift, way);
@@ -193,7 +209,7 @@ private:
         const auto sample = input_.ground(self_.position);
         if (!sample || !is_finite(sample->normal)) return {};
         const DVec3 foot = {self_.position.x, sample->height, self_.position.z};
-        const DVec3 rest = foot + self_.up * (options_.half_height + options_.radius);
+        const DVec3 rest = foot + self_.up * self_.height();
         const double gap = self_.position.y - rest.y;
         if (!(gap <= reach && gap >= -allowed_depth)) return {};
         const DVec3 normal = normalize(to_double(sample->normal), self_.up);
@@ -211,7 +227,8 @@ private:
             std::max(options_.step_height, length(stride) * slope) + std::max(0.0, dot(moved, self_.up));
         const double reach = was_walking ? std::max(ground_reach, follow + character_skin) : ground_reach;
 
-        auto landing = moves_.find_ground(self_.position, reach, was_walking ? self_.velocity * seconds_ : DVec3{});
+        auto landing =
+            moves_.find_ground(self_.position, reach, was_walking ? (self_.velocity + self_.belt) * seconds_ : DVec3{});
         const auto drop = [&] { return dot(self_.position - landing->position, self_.up); };
         if (!landing || drop() > ground_reach) {
             const double fall = std::max(0.0, -dot(moved, self_.up)) + length(stride) * slope;
@@ -249,8 +266,13 @@ private:
             before += self_.up * std::min(dot(ground_velocity, self_.up), std::max(dot(self_.velocity, self_.up), 0.0));
         const double grip = body ? GroundBody(self_, *body, seconds_).grip(ground_velocity - before) : 1;
         const DVec3 drift = grip < 1 ? before + (ground_velocity - before) * grip : ground_velocity;
+        DVec3 belt;
+        if (footing.material != MaterialId::none) {
+            belt = to_double(rotate(body->pose.rotation, world_.material(footing.material)->surface_velocity));
+            belt = self_.flattened(belt - footing.normal * dot(belt, footing.normal));
+        }
         if (!was_walking) {
-            const DVec3 relative = self_.velocity + self_.drift - drift;
+            const DVec3 relative = self_.velocity + self_.drift - drift - belt;
             if (rises_from(relative, footing.normal)) return self_.leave_ground();
             self_.velocity = self_.flattened(relative);
         }
@@ -263,6 +285,7 @@ private:
         sinking_ = dot(before - ground_velocity, self_.up) / seconds_;
         self_.position = landing.position;
         self_.drift = drift;
+        self_.belt = belt;
         self_.footing = footing;
         if (body) self_.ground_pose = body->pose;
         self_.coyote_left = options_.coyote_ticks;
@@ -272,7 +295,8 @@ private:
     /// Presses on a dynamic body underfoot throughout the world's next step.
     void weigh_down() {
         const Result<BodyState> body = world_.state(self_.footing.body);
-        const bool bears = self_.is_grounded() && body && body->kind == BodyKind::dynamic;
+        const bool bears = self_.is_grounded() && body && body->kind == BodyKind::dynamic &&
+                           !is_character_body(world_, self_.footing.body);
         const BodyId loaded = bears ? self_.footing.body : BodyId{};
         const bool has_changed = loaded != self_.loaded_body;
         if (has_changed) {

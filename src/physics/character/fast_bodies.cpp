@@ -23,11 +23,13 @@ DVec3 struck_by_fast_bodies(const CharacterData& character, Quat rotation, const
     const DVec3 position = character.position;
     std::uint32_t striker = no_index;
     DVec3 push;
-    const DAabb reach = grown(DAabb{position, position}, options.half_height + options.radius + farthest_travel);
+    const DAabb reach = grown(DAabb{position, position}, character.height() + farthest_travel);
     visit_around(world.moving_tree, rounded_out(reach), [&](std::uint32_t slot) {
         const Body& body = world.bodies[slot];
         const bool may_have_jumped = body.fresh && body.seconds_to_target == 0;
-        if (!body.is_awake() || may_have_jumped || (body.is_dynamic() && body.geometry.mass < options.mass)) return;
+        if (!body.is_awake() || body.is_character || may_have_jumped ||
+            (body.is_dynamic() && body.geometry.mass < options.mass))
+            return;
         const DVec3 velocity =
             to_double(body.linear_velocity) + cross(to_double(body.angular_velocity), position - body.centre);
         const DVec3 travel = velocity * seconds - carried;
@@ -36,7 +38,7 @@ DVec3 struck_by_fast_bodies(const CharacterData& character, Quat rotation, const
             !overlaps(to_double(body.bounds), grown(reach, length(travel) - farthest_travel)))
             return;
         const std::optional<BodyHit> hit =
-            given.cast_shape(character.capsule, {position + travel, rotation}, -travel, options.filter,
+            given.cast_shape(character.shape(), {position + travel, rotation}, -travel, options.filter,
                              [&](BodyId any) { return any.index == slot; });
         if (!hit || world.id_of(slot) == character.footing.body) return;
         const DVec3 normal = to_double(hit->normal);
@@ -46,8 +48,9 @@ DVec3 struck_by_fast_bodies(const CharacterData& character, Quat rotation, const
             striker = slot, push = own;
     });
     if (striker == no_index) return position;
-    const std::optional<BodyHit> wall = given.cast_shape(character.capsule, {position, rotation}, push, options.filter,
-                                                         [&](BodyId any) { return any.index != striker; });
+    const std::optional<BodyHit> wall =
+        given.cast_shape(character.shape(), {position, rotation}, push, options.filter,
+                         [&](BodyId any) { return any.index != striker && any != character.body; });
     return position + push * (wall ? std::max(wall->fraction - character_skin / length(push), 0.0) : 1);
 }
 

@@ -152,8 +152,12 @@ Status PhysicsWorld::list_impacts(float least_speed, Array<BodyContact>& impacts
                 if (contact.approach_speed >= least_speed &&
                     contact.impulse > (hardest != nullptr ? hardest->impulse : 0))
                     hardest = &contact;
-            if (hardest != nullptr && !impacts.push_back(public_contact(world, pair, *hardest)))
-                return out_of_memory("impacts");
+            if (hardest == nullptr) continue;
+            BodyContact impact = public_contact(world, pair, *hardest);
+            for (const Contact& contact : world.contacts.of(pair))
+                if (&contact != hardest)
+                    impact.impulse += contact.impulse * std::max(dot(contact.normal, impact.normal), 0.0F);
+            if (!impacts.push_back(impact)) return out_of_memory("impacts");
         }
     }
     std::ranges::sort(impacts, {}, [&](const BodyContact& impact) {

@@ -100,6 +100,10 @@ public:
         };
         if (simple) {
             meet(0, view_of_part(a, 0, origin), 0);
+        } else if (b.geometry.surface) {
+            for (std::size_t part = 0; part < a.geometry.parts.size(); ++part)
+                manifolds.add_fixed(world_, a, part, a.pose_of(a.geometry.parts[part]), a.centre, {&index, 1},
+                                    [](const Pair&) { return true; });
         } else {
             a.geometry.parts.visit_near([&] { return a.local_box(grown(to_double(b.bounds), margin)); }, meet_children);
         }

@@ -38,6 +38,25 @@ void append(World& world, Pair& pair, const Contact& contact) {
     world.contacts.speculative_of(pair).back() = contact;
 }
 
+/// Adds the manifolds that a child has at some time with the scenery of those pairs, from its body's centre then.
+void find_at(World& world, const Body& body, std::size_t child, float time, std::span<const std::uint32_t> pairs,
+             ManifoldBuffer& found) {
+    const Pose start = body.pose_of(body.geometry.parts[child]);
+    const Quat rotation = rotation_by(body.rotation * time);
+    const DVec3 centre = body.centre + to_double(body.translation * time);
+    const Pose pose = {centre + rotate(to_double(rotation), start.position - body.centre),
+                       normalize(rotation * start.rotation)};
+    found.add_fixed(world, body, child, pose, centre, pairs, [&](const Pair& pair) { return is_open(world, pair); });
+}
+
+/// A speculative contact is never matched with another, so its name can carry its time.
+void add_timed(ManifoldBuffer& manifolds, Pair& pair, ManifoldBuffer::Source source, const Manifold& manifold,
+               float time) {
+    pair.impact_time = std::min(pair.impact_time, time);
+    source.parts = std::bit_cast<std::uint32_t>(time);
+    manifolds.add(source, manifold, {});
+}
+
 /// How far a body's point gets along a unit normal in the step: by the solver's straight line, and at most in truth.
 struct Advance {
     Advance(const Body& body, Vec3 arm, Vec3 normal) {
@@ -104,19 +123,33 @@ void speculate_pair(World& world, std::uint32_t index) {
     const auto centre_b_at = [&](float time) {
         return to_float(b.centre - a.centre) + (b.translation - a.translation) * time;
     };
-    sweep_against_moving(a, b, SweepGoal::impact, [&](ChildSweeps sweeps, SweepHit hit) {
-        auto& [one, other] = sweeps.sweeps;
-        other.translation -= std::exchange(one.translation, {});
-        pair.expects_impact = true;
-        Manifold manifold;
-        if (!collide(one.at(hit.time), other.at(hit.time), margin_between(a, b), manifold)) return;
-        take_back(manifold, a, b, centre_b_at(hit.time), hit.time);
-        pair.impact_time = std::min(pair.impact_time, hit.time);
-        // A speculative contact is never matched with another, so its name can carry its time.
-        auto source = ManifoldBuffer::Source::of_children(index, sweeps.children[0], sweeps.children[1]);
-        source.parts = std::bit_cast<std::uint32_t>(hit.time);
-        manifolds.add(source, manifold, {});
-    });
+    if (b.geometry.surface) {
+        const Body seen = seen_from(a, b);
+        for (std::size_t i = 0; i < seen.geometry.parts.size(); ++i) {
+            const float time =
+                sweep_against_fixed(world, seen, seen.geometry.parts[i], pair.bodies[1], SweepGoal::impact);
+            if (time > 1) continue;
+            pair.expects_impact = true;
+            ManifoldBuffer found;
+            find_at(world, seen, i, time, {&index, 1}, found);
+            for (ManifoldBuffer::Item item : found.items()) {
+                take_back(item.manifold, a, b, centre_b_at(time), time);
+                add_timed(manifolds, pair, item, item.manifold, time);
+            }
+        }
+    } else {
+        sweep_against_moving(a, b, SweepGoal::impact, [&](ChildSweeps sweeps, SweepHit hit) {
+            auto& [one, other] = sweeps.sweeps;
+            other.translation -= std::exchange(one.translation, {});
+            pair.expects_impact = true;
+            Manifold manifold;
+            if (!collide(one.at(hit.time), other.at(hit.time), margin_between(a, b), manifold)) return;
+            take_back(manifold, a, b, centre_b_at(hit.time), hit.time);
+            add_timed(manifolds, pair,
+                      ManifoldBuffer::Source::of_children(index, sweeps.children[0], sweeps.children[1]), manifold,
+                      hit.time);
+        });
+    }
     if (!fits(pair, manifolds.items().size())) return;
     pair.speculated_at = world.attempts;
     for (const ManifoldBuffer::Item& item : manifolds.items()) {
@@ -178,13 +211,8 @@ void speculate_with_fixed(World& world, std::span<const std::uint32_t> pairs) {
         }
         if (time > 1) continue;
 
-        const Pose start = body.pose_of(child);
-        const Quat rotation = rotation_by(body.rotation * time);
-        const DVec3 centre = body.centre + to_double(body.translation * time);
-        const Pose pose = {centre + rotate(to_double(rotation), start.position - body.centre),
-                           normalize(rotation * start.rotation)};
         ManifoldBuffer found;
-        found.add_fixed(world, body, i, pose, centre, pairs, open);
+        find_at(world, body, i, time, pairs, found);
         for (ManifoldBuffer::Item item : found.items()) {
             take_back(item.manifold, body, world.bodies[set_slot], {}, time);
             manifolds.add(item, item.manifold, {});

@@ -11,13 +11,6 @@ using namespace collide_detail;
 
 namespace {
 
-Status check_joint(const World& world, JointId joint) {
-    if (world.joints.holds(joint)) return {};
-    return Error(ErrorCode::not_found,
-                 "joint %u of generation %u is not in this world; it or a body of it may have been removed",
-                 joint.index, joint.generation);
-}
-
 /// The shortest turn from +X to a unit axis.
 Quat rotation_from_x(DVec3 axis) {
     if (axis.x < -0.999999999) return {0, 1, 0, 0};
@@ -29,12 +22,22 @@ void set_ranges(const JointOptions& options, JointDefinition& definition) {
     switch (options.kind) {
     case JointKind::distance:
         std::ranges::fill(definition.ranges, unlimited_range);
-        slides[0] = options.limits != unlimited_range ? options.limits : JointRange{options.length, options.length};
+        slides[0] = options.limits != unlimited_range || is_spring(options.spring)
+                        ? options.limits
+                        : JointRange{options.length, options.length};
         break;
     case JointKind::spherical: std::fill_n(turns, 3, unlimited_range); break;
     case JointKind::revolute: turns[0] = options.limits; break;
     case JointKind::prismatic: slides[0] = options.limits; break;
-    case JointKind::fixed: break;
+    case JointKind::fixed:
+        if (is_spring(options.spring)) std::ranges::fill(definition.ranges, unlimited_range);
+        break;
+    case JointKind::wheel:
+        definition.ranges[JointDefinition::suspension] =
+            options.limits == unlimited_range && !is_spring(options.spring) ? JointRange{} : options.limits;
+        turns[0] = unlimited_range;
+        definition.ranges[JointDefinition::steering] = options.steering;
+        break;
     case JointKind::cone_twist:
         turns[0] = options.limits;
         // A cone of no width is a hinge, whose locks hold better than a limit with no direction.
@@ -53,7 +56,7 @@ void set_ranges(const JointOptions& options, JointDefinition& definition) {
 }
 
 JointDefinition make_definition(const JointOptions& options, const Body& a, const Body& b, bool b_is_world) {
-    JointDefinition definition = {.kind = options.kind, .motor = options.motor, .break_impulse = options.break_impulse};
+    JointDefinition definition = {.kind = options.kind, .break_impulse = options.break_impulse};
     set_ranges(options, definition);
 
     const DVec3 meeting = options.anchor_a   ? a.world_point(*options.anchor_a)
@@ -65,9 +68,27 @@ JointDefinition make_definition(const JointOptions& options, const Body& a, cons
     };
     definition.anchors[0] = anchor(a, options.anchor_a);
     definition.anchors[1] = anchor(b, options.anchor_b);
-    if (options.kind != JointKind::six_dof) definition.frames[0] = rotation_from_x(normalize(to_double(options.axis)));
-    definition.frames[1] = normalize(conjugate(b.pose.rotation) * (a.pose.rotation * definition.frames[0]));
+    const auto unit = [](Quat q) { return to_float(normalize(to_double(q))); };
+    const auto seen_from = [](const Body& body, const Body& other, Quat frame) {
+        return normalize(conjugate(body.pose.rotation) * (other.pose.rotation * frame));
+    };
+    if (options.frame_a)
+        definition.frames[0] = unit(*options.frame_a);
+    else if (options.frame_b)
+        definition.frames[0] = seen_from(a, b, unit(*options.frame_b));
+    else if (options.kind != JointKind::six_dof)
+        definition.frames[0] = rotation_from_x(normalize(to_double(options.axis)));
+    definition.frames[1] = options.frame_b ? unit(*options.frame_b) : seen_from(b, a, definition.frames[0]);
     return definition;
+}
+
+JointDrives drives_of(const JointOptions& options, const JointDefinition& definition) {
+    JointDrives drives = {.spring = options.spring, .friction = options.friction};
+    if (options.kind == JointKind::distance && is_spring(options.spring)) drives.rest_length = options.length;
+    drives.motors[definition.main_dof()] = options.motor;
+    for (std::size_t dof = 0; dof < JointDefinition::dofs; ++dof)
+        if (!definition.is_locked(dof)) drives.limit_springs[dof] = options.limit_spring;
+    return drives;
 }
 
 /// By more than a tenth of the thickness of a part of the first, which is dynamic.
@@ -81,14 +102,21 @@ bool overlap(const PhysicsWorld& world, const Body& body, BodyId other) {
     });
 }
 
+} // namespace
+
+namespace physics_detail {
+
+Status check_joint(const World& world, JointId joint) {
+    if (world.joints.holds(joint)) return {};
+    return Error(ErrorCode::not_found,
+                 "joint %u of generation %u is not in this world; it or a body of it may have been removed",
+                 joint.index, joint.generation);
+}
+
 void wake_bodies_of(World& world, const Joint& joint) {
     for (const std::uint32_t slot : joint.link.bodies)
         if (world.bodies[slot].is_dynamic()) wake_island(world, slot);
 }
-
-} // namespace
-
-namespace physics_detail {
 
 void link_joint(World& world, std::uint32_t joint) {
     for (std::uint32_t side = 0; side < 2; ++side)
@@ -132,18 +160,25 @@ Result<JointId> PhysicsWorld::add_joint(const JointOptions& options) {
         return Error(ErrorCode::invalid_argument, "a joint needs a dynamic body, and neither of these is");
     DRFT_TRY(check_vector(to_double(options.axis), "a joint's axis"));
     if (options.axis == Vec3{}) return Error(ErrorCode::invalid_argument, "a joint's axis is zero");
+    for (const std::optional<Quat>& frame : {options.frame_a, options.frame_b})
+        DRFT_TRY(check(Pose{{}, frame.value_or(Quat{})}, "a joint frame's"));
 
     Joint joint;
     joint.link.bodies[0] = a.index;
     joint.link.bodies[1] = b.index;
     joint.serial = world.next_serial;
     joint.definition = make_definition(options, world.bodies[a.index], world.bodies[b.index], b == set_body);
-    DRFT_TRY(check(joint.definition));
-    if (const JointLayout layout(joint.definition); layout.is_pinned() && a != set_body && b != set_body) {
+    DRFT_TRY(give_drives(world, joint.definition, drives_of(options, joint.definition)));
+    DRFT_TRY(check_motor_fits(joint.definition, joint.definition.main_dof(), options.motor));
+    const JointLayout layout(joint.definition);
+    // A wheel turns in its arch.
+    const bool is_built_in = options.kind == JointKind::fixed || options.kind == JointKind::wheel;
+    if ((layout.is_pinned() || is_built_in) && a != set_body && b != set_body) {
         const Body &first = world.bodies[a.index], &second = world.bodies[b.index];
         const bool a_is_thinner =
             first.is_dynamic() && (!second.is_dynamic() || first.geometry.thickness <= second.geometry.thickness);
-        joint.holds_overlap = layout.is_weld() || overlap(*this, a_is_thinner ? first : second, a_is_thinner ? b : a);
+        joint.holds_overlap =
+            is_built_in || layout.is_weld() || overlap(*this, a_is_thinner ? first : second, a_is_thinner ? b : a);
     }
     if (!world.joints.reserve_one() || !world.changed_joints.reserve(world.joints.size() + std::size_t{1}))
         return out_of_memory("a joint");
@@ -184,19 +219,30 @@ bool PhysicsWorld::holds(JointId joint) const {
 Result<JointState> PhysicsWorld::state(JointId joint_id) const {
     DRFT_TRY(check_joint(*world_, joint_id));
     const Joint& joint = world_->joints[joint_id.index];
-    return JointState{joint.broken, joint.forces.impulse, main_position(joint.definition, frames_of(*world_, joint))};
-}
-
-Status PhysicsWorld::set_motor(JointId joint_id, JointMotor motor) {
-    DRFT_TRY(check_joint(*world_, joint_id));
-    Joint& joint = world_->joints[joint_id.index];
-    JointDefinition definition = joint.definition;
-    definition.motor = motor;
-    DRFT_TRY(check(definition));
-    joint.definition = definition;
-    world_->changed_joints.note(joint_id.index);
-    wake_bodies_of(*world_, joint);
-    return {};
+    const JointDefinition& definition = joint.definition;
+    const JointFrames frames = frames_of(*world_, joint);
+    const JointReading reading(definition, frames);
+    const auto id_of = [&](std::uint32_t slot) { return slot != set_slot ? world_->id_of(slot) : BodyId{}; };
+    const Body &a = world_->bodies[joint.link.bodies[0]], &b = world_->bodies[joint.link.bodies[1]];
+    const Quat back = conjugate(frames.rotations[0]);
+    const JointRow main = reading.driving(definition.main_dof());
+    JointState state = {.broken = joint.broken,
+                        .impulse = joint.forces.impulse,
+                        .position = reading.holding(definition.limited_dof()).position,
+                        .kind = definition.kind,
+                        .body_a = id_of(joint.link.bodies[0]),
+                        .body_b = id_of(joint.link.bodies[1]),
+                        .relative = {to_double(rotate(back, frames.gap)), normalize(back * frames.rotations[1])},
+                        .speed = dot(main.linear, b.linear_velocity - a.linear_velocity) +
+                                 (dot(main.angular[1], b.angular_velocity) - dot(main.angular[0], a.angular_velocity))};
+    for (std::size_t dof = 0; dof < JointDefinition::dofs; ++dof) {
+        const JointRow held = reading.holding(dof), driven = reading.driving(dof);
+        const float holding = joint.forces.loads.holding[dof], driving = joint.forces.loads.driving[dof];
+        state.force += held.linear * holding + driven.linear * driving;
+        if (dof >= JointDefinition::first_angular)
+            state.torque += held.angular[1] * holding + driven.angular[1] * driving;
+    }
+    return state;
 }
 
 } // namespace drft

@@ -175,10 +175,9 @@ private:
 
     Result<Geometry> find_surface(std::uint32_t slot, const SavedBody& saved) const {
         const std::uint64_t key = saved.options.key, user_data = saved.options.user_data;
-        const auto geometry_of = [](const Body& body) {
-            Geometry geometry;
-            geometry.surface = body.geometry.surface;
-            geometry.mesh_hash = __atomic_load_n(&body.geometry.mesh_hash, __ATOMIC_RELAXED);
+        const auto geometry_of = [&](const Body& body) {
+            Result<Geometry> geometry = make_geometry(old_, *body.geometry.surface, saved.options);
+            if (geometry) geometry->mesh_hash = __atomic_load_n(&body.geometry.mesh_hash, __ATOMIC_RELAXED);
             return geometry;
         };
         const Body* same_slot =
@@ -241,7 +240,7 @@ private:
 
     Result<Geometry> read_geometry(std::uint32_t slot, const SavedBody& saved) {
         if (saved.part_count == 0) {
-            DRFT_TRY(require(saved.options.kind == BodyKind::fixed, "it moves and has no parts"));
+            DRFT_TRY(require(saved.options.kind != BodyKind::dynamic, "it is dynamic and has no parts"));
             return find_surface(slot, saved);
         }
         DRFT_TRY(require(saved.part_count <= PhysicsWorld::max_parts, "it has too many parts"));
@@ -302,6 +301,7 @@ private:
             body.force = saved.force;
             body.torque = saved.torque;
             body.seconds_to_target = saved.seconds_to_target;
+            body.is_character = saved.is_character;
             if (saved.part_count == 0 && saved.material_count != 0)
                 DRFT_TRY(read_triangle_materials(body, saved.material_count));
             DRFT_TRY(admit(world, slot, body));
@@ -325,10 +325,11 @@ private:
         if (!world_->joints.append(in_.next<std::uint32_t>()) || !world_->changed_joints.reserve(world_->joints.size()))
             return out_of_memory("a joint");
         if (!world_->joints.is_live(slot)) return {};
-        Joint& joint = world_->joints[slot];
-        in_.record(joint);
+        SavedJoint saved;
+        in_.record(saved);
+        Joint& joint = world_->joints[slot] = saved.joint;
         DRFT_TRY(check_ends(joint.link.bodies));
-        DRFT_TRY(check(joint.definition));
+        DRFT_TRY(give_drives(*world_, joint.definition, saved.drives));
         DRFT_TRY(require(is_unit(joint.definition.frames[0]) && is_unit(joint.definition.frames[1]) &&
                              is_bounded(joint.forces.impulse),
                          "a frame is not of unit length, or its impulse is not finite"));
@@ -396,8 +397,8 @@ private:
             if (!world.joints.is_live(slot)) continue;
             Joint& joint = world.joints[slot];
             joint_cache_fields(in_, joint);
-            sound &= all_bounded(joint.forces.forces) &&
-                     all_bounded({{joint.forces.motor, joint.forces.tension, joint.direct_time}});
+            sound &= all_bounded(joint.forces.loads.holding) && all_bounded(joint.forces.loads.driving) &&
+                     all_bounded({{joint.forces.loads.tension, joint.direct_time}});
         }
         for (const std::uint32_t index : pairs_) {
             Pair& pair = world.pairs[index];

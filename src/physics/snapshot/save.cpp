@@ -44,9 +44,9 @@ void sanitize(auto& force) {
 
 Joint sanitized(Joint joint) {
     sanitize(joint.forces.impulse);
-    for (float& force : joint.forces.forces) sanitize(force);
-    sanitize(joint.forces.motor);
-    sanitize(joint.forces.tension);
+    for (float& force : joint.forces.loads.holding) sanitize(force);
+    for (float& force : joint.forces.loads.driving) sanitize(force);
+    sanitize(joint.forces.loads.tension);
     return joint;
 }
 
@@ -94,11 +94,12 @@ void write_bodies(const World& world, ShapeNumbers& shapes, Writer& out) {
         const std::size_t material_count = body.triangle_materials                    ? body.triangle_materials->size()
                                            : std::ranges::any_of(parts, has_material) ? parts.size()
                                                                                       : 0;
-        out.record(SavedBody{
-            static_cast<BodyOptions>(state_of(body)), body.order.serial, body.centre, body.force, body.torque,
-            body.rest_time, body.fresh, static_cast<std::uint32_t>(body.geometry.parts.size()),
-            body.geometry.surface ? identity_of(body) : collide_detail::SurfaceIdentity{},
-            static_cast<std::uint32_t>(material_count), body.is_awake() && !body.was_awake, body.seconds_to_target});
+        out.record(SavedBody{static_cast<BodyOptions>(state_of(body)), body.order.serial, body.centre, body.force,
+                             body.torque, body.rest_time, body.fresh,
+                             static_cast<std::uint32_t>(body.geometry.parts.size()),
+                             body.geometry.surface ? identity_of(body) : collide_detail::SurfaceIdentity{},
+                             static_cast<std::uint32_t>(material_count), body.is_awake() && !body.was_awake,
+                             body.seconds_to_target, body.is_character});
         for (const ChildShape& part : body.geometry.parts) {
             const std::uint32_t number = shapes.number_of(part.shape);
             out(part.pose, number);
@@ -122,7 +123,10 @@ void write_world(const World& world, ShapeNumbers& shapes, std::span<const std::
     out(world.joints.size());
     for (std::uint32_t slot = 0; slot < world.joints.size(); ++slot) {
         out(world.joints.generation(slot));
-        if (world.joints.is_live(slot)) out.record(sanitized(world.joints[slot]));
+        if (!world.joints.is_live(slot)) continue;
+        const Shared<JointDrives>& drives = world.joints[slot].definition.drives;
+        out.record(
+            SavedJoint{sanitized(world.joints[slot]), static_cast<bool>(drives), drives ? *drives : JointDrives{}});
     }
     out(static_cast<std::uint32_t>(pairs.size()));
     for (const std::uint32_t index : pairs) {

@@ -66,11 +66,18 @@ struct SavedBody {
     /// It has been woken since the last step.
     bool has_woken = false;
     double seconds_to_target = 0;
+    bool is_character = false;
 };
 
 struct SavedWorld {
     PhysicsOptions options;
     std::uint32_t material_count = 0;
+};
+
+struct SavedJoint {
+    Joint joint;
+    bool has_drives = false;
+    JointDrives drives = {};
 };
 
 struct SavedPair {
@@ -121,13 +128,32 @@ void fields(auto& io, SavedBody& body) {
         optional_field(io, *field);
     optional_field(io, o.custom_mass.centre);
     optional_field(io, o.custom_mass.inertia);
+    io(body.is_character);
 }
 
-void fields(auto& io, Joint& joint) {
+void fields(auto& io, JointSpring& spring) {
+    io(spring.stiffness, spring.damping, spring.per_mass);
+}
+
+void fields(auto& io, SavedJoint& saved) {
+    Joint& joint = saved.joint;
     JointDefinition& definition = joint.definition;
-    io(joint.link.bodies, joint.serial, definition.kind, definition.anchors, definition.frames, definition.ranges,
-       definition.motor, definition.break_impulse, joint.broken, joint.forces.impulse);
-    if (io.version > 1) io(joint.holds_overlap);
+    JointDrives& drives = saved.drives;
+    io(joint.link.bodies, joint.serial, definition.kind, definition.anchors, definition.frames, definition.ranges);
+    if (JointMotor& motor = drives.motors[definition.main_dof()]; io.version == 1) io(motor.speed, motor.max_force);
+    io(definition.break_impulse, joint.broken, joint.forces.impulse);
+    if (io.version == 1) return;
+    io(joint.holds_overlap, saved.has_drives);
+    if (!saved.has_drives) return;
+    for (std::size_t dof = 0; dof < JointDefinition::dofs; ++dof) {
+        JointMotor& motor = drives.motors[dof];
+        io(motor.speed, motor.max_force);
+        optional_field(io, motor.position);
+        fields(io, motor.spring);
+        fields(io, drives.limit_springs[dof]);
+    }
+    fields(io, drives.spring);
+    io(drives.rest_length, drives.friction);
 }
 
 void fields(auto& io, SavedPair& pair) {
@@ -148,7 +174,7 @@ void cache_fields(auto& io, auto& body) {
 }
 
 void joint_cache_fields(auto& io, auto& joint) {
-    io(joint.forces.forces, joint.forces.motor, joint.forces.tension, joint.direct_time);
+    io(joint.forces.loads.holding, joint.forces.loads.driving, joint.forces.loads.tension, joint.direct_time);
 }
 
 /// Of a pair that is near.

@@ -252,7 +252,7 @@ private:
                 if (!neighbor.comes_later() || std::exchange(activity, PairActivity::idle) == PairActivity::idle)
                     continue;
                 // Only ignoring keeps one that the broad phase would not make.
-                if (body.is_fixed())
+                if (body.order.fixed)
                     remove_pair(world_, neighbor.pair());
                 else
                     set_state(world_.pairs[neighbor.pair()], Pair());

@@ -136,12 +136,15 @@ bool Solver::arrange_joints(Group& group) {
     if (!sort_by_kind(items, key_of)) return false;
     group.joint_batches = {count_of(joint_batches_), count_of(joint_batches_)};
     group.joint_runs = {count_of(joint_runs_), count_of(joint_runs_)};
+    group.joint_storage_size = 0;
     std::uint32_t color_begin = 0;
     for (std::size_t i = 0; i < items.size(); ++i) {
         JointConstraint* joint = &joints_[items[i]];
         if (i == 0 || key_of(items[i]) != key_of(items[i - 1]) || joint_batches_.back().count == batch_width) {
             if (!joint_batches_.push_back(JointBatch::starting_with(joint))) return false;
             ++group.joint_batches.end;
+            joint_batches_.back().storage = group.joint_storage_size;
+            group.joint_storage_size += JointStorage::count_for(joint->layout);
         }
         joint_batches_.back().add(joint);
         if (i + 1 < items.size() && key_of(items[i + 1]) >> 32 == key_of(items[i]) >> 32) continue;
@@ -173,25 +176,25 @@ bool Solver::arrange(unsigned thread_count) {
     joint_batches_.clear();
     contact_runs_.clear();
     joint_runs_.clear();
-    small_contact_batches_ = small_joint_batches_ = 0;
-    std::size_t large_contact_batches = 0, large_joint_batches = 0, useful_threads = 0;
+    small_contact_batches_ = small_joint_storage_ = 0;
+    std::size_t large_contact_batches = 0, large_joint_storage = 0, useful_threads = 0;
     for (Group& group : groups_) {
         if (!arrange_contacts(group) || !arrange_joints(group)) return false;
         const std::size_t contacts = group.contact_batches.size(), joints = group.joint_batches.size();
         if (group.large) {
             group.contact_storage = std::exchange(large_contact_batches, large_contact_batches + contacts);
-            group.joint_storage = std::exchange(large_joint_batches, large_joint_batches + joints);
+            group.joint_storage = std::exchange(large_joint_storage, large_joint_storage + group.joint_storage_size);
             useful_threads += (contacts + joints) / 32 + group.bodies.size() / 1024 + group.systems.size();
         } else {
             small_contact_batches_ = std::max(small_contact_batches_, contacts);
-            small_joint_batches_ = std::max(small_joint_batches_, joints);
+            small_joint_storage_ = std::max(small_joint_storage_, group.joint_storage_size);
             ++useful_threads;
         }
     }
     threads_ = std::clamp<std::size_t>(useful_threads, 1, thread_count);
     return contact_results_.resize_for_overwrite(contact_batches_.size()) &&
            renew(contact_storage_, large_contact_batches + threads_ * small_contact_batches_) &&
-           renew(joint_storage_, large_joint_batches + threads_ * small_joint_batches_);
+           renew(joint_storage_, large_joint_storage + threads_ * small_joint_storage_);
 }
 
 } // namespace drft::physics_detail

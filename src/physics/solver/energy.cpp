@@ -1,6 +1,6 @@
 // Holds each island to its energy budget, so that no error of the solver can grow into an explosion:
 //
-//     K' <= K + the work of gravity and applied forces + what motors and kinematic bodies could have put in
+//     K' <= K + the work of gravity and applied forces + what motors, springs and kinematic bodies could have put in
 //
 // Work is the greater of F.dx and F.(v + v') dt / 2. The first is exact, but would charge the island for being lifted
 // out of an overlap. One that has no contacts is held to the first, since nothing else would damp its errors. What an
@@ -110,10 +110,13 @@ bool Solver::limit_energy() {
         speed = std::max(speed, length(traits_of(contacts_[i]).surface_velocity));
     }
     for (const JointConstraint& joint : joints_) {
-        if (!joint.layout.has_motor()) continue;
-        const JointMotor motor = joint.definition->motor;
-        budgets_[places_[movable_body(joint)].island].motor_work +=
-            double{motor.max_force} * __builtin_fabsf(motor.speed) * seconds_;
+        if (!joint.layout.has_laws()) continue;
+        // What was measured is doubled, since later constraints change the rates that it goes by.
+        double work = 2.0 * joint.work;
+        for (const JointMotor& motor : joint.definition->drives->motors)
+            if (motor.speed != 0 && !motor.position)
+                work += double{motor.max_force} * __builtin_fabsf(motor.speed) * seconds_;
+        budgets_[places_[movable_body(joint)].island].motor_work += work;
     }
 
     for (std::size_t i = 0; i < budgets_.size(); ++i) {

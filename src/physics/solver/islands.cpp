@@ -118,13 +118,16 @@ bool Solver::find_articulations() {
         float &mass = articulation.mass, lightest_link = 0, &direct_time = articulation.direct_time = -dense_pause;
         float strongest_motor = 0;
         for (const JointConstraint* joint : articulation.joints.of(articulated_joints_)) {
-            if (joint->layout.has_motor()) {
-                const bool turns = joint->definition->main_dof() >= JointDefinition::first_angular;
+            for (std::size_t row = joint->layout.first_drive(); row < joint->layout.row_count(); ++row) {
+                const std::size_t dof = joint->layout.dof(row);
+                const JointMotor motor = joint->definition->motor_on(dof);
+                const float force =
+                    (is_spring(motor.spring) ? 0 : motor.max_force) + joint->definition->friction_on(dof);
                 strongest_motor =
-                    std::max(strongest_motor, joint->definition->motor.max_force / (turns ? joint->size : 1));
+                    std::max(strongest_motor, force / (dof >= JointDefinition::first_angular ? joint->size : 1));
+                islands_[articulation.island].is_driven |= motor.speed != 0 || motor.position.has_value();
             }
             direct_time = std::max(direct_time, joint->direct_time);
-            islands_[articulation.island].is_driven |= joint->layout.has_motor() && joint->definition->is_driven();
             for (const std::uint32_t body : {joint->a, joint->b}) {
                 const std::uint32_t joint_count = places_[body].joint_count;
                 if (joint_count != 0) mass += 1 / (dynamics_[body].inverse_mass * static_cast<float>(joint_count));
@@ -240,7 +243,7 @@ void Solver::review_articulation(Articulation& articulation) {
         // A rope of length l under tension T swings its ends sideways at w^2 = T / (m l), and h w must stay small.
         const float inverse_mass = dynamics_[joint->a].inverse_mass + dynamics_[joint->b].inverse_mass;
         const float rope = std::max(length(joint->frames.gap), 0.1F * joint->size);
-        const float tension = std::max(joint->after.tension, length(joint->after.impulse) / seconds_);
+        const float tension = std::max(joint->after.loads.tension, length(joint->after.impulse) / seconds_);
         swing = std::max(swing, 2 * substep * substep * tension * inverse_mass / rope);
     }
     const auto count = static_cast<float>(joints.size());

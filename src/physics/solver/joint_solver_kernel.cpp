@@ -12,12 +12,15 @@
 // wa x (wa x ra)). The solve aims off by that much, as RATTLE does. Left to the bias, the drift would open the joint
 // and bleed a pendulum of its swing.
 //
+// A wheel has its own angular rows, since it must steer whatever its spin. With x the axle on B and y the suspension
+// on A, its camber is x.y, and it steers about y and spins about x. The drives of a joint that turns freely act about
+// B's axes, on the rotation vector of conj(target) q. joint_laws.hpp has what drives and soft limits ask.
+//
 // Each row is made orthogonal to the joint's locks under the inverse mass matrix (modified Gram-Schmidt). One pass
 // then solves the locks as a block, and a limit or motor feels the mass that it really has to move. Unlike inverting
 // J M^-1 J^T this does not square the condition number, so it holds in floats for a bead on a long arm.
 
-#include "physics/solver/joint_solver.hpp"
-#include "physics/solver/wide.hpp"
+#include "physics/solver/joint_laws.hpp"
 
 #include <cstddef>
 #include <new>
@@ -27,9 +30,6 @@ DRFT_LANES_BEGIN
 namespace {
 
 constexpr std::size_t dofs = JointDefinition::dofs;
-constexpr float half_turn = static_cast<float>(pi);
-/// Stands for an infinite end of a range.
-constexpr float far_end = 1e10F;
 
 using Q = Rows;
 
@@ -80,6 +80,8 @@ struct Definition {
     F size;
     /// By degree of freedom.
     F lower[dofs], upper[dofs];
+    /// As in JointDrives, if it has laws.
+    Q orientation;
 };
 
 void load_definition(const JointBatch& given, Definition& out) {
@@ -106,6 +108,12 @@ void load_definition(const JointBatch& given, Definition& out) {
         out.lower[dof + 1] = max(two.v.z, F::splat(-far_end));
         out.upper[dof + 1] = min(two.w, F::splat(far_end));
     }
+    if (!out.layout.has_laws()) return;
+    constexpr Quat unturned;
+    const Quat* targets[batch_width];
+    for (std::size_t i = 0; i < batch_width; ++i)
+        targets[i] = definitions[i]->drives ? &definitions[i]->drives->orientation : &unturned;
+    out.orientation = gather(Pointed(targets, 0));
 }
 
 Frames frames_now(const Definition& joint, SolverBodies bodies) {
@@ -123,8 +131,39 @@ Frames frames_now(const Definition& joint, SolverBodies bodies) {
     return now;
 }
 
+/// An angle wraps opposite the middle of its range, as far from both ends as can be.
+F wrapped(const Definition& joint, std::size_t dof, F angle) {
+    const F middle = (max(joint.lower[dof], F::splat(-half_turn)) + min(joint.upper[dof], F::splat(half_turn))) * 0.5F;
+    return middle + within_a_turn(angle - middle);
+}
+
+/// These return C, and the axis about which it grows.
+F measure_wheel(const Definition& joint, const Frames& now, std::size_t dof, V& way) {
+    const V axle = rotate(now.rotations[1], unit_axis(0)), up = rotate(now.rotations[0], unit_axis(1));
+    const V ahead = cross(axle, up);
+    if (dof == JointDefinition::first_angular) {
+        const V spoke = rotate(now.rotations[1], unit_axis(1));
+        way = axle;
+        return wrapped(joint, dof, angle_of(dot(spoke, ahead), dot(spoke, up)));
+    }
+    way = dof == JointDefinition::steering ? up : ahead;
+    if (dof != JointDefinition::steering) return dot(axle, up);
+    const V straight = rotate(now.rotations[0], unit_axis(0));
+    return wrapped(joint, dof, angle_of(dot(ahead, straight), dot(axle, straight)));
+}
+
+F measure_orientation(const Definition& joint, const Frames& now, std::size_t dof, V& way) {
+    const Q target = now.rotations[0] * joint.orientation;
+    const Q q = Q{target.v * F::splat(-1), target.w} * now.rotations[1];
+    const V unit = unit_axis(dof - JointDefinition::first_angular);
+    const F sine = sqrt(dot(q.v, q.v)), angle = 2.0F * angle_of(sine, abs(q.w));
+    way = rotate(now.rotations[1], unit);
+    return dot(q.v, unit) * reciprocal_or_zero(sine) * select(q.w < 0.0F, -angle, angle);
+}
+
 /// Returns C.
-F measure(const Definition& joint, const Frames& now, std::size_t dof, Jacobian& jacobian) {
+F measure(const Definition& joint, const Frames& now, std::size_t row, Jacobian& jacobian) {
+    const std::size_t dof = joint.layout.dof(row);
     const JointLayout& layout = joint.layout;
     const V none = {zero(), zero(), zero()};
     const Q& frame = now.rotations[0];
@@ -138,6 +177,12 @@ F measure(const Definition& joint, const Frames& now, std::size_t dof, Jacobian&
             way = rotate(frame, way), arm = arm + now.gap;
         jacobian = {way, cross(arm, way), cross(now.arms[1], way)};
         return dot(way, now.gap);
+    }
+    if (layout.is_wheel() || layout.drives_orientation(row)) {
+        V way;
+        const F position = (layout.is_wheel() ? measure_wheel : measure_orientation)(joint, now, dof, way);
+        jacobian = {none, way, way};
+        return position;
     }
     if (layout.is_cone() && dof == JointDefinition::swing) {
         const V axis_a = rotate(frame, unit_axis(0)), axis_b = rotate(now.rotations[1], unit_axis(0));
@@ -154,12 +199,7 @@ F measure(const Definition& joint, const Frames& now, std::size_t dof, Jacobian&
     F position = component + component;
     if (!layout.is_locked_at_zero(dof)) {
         way = (way * q.w + q.v * component) * (1.0F / max(q.w * q.w + component * component, F::splat(1e-3F)));
-        // The angle wraps opposite the middle of its range, as far from both ends as can be.
-        const F middle =
-            (max(joint.lower[dof], F::splat(-half_turn)) + min(joint.upper[dof], F::splat(half_turn))) * 0.5F;
-        position = 2.0F * angle_of(component, q.w);
-        position = select(position > middle + half_turn, position - 2 * half_turn, position);
-        position = select(position < middle - half_turn, position + 2 * half_turn, position);
+        position = wrapped(joint, dof, 2.0F * angle_of(component, q.w));
     }
     way = rotate(frame, way);
     jacobian = {none, way, way};
@@ -202,22 +242,34 @@ struct Row {
     F mass;
     /// Of a lock, its error; of any other row, where it stands.
     F position;
-    /// Along the orthogonal row, with the motor's.
+    /// Along the orthogonal row.
     F impulse;
 };
 
+/// Its rows, their shares and their laws follow it in storage.
 struct Constraint {
+    explicit Constraint(const JointBatch& given)
+        : rows(reinterpret_cast<Row*>(reinterpret_cast<std::byte*>(this) + JointStorage::head_bytes)) {
+        load_definition(given, joint);
+        const JointLayout& layout = joint.layout;
+        shares = reinterpret_cast<F*>(rows + layout.row_count());
+        laws = reinterpret_cast<Law*>(shares + JointStorage::shares_before(layout.row_count(), layout.lock_count()));
+    }
+
     Definition joint;
     unsigned movable_a, movable_b;
-    F inverse_mass_a, inverse_mass_b, motor_speed, max_motor_impulse, motor_impulse, first_error, last_error,
-        peak_error;
+    Row* rows;
+    F* shares;
+    Law* laws;
+    F inverse_mass_a, inverse_mass_b, first_error, last_error, peak_error, work;
     F arm_lengths[2];
     V total_impulse;
-    Row rows[dofs];
-    F shares[dofs * (dofs - 1) / 2];
 
     /// How much of a lock was taken out of a later row.
-    DRFT_INLINE F& share(std::size_t row, std::size_t lock) { return shares[row * (row - 1) / 2 + lock]; }
+    DRFT_INLINE F& share(std::size_t row, std::size_t lock) const {
+        return shares[JointStorage::shares_before(row, joint.layout.lock_count()) + lock];
+    }
+    DRFT_INLINE Law& law(std::size_t row) const { return laws[row - joint.layout.first_law()]; }
     DRFT_INLINE F coupling(const Jacobian& one, const Row& other) const {
         return (inverse_mass_a + inverse_mass_b) * dot(one.linear, other.jacobian.linear) +
                (dot(one.angular_a, other.response_a) + dot(one.angular_b, other.response_b));
@@ -238,7 +290,8 @@ struct Constraint {
         return select(first_error > open_joint_error, F::splat(speed / settings.joint.bias_rate), F::splat(far_end));
     }
 };
-static_assert(sizeof(Constraint) <= sizeof(JointStorage));
+static_assert(sizeof(Constraint) <= JointStorage::head_bytes && sizeof(Row) == JointStorage::row_bytes &&
+              sizeof(F) == JointStorage::share_bytes && sizeof(Law) == JointStorage::law_bytes);
 
 /// Takes the rows' impulses as those along the joint's own rows, which change slowly even where the orthogonal ones
 /// do not.
@@ -254,8 +307,9 @@ void orthogonalize(Constraint& batch, const JointWork& work) {
         Row& row = batch.rows[i];
         const std::size_t dof = joint.layout.dof(i), locks = i < lock_count ? i : lock_count;
         Jacobian jacobian;
-        F position = measure(joint, now, dof, jacobian), taken = zero();
-        batch.last_error = max(batch.last_error, violation(joint, dof, i < lock_count, position));
+        F position = measure(joint, now, i, jacobian), taken = zero();
+        if (i < joint.layout.first_law())
+            batch.last_error = max(batch.last_error, violation(joint, dof, i < lock_count, position));
         if (i < lock_count) position = clamp_within(position - joint.lower[dof], batch.max_error(dof, work.settings));
         if (i < lock_count && dof < JointDefinition::first_angular) position += dot(jacobian.linear, drift);
         for (std::size_t k = 0; k < locks; ++k) {
@@ -290,7 +344,6 @@ void restore_impulses(Constraint& batch) {
 
 void prepare(const JointWork& work, const JointBatch& given, Constraint& batch) {
     const Definition& joint = batch.joint;
-    load_definition(given, batch.joint);
     batch.inverse_mass_a = gather(Indexed(work.bodies.dynamics, joint.a, offsetof(Dynamics, diagonal))).w;
     batch.inverse_mass_b = gather(Indexed(work.bodies.dynamics, joint.b, offsetof(Dynamics, diagonal))).w;
     batch.movable_a = bits(batch.inverse_mass_a > 0.0F);
@@ -298,28 +351,43 @@ void prepare(const JointWork& work, const JointBatch& given, Constraint& batch) 
     for (std::size_t side = 0; side < 2; ++side)
         batch.arm_lengths[side] = sqrt(dot(joint.start.arms[side], joint.start.arms[side]));
     batch.total_impulse = {zero(), zero(), zero()};
+    batch.work = zero();
 
     const float substep = work.settings.substep;
-    const Rows first = gather(Pointed<JointConstraint>(given.joints, offsetof(JointConstraint, before)));
-    const Rows rest = gather(Pointed<JointConstraint>(given.joints, offsetof(JointConstraint, before) + 16));
-    const F forces[dofs] = {first.v.x, first.v.y, first.v.z, first.w, rest.v.x, rest.v.y};
-    for (std::size_t i = 0; i < joint.layout.row_count(); ++i)
-        batch.rows[i].impulse = forces[joint.layout.dof(i)] * substep;
-    batch.motor_impulse = zero();
-    if (joint.layout.has_motor()) {
-        float speeds[batch_width], limits[batch_width];
-        for (std::size_t i = 0; i < batch_width; ++i) {
-            speeds[i] = given.joints[i]->definition->motor.speed;
-            limits[i] = given.joints[i]->definition->motor.max_force * substep;
-        }
-        batch.motor_speed = F::load(speeds);
-        batch.max_motor_impulse = F::load(limits);
-        batch.motor_impulse = clamp_within(rest.v.z * substep, batch.max_motor_impulse);
-        batch.rows[joint.layout.motor_row()].impulse += batch.motor_impulse;
+    F loads[2 * dofs];
+    for (std::size_t i = 0; i < (joint.layout.has_laws() ? 2 * dofs : dofs); i += 4) {
+        const Rows four =
+            gather(Pointed<JointConstraint>(given.joints, offsetof(JointConstraint, before) + i * sizeof(float)));
+        loads[i] = four.v.x, loads[i + 1] = four.v.y, loads[i + 2] = four.v.z, loads[i + 3] = four.w;
+    }
+    for (std::size_t i = 0; i < joint.layout.row_count(); ++i) {
+        Row& row = batch.rows[i];
+        row.impulse = loads[joint.layout.dof(i) + (i < joint.layout.first_drive() ? 0 : dofs)] * substep;
+        if (i < joint.layout.first_law()) continue;
+        const Law& law = batch.law(i) = load_law(given, i, substep);
+        row.impulse = clamp_within(row.impulse, law.strength + law.friction);
     }
     batch.first_error = F::splat(far_end);
     orthogonalize(batch, work);
     batch.first_error = batch.peak_error = batch.last_error;
+}
+
+/// For the substep that begins.
+void aim_laws(Constraint& batch, float substep) {
+    const Definition& joint = batch.joint;
+    for (std::size_t i = joint.layout.first_law(); i < joint.layout.row_count(); ++i) {
+        const Row& row = batch.rows[i];
+        const std::size_t dof = joint.layout.dof(i);
+        if (i < joint.layout.first_drive())
+            aim_soft_limit(batch.law(i), row.position, joint.lower[dof], joint.upper[dof], row.mass, substep);
+        else
+            aim_drive(batch.law(i), dof, row.position, joint.upper[dof] - joint.lower[dof], row.mass, substep);
+    }
+}
+
+DRFT_INLINE F rate_of(const Row& row, const Velocity& a, const Velocity& b) {
+    return dot(row.jacobian.linear, b.linear - a.linear) +
+           (dot(row.jacobian.angular_b, b.angular) - dot(row.jacobian.angular_a, a.angular));
 }
 
 DRFT_INLINE void warm_start(const Constraint& batch, const JointWork& work, Velocity& a, Velocity& b) {
@@ -336,23 +404,21 @@ DRFT_INLINE void warm_start(const Constraint& batch, const JointWork& work, Velo
 
 void solve(Constraint& batch, const SubstepSettings& settings, const Softness& soft, Velocity& a, Velocity& b) {
     const JointLayout& layout = batch.joint.layout;
-    for (std::size_t i = 0; i < layout.row_count(); ++i) {
+    // Laws go first, so that limits have the last word.
+    for (std::size_t i = layout.first_law(); i < layout.row_count(); ++i) {
         Row& row = batch.rows[i];
-        F speed = dot(row.jacobian.linear, b.linear - a.linear) +
-                  (dot(row.jacobian.angular_b, b.angular) - dot(row.jacobian.angular_a, a.angular));
+        const F impulse = impulse_by(batch.law(i), row.mass, rate_of(row, a, b), row.impulse);
+        batch.push(row, impulse - row.impulse, a, b);
+        row.impulse = impulse;
+    }
+    for (std::size_t i = 0; i < layout.first_law(); ++i) {
+        Row& row = batch.rows[i];
+        const F speed = rate_of(row, a, b), held = row.impulse;
         const F kept = F::splat(1 - soft.impulse_scale), soft_mass = row.mass * soft.mass_scale;
         F impulse;
         if (i < layout.lock_count()) {
-            impulse = row.impulse * kept - soft_mass * (speed + row.position * soft.bias_rate);
+            impulse = held * kept - soft_mass * (speed + row.position * soft.bias_rate);
         } else {
-            F held = row.impulse, driven = zero();
-            if (i == layout.motor_row()) {
-                held -= batch.motor_impulse;
-                driven =
-                    clamp_within(batch.motor_impulse - row.mass * (speed - batch.motor_speed), batch.max_motor_impulse);
-                speed += (driven - batch.motor_impulse) * reciprocal_or_zero(row.mass);
-                batch.motor_impulse = driven;
-            }
             // Like a contact, a limit is speculative until it is reached. At most one end pushes.
             const std::size_t dof = layout.dof(i);
             const F deepest = -batch.max_error(dof, settings), rate = F::splat(1 / settings.substep);
@@ -361,7 +427,7 @@ void solve(Constraint& batch, const SubstepSettings& settings, const Softness& s
                                         held * kept - soft_mass * (speed + max(over, deepest) * soft.bias_rate));
             const F from_upper = select(under > 0.0F, held - row.mass * (speed - under * rate),
                                         held * kept - soft_mass * (speed - max(under, deepest) * soft.bias_rate));
-            impulse = driven + (max(from_lower, zero()) + min(from_upper, zero()));
+            impulse = max(from_lower, zero()) + min(from_upper, zero());
         }
         batch.push(row, impulse - row.impulse, a, b);
         row.impulse = impulse;
@@ -373,16 +439,15 @@ void finish(Constraint& batch, const JointBatch& given, float substep) {
     const V last = batch.linear_impulse();
     const F tension = sqrt(dot(last, last));
     restore_impulses(batch);
-    if (layout.has_motor()) batch.rows[layout.motor_row()].impulse -= batch.motor_impulse;
     const float rate = 1 / substep;
     for (std::size_t lane = 0; lane < given.count; ++lane) {
         JointConstraint& joint = *given.joints[lane];
         const V& total = batch.total_impulse;
-        joint.after = {.motor = batch.motor_impulse[lane] * rate,
-                       .tension = tension[lane] * rate,
-                       .impulse = {total.x[lane], total.y[lane], total.z[lane]}};
+        joint.after = {{.tension = tension[lane] * rate}, {total.x[lane], total.y[lane], total.z[lane]}};
         for (std::size_t i = 0; i < layout.row_count(); ++i)
-            joint.after.forces[layout.dof(i)] = batch.rows[i].impulse[lane] * rate;
+            (i < layout.first_drive() ? joint.after.loads.holding : joint.after.loads.driving)[layout.dof(i)] =
+                batch.rows[i].impulse[lane] * rate;
+        joint.work = batch.work[lane];
         joint.first_error = batch.first_error[lane];
         joint.last_error = batch.last_error[lane];
         joint.peak_error = batch.peak_error[lane];
@@ -397,10 +462,16 @@ void run_on_velocities(const JointWork& work, JointPass pass, Constraint& batch)
     }
     Velocity a = load_velocity(work.bodies.motions, batch.joint.a),
              b = load_velocity(work.bodies.motions, batch.joint.b);
-    if (pass == JointPass::warm_start)
+    const JointLayout& layout = batch.joint.layout;
+    // These are the velocities that the bodies have just moved by.
+    for (std::size_t i = layout.first_law(); pass == JointPass::relax && i < layout.row_count(); ++i)
+        batch.work += max(batch.rows[i].impulse * rate_of(batch.rows[i], a, b), zero());
+    if (pass == JointPass::warm_start) {
+        aim_laws(batch, work.settings.substep);
         warm_start(batch, work, a, b);
-    else
+    } else {
         solve(batch, work.settings, pass == JointPass::solve ? work.settings.joint : Softness{}, a, b);
+    }
     store_velocity(work.bodies.motions, batch.joint.a, batch.movable_a, a);
     store_velocity(work.bodies.motions, batch.joint.b, batch.movable_b, b);
     if (pass == JointPass::relax) batch.total_impulse = batch.total_impulse + batch.linear_impulse();
@@ -411,7 +482,7 @@ void run_on_velocities(const JointWork& work, JointPass pass, Constraint& batch)
 void run_joints(const JointWork& work, JointPass pass, std::size_t begin, std::size_t end) {
     for (std::size_t done = 0; done < end - begin; ++done) {
         const std::size_t i = pass == JointPass::relax ? end - 1 - done : begin + done;
-        void* place = work.storage + i;
+        void* place = work.storage + work.batches[i].storage;
         // A large scene's batches come from main memory.
         if (done + 1 < end - begin) {
             const std::size_t next = pass == JointPass::relax ? i - 1 : i + 1;
@@ -419,11 +490,11 @@ void run_joints(const JointWork& work, JointPass pass, std::size_t begin, std::s
             if (pass == JointPass::prepare || pass == JointPass::finish)
                 for (const JointConstraint* joint : ahead.joints) fetch_ahead(joint, sizeof *joint);
             if (pass != JointPass::prepare) {
-                const auto* stored = reinterpret_cast<const Constraint*>(work.storage + next);
+                const auto* stored = reinterpret_cast<const Constraint*>(work.storage + ahead.storage);
                 fetch_ahead(stored,
                             pass == JointPass::relax ? offsetof(Definition, lower) : offsetof(Definition, start));
                 fetch_ahead(&stored->movable_a,
-                            offsetof(Constraint, rows) - offsetof(Constraint, movable_a) +
+                            JointStorage::head_bytes - offsetof(Constraint, movable_a) +
                                 static_cast<Constraint*>(place)->joint.layout.row_count() * sizeof(Row));
             }
             if (pass == JointPass::relax)
@@ -433,7 +504,7 @@ void run_joints(const JointWork& work, JointPass pass, std::size_t begin, std::s
                 }
         }
         if (pass == JointPass::prepare)
-            prepare(work, work.batches[i], *new (place) Constraint);
+            prepare(work, work.batches[i], *new (place) Constraint(work.batches[i]));
         else if (pass == JointPass::finish)
             finish(*static_cast<Constraint*>(place), work.batches[i], work.settings.substep);
         else
@@ -441,7 +512,9 @@ void run_joints(const JointWork& work, JointPass pass, std::size_t begin, std::s
     }
 }
 
-void linearize_joints(const JointBatch& batch, SolverBodies bodies, float substep, LinearizedJoints& out) {
+void linearize_joints(const JointBatch& batch, SolverBodies bodies, const SubstepSettings& settings,
+                      LinearizedJoints& out) {
+    const float substep = settings.substep;
     Definition joint;
     load_definition(batch, joint);
     const Frames now = frames_now(joint, bodies);
@@ -455,10 +528,22 @@ void linearize_joints(const JointBatch& batch, SolverBodies bodies, float subste
           out.drift);
     for (std::size_t i = 0; i < joint.layout.row_count(); ++i) {
         Jacobian jacobian;
-        measure(joint, now, joint.layout.dof(i), jacobian).store(out.rows[i].position);
+        measure(joint, now, i, jacobian).store(out.rows[i].position);
         store(jacobian.linear, out.rows[i].linear);
         store(jacobian.angular_a, out.rows[i].angular[0]);
         store(jacobian.angular_b, out.rows[i].angular[1]);
+    }
+    if (!joint.layout.has_laws() || bodies.dynamics == nullptr) return;
+    // Laws go by the masses of the joint's own two bodies, so that a spring is the same to both solvers.
+    constexpr std::size_t most_for_a_row = JointStorage::row_bytes + JointStorage::law_bytes + 2 * sizeof(F);
+    JointStorage room[(JointStorage::head_bytes + JointLayout::max_rows * most_for_a_row) / sizeof(JointStorage)];
+    Constraint& alone = *new (room) Constraint(batch);
+    prepare({&batch, room, bodies, settings}, batch, alone);
+    aim_laws(alone, substep);
+    for (std::size_t i = joint.layout.first_law(); i < joint.layout.row_count(); ++i) {
+        const Law& law = alone.law(i);
+        const F values[] = {law.target, law.compliance, law.least, law.most, law.friction};
+        for (std::size_t k = 0; k < std::size(values); ++k) values[k].store(out.rows[i].law[k]);
     }
 }
 

@@ -124,7 +124,7 @@ private:
         std::uint8_t level = 0, highest_level = 0;
         /// The last round that took it.
         std::uint8_t round = 0;
-        /// It has a kinematic body, or a motor that turns.
+        /// It has a kinematic body, or a motor or spring that can push.
         bool is_driven = false;
         bool has_contacts = false, has_locks = false;
         /// Its errors are multiplied by this.
@@ -193,7 +193,7 @@ private:
         std::uint64_t weight = 0;
         IndexRange bodies, contacts, joints, systems, contact_batches, joint_batches, contact_runs, joint_runs;
         /// Of a large group, where its batches' storage starts.
-        std::size_t contact_storage = 0, joint_storage = 0;
+        std::size_t contact_storage = 0, joint_storage = 0, joint_storage_size = 0;
     };
 
     SolverBodies bodies() { return {motions_.data(), dynamics_.data(), jointed_.data()}; }
@@ -287,7 +287,7 @@ private:
     /// For the large groups, and then for each thread room for any small one.
     Array<ContactStorage> contact_storage_;
     Array<JointStorage> joint_storage_;
-    std::size_t threads_ = 1, small_contact_batches_ = 0, small_joint_batches_ = 0;
+    std::size_t threads_ = 1, small_contact_batches_ = 0, small_joint_storage_ = 0;
 
     /// Of every round, each ending at one of `round_ends_`.
     static constexpr std::size_t max_rounds = 4;

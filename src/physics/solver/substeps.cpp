@@ -256,7 +256,7 @@ void Solver::run(Tasks& tasks) {
     std::atomic<std::size_t> next_group = 0;
     tasks.parallel_for(threads_, 1, [&](std::size_t worker, std::size_t, unsigned) {
         ContactStorage* const contacts = contact_storage_.end() - (worker + 1) * small_contact_batches_;
-        JointStorage* const joints = joint_storage_.end() - (worker + 1) * small_joint_batches_;
+        JointStorage* const joints = joint_storage_.end() - (worker + 1) * small_joint_storage_;
         // A thread that finds no small group left joins those that have begun on the large ones.
         for (std::size_t group = 0; (group = next_group.fetch_add(1, std::memory_order_relaxed)) < groups_.size();) {
             Progress own;

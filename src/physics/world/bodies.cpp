@@ -135,11 +135,15 @@ Result<Geometry> make_geometry(const World& world, std::size_t count, FunctionRe
 }
 
 Result<Geometry> make_geometry(const World&, Surface surface, const BodyOptions& options) {
-    if (options.kind != BodyKind::fixed)
-        return Error(ErrorCode::invalid_argument,
-                     "a mesh or heightfield can only be on a fixed body; one that moves needs convex parts");
+    const bool moves = options.kind != BodyKind::fixed;
+    if (options.kind == BodyKind::dynamic)
+        return Error(ErrorCode::invalid_argument, "a mesh or heightfield cannot be dynamic; that needs convex parts");
+    if (moves && SurfaceAccess::grid(surface) != nullptr)
+        return Error(ErrorCode::invalid_argument, "a heightfield can only be on a fixed body");
     Geometry geometry;
     geometry.surface = surface;
+    if (const Aabb box = surface.bounds(); moves && !is_empty(box))
+        geometry.reach = geometry.core_reach = length(max(abs(box.min), abs(box.max)));
     return geometry;
 }
 
@@ -147,7 +151,7 @@ void take_options(Body& body, const BodyOptions& options) {
     body.layer = options.layer;
     body.mask = options.mask;
     body.kind = options.kind;
-    body.order.fixed = body.is_fixed();
+    body.order.fixed = body.is_fixed() || body.geometry.surface;
     body.sensor = options.sensor;
     body.enabled = options.enabled;
     body.density = options.density;

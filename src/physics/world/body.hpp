@@ -16,6 +16,7 @@ namespace drft::physics_detail {
 
 /// The one order of bodies, which neither ids nor the order of loading decide when keys differ.
 struct Order {
+    /// Or a mesh that moves. Two such never meet, so the first of a pair has convex parts.
     bool fixed = false;
     std::uint64_t key = 0, serial = 0;
     friend auto operator<=>(const Order&, const Order&) = default;
@@ -109,6 +110,8 @@ struct alignas(64) Body {
     bool fresh = false;
     /// As the last event of its sleep had it.
     bool was_awake = false;
+    /// See character_body.cpp.
+    bool is_character = false;
     AxisLocks locks;
     Vec3 linear_velocity, angular_velocity, force, torque;
     /// Seconds for which it has been at rest; how it has moved in that time, and the most that this came to early on.

@@ -46,7 +46,7 @@ public:
         static_cast<void>(world_.tree_of(body).insert(slot_, body.fat_bounds));
         world_.sensor_count += body.sensor ? 1 : 0;
         for (const KeptPair& kept : kept_) {
-            const bool can_touch = !body.is_fixed() || !world_.bodies[kept.other].is_fixed();
+            const bool can_touch = !body.order.fixed || !world_.bodies[kept.other].order.fixed;
             if (kept.reported && !can_touch) world_.pending_events.push_back_reserved(kept.exit);
             if (!can_touch && !kept.ignored) continue;
             Pair& pair = world_.activate(add_pair(world_, slot_, kept.other));
@@ -78,6 +78,17 @@ void take_geometry(World& world, std::uint32_t slot, Geometry geometry) {
     body.linear_velocity += cross(body.angular_velocity, to_float(body.centre - before));
 }
 
+/// What the solver has learnt of a body is saved only while that is dynamic.
+void forget_history(Body& body) {
+    restart_rest(body);
+    body.rest_translation = body.rest_rotation = {};
+    body.early_drift = body.energy_debt = body.island_mass = 0;
+    body.refinement = {};
+    body.stalled = false;
+    body.thinning = 1;
+    body.seconds_to_target = 0;
+}
+
 /// Gives a body those options, which have been checked, and maybe another geometry.
 Status rebuild(World& world, std::uint32_t slot, const BodyOptions& options, std::optional<Geometry> geometry) {
     Body& body = world.bodies[slot];
@@ -91,7 +102,7 @@ Status rebuild(World& world, std::uint32_t slot, const BodyOptions& options, std
     take_options(body, options);
     if (body.is_fixed()) body.linear_velocity = body.angular_velocity = {};
     if (!body.is_dynamic()) body.force = body.torque = {};
-    if (refiles) body.thinning = 1, body.seconds_to_target = 0;
+    if (refiles) forget_history(body);
     apply_locks(body);
     measure_body(world, body);
     if (refiles) refiling.put_back();
@@ -101,6 +112,7 @@ Status rebuild(World& world, std::uint32_t slot, const BodyOptions& options, std
         wake_island(world, slot);
     else
         unlist_awake(world, body);
+    body.was_awake &= body.is_awake();
     return {};
 }
 

@@ -22,6 +22,12 @@ Status check_limits(JointRange range, bool is_angle) {
     return {};
 }
 
+Status check_spring(JointSpring spring) {
+    const double most = spring.per_mass ? max_magnitude : 1e18;
+    DRFT_TRY(check_range(spring.stiffness, "a spring's stiffness", 0, most));
+    return check_range(spring.damping, "a spring's damping", 0, most);
+}
+
 Status check_mass(const BodyMass& custom) {
     if (custom.mass) DRFT_TRY(check_range(*custom.mass, "a body's mass", 1e-12, 1e15));
     if (custom.centre) DRFT_TRY(check_vector(*custom.centre, "a body's centre of mass"));
@@ -95,7 +101,7 @@ Status check(const World& world, const BodyOptions& options) {
 }
 
 Status check(const JointDefinition& definition) {
-    DRFT_TRY(check_range(static_cast<int>(definition.kind), "a joint's kind", 0, static_cast<int>(JointKind::six_dof)));
+    DRFT_TRY(check_range(static_cast<int>(definition.kind), "a joint's kind", 0, static_cast<int>(JointKind::wheel)));
     for (const DVec3 anchor : definition.anchors) DRFT_TRY(check_vector(anchor, "a joint's anchor", 4 * max_magnitude));
     for (std::size_t i = 0; i < JointDefinition::dofs; ++i)
         DRFT_TRY(check_limits(definition.ranges[i], i >= JointDefinition::first_angular));
@@ -104,12 +110,22 @@ Status check(const JointDefinition& definition) {
                      double{definition.ranges[0].upper});
     if (definition.kind == JointKind::cone_twist && definition.ranges[JointDefinition::swing].upper < 0)
         return Error(ErrorCode::invalid_argument, "a joint's swing limit must not be negative");
-    DRFT_TRY(check_range(definition.motor.speed, "a motor's speed", -max_magnitude));
-    DRFT_TRY(check_range(definition.motor.max_force, "a motor's max_force", 0, HUGE_VAL));
-    if (definition.motor.max_force > 0 && definition.kind != JointKind::revolute &&
-        definition.kind != JointKind::prismatic)
-        return Error(ErrorCode::invalid_argument, "only a revolute or prismatic joint can have a motor");
     return check_range(definition.break_impulse, "a joint's break_impulse", 0, HUGE_VAL);
+}
+
+Status check(const JointDrives& drives) {
+    for (std::size_t dof = 0; dof < JointDefinition::dofs; ++dof) {
+        const JointMotor& motor = drives.motors[dof];
+        const double farthest = dof >= JointDefinition::first_angular ? static_cast<float>(pi) : max_magnitude;
+        DRFT_TRY(check_range(motor.speed, "a motor's speed", -max_magnitude));
+        DRFT_TRY(check_range(motor.max_force, "a motor's max_force", 0, HUGE_VAL));
+        DRFT_TRY(check_range(motor.position.value_or(0), "a motor's position", -farthest, farthest));
+        DRFT_TRY(check_spring(motor.spring));
+        DRFT_TRY(check_spring(drives.limit_springs[dof]));
+    }
+    DRFT_TRY(check_spring(drives.spring));
+    DRFT_TRY(check_range(drives.rest_length, "a joint's length", 0));
+    return check_range(drives.friction, "a joint's friction", 0, HUGE_VAL);
 }
 
 Status check_body(const World& world, BodyId body) {

@@ -76,12 +76,12 @@ JointConstraint constraint_of(const World& world, const Joint& joint) {
     const auto size_of = [](const Body& body) { return body.is_dynamic() ? std::min(body.geometry.reach, 1.0F) : 1; };
     return {.a = a.solver_index(),
             .b = b.solver_index(),
-            .layout = JointLayout(joint.definition),
             .definition = &joint.definition,
+            .layout = JointLayout(joint.definition),
             .size = std::min(size_of(a), size_of(b)),
             .direct_time = joint.direct_time,
             .frames = frames_of(world, joint),
-            .before = joint.forces};
+            .before = joint.forces.loads};
 }
 
 /// Each goes with its first awake dynamic body, in the order of adding.
@@ -137,7 +137,8 @@ Body& fetch_awake(World& world, std::size_t rank) {
     if (rank + 6 < world.awake.size()) {
         fetch_ahead(&world.bodies[world.awake[rank + 6]], sizeof(Body));
         fetch_ahead(world.bodies[world.awake[rank + 3]].geometry.parts.data(), sizeof(ChildShape));
-        fetch_ahead(world.bodies[world.awake[rank + 1]].geometry.parts[0].shape.identity(), 128);
+        if (const Children& next = world.bodies[world.awake[rank + 1]].geometry.parts; !next.empty())
+            fetch_ahead(next[0].shape.identity(), 128);
     }
     return world.bodies[world.awake[rank]];
 }

@@ -130,20 +130,21 @@ void commit_joints(World& world) {
     const std::span<const std::uint32_t> listed = world.listed_joints;
     world.tasks().parallel_for(listed.size(), 4 * body_grain, [&](std::size_t begin, std::size_t end, unsigned) {
         for (std::size_t i = begin; i < end; ++i) {
-            if (i + 8 < end) fetch_ahead(&world.joints[listed[i + 8]].definition.motor, 128);
+            if (i + 8 < end) fetch_ahead(&world.joints[listed[i + 8]].definition.drives, 128);
             Joint& joint = world.joints[listed[i]];
             joint.forces = world.solver.joints()[i].after;
             joint.direct_time = world.solver.joints()[i].direct_time;
             joint.broken = length(joint.forces.impulse) > joint.definition.break_impulse;
-            if (joint.definition.is_driven() || joint.broken) has_news.store(true, std::memory_order_relaxed);
+            if (joint.definition.drives || joint.broken) has_news.store(true, std::memory_order_relaxed);
         }
     });
     if (!has_news.load()) return;
     for (const std::uint32_t index : listed) {
         const Joint& joint = world.joints[index];
         if (joint.broken) world.broken_joints.push_back_reserved({index, world.joints.generation(index)});
+        if (!is_running(world, joint)) continue;
         for (const std::uint32_t slot : joint.link.bodies)
-            if (joint.definition.is_driven() && world.bodies[slot].is_dynamic()) restart_rest(world.bodies[slot]);
+            if (world.bodies[slot].is_dynamic()) restart_rest(world.bodies[slot]);
     }
 }
 

@@ -104,7 +104,7 @@ struct Stop {
     /// Over all rounds: how much of the solver's path is left, and how far it has been carried.
     float time_reached = 1;
     Vec3 whole_ride;
-    /// It has met something fixed, and can no longer give way to anything else.
+    /// It has met a mesh or something fixed, and can no longer give way to anything else.
     bool pinned = false;
 };
 
@@ -214,13 +214,16 @@ struct World {
 
 struct WorldAccess {
     static const World& of(const PhysicsWorld& world) { return *world.world_; }
+    static World& of(PhysicsWorld& world) { return *world.world_; }
 };
 
 // checks.cpp: what callers and saved bytes alike must satisfy.
 Status check(const PhysicsOptions& options);
 Status check(const World& world, const BodyOptions& options);
 Status check(const PhysicsMaterial& material);
+/// All but its drives.
 Status check(const JointDefinition& definition);
+Status check(const JointDrives& drives);
 Status check(const Pose& pose, const char* whose);
 Status check_vector(DVec3 vector, const char* what, double most = max_magnitude);
 Status check_body(const World& world, BodyId body);
@@ -287,7 +290,7 @@ inline bool is_thinned_out(const Body& a, const Body& b) {
     return ((a.crowd_place ^ b.crowd_place) & (std::min(a.thinning, b.thinning) - 1)) != 0;
 }
 inline bool can_meet(const Body& a, const Body& b) {
-    return layers_meet(a, b) && !is_thinned_out(a, b);
+    return layers_meet(a, b) && !is_thinned_out(a, b) && !(a.order.fixed && b.order.fixed);
 }
 /// Whether the broad phase would not make their pair again.
 inline bool have_parted(const Body& a, const Body& b) {
@@ -373,9 +376,18 @@ void load_body(World& world, const Body& body);
 void move_body(World& world, Body& body);
 
 // joints.cpp
+Status check_joint(const World& world, JointId joint);
+void wake_bodies_of(World& world, const Joint& joint);
 void link_joint(World& world, std::uint32_t joint);
 void unlink_joint(World& world, std::uint32_t joint);
 void remove_joint(World& world, std::uint32_t joint);
 JointFrames frames_of(const World& world, const Joint& joint);
+
+// joint_drives.cpp
+Status check_motor_fits(const JointDefinition& definition, std::size_t dof, const JointMotor& motor);
+/// Checks both, and leaves the definition no drives if these do nothing.
+Status give_drives(const World& world, JointDefinition& definition, JointDrives drives);
+/// Whether a motor is to keep its bodies awake.
+bool is_running(const World& world, const Joint& joint);
 
 } // namespace drft::physics_detail

@@ -322,7 +322,10 @@ TEST(SavedCharacter2, OpensWithItsLoadAndWithFieldsThatItDoesNotKnow) {
     walker.add_floor();
     const BodyId crate = add_weighing(walker, {{-0.5, 0, -0.5}, {0.5, 0.5, 0.5}}, 40);
     const std::string frozen = read_file(source_path("tests/fixtures/character-state-2.bin"));
-    std::string grown = frozen.substr(0, frozen.size() - 8) + "a field of a later release";
+    Array<std::byte> present;
+    must(walker.character.restore(bytes_of(frozen)));
+    must(walker.character.save(present));
+    std::string grown = std::string(text_of(present).substr(0, present.size() - 8)) + "a field of a later release";
     Fnv1a hash;
     hash.add(bytes_of(grown));
     for (int shift = 0; shift < 64; shift += 8) grown.push_back(static_cast<char>(hash.value() >> shift));

@@ -14,7 +14,7 @@ std::uint64_t setting(const char* name, std::uint64_t usual) {
 TEST(GeneratedScenes, NothingEscapesGainsEnergyComesApartOrStaysAwake) {
     const std::uint64_t first = setting("DRFT_FIRST_SCENE", 0), count = setting("DRFT_SCENES", 40);
     for (std::uint64_t seed = first; seed < first + count; ++seed) {
-        OrdinaryScene scene(seed);
+        OrdinaryScene scene(seed, seed % 2 == 1);
         EXPECT_EQ(scene.find_fault(), "") << "scene " << seed << ": " << scene.description();
     }
 }

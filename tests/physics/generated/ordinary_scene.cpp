@@ -34,7 +34,7 @@ double OrdinaryScene::log_between(double low, double high) {
     return low * power(high / low, random_.uniform());
 }
 
-OrdinaryScene::OrdinaryScene(std::uint64_t seed) : random_(seed) {
+OrdinaryScene::OrdinaryScene(std::uint64_t seed, bool dressed) : random_(seed), dressing_(~seed), dressed_(dressed) {
     constexpr double rates[] = {30, 50, 60, 60, 60, 120, 240};
     seconds = 1 / rates[random_.below(std::size(rates))];
     scale_ = random_.below(8) == 0 ? log_between(2, 100) : log_between(0.015, 2);
@@ -46,6 +46,9 @@ OrdinaryScene::OrdinaryScene(std::uint64_t seed) : random_(seed) {
     const std::uint32_t side = 1 + random_.below(2), count = 2 + random_.below(12);
     const std::uint32_t layers = (count + side * side - 1) / (side * side);
     half_ = cell * std::max(side, layers + 2) / 2;
+    if (dressed && !settles_ && (ground_ == 1 || ground_ == 2))
+        room_velocity_ = to_float(DVec3{dressing_.between(-4, 4), dressing_.between(-1, 1), dressing_.between(-4, 4)} *
+                                  std::min(scale_, 3.0));
     build_room();
     const bool jointed = random_.below(2) == 0;
     const double density_spread = log_between(1, 30);
@@ -57,7 +60,9 @@ OrdinaryScene::OrdinaryScene(std::uint64_t seed) : random_(seed) {
         options.density = static_cast<float>(log_between(1000 / density_spread, 1000 * std::min(density_spread, 10.0)));
         options.friction = static_cast<float>(random_.between(settles_ ? 0.3 : 0, 1));
         options.restitution = random_.below(4) == 0 ? static_cast<float>(random_.between(0, 0.7)) : 0;
+        if (dressed) dress(options);
         if (jointed && random_.below(3) == 0) {
+            options.locked_rotation = {};
             add_chain(middle, 3.6 * scale_, options);
             continue;
         }
@@ -65,6 +70,27 @@ OrdinaryScene::OrdinaryScene(std::uint64_t seed) : random_(seed) {
         options.angular_velocity = to_float(random_.direction() * std::min(speed_ / size, 30.0));
         add_prop(draw_parts(size), options);
     }
+}
+
+BodyOptions OrdinaryScene::room_options() const {
+    return {.kind = room_velocity_ == Vec3{} ? BodyKind::fixed : BodyKind::kinematic,
+            .linear_velocity = room_velocity_};
+}
+
+DVec3 OrdinaryScene::travelled() const {
+    return to_double(room_velocity_) * (seconds * static_cast<double>(stage.world.counts().steps));
+}
+
+void OrdinaryScene::dress(BodyOptions& options) {
+    options.linear_velocity += room_velocity_;
+    if (dressing_.below(8) == 0) options.locked_rotation = {true, dressing_.below(2) == 0, true};
+    if (dressing_.below(2) == 0) return;
+    options.material = must(
+        stage.world.add_material({.friction = options.friction,
+                                  .static_friction = options.friction * static_cast<float>(dressing_.between(1, 2)),
+                                  .restitution = options.restitution,
+                                  .rolling_resistance = static_cast<float>(dressing_.between(0, 0.1)),
+                                  .friction_rule = static_cast<CombineRule>(2 * dressing_.below(3))}));
 }
 
 /// The floor's hills lie between y = 0 and half the scale.
@@ -86,7 +112,7 @@ void OrdinaryScene::build_room() {
     scenes::add_box(box, {{-half, -half, -half}, {half, 2 * half, half}});
     std::ranges::reverse(box.indices);
     walls_ = must(TriangleMesh::build(box.positions, box.indices));
-    stage.add(Surface(*walls_), {.kind = BodyKind::fixed});
+    stage.add(Surface(*walls_), room_options());
 
     const std::uint32_t cells = 2 + random_.below(ground_ == 4 ? 12 : 40);
     const float spacing = 2.2F * half / static_cast<float>(cells), edge = -1.1F * half;
@@ -112,7 +138,7 @@ void OrdinaryScene::build_room() {
         must(stage.world.attach(&*set_));
     } else {
         floor_ = must(TriangleMesh::build(points, scenes::grid_indices(cells)));
-        stage.add(Surface(*floor_), {.kind = BodyKind::fixed});
+        stage.add(Surface(*floor_), room_options());
     }
 }
 
@@ -164,7 +190,7 @@ void OrdinaryScene::add_chain(DVec3 middle, double span, const BodyOptions& opti
     const std::uint32_t count = 2 + random_.below(9), usual = random_.below(std::size(kinds));
     const double pitch = span / count, girth = std::max(std::min(pitch * log_between(0.05, 0.45), scale_ / 3), 0.0015);
     const double load = random_.below(2) == 0 ? 1 : log_between(1, 300);
-    const bool hung = !settles_ && random_.below(3) == 0;
+    const bool hung = !settles_ && random_.below(3) == 0 && room_velocity_ == Vec3{};
     for (std::uint32_t i = 0; i < count; ++i) {
         BodyOptions link = options;
         link.pose.position =
@@ -179,6 +205,9 @@ void OrdinaryScene::add_chain(DVec3 middle, double span, const BodyOptions& opti
                               .swing_limit = 0.8F};
         joint.axis = joint.kind == JointKind::cone_twist ? Vec3{1, 0, 0} : Vec3{0, 0, 1};
         if (joint.kind == JointKind::cone_twist || random_.below(2) == 0) joint.limits = {-0.5F, 0.7F};
+        if (dressed_ && dressing_.below(2) == 0)
+            joint.friction =
+                static_cast<float>(props_[prop].mass.mass * standard_gravity * pitch * dressing_.uniform());
         must(stage.world.add_joint(joint));
         if (i == 0) continue;
         must(stage.world.ignore_pair(joint.body_a, joint.body_b));
@@ -190,11 +219,12 @@ double OrdinaryScene::energy() const {
     double sum = 0;
     for (const Prop& prop : props_) {
         const BodyState body = stage.state(prop.id);
-        const DVec3 v = to_double(body.linear_velocity),
+        const DVec3 v = to_double(body.linear_velocity - room_velocity_),
                     w = to_double(rotate(conjugate(body.pose.rotation), body.angular_velocity));
         const InertiaTensor& i = prop.mass.inertia;
         const DVec3 momentum = {dot({i.xx, i.xy, i.xz}, w), dot({i.xy, i.yy, i.yz}, w), dot({i.xz, i.yz, i.zz}, w)};
-        sum += prop.mass.mass * (standard_gravity * body.centre_of_mass.y + dot(v, v) / 2) + dot(w, momentum) / 2;
+        sum += prop.mass.mass * (standard_gravity * (body.centre_of_mass - travelled()).y + dot(v, v) / 2) +
+               dot(w, momentum) / 2;
     }
     return sum;
 }
@@ -203,7 +233,7 @@ std::string OrdinaryScene::find_escape() const {
     for (const Prop& prop : props_) {
         const BodyState body = stage.state(prop.id);
         for (const DVec3 middle : prop.middles) {
-            const DVec3 at = point_of(body, middle);
+            const DVec3 at = point_of(body, middle) - travelled();
             double floor = 0;
             if (ground_ == 2 || ground_ == 3) {
                 const Surface surface = floor_ ? Surface(*floor_) : Surface(*field_);
@@ -272,7 +302,7 @@ std::string OrdinaryScene::find_fault() {
 
 std::string OrdinaryScene::description() const {
     return text(props_.size(), " bodies of about ", scale_, " m, ", links_.size(), " joints, ", speed_, " m/s, ",
-                1 / seconds, " Hz, on ", ground_names[ground_]);
+                1 / seconds, " Hz, on ", ground_names[ground_], room_velocity_ != Vec3{} ? " that travels" : "");
 }
 
 } // namespace drft::test

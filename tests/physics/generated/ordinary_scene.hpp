@@ -15,7 +15,8 @@ namespace drft::test {
 /// speeds, joints, step rate and kind of ground.
 class OrdinaryScene {
 public:
-    explicit OrdinaryScene(std::uint64_t seed);
+    /// `dressed` gives the same scene materials, locked axes, joints with friction, and maybe a room that travels.
+    explicit OrdinaryScene(std::uint64_t seed, bool dressed = false);
 
     /// Runs it, and says which of the things that must always hold did not; nothing if all did.
     std::string find_fault();
@@ -43,13 +44,19 @@ private:
     std::size_t add_prop(const std::vector<BodyPart>& parts, BodyOptions options);
     void add_chain(DVec3 middle, double span, const BodyOptions& options);
 
+    BodyOptions room_options() const;
+    void dress(BodyOptions& options);
+    DVec3 travelled() const;
     double swing_time() const;
     void calm_chains();
     double energy() const;
     std::string find_escape() const;
     std::string find_gap() const;
 
-    scenes::Random random_;
+    scenes::Random random_, dressing_;
+    bool dressed_;
+    /// Of a room of kinematic meshes. All that is checked is seen from the room.
+    Vec3 room_velocity_;
     /// Metres: the size of a typical body, and half the room's width.
     double scale_ = 0, half_ = 0;
     double speed_ = 0;

@@ -1,40 +1,10 @@
-#include <drft/physics/physics_world.hpp>
-
 #include "base/internal/elementary.hpp"
-#include "scenes/random.hpp"
-#include "support/check.hpp"
+#include "physics/joints/rig.hpp"
 
 #include <cmath>
 
 namespace drft::test {
 namespace {
-
-constexpr double tick = 1.0 / 60, gravity = 9.81;
-constexpr PhysicsOptions undamped = {.angular_damping = 0, .allow_sleep = false};
-constexpr PhysicsOptions weightless = {.gravity = {}, .angular_damping = 0, .allow_sleep = false};
-
-/// Its bodies touch nothing.
-struct Rig {
-    explicit Rig(const PhysicsOptions& options = undamped) : world(must(PhysicsWorld::create(options))) {}
-
-    /// A cube of side 0.2, and so of 8 kg, unless it is given a size or density.
-    BodyId add(BodyOptions options, Vec3 half = {0.1F, 0.1F, 0.1F}) {
-        options.mask = 0;
-        return must(world.add_body(must(ConvexShape::box(half)), options));
-    }
-    JointId join(const JointOptions& options) { return must(world.add_joint(options)); }
-    void run(int ticks) {
-        while (ticks-- > 0) must(world.step(tick));
-    }
-    BodyState state(BodyId body) const { return must(world.state(body)); }
-    JointState state(JointId joint) const { return must(world.state(joint)); }
-    DVec3 at(BodyId body, DVec3 local = {}) const {
-        const Pose pose = state(body).pose;
-        return pose.position + rotate(to_double(pose.rotation), local);
-    }
-
-    PhysicsWorld world;
-};
 
 TEST(Joints, ADistanceJointHoldsAWeightAtItsLength) {
     for (const double offset : {0.0, 1e5}) {
@@ -387,7 +357,7 @@ TEST(Joints, BadInputIsNamedAndAddsNothing) {
     EXPECT_TRUE(fails(rig.world.add_joint({.body_a = body, .body_b = gone}), ErrorCode::not_found, "body"));
     EXPECT_TRUE(refuses({.body_a = body}, "two different"));
     EXPECT_TRUE(refuses({.body_b = post}, "dynamic"));
-    EXPECT_TRUE(refuses({.kind = static_cast<JointKind>(7)}, "kind"));
+    EXPECT_TRUE(refuses({.kind = static_cast<JointKind>(8)}, "kind"));
     EXPECT_TRUE(refuses({.anchor_a = DVec3{NAN, 0, 0}}, "anchor"));
     EXPECT_TRUE(refuses({.axis = {}}, "axis"));
     EXPECT_TRUE(refuses({.kind = JointKind::distance, .length = -1}, "length"));
@@ -396,7 +366,7 @@ TEST(Joints, BadInputIsNamedAndAddsNothing) {
     EXPECT_TRUE(refuses({.kind = JointKind::cone_twist, .swing_limit = -0.1F}, "swing"));
     EXPECT_TRUE(refuses({.kind = JointKind::six_dof, .linear = {{NAN, 0}}}, "lower limit"));
     EXPECT_TRUE(refuses({.kind = JointKind::revolute, .motor = {1, -1}}, "motor"));
-    EXPECT_TRUE(refuses({.kind = JointKind::spherical, .motor = {1, 1}}, "motor"));
+    EXPECT_TRUE(refuses({.kind = JointKind::fixed, .motor = {1, 1}}, "motor"));
     EXPECT_TRUE(refuses({.break_impulse = NAN}, "break"));
     EXPECT_EQ(rig.world.counts().joints, 0U);
 }

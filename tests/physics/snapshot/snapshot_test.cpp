@@ -12,7 +12,7 @@ namespace {
 class Playground {
 public:
     explicit Playground(Allocator* allocator = nullptr) : stage({.allocator = allocator}) {
-        stage.add(Surface(ground_), {.kind = BodyKind::fixed});
+        stage.add(Surface(ground_), {.kind = BodyKind::fixed, .key = 9});
         for (std::uint64_t seed = 0; seed < 24; ++seed) {
             scenes::Random random(seed);
             add_body(random);
@@ -21,8 +21,13 @@ public:
 
     void play(std::uint64_t seed) {
         scenes::Random random(seed);
-        for (std::uint32_t change = random.below(3); change > 0; --change) meddle(random);
+        for (std::uint32_t change = random.below(5); change > 0; --change) meddle(random);
         stage.run(static_cast<int>(random.below(4) == 0 ? random.below(70) : random.below(3)));
+    }
+
+    void restore(Bytes bytes) {
+        must(stage.world.restore(
+            bytes, {[&](std::uint64_t key, std::uint64_t) { return Surface(key == 9 ? ground_ : deck_); }}));
     }
 
     Stage stage;
@@ -56,7 +61,8 @@ private:
         const auto a = pick<BodyId>(random), b = pick<BodyId>(random);
         const DVec3 place = random.in_cube(4);
         Status status;
-        switch (random.below(12)) {
+        const auto material = static_cast<MaterialId>(random.below(3));
+        switch (random.below(24)) {
         case 0:
         case 1: add_body(random); break;
         case 2: status = world.remove_body(a); break;
@@ -68,15 +74,27 @@ private:
         case 8: static_cast<void>(world.add_joint({.kind = JointKind::revolute, .body_a = a, .body_b = b})); break;
         case 9: status = world.remove_joint(pick<JointId>(random)); break;
         case 10: status = world.set_motor(pick<JointId>(random), {0, 50}); break;
+        case 11: status = world.set_kind(a, static_cast<BodyKind>(random.below(3))); break;
+        case 12: status = world.set_shape(a, assorted_parts(random.below(100), random)); break;
+        case 13: status = world.set_shape(a, Surface(deck_)); break;
+        case 14: status = world.set_mass(a, {50.0F, place / 40.0}); break;
+        case 15: status = world.set_sensor(a, random.below(2) == 0); break;
+        case 16: status = world.set_enabled(a, random.below(2) == 0); break;
+        case 17: status = world.move_to(a, {{place.x, 0.3, place.z}, to_float(random.rotation())}, 0.7); break;
+        case 18: static_cast<void>(world.add_material({.static_friction = 0.9F, .rolling_resistance = 0.1F})); break;
+        case 19: status = world.change_material(material, {.surface_velocity = to_float(place / 4.0)}); break;
+        case 20: status = world.set_material(a, material); break;
+        case 21: status = world.set_locked_axes(a, {.x = true}, {.z = random.below(2) == 0}); break;
+        case 22: status = world.set_motor(pick<JointId>(random), {0, 900, 1.0F, JointSpring::of_frequency(2)}); break;
         default: status = world.apply_force(a, {0, 500, 0});
         }
     }
 
-    TriangleMesh ground_ = flat_mesh(6, 60);
+    TriangleMesh ground_ = flat_mesh(6, 60), deck_ = flat_mesh(2, 3);
 };
 
 TEST(Snapshot, AnyOfARingRestoresTheWholeStateAndItsFuture) {
-    for (std::uint64_t seed = 0; seed < 4; ++seed) {
+    for (std::uint64_t seed = 0; seed < 6; ++seed) {
         scenes::Random random(seed);
         Playground game, witness;
         std::array<PhysicsSnapshot, 4> ring;
@@ -90,7 +108,7 @@ TEST(Snapshot, AnyOfARingRestoresTheWholeStateAndItsFuture) {
             } else {
                 must(game.stage.world.restore_snapshot(ring[i]));
                 ASSERT_TRUE(game.stage.saved() == bytes[i]);
-                must(witness.stage.world.restore(bytes[i]));
+                witness.restore(bytes[i]);
             }
             const std::uint64_t move = random.next();
             game.play(move);

@@ -57,7 +57,6 @@ TEST(Bodies, BadInputIsNamedAndChangesNothing) {
     EXPECT_TRUE(fails(world.add_body(sheet), bad, "no volume"));
     EXPECT_TRUE(fails(world.add_body(ConvexShape()), bad, "empty shape"));
     EXPECT_TRUE(fails(world.add_body(std::vector<ConvexShape>(257, ball)), ErrorCode::limit_exceeded, "257 parts"));
-    EXPECT_TRUE(fails(world.add_body(mesh, {.kind = BodyKind::kinematic}), bad, "only be on a fixed body"));
     EXPECT_TRUE(fails(world.set_pose(cube, {{1e300, 0, 0}}), bad, "position"));
     EXPECT_TRUE(fails(world.set_velocity(cube, {nan, 0, 0}), bad, "linear velocity"));
     EXPECT_TRUE(fails(world.set_velocity(floor, {1, 0, 0}), bad, "fixed body"));

@@ -1,0 +1,145 @@
+// A joint's motors, springs, friction and limits: which freedom has what, and changing them.
+
+#include "physics/world/world.hpp"
+
+#include "base/internal/try.hpp"
+
+namespace drft {
+
+using namespace physics_detail;
+
+namespace {
+
+constexpr std::size_t first_angular = JointDefinition::first_angular;
+
+/// Edits copies of a joint's definition and drives, and takes them if they are sound.
+Status change(World& world, JointId id, FunctionRef<Status(JointDefinition&, JointDrives&)> edit) {
+    DRFT_TRY(check_joint(world, id));
+    Joint& joint = world.joints[id.index];
+    JointDefinition definition = joint.definition;
+    JointDrives drives = definition.drives ? *definition.drives : JointDrives{};
+    DRFT_TRY(edit(definition, drives));
+    DRFT_TRY(give_drives(world, definition, drives));
+    // A row that comes or goes measures something else.
+    if (JointLayout(definition).lock_count() != JointLayout(joint.definition).lock_count()) joint.forces = {};
+    joint.definition = std::move(definition);
+    world.changed_joints.note(id.index);
+    wake_bodies_of(world, joint);
+    return {};
+}
+
+Result<std::size_t> dof_of(JointAxis axis) {
+    if (axis <= JointAxis::about_z) return static_cast<std::size_t>(axis);
+    return Error(ErrorCode::invalid_argument, "a joint has no axis %u", static_cast<unsigned>(axis));
+}
+
+const char* name_of(std::size_t dof) {
+    constexpr const char* names[] = {"along X", "along Y", "along Z", "about X", "about Y", "about Z"};
+    return names[dof];
+}
+
+} // namespace
+
+namespace physics_detail {
+
+bool JointDefinition::can_move(std::size_t dof) const {
+    switch (kind) {
+    case JointKind::spherical:
+    case JointKind::cone_twist: return dof >= first_angular;
+    case JointKind::fixed: return ranges[dof] == unlimited_range;
+    case JointKind::six_dof: return true;
+    case JointKind::wheel: return dof == suspension || dof == first_angular || dof == steering;
+    default: return dof == main_dof();
+    }
+}
+
+JointMotor JointDefinition::motor_on(std::size_t dof) const {
+    if (drives->motors[dof].max_force > 0) return drives->motors[dof];
+    if (!is_spring(drives->spring) || !can_move(dof) || (kind == JointKind::wheel && dof != suspension)) return {};
+    return {0, std::numeric_limits<float>::infinity(), drives->rest_length, drives->spring};
+}
+
+float JointDefinition::friction_on(std::size_t dof) const {
+    return can_move(dof) && (kind != JointKind::wheel || dof == first_angular) ? drives->friction : 0;
+}
+
+Status check_motor_fits(const JointDefinition& definition, std::size_t dof, const JointMotor& motor) {
+    const bool is_own_axis = definition.kind == JointKind::revolute || definition.kind == JointKind::prismatic;
+    if (!(motor.max_force > 0) || (definition.can_move(dof) && (is_own_axis || !definition.is_locked(dof)))) return {};
+    return Error(ErrorCode::invalid_argument, "a motor cannot drive this joint %s, where it is locked or has no say",
+                 name_of(dof));
+}
+
+Status give_drives(const World& world, JointDefinition& definition, JointDrives drives) {
+    DRFT_TRY(check(definition));
+    DRFT_TRY(check(drives));
+    definition.drives = {};
+    if (!is_spring(drives.spring) && drives.friction == 0 && std::ranges::none_of(drives.limit_springs, is_spring) &&
+        std::ranges::all_of(drives.motors, [](const JointMotor& motor) { return motor.max_force == 0; }))
+        return {};
+    const auto angle = [&](std::size_t axis) {
+        const JointMotor& motor = drives.motors[first_angular + axis];
+        return motor.max_force > 0 ? motor.position.value_or(0) : 0;
+    };
+    drives.orientation = normalize(rotation_by({angle(0), angle(1), angle(2)}));
+    definition.drives = Shared<JointDrives>::make(world.options.allocator, drives);
+    return definition.drives ? Status() : out_of_memory("a joint's motors");
+}
+
+bool is_running(const World& world, const Joint& joint) {
+    const JointDefinition& definition = joint.definition;
+    for (std::size_t dof = 0; definition.drives && dof < JointDefinition::dofs; ++dof) {
+        const JointMotor motor = definition.motor_on(dof);
+        if (motor.speed == 0 || definition.is_locked(dof)) continue;
+        if (!motor.position || is_spring(motor.spring)) return true;
+        // A slow servo would pass for being at rest.
+        const float left = JointReading(definition, frames_of(world, joint)).error_of_drive(dof);
+        if (__builtin_fabsf(left) > __builtin_fabsf(motor.speed) * world.seconds) return true;
+    }
+    return false;
+}
+
+} // namespace physics_detail
+
+Status PhysicsWorld::set_motor(JointId joint, JointMotor motor) {
+    DRFT_TRY(check_joint(*world_, joint));
+    return set_motor(joint, static_cast<JointAxis>(world_->joints[joint.index].definition.main_dof()), motor);
+}
+
+Status PhysicsWorld::set_motor(JointId joint, JointAxis axis, JointMotor motor) {
+    DRFT_TRY_ASSIGN(const std::size_t dof, dof_of(axis));
+    return change(*world_, joint, [&](JointDefinition& definition, JointDrives& drives) {
+        drives.motors[dof] = motor;
+        return check_motor_fits(definition, dof, motor);
+    });
+}
+
+Status PhysicsWorld::set_orientation_motor(JointId joint, const OrientationMotor& motor) {
+    DRFT_TRY(check(Pose{{}, motor.rotation.value_or(Quat{})}, "a motor's"));
+    const DQuat q = normalize(to_double(motor.rotation.value_or(Quat{})));
+    const DVec3 axis = DVec3{q.x, q.y, q.z} * (q.w < 0 ? -1.0 : 1.0);
+    const Vec3 angles = to_float(normalize(axis) * (2 * arc_tangent(length(axis), __builtin_fabs(q.w))));
+    return change(*world_, joint, [&](JointDefinition& definition, JointDrives& drives) -> Status {
+        if (!turns_freely(definition))
+            return Error(ErrorCode::invalid_argument, "an orientation motor needs a joint that turns about every axis");
+        for (std::size_t i = 0; i < 3; ++i)
+            drives.motors[first_angular + i] = {motor.angular_velocity[i], motor.max_torque,
+                                                motor.rotation ? std::optional(angles[i]) : std::nullopt, motor.spring};
+        return {};
+    });
+}
+
+Status PhysicsWorld::set_limits(JointId joint, JointAxis axis, JointRange limits, JointSpring spring) {
+    DRFT_TRY_ASSIGN(const std::size_t dof, dof_of(axis));
+    return change(*world_, joint, [&](JointDefinition& definition, JointDrives& drives) -> Status {
+        const bool is_cone = definition.kind == JointKind::cone_twist;
+        if (!definition.can_move(dof) || definition.kind == JointKind::fixed || (is_cone && axis == JointAxis::about_z))
+            return Error(ErrorCode::invalid_argument, "a joint of this kind has no limits %s", name_of(dof));
+        if (is_cone && dof == JointDefinition::swing) limits.lower = unlimited_range.lower;
+        definition.ranges[dof] = limits;
+        drives.limit_springs[dof] = spring;
+        return {};
+    });
+}
+
+} // namespace drft
