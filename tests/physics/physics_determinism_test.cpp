@@ -7,7 +7,7 @@ TEST(PhysicsDeterminism, AChaoticSceneIsPinnedInEitherOrderOfLoading) {
     Chaos forward(64), backward(64, nullptr, true);
     for (Chaos* chaos : {&forward, &backward}) {
         chaos->run(100);
-        EXPECT_EQ(chaos->hash(), 0x14544C5F321ECC21U) << std::hex << chaos->hash();
+        EXPECT_EQ(chaos->hash(), 0x07D0793626B012ADU) << std::hex << chaos->hash();
     }
     EXPECT_EQ(forward.stage.world.content_fingerprint(), backward.stage.world.content_fingerprint());
     forward.run(1);

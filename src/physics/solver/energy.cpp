@@ -3,9 +3,9 @@
 //     K' <= K + the work of gravity and applied forces + what motors, springs and kinematic bodies could have put in
 //
 // Work is the greater of F.dx and F.(v + v') dt / 2. The first is exact, but would charge the island for being lifted
-// out of an overlap. One that has no contacts is held to the first, since nothing else would damp its errors. What an
+// out of an overlap. One that touches nothing is held to the first, since nothing else would damp its errors. What an
 // island has over its budget is taken from the bodies that gained, in proportion, so one that only coasts beside the
-// trouble keeps its speed.
+// trouble keeps its speed. All this is seen from the island's frame, so that a ship's speed buys its cargo nothing.
 
 #include "physics/solver/solver.hpp"
 
@@ -20,7 +20,7 @@ constexpr float rounding_slack = 1e-5F, falling_slack = 1 / 256.0F;
 /// The solver's noise comes and goes, and clipping only its rises would be a drag. So an island may overdraw by the
 /// energy of a fall of so many steps, and pays that back out of its next losses.
 constexpr float overdraft_steps = 2;
-/// Without contacts it is quieter: it may overdraw by the fall of one step, and this share of its energy.
+/// Without contacts it is quieter: it may overdraw by the fall of half a step, and this share of its energy.
 constexpr float swinging_overdraft = 1e-3F;
 /// A body is calm while its farthest point moves less than so many metres, and less than its width, in a second.
 constexpr float calm_speed = 0.3F;
@@ -46,7 +46,8 @@ void Solver::measure_energy(std::uint32_t body, bool at_end) {
     if (dynamics.inverse_mass == 0 || islands_[places_[body].island].constraint_count == 0) return;
     const Motion& motion = motions_[body];
     const JointedBody* jointed = dynamics.jointed ? &jointed_[body] : nullptr;
-    const Vec3 v = motion.linear_velocity, w = motion.angular_velocity;
+    const Island& island = islands_[places_[body].island];
+    const Vec3 v = motion.linear_velocity - island.frame, w = motion.angular_velocity;
     const float mass = 1 / dynamics.inverse_mass;
     const float spin = std::max(inertia_product(dynamics, jointed, w, w), 0.0F),
                 kinetic = (mass * dot(v, v) + spin) / 2;
@@ -61,17 +62,14 @@ void Solver::measure_energy(std::uint32_t body, bool at_end) {
         turning_work =
             std::max(inertia_product(dynamics, jointed, dynamics.angular_acceleration, motion.rotation), 0.0F);
     // A velocity is half a substep behind its position, so one that has turned round seems to have gained.
-    const Island& island = islands_[places_[body].island];
     const float turned = energy.first_power - dot(force, v), lag = turned * (levels_[island.level].substep / 2);
+    const float work = dot(force, motion.translation - island.frame * seconds_);
+    const float extra = turning_work + falling_slack * dot(force, dynamics.acceleration) * seconds_ * seconds_ +
+                        (turned > length(force) * least_bounce_speed ? lag : 0);
     energy.after = kinetic;
-    if (island.has_contacts) {
-        const float extra = turning_work + falling_slack * dot(force, dynamics.acceleration) * seconds_ * seconds_ +
-                            (turned > length(force) * least_bounce_speed ? lag : 0);
-        energy.work = dot(force, motion.translation) + extra;
-        energy.mean_work = (energy.first_power + dot(force, v)) * (seconds_ / 2) + extra;
-    } else {
-        energy.work = energy.mean_work = dot(force, motion.translation) + turning_work + lag;
-    }
+    energy.work = work + extra;
+    energy.mean_work = (energy.first_power + dot(force, v)) * (seconds_ / 2) + extra;
+    energy.exact_work = work + turning_work + lag;
     energy.speed = length(v) + square_root(spin * reports_[body].spin_lever);
 }
 
@@ -80,18 +78,22 @@ bool Solver::limit_energy() {
     if (levels_.contact_strictness < 1 || levels_.joint_strictness < 1) return true;
     budgets_.clear();
     if (!budgets_.resize(islands_.size())) return false;
+    for (std::uint32_t body = 1; body < places_.size(); ++body)
+        islands_[places_[body].island].is_touching |= reports_[body].touching;
     for (std::uint32_t body = 1; body < places_.size(); ++body) {
         const Place& place = places_[body];
-        if (islands_[place.island].constraint_count == 0) continue;
+        const Island& island = islands_[place.island];
+        if (island.constraint_count == 0) continue;
         Budget& budget = budgets_[place.island];
         const Motion& motion = motions_[body];
         const float reach = reports_[body].reach;
         if (dynamics_[body].inverse_mass == 0) {
-            budget.drive_speed =
-                std::max(budget.drive_speed, length(motion.linear_velocity) + length(motion.angular_velocity) * reach);
+            budget.drive_speed = std::max(budget.drive_speed, length(motion.linear_velocity - island.frame) +
+                                                                  length(motion.angular_velocity) * reach);
             continue;
         }
-        const Energy& energy = energies_[body];
+        Energy& energy = energies_[body];
+        if (!island.is_touching) energy.work = energy.mean_work = energy.exact_work;
         budget.mass += energy.mass;
         budget.before += energy.before;
         budget.after += energy.after;
@@ -99,7 +101,7 @@ bool Solver::limit_energy() {
         budget.mean_work += energy.mean_work;
         budget.gained += energy.gain();
         budget.debt += double{reports_[body].debt} * energy.mass;
-        budget.momentum += to_double(motion.linear_velocity) * double{energy.mass};
+        budget.momentum += to_double(motion.linear_velocity - island.frame) * double{energy.mass};
         budget.links += place.joint_count != 0 ? 1 : 0;
         budget.lying_links += place.joint_count != 0 && place.contact_count != 0 ? 1 : 0;
         budget.is_held |= place.is_held;
@@ -122,13 +124,13 @@ bool Solver::limit_energy() {
     for (std::size_t i = 0; i < budgets_.size(); ++i) {
         Budget& budget = budgets_[i];
         if (budget.mass == 0) continue;
-        const bool swings = !islands_[i].has_contacts;
+        const bool swings = !islands_[i].is_touching;
         const double earned = budget.before * (1 + (swings ? rounding_slack / 10 : rounding_slack)) +
                               std::max(budget.work, budget.mean_work);
         // What cannot be slowed changes the speed of what it strikes by up to twice its own.
         const double root =
             square_root(std::max(earned + budget.motor_work, 0.0)) + budget.drive_speed * square_root(2 * budget.mass);
-        const double fall = (swings ? 1 : overdraft_steps) * seconds_ * islands_[i].weight / budget.mass;
+        const double fall = (swings ? 0.5 : overdraft_steps) * seconds_ * islands_[i].weight / budget.mass;
         const double overdraft = budget.mass * fall * fall / 2 + (swings ? swinging_overdraft * budget.before : 0);
         const double owed = budget.debt + budget.after - root * root;
         if (owed > overdraft && budget.gained > 0)
@@ -150,8 +152,9 @@ bool Solver::limit_energy() {
         const Energy& energy = energies_[body];
         const float lost = energy.after > 0 ? budget.taken * energy.gain() / energy.after : 0;
         const float scale = budget.scale * square_root(std::max(1 - lost, 0.0F));
-        budget.lost_momentum += to_double(motions_[body].linear_velocity) * double{energy.mass * (1 - scale)};
-        motions_[body].linear_velocity *= scale;
+        const Vec3 frame = islands_[places_[body].island].frame, own = motions_[body].linear_velocity - frame;
+        budget.lost_momentum += to_double(own) * double{energy.mass * (1 - scale)};
+        motions_[body].linear_velocity = frame + own * scale;
         motions_[body].angular_velocity *= scale;
         any_free |= !budget.is_held;
     }

@@ -78,13 +78,15 @@ bool Solver::find_islands() {
             island.weight += length(dynamics.acceleration) / dynamics.inverse_mass;
         }
         island.is_driven |= dynamics_[body].inverse_mass == 0;
-        island.has_contacts |= place.contact_count != 0;
+        if (dynamics_[body].inverse_mass == 0) island.frame = motions_[body].linear_velocity;
+        island.is_grounded |= place.is_grounded;
         island.has_locks |= dynamics_[body].locks.any_translation();
         // Most constraints are counted from both their ends.
         island.constraint_count += place.contact_count + joint_work * place.joint_count;
         island.level = std::max(island.level, reports_[body].level);
     }
     for (Island& island : islands_) {
+        if (island.is_grounded || island.has_locks) island.frame = {};
         island.constraint_count = (island.constraint_count + 1) / 2;
         if (island.constraint_count != 0) island.highest_level = levels_.highest_for(island.constraint_count);
         island.level = std::min(island.level, island.highest_level);
@@ -117,6 +119,7 @@ bool Solver::find_articulations() {
         articulation.can_be_direct = articulation.joints.size() > 1 && levels_.joint_strictness == 1;
         float &mass = articulation.mass, lightest_link = 0, &direct_time = articulation.direct_time = -dense_pause;
         float strongest_motor = 0;
+        std::uint32_t welds = 0;
         for (const JointConstraint* joint : articulation.joints.of(articulated_joints_)) {
             for (std::size_t row = joint->layout.first_drive(); row < joint->layout.row_count(); ++row) {
                 const std::size_t dof = joint->layout.dof(row);
@@ -128,6 +131,7 @@ bool Solver::find_articulations() {
                 islands_[articulation.island].is_driven |= motor.speed != 0 || motor.position.has_value();
             }
             direct_time = std::max(direct_time, joint->direct_time);
+            welds += joint->layout.is_weld() ? 1U : 0U;
             for (const std::uint32_t body : {joint->a, joint->b}) {
                 const std::uint32_t joint_count = places_[body].joint_count;
                 if (joint_count != 0) mass += 1 / (dynamics_[body].inverse_mass * static_cast<float>(joint_count));
@@ -135,7 +139,8 @@ bool Solver::find_articulations() {
             }
         }
         articulation.can_be_direct &= direct_time >= 0;
-        articulation.wants_direct = direct_time > 0 || articulation.joints.size() > long_articulation ||
+        // Several welds make a structure that iteration leaves to flutter as it spins.
+        articulation.wants_direct = direct_time > 0 || welds > 1 || articulation.joints.size() > long_articulation ||
                                     mass * lightest_link > heavy_articulation ||
                                     (lightest_link != 0 && strongest_motor > mass * servo_acceleration);
     }

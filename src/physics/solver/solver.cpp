@@ -47,7 +47,7 @@ void Solver::connect_joints() {
     for (std::size_t i = 0; i < joints_.size(); ++i) {
         const JointConstraint& joint = joints_[i];
         const bool movable_a = dynamics_[joint.a].inverse_mass != 0, movable_b = dynamics_[joint.b].inverse_mass != 0;
-        if (joint.a != 0 && joint.b != 0) island_sets_.join(joint.a, joint.b);
+        link(joint.a, joint.b);
         if (movable_a && movable_b) articulation_sets_.join(joint.a, joint.b);
         places_[joint.a].joint_count += movable_a ? 1 : 0;
         places_[joint.b].joint_count += movable_b ? 1 : 0;

@@ -62,7 +62,7 @@ public:
         ++places_[b].contact_count;
         places_[a].is_held |= !movable_b;
         places_[b].is_held |= !movable_a;
-        if (a != 0 && b != 0) island_sets_.join(a, b);
+        link(a, b);
         return contacts_.push_back({index, a, b, 4 * color + (4U - contact.point_count)});
     }
     /// For the contact that was added last.
@@ -112,9 +112,15 @@ private:
 
     struct Place {
         std::uint32_t island = 0, articulation = 0, contact_count = 0, joint_count = 0;
-        /// It has a contact or a joint with something that cannot give way.
-        bool is_held = false;
+        /// It has a contact or a joint with something that cannot give way; with something that does not move.
+        bool is_held = false, is_grounded = false;
     };
+    void link(std::uint32_t a, std::uint32_t b) {
+        if (a != 0 && b != 0)
+            island_sets_.join(a, b);
+        else
+            places_[a + b].is_grounded = true;
+    }
     /// Bodies that constraints connect, kinematic ones included.
     struct Island {
         std::uint32_t body_count = 0, constraint_count = 0;
@@ -126,7 +132,12 @@ private:
         std::uint8_t round = 0;
         /// It has a kinematic body, or a motor or spring that can push.
         bool is_driven = false;
-        bool has_contacts = false, has_locks = false;
+        /// One of its contacts has pushed.
+        bool is_touching = false;
+        bool is_grounded = false, has_locks = false;
+        /// The velocity that its energy is measured against: that of a kinematic body that alone bears it, as a ship
+        /// does.
+        Vec3 frame;
         /// Its errors are multiplied by this.
         float strictness = 1;
         /// Of this round: how far its worst constraint gave way, where over 1 is too far to accept; and whether an
@@ -146,7 +157,7 @@ private:
     };
     /// Of a dynamic body over the step, in joules; see energy.cpp.
     struct Energy {
-        float mass = 0, before = 0, after = 0, work = 0, mean_work = 0;
+        float mass = 0, before = 0, after = 0, work = 0, mean_work = 0, exact_work = 0;
         /// Watts: of the applied force, as the step began.
         float first_power = 0;
         /// Of its farthest point.

@@ -19,10 +19,11 @@ TEST(GeneratedScenes, NothingEscapesGainsEnergyComesApartOrStaysAwake) {
     }
 }
 
-// Thin hulls that fell through, shards that trembled, and chains that froze or were left open.
+// Thin hulls that fell through, shards that trembled, chains that froze or were left open, and rotors and cargo that
+// sped up.
 TEST(GeneratedScenes, ThoseThatOnceFailedHold) {
-    for (const std::uint64_t seed : {104737U, 203439U, 201185U, 204480U, 204029U, 104212U}) {
-        OrdinaryScene scene(seed);
+    for (const std::uint64_t seed : {104737U, 203439U, 201185U, 204480U, 204029U, 104212U, 333379U, 400698U}) {
+        OrdinaryScene scene(seed, seed > 400000);
         EXPECT_EQ(scene.find_fault(), "") << "scene " << seed << ": " << scene.description();
     }
 }

@@ -83,7 +83,7 @@ DVec3 OrdinaryScene::travelled() const {
 
 void OrdinaryScene::dress(BodyOptions& options) {
     options.linear_velocity += room_velocity_;
-    if (dressing_.below(8) == 0) options.locked_rotation = {true, dressing_.below(2) == 0, true};
+    if (dressing_.below(8) == 0) options.locked_rotation = {true, dressing_.below(2) == 0 || settles_, true};
     if (dressing_.below(2) == 0) return;
     options.material = must(
         stage.world.add_material({.friction = options.friction,
