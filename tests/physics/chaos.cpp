@@ -62,6 +62,14 @@ Chaos::Chaos(std::uint32_t body_count, Tasks* tasks, bool reversed)
                                     .friction = i % 5 % 2 == 1 ? 20.0F : 0}));
     }
     must(stage.world.ignore_pair(ids[5], ids[6]));
+    must(stage.world.add_fluid({.bounds = {{-4, -1, -4}, {4, 0.5, 4}}, .current = {0, 0, 0.3F}}));
+    must(stage.world.drive(must(stage.world.add_car({.pose = {{8, 2.6, 0}}, .key = 3})),
+                           {.throttle = 0.6F, .steering = 0.4F}));
+    for (const BodyId holder : {BodyId{}, ids[7]}) {
+        const ClothPin pins[] = {{0, holder}};
+        const ClothOptions options = {.pose = {{holder ? 3.0 : -4.0, 3, -4.2}}, .pins = pins};
+        must(stage.world.set_wind(must(stage.world.add_cloth(ClothGrid{2, 2, 5, 5}, options)), {{1, 0, 4}}));
+    }
 }
 
 void Chaos::advance(Stage& played) const {
@@ -94,6 +102,7 @@ std::uint64_t Chaos::hash() const {
         hash.add_value(state.linear_velocity);
         hash.add_value(state.angular_velocity);
     }
+    hash.add_value(must(stage.world.state(ClothId{1, 1})).bounds);
     return hash.value();
 }
 

@@ -60,6 +60,8 @@ struct CharacterInput {
     FunctionRef<std::optional<GroundSample>(DVec3 position)> ground = {};
     /// Whether crouch is held. Once it is not, the character stands up as soon as there is room.
     bool crouch = false;
+    /// Says which of the bodies that the filter lets through are solid in this move. Borrowed.
+    BodyPredicate accept = {};
 };
 
 enum class CharacterState : std::uint8_t { grounded, airborne, sliding };

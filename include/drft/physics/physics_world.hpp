@@ -6,10 +6,13 @@
 #include <drft/collide/hits.hpp>
 #include <drft/collide/surface.hpp>
 #include <drft/physics/body.hpp>
+#include <drft/physics/cloth.hpp>
 #include <drft/physics/contact.hpp>
 #include <drft/physics/debug.hpp>
+#include <drft/physics/fluid.hpp>
 #include <drft/physics/joint.hpp>
 #include <drft/physics/snapshot.hpp>
+#include <drft/physics/vehicle.hpp>
 
 #include <optional>
 #include <span>
@@ -39,7 +42,7 @@ struct PhysicsOptions {
     float contact_hertz = 30, contact_damping = 10, joint_hertz = 60, joint_damping = 2;
     /// A substep of h seconds divides velocity by 1 + h * damping.
     float linear_damping = 0, angular_damping = 0.05F;
-    FrictionModel friction_model = FrictionModel::box;
+    FrictionModel friction_model = FrictionModel::elliptical;
     bool allow_sleep = true;
     /// Sweeps fast bodies, so that they cannot pass through things.
     bool continuous = true;
@@ -212,6 +215,36 @@ public:
     /// A cone-twist joint's swing is `about_y`, of which only the upper end counts.
     Status set_limits(JointId joint, JointAxis axis, JointRange limits, JointSpring spring = {});
 
+    /// Gives a dynamic body wheels, which are copied.
+    Result<VehicleId> add_vehicle(BodyId chassis, std::span<const WheelOptions> wheels,
+                                  const VehicleOptions& options = {});
+    /// Adds a chassis too.
+    Result<VehicleId> add_car(const CarOptions& car = {});
+    /// Its chassis stays. Removing that removes the vehicle.
+    Status remove_vehicle(VehicleId vehicle);
+    Status drive(VehicleId vehicle, const VehicleInput& input);
+    Result<VehicleState> state(VehicleId vehicle) const;
+    Status list_wheels(VehicleId vehicle, Array<WheelState>& wheels) const;
+
+    /// It copies the mesh, and joins the vertices that are at one place.
+    Result<ClothId> add_cloth(std::span<const Vec3> vertices, std::span<const std::uint32_t> indices,
+                              const ClothOptions& options = {});
+    Result<ClothId> add_cloth(const ClothGrid& grid, const ClothOptions& options = {});
+    Status remove_cloth(ClothId cloth);
+    Status set_wind(ClothId cloth, const Wind& wind);
+    /// Moves the pins that follow joints, over the next step, to where a skinning palette puts their vertices.
+    Status pose_cloth(ClothId cloth, std::span<const Mat4> palette);
+    Result<ClothState> state(ClothId cloth) const;
+    /// One for each vertex, along the world's axes from `ClothState::origin`.
+    Status read_cloth(ClothId cloth, std::span<Vec3> positions, std::span<Vec3> normals = {}) const;
+
+    /// Each of these wakes what is in the fluid.
+    Result<FluidId> add_fluid(const FluidOptions& options = {});
+    Status set_fluid(FluidId fluid, const FluidOptions& options);
+    Status remove_fluid(FluidId fluid);
+    /// Cubic metres, of a body that is not fixed.
+    Result<double> submerged_volume(BodyId body) const;
+
     /// The last step's enters and exits, ordered by A and then by B. Valid until the next step or restore.
     std::span<const ContactEvent> contact_changes() const;
     /// Replaces `events` with those and, in the same order, a stay for every other pair that touches, asleep or not.
@@ -223,7 +256,8 @@ public:
     /// Likewise the hardest contact of each pair that struck in the last step, at no less than so many metres a second.
     /// Its impulse is the whole pair's along its normal.
     Status list_impacts(float least_speed, Array<BodyContact>& impacts) const;
-    /// Likewise the bodies that the last step moved, and those that were added or changed before it.
+    /// Likewise the bodies that the last step moved, and those that were added or changed before it. After a
+    /// restore, those that it may have put back.
     Status list_moved(Array<BodyPose>& poses) const;
     /// Of the last step, and valid until the next step or restore.
     std::span<const SleepEvent> sleep_changes() const;

@@ -99,6 +99,7 @@ bool apply_changes(World& world) {
 }
 
 Status set_ignored(World& world, BodyId a, BodyId b, bool ignored) {
+    DRFT_TRY(check_idle(world));
     DRFT_TRY(check_body(world, a));
     DRFT_TRY(check_body(world, b));
     if (a == b)

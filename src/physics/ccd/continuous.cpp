@@ -66,6 +66,7 @@ public:
         stops_.clear();
         for (int round = 1; round <= sweep_rounds && !swept_.empty(); ++round) {
             is_last_round_ = round == sweep_rounds;
+            patience_ = round <= 2 ? 1 : round == 3 ? 0.5F : 0;
             ++world_.ccd.rounds;
             for (const std::uint32_t rank : swept_) update_fat_bounds(world_, world_.awake[rank]);
             if (!update_pairs(world_)) return false;
@@ -85,6 +86,12 @@ private:
     Stop& stop_of(const Body& body) const {
         const std::uint32_t articulation = articulation_of(body);
         return stops_[articulation != 0 ? articulation : world_.solver.articulation_count() + body.rank];
+    }
+
+    /// Whether one body goes on its way whatever the other, and all that is joined to it, may do.
+    bool overwhelms(const Body& body, const Body& other) const {
+        return !body.is_dynamic() ||
+               body.geometry.mass > overwhelming_mass * world_.solver.mass_behind(other.solver_index());
     }
 
     /// Then it has been swept already, and met nothing.
@@ -222,7 +229,7 @@ private:
         const auto [first, second] = pair.bodies;
         const Body &a = world_.bodies[first], &b = world_.bodies[second];
         const auto can_stop = [&](const Body& body, const Body& other) {
-            return body.is_movable() && (other.order.fixed || !stop_of(body).pinned);
+            return body.is_movable() && (!stop_of(body).pinned || overwhelms(other, body));
         };
         bool b_stops = can_stop(b, a);
         if (!b_stops && !can_stop(a, b)) return;
@@ -252,6 +259,9 @@ private:
             stop.ride = {};
             stop.ride_rotation = {};
             if (stop.time < 1) stop.carrier = no_index;
+            if (stop.time < 1 && stop.pinned && stop.whole_ride == Vec3{} && world_.bodies[stop.blocker].is_fixed() &&
+                articulation_of(world_.bodies[stop.striker]) != 0)
+                stop.time *= patience_;
             // An articulation leaves the line that was swept, which there is no round left to check.
             stop.time_reached *= is_last_round_ && stop.time < 1 ? 0 : stop.time;
             stop.whole_ride *= is_last_round_ && stop.time < 1 ? 0 : stop.time;
@@ -261,7 +271,8 @@ private:
             stop.pinned = stop.pinned || carrier.order.fixed;
             const float from = is_last_round_ && articulation_of(striker) != 0 ? 0 : stop.time;
             const float until = carrier.is_movable() ? stop_of(carrier).time : 1;
-            if (carrier.is_fixed() || until <= from || ((stop.pinned || is_last_round_) && !carrier.order.fixed))
+            if (carrier.is_fixed() || until <= from ||
+                (is_last_round_ ? !carrier.order.fixed : stop.pinned && !overwhelms(carrier, striker)))
                 continue;
             const Vec3 arm =
                 to_float(striker.centre - carrier.centre) + (striker.translation - carrier.translation) * from;
@@ -362,6 +373,9 @@ private:
     Array<bool>& hits_;
     Array<Stop>& stops_;
     bool is_last_round_ = false;
+    /// What is kept of the way to scenery that an articulation has met before. One that is being ground into it would
+    /// use up the rounds by inches, and have none left to get out of the way of what pushes it.
+    float patience_ = 1;
 };
 
 } // namespace

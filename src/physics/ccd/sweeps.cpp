@@ -22,6 +22,12 @@ float graze_depth(float thickness, float reach) {
         {graze_ratio * thickness, std::min(seam_height, 3 * graze_ratio * thickness), 1e-5F * reach, 1e-6F});
 }
 
+/// Sinking into what does not give way is plain to see, so there a thick body counts as thinner: its graze is 2 cm, or
+/// a fiftieth of its width.
+float against_scenery(float thickness) {
+    return std::min(thickness, std::max(0.02F, 0.04F * thickness) / graze_ratio);
+}
+
 /// How far one thing may move against another before contacts, which are found within the margin, miss an impact.
 float travel_within(float margin, float thickness) {
     return 0.75F * margin + graze_depth(thickness, 0);
@@ -41,8 +47,8 @@ Vec3 rotation_reach(Vec3 rotation, float reach) {
 
 /// The thickness that bounds how deep two bodies may overlap: what cannot give way has no say.
 float thinner(const Body& a, float thickness_a, const Body& b, float thickness_b) {
-    if (b.is_fixed() || (a.is_dynamic() && !b.is_dynamic())) return thickness_a;
-    return b.is_dynamic() && !a.is_dynamic() ? thickness_b : std::min(thickness_a, thickness_b);
+    if (a.is_dynamic() && b.is_dynamic()) return std::min(thickness_a, thickness_b);
+    return against_scenery(b.is_dynamic() ? thickness_b : thickness_a);
 }
 
 /// Finds an overlap of the query's depth, and then goes back to where it began.
@@ -65,7 +71,7 @@ class ChildSweep {
 public:
     ChildSweep(const Body& body, const ChildShape& child, const ChildPath& path, SweepGoal goal)
         : sweep_(sweep_of(body, child, body.centre)), path_(path), motion_(path), goal_(goal),
-          thickness_(child.thickness), depth_(graze_depth(child.thickness, child.reach)) {}
+          thickness_(child.thickness), depth_(graze_depth(against_scenery(child.thickness), child.reach)) {}
 
     /// Holds the child however it turns, before it moves along its chord.
     Aabb bounds() const {
@@ -285,7 +291,8 @@ float sweep_against_fixed(const World& world, const Body& body, const ChildShape
     const Body& other = world.bodies[fixed];
     const ChildPath path(body, child, body.centre);
     const float seen = std::min(margin_between(body, other), child.lookahead);
-    if (goal != SweepGoal::unheld && path.travel() <= travel_within(seen, child.thickness)) return never;
+    if (goal != SweepGoal::unheld && path.travel() <= travel_within(seen, against_scenery(child.thickness)))
+        return never;
     const DVec3 start = body.centre + to_double(path.start);
     const DAabb covered = grown(merge(DAabb{start, start}, start + to_double(path.chord)), 1.001 * path.radius());
     if (!overlaps(covered, to_double(other.bounds))) return never;

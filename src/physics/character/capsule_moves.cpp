@@ -1,5 +1,6 @@
 #include "physics/character/capsule_moves.hpp"
 
+#include "collide/internal/surface_access.hpp"
 #include "physics/character/character_body.hpp"
 
 #include <algorithm>
@@ -15,6 +16,19 @@ constexpr int max_carries = 4;
 constexpr double crushing_depth = 0.005;
 /// Metres a second at which a character that is being crushed slips out.
 constexpr double easing_speed = 3;
+
+/// Whether the face of a mesh that crushes it has passed its centre. Nothing of a mesh's inside can be touched.
+bool is_inside_mesh(const CharacterData& character, const PhysicsWorld& world) {
+    if (!character.crusher) return false;
+    const Result<Surface> surface = world.surface_of(character.crusher);
+    if (!surface) return false;
+    const DVec3 way = character.crush_direction;
+    const auto face = world.cast_ray({character.position, way * double{length(extent(surface->bounds()))}}, {},
+                                     [&](BodyId body) { return body == character.crusher; });
+    if (!face) return false;
+    const Vec3 normal = plane_of(collide_detail::triangle_of(*surface, face->triangle)).normal;
+    return dot(to_double(rotate(world.state(character.crusher)->pose.rotation, normal)), way) > 0;
+}
 
 } // namespace
 
@@ -40,11 +54,13 @@ DVec3 Barriers::clip(DVec3 wanted) const {
     return best;
 }
 
-CapsuleMoves::CapsuleMoves(const CharacterData& character, const PhysicsWorld& world)
-    : character_(character), world_(world), up_(character.up), rotation_(character.pose().rotation) {}
+CapsuleMoves::CapsuleMoves(const CharacterData& character, const PhysicsWorld& world, BodyPredicate accept)
+    : character_(character), world_(world), up_(character.up), rotation_(character.pose().rotation), accept_(accept),
+      is_engulfed_(is_inside_mesh(character, world)) {}
 
 bool CapsuleMoves::is_in_the_way(BodyId body) const {
-    return body != character_.body && (!in_the_way_ || in_the_way_(body));
+    return (!character_.body || meets(character_, world_, body)) && !(is_engulfed_ && body == character_.crusher) &&
+           (!accept_ || accept_(body)) && (!in_the_way_ || in_the_way_(body));
 }
 
 bool CapsuleMoves::is_light(BodyId body) const {
@@ -261,7 +277,8 @@ Clearing CapsuleMoves::freed(DVec3 from) const {
 
 Clearing CapsuleMoves::eased_out(DVec3 from, double seconds) const {
     Overlaps overlaps = overlaps_at(from);
-    if (std::ranges::count(overlaps.all(), character_.crusher, &Overlaps::Item::body) == 0) return freed(from);
+    if (!is_engulfed_ && std::ranges::count(overlaps.all(), character_.crusher, &Overlaps::Item::body) == 0)
+        return freed(from);
     for (Overlaps::Item& item : overlaps.all()) {
         const Result<Vec3> velocity = world_.velocity_at(item.body, from);
         const double following = velocity ? std::max(0.0, dot(to_double(*velocity), item.outward)) : 0;

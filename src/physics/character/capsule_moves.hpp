@@ -60,7 +60,7 @@ struct Clearing {
 /// Ways to move a character's capsule. They change neither it nor the world.
 class CapsuleMoves {
 public:
-    CapsuleMoves(const CharacterData& character, const PhysicsWorld& world);
+    CapsuleMoves(const CharacterData& character, const PhysicsWorld& world, BodyPredicate accept);
 
     Quat rotation() const { return rotation_; }
     /// Slides along whatever it meets of what is `in_the_way`.
@@ -81,6 +81,7 @@ public:
     /// takes only a short step, and none against the way that it was first pushed.
     Clearing eased_out(DVec3 from, double seconds) const;
 
+    bool is_in_the_way(BodyId body) const;
     /// Whether it could rise so far.
     bool has_headroom(double height) const;
     /// Whether a body is dynamic, lighter than the character, and not that of another.
@@ -110,7 +111,6 @@ private:
         std::size_t count = 0;
     };
 
-    bool is_in_the_way(BodyId body) const;
     Overlaps overlaps_at(DVec3 position) const;
     std::optional<Touch> advance(DVec3& position, DVec3 delta) const;
     Slide slide(DVec3 from, DVec3 delta, bool flying) const;
@@ -127,7 +127,9 @@ private:
     const PhysicsWorld& world_;
     DVec3 up_;
     Quat rotation_;
-    BodyPredicate in_the_way_;
+    /// The caller's, and that of one shove.
+    BodyPredicate accept_, in_the_way_;
+    bool is_engulfed_;
 };
 
 } // namespace drft::physics_detail

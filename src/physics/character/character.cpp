@@ -198,7 +198,7 @@ BodyId Character::crusher() const {
 
 std::size_t Character::find_contacts(const PhysicsWorld& world, std::span<BodyManifold> contacts) const {
     return world.find_contacts(data_->shape(), data_->pose(), static_cast<float>(4 * character_skin), contacts,
-                               data_->options.filter, [&](BodyId body) { return body != data_->body; });
+                               data_->options.filter, [&](BodyId body) { return meets(*data_, world, body); });
 }
 
 } // namespace drft

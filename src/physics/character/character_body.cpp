@@ -16,6 +16,8 @@ namespace {
 
 /// Metres a second; less is the solver's noise, and would keep the body awake.
 constexpr double least_blow = 1e-3;
+/// And from which an upward one is more than the ground's own jolt.
+constexpr double lifting_blow = 1.5;
 
 float mass_of(const CharacterData& character) {
     return static_cast<float>(std::max(character.options.mass, 1e-3));
@@ -43,11 +45,19 @@ bool is_character_body(const PhysicsWorld& world, BodyId body) {
     return world.holds(body) && WorldAccess::of(world).bodies[body.index].is_character;
 }
 
+bool meets(const CharacterData& character, const PhysicsWorld& world, BodyId other) {
+    if (!is_character_body(world, character.body)) return true;
+    const Body &own = WorldAccess::of(world).bodies[character.body.index],
+               &theirs = WorldAccess::of(world).bodies[other.index];
+    return other != character.body && (own.layer & theirs.mask) != 0 && (theirs.layer & own.mask) != 0 &&
+           !world.pair_ignored(character.body, other);
+}
+
 void take_blows(CharacterData& character, const PhysicsWorld& world) {
     if (!is_character_body(world, character.body)) return;
     const DVec3 now = to_double(WorldAccess::of(world).bodies[character.body.index].linear_velocity);
     DVec3 blow = now - character.body_velocity;
-    if (character.is_grounded()) blow = character.flattened(blow);
+    if (character.is_grounded() && dot(blow, character.up) < lifting_blow) blow = character.flattened(blow);
     if (length(blow) < least_blow) return;
     character.blow_direction = normalize(blow);
     // One that already runs that way as fast is not sped up.

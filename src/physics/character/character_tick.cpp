@@ -24,14 +24,14 @@ class Tick {
 public:
     Tick(CharacterData& character, PhysicsWorld& world, double seconds, const CharacterInput& input)
         : self_(character), options_(character.options), world_(world), seconds_(seconds), input_(input),
-          moves_(character, world) {}
+          moves_(character, world, input.accept) {}
 
     void run() {
         const DVec3 before = self_.position;
         take_blows(self_, world_);
         ride();
         if (!self_.crusher)
-            self_.position = struck_by_fast_bodies(self_, moves_.rotation(), world_, self_.position - before, seconds_);
+            self_.position = struck_by_fast_bodies(self_, moves_, world_, self_.position - before, seconds_);
         if (input_.crouch) set_crouching(true);
         get_clear();
         if (!input_.crouch) set_crouching(false);

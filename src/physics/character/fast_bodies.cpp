@@ -4,7 +4,6 @@
 
 #include "physics/character/fast_bodies.hpp"
 
-#include "physics/character/capsule_moves.hpp"
 #include "physics/world/world.hpp"
 
 namespace drft::physics_detail {
@@ -16,11 +15,12 @@ constexpr double farthest_travel = 2.5;
 
 } // namespace
 
-DVec3 struck_by_fast_bodies(const CharacterData& character, Quat rotation, const PhysicsWorld& given, DVec3 carried,
-                            double seconds) {
+DVec3 struck_by_fast_bodies(const CharacterData& character, const CapsuleMoves& moves, const PhysicsWorld& given,
+                            DVec3 carried, double seconds) {
     const World& world = WorldAccess::of(given);
     const CharacterOptions& options = character.options;
     const DVec3 position = character.position;
+    const Quat rotation = moves.rotation();
     std::uint32_t striker = no_index;
     DVec3 push;
     const DAabb reach = grown(DAabb{position, position}, character.height() + farthest_travel);
@@ -39,7 +39,7 @@ DVec3 struck_by_fast_bodies(const CharacterData& character, Quat rotation, const
             return;
         const std::optional<BodyHit> hit =
             given.cast_shape(character.shape(), {position + travel, rotation}, -travel, options.filter,
-                             [&](BodyId any) { return any.index == slot; });
+                             [&](BodyId any) { return any.index == slot && moves.is_in_the_way(any); });
         if (!hit || world.id_of(slot) == character.footing.body) return;
         const DVec3 normal = to_double(hit->normal);
         const DVec3 own = normal * (dot(normal, travel) * (1 - hit->fraction) + character_skin);
@@ -50,7 +50,7 @@ DVec3 struck_by_fast_bodies(const CharacterData& character, Quat rotation, const
     if (striker == no_index) return position;
     const std::optional<BodyHit> wall =
         given.cast_shape(character.shape(), {position, rotation}, push, options.filter,
-                         [&](BodyId any) { return any.index != striker && any != character.body; });
+                         [&](BodyId any) { return any.index != striker && moves.is_in_the_way(any); });
     return position + push * (wall ? std::max(wall->fraction - character_skin / length(push), 0.0) : 1);
 }
 

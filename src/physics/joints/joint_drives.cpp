@@ -14,6 +14,7 @@ constexpr std::size_t first_angular = JointDefinition::first_angular;
 
 /// Edits copies of a joint's definition and drives, and takes them if they are sound.
 Status change(World& world, JointId id, FunctionRef<Status(JointDefinition&, JointDrives&)> edit) {
+    DRFT_TRY(check_idle(world));
     DRFT_TRY(check_joint(world, id));
     Joint& joint = world.joints[id.index];
     JointDefinition definition = joint.definition;
@@ -84,6 +85,39 @@ Status give_drives(const World& world, JointDefinition& definition, JointDrives 
     drives.orientation = normalize(rotation_by({angle(0), angle(1), angle(2)}));
     definition.drives = Shared<JointDrives>::make(world.options.allocator, drives);
     return definition.drives ? Status() : out_of_memory("a joint's motors");
+}
+
+// A servo knows only the masses of its own two bodies, so it learns what they drag along. At full strength it shows
+// all that it can do. Short of that it shows the least, and a weight that it bears leaves it g (F / weight - 1) to stop
+// with.
+void learn_agility(World& world, Joint& joint, const JointFrames& frames) {
+    const JointDefinition& definition = joint.definition;
+    const auto is_servo = [](const JointMotor& motor) {
+        return motor.max_force > 0 && motor.position && !is_spring(motor.spring);
+    };
+    if (std::ranges::none_of(definition.drives->motors, is_servo)) return;
+    const JointReading reading(definition, frames);
+    const Body &a = world.bodies[joint.link.bodies[0]], &b = world.bodies[joint.link.bodies[1]];
+    const Motion &of_a = world.solver.motion(a.solver_index()), &of_b = world.solver.motion(b.solver_index());
+    for (std::size_t dof = 0; dof < JointDefinition::dofs; ++dof) {
+        const JointMotor& motor = definition.drives->motors[dof];
+        if (!is_servo(motor) || definition.is_locked(dof)) continue;
+        const JointRow row = reading.driving(dof);
+        const auto rate_of = [&](const auto& first, const auto& second) {
+            return dot(row.linear, second.linear_velocity - first.linear_velocity) +
+                   (dot(row.angular[1], second.angular_velocity) - dot(row.angular[0], first.angular_velocity));
+        };
+        const float rate = rate_of(of_a, of_b), force = joint.forces.loads.driving[dof];
+        const float seen = __builtin_fabsf(rate - rate_of(a, b)) / world.seconds,
+                    used = __builtin_fabsf(force) / motor.max_force;
+        const float gravity = length(world.options.gravity);
+        float& agility = joint.agility[dof / first_angular];
+        agility = used > 0.99F ? seen : std::max(agility, seen);
+        if (used <= 0.99F && force * rate < 0 && seen < gravity / 100)
+            agility = std::min(agility, gravity * (1 - used) / used);
+        // One that is held up must still get going afterwards.
+        agility = agility < 1e10F ? std::max(agility, __builtin_fabsf(reading.error_of_drive(dof)) / 20) : 1e10F;
+    }
 }
 
 bool is_running(const World& world, const Joint& joint) {

@@ -151,6 +151,7 @@ JointFrames frames_of(const World& world, const Joint& joint) {
 } // namespace physics_detail
 
 Result<JointId> PhysicsWorld::add_joint(const JointOptions& options) {
+    DRFT_TRY(check_idle(*world_));
     World& world = *world_;
     const BodyId a = options.body_a ? options.body_a : set_body, b = options.body_b ? options.body_b : set_body;
     DRFT_TRY(check_body(world, a));
@@ -191,6 +192,7 @@ Result<JointId> PhysicsWorld::add_joint(const JointOptions& options) {
 }
 
 Status PhysicsWorld::remove_joint(JointId joint) {
+    DRFT_TRY(check_idle(*world_));
     DRFT_TRY(check_joint(*world_, joint));
     wake_bodies_of(*world_, world_->joints[joint.index]);
     physics_detail::remove_joint(*world_, joint.index);

@@ -1,7 +1,7 @@
 // A world as lines.
 
 #include "collide/internal/obstacles.hpp"
-#include "physics/world/world.hpp"
+#include "physics/vehicle/tyres.hpp"
 
 #include "base/internal/elementary.hpp"
 
@@ -125,6 +125,29 @@ void draw_joint(const World& world, const Joint& joint, DebugLineSink sink, cons
     }
 }
 
+void draw_cloth(const Cloth& cloth, DebugLineSink sink) {
+    const Pen pen(sink, cloth.state.is_asleep() ? DebugLineKind::asleep : DebugLineKind::awake, {cloth.state.origin});
+    for (const ClothBatch<2>& batch : cloth.definition->edges)
+        for (std::size_t lane = 0; lane < batch_width && batch.particles[0][lane] != batch.particles[1][lane]; ++lane)
+            pen.line(to_double(cloth.elements[batch.particles[0][lane]].position),
+                     to_double(cloth.elements[batch.particles[1][lane]].position));
+}
+
+void draw_components(const World& world, DebugLineSink sink, const DAabb& within) {
+    for (const Cloth& cloth : world.cloths)
+        if (cloth && overlaps(collide_detail::moved(to_double(cloth.state.bounds), cloth.state.origin), within))
+            draw_cloth(cloth, sink);
+    for (const Vehicle& vehicle : world.vehicles) {
+        if (!vehicle) continue;
+        const Body& chassis = world.bodies[vehicle.definition->chassis.index];
+        for (std::size_t i = 0; i < vehicle.elements.size() && overlaps(to_double(chassis.bounds), within); ++i) {
+            const Pose pose = pose_of_wheel(chassis, vehicle, i);
+            Pen(sink, kind_of(chassis), {pose.position, pose.rotation * y_to_axle})
+                .shape(vehicle.definition->wheels[i].shape);
+        }
+    }
+}
+
 } // namespace
 
 void PhysicsWorld::draw(DebugLineSink line, const DebugDrawOptions& options) const {
@@ -133,6 +156,7 @@ void PhysicsWorld::draw(DebugLineSink line, const DebugDrawOptions& options) con
         if (const Body& body = world.bodies[slot];
             world.bodies.is_live(slot) && body.enabled && overlaps(to_double(body.bounds), options.within))
             draw_body(world, body, line, options);
+    if (options.shapes) draw_components(world, line, options.within);
     for (std::uint32_t index = 0; options.joints && index < world.joints.size(); ++index)
         if (world.joints.is_live(index) && !world.joints[index].broken)
             draw_joint(world, world.joints[index], line, options.within);

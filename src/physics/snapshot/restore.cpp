@@ -1,6 +1,6 @@
 // Builds a new world from saved bytes, trusting none of them, and only then puts it in place of the old.
 
-#include "physics/snapshot/saved_state.hpp"
+#include "physics/snapshot/byte_io.hpp"
 
 #include "base/internal/try.hpp"
 
@@ -12,59 +12,6 @@ namespace drft {
 using namespace physics_detail;
 
 namespace {
-
-/// Past the end it leaves values as they are, and remembers that it did.
-class Reader {
-public:
-    Reader(Bytes bytes, std::uint32_t of_version) : version(of_version), rest_(bytes) {}
-
-    template <class... Values>
-    void operator()(Values&... values) {
-        (get(values), ...);
-    }
-    template <class Value>
-    Value next() {
-        Value value = {};
-        get(value);
-        return value;
-    }
-    template <class Record>
-    void record(Record& record) {
-        if (version == 1) return fields(*this, record);
-        const std::size_t size = next<std::uint16_t>();
-        overran_ |= size > rest_.size();
-        if (overran_) return;
-        Reader inner(rest_.first(size), version);
-        fields(inner, record);
-        rest_ = rest_.subspan(size);
-    }
-    bool overran() const { return overran_; }
-    std::size_t remaining() const { return rest_.size(); }
-
-    const std::uint32_t version;
-
-private:
-    void get(bool& value) {
-        std::uint8_t byte = value ? 1 : 0;
-        get(byte);
-        value = byte != 0;
-    }
-    template <class Value>
-    void get(Value& value) {
-        overran_ |= rest_.size() < sizeof value;
-        if (overran_) return;
-        std::memcpy(static_cast<void*>(&value), rest_.data(), sizeof value);
-        rest_ = rest_.subspan(sizeof value);
-    }
-
-    Bytes rest_;
-    bool overran_ = false;
-};
-
-Status require(bool holds, const char* fault) {
-    if (holds) return {};
-    return Error(ErrorCode::malformed, "%s", fault);
-}
 
 bool is_unit(Quat q) {
     return std::abs((q.x * q.x + q.y * q.y) + (q.z * q.z + q.w * q.w) - 1) < 1e-3F;
@@ -90,6 +37,7 @@ public:
         DRFT_TRY(check_serials());
         DRFT_TRY(each("pair", [&](std::uint32_t) { return read_pair(); }));
         DRFT_TRY(each("event", [&](std::uint32_t) { return read_exit(); }));
+        if (saved.has_components) DRFT_TRY(read_components(*world_, in_));
         if (with_caches) DRFT_TRY(read_caches());
         DRFT_TRY(require(!in_.overran(), "it stops short"));
         DRFT_TRY(require(!with_caches || in_.remaining() == 0, "it has bytes left over"));
@@ -302,9 +250,11 @@ private:
             body.torque = saved.torque;
             body.seconds_to_target = saved.seconds_to_target;
             body.is_character = saved.is_character;
+            DRFT_TRY(check_vector(body.target = saved.target, "its target"));
             if (saved.part_count == 0 && saved.material_count != 0)
                 DRFT_TRY(read_triangle_materials(body, saved.material_count));
             DRFT_TRY(admit(world, slot, body));
+            if (!world.moved.push_back(slot)) return out_of_memory("a body");
         }
         if (!body.is_fixed()) {
             buffer_move(world, slot);
@@ -398,7 +348,8 @@ private:
             Joint& joint = world.joints[slot];
             joint_cache_fields(in_, joint);
             sound &= all_bounded(joint.forces.loads.holding) && all_bounded(joint.forces.loads.driving) &&
-                     all_bounded({{joint.forces.loads.tension, joint.direct_time}});
+                     all_bounded({{joint.forces.loads.tension, joint.direct_time}}) && all_bounded(joint.agility) &&
+                     std::min(joint.agility[0], joint.agility[1]) >= 0;
         }
         for (const std::uint32_t index : pairs_) {
             Pair& pair = world.pairs[index];
@@ -454,6 +405,7 @@ Result<Owned<World>> read_world(const World& old, Bytes bytes, const RestoreOpti
 } // namespace
 
 Status PhysicsWorld::restore(Bytes bytes, const RestoreOptions& options) {
+    DRFT_TRY(check_idle(*world_));
     Result<Owned<World>> restored = read_world(*world_, bytes, options);
     if (restored) {
         world_ = std::move(*restored);

@@ -1,4 +1,4 @@
-#include "physics/snapshot/saved_state.hpp"
+#include "physics/snapshot/byte_io.hpp"
 
 #include <tuple>
 
@@ -7,34 +7,6 @@ namespace drft {
 using namespace physics_detail;
 
 namespace {
-
-/// With no place to write, it only counts.
-struct Writer {
-    static constexpr std::uint32_t version = saved_version;
-
-    std::byte* out = nullptr;
-    std::size_t size = sizeof(SavedHeader);
-
-    template <class... Values>
-    void operator()(const Values&... values) {
-        (put(&values, sizeof values), ...);
-    }
-    void put(const void* from, std::size_t count) {
-        if (out != nullptr) std::memcpy(out + size, from, count);
-        size += count;
-    }
-    template <class Record>
-    void cache(Record copy) {
-        fields(*this, copy);
-    }
-    template <class Record>
-    void record(Record copy) {
-        Writer counter = {nullptr, 0};
-        fields(counter, copy);
-        (*this)(static_cast<std::uint16_t>(counter.size));
-        fields(*this, copy);
-    }
-};
 
 // Masses and speeds near their limits can overflow a cached force. It is saved as none, so the bytes still restore.
 
@@ -99,7 +71,7 @@ void write_bodies(const World& world, ShapeNumbers& shapes, Writer& out) {
                              static_cast<std::uint32_t>(body.geometry.parts.size()),
                              body.geometry.surface ? identity_of(body) : collide_detail::SurfaceIdentity{},
                              static_cast<std::uint32_t>(material_count), body.is_awake() && !body.was_awake,
-                             body.seconds_to_target, body.is_character});
+                             body.seconds_to_target, body.is_character, body.target});
         for (const ChildShape& part : body.geometry.parts) {
             const std::uint32_t number = shapes.number_of(part.shape);
             out(part.pose, number);
@@ -116,7 +88,7 @@ void write_bodies(const World& world, ShapeNumbers& shapes, Writer& out) {
 
 void write_world(const World& world, ShapeNumbers& shapes, std::span<const std::uint32_t> pairs,
                  std::span<const RankedEvent> exits, Writer& out) {
-    out.record(SavedWorld{world.options, count_of(world.materials)});
+    out.record(SavedWorld{world.options, count_of(world.materials), true});
     for (const PhysicsMaterial& material : world.materials) out.record(material);
     out(world.steps, world.next_serial);
     write_bodies(world, shapes, out);
@@ -135,6 +107,7 @@ void write_world(const World& world, ShapeNumbers& shapes, std::span<const std::
     }
     out(static_cast<std::uint32_t>(exits.size()));
     for (const RankedEvent& exit : exits) out.record(exit);
+    write_components(world, out);
 
     for (std::uint32_t slot = 0; slot < world.bodies.size(); ++slot)
         if (world.bodies[slot].is_dynamic()) cache_fields(out, world.bodies[slot]);

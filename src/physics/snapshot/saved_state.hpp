@@ -67,11 +67,14 @@ struct SavedBody {
     bool has_woken = false;
     double seconds_to_target = 0;
     bool is_character = false;
+    DVec3 target = {};
 };
 
 struct SavedWorld {
     PhysicsOptions options;
     std::uint32_t material_count = 0;
+    /// Fluids, vehicles and cloths follow the events.
+    bool has_components = false;
 };
 
 struct SavedJoint {
@@ -105,7 +108,7 @@ void fields(auto& io, SavedWorld& world) {
     PhysicsOptions& o = world.options;
     io(o.gravity, o.substeps, o.iterations, o.speculative_margin, o.contact_hertz, o.contact_damping, o.joint_hertz,
        o.joint_damping, o.linear_damping, o.angular_damping, o.friction_model, o.allow_sleep, o.continuous);
-    if (io.version > 1) io(world.material_count);
+    if (io.version > 1) io(world.material_count, world.has_components);
 }
 
 void fields(auto& io, SavedBody& body) {
@@ -129,6 +132,7 @@ void fields(auto& io, SavedBody& body) {
     optional_field(io, o.custom_mass.centre);
     optional_field(io, o.custom_mass.inertia);
     io(body.is_character);
+    if (body.seconds_to_target > 0) io(body.target);
 }
 
 void fields(auto& io, JointSpring& spring) {
@@ -174,7 +178,8 @@ void cache_fields(auto& io, auto& body) {
 }
 
 void joint_cache_fields(auto& io, auto& joint) {
-    io(joint.forces.loads.holding, joint.forces.loads.driving, joint.forces.loads.tension, joint.direct_time);
+    io(joint.forces.loads.holding, joint.forces.loads.driving, joint.forces.loads.tension, joint.direct_time,
+       joint.agility);
 }
 
 /// Of a pair that is near.

@@ -9,6 +9,8 @@
 
 #include "physics/world/world.hpp"
 
+#include "base/internal/try.hpp"
+
 #include <numeric>
 
 namespace drft {
@@ -30,7 +32,7 @@ struct physics_detail::SnapshotData {
 
     explicit SnapshotData(Allocator* allocator)
         : materials(allocator), bodies(allocator), joints(allocator), pairs(allocator), contacts(allocator),
-          pending_events(allocator), crowd(allocator) {}
+          pending_events(allocator), crowd(allocator), components(allocator) {}
 
     std::uint64_t world_identity = 0, epoch = 0;
     PhysicsOptions options;
@@ -44,6 +46,7 @@ struct physics_detail::SnapshotData {
     std::size_t live_pairs = 0;
     Array<RankedEvent> pending_events;
     Array<std::uint32_t> crowd;
+    WorldComponents components;
 };
 
 namespace {
@@ -165,7 +168,9 @@ void copy_into(Array<T>& to, const Array<T>& from) {
 }
 
 bool keep(World& world, SnapshotData& kept) {
-    if (!list_differences(world, kept) || !make_room(kept, world)) return false;
+    if (!list_differences(world, kept) || !make_room(kept, world) || !kept.components.make_room_for(world))
+        return false;
+    kept.components.copy(world, kept.world_identity == world.identity);
     drop_pairs(kept, world.listed_bodies);
     static_cast<void>(kept.bodies.resize(world.bodies.size()));
     static_cast<void>(kept.joints.resize(world.joints.size()));
@@ -189,7 +194,10 @@ public:
     Rollback(World& world, const SnapshotData& kept) : world_(world), kept_(kept) {}
 
     bool run() {
-        if (!list_differences(world_, kept_) || !make_room()) return false;
+        if (!list_differences(world_, kept_) || !make_room() || !world_.make_room_for(kept_.components)) return false;
+        const bool is_own = kept_.world_identity == world_.identity;
+        world_.copy(kept_.components, is_own);
+        if (!is_own) world_.restamp();
         const std::span<const std::uint32_t> bodies = world_.listed_bodies, joints = world_.listed_joints;
         for (const std::uint32_t slot : joints)
             if (world_.joints.is_live(slot)) unlink_joint(world_, slot);
@@ -203,7 +211,10 @@ public:
         for (const std::uint32_t slot : bodies)
             if (is_live(generation_of(slot))) restore_pairs(slot);
         for (const std::uint32_t slot : joints) restore_joint(slot);
-        for (const std::uint32_t slot : bodies) world_.changed_bodies.note(slot);
+        for (const std::uint32_t slot : bodies) {
+            world_.changed_bodies.note(slot);
+            if (slot != set_slot && world_.bodies.is_live(slot)) world_.moved.push_back_reserved(slot);
+        }
         end_epoch(world_);
         return true;
     }
@@ -236,7 +247,7 @@ private:
                world_.changed_bodies.reserve(slots) && world_.changed_joints.reserve(kept_.joints.size()) &&
                reserve_pairs(world_, pairs, contacts) && has_room(world_.materials, kept_.materials.size()) &&
                world_.fixed_tree.reserve(slots, insertions) && world_.moving_tree.reserve(slots, insertions) &&
-               has_room(world_.awake, slots) && has_room(world_.fresh, 2 * slots) &&
+               has_room(world_.awake, slots) && has_room(world_.moved, slots) && has_room(world_.fresh, 2 * slots) &&
                world_.move_buffer.reserve_more(slots) && has_room(world_.crowd, kept_.crowd.size()) &&
                has_room(world_.pending_events, kept_.pending_events.size());
     }
@@ -358,6 +369,7 @@ private:
 } // namespace
 
 Status PhysicsWorld::save_snapshot(PhysicsSnapshot& snapshot) {
+    DRFT_TRY(check_idle(*world_));
     Allocator* allocator = world_->options.allocator;
     Owned<SnapshotData> first =
         snapshot.empty() ? Owned<SnapshotData>::make(allocator, allocator) : Owned<SnapshotData>();
@@ -368,6 +380,7 @@ Status PhysicsWorld::save_snapshot(PhysicsSnapshot& snapshot) {
 }
 
 Status PhysicsWorld::restore_snapshot(const PhysicsSnapshot& snapshot) {
+    DRFT_TRY(check_idle(*world_));
     if (snapshot.empty()) return Error(ErrorCode::invalid_argument, "nothing has been saved in this snapshot");
     return Rollback(*world_, *snapshot.data_).run() ? Status() : out_of_memory("restoring a physics snapshot");
 }

@@ -19,6 +19,8 @@ namespace drft::physics_detail {
 DRFT_LANES_BEGIN
 namespace {
 
+/// Metres a second below which a contact does not count as sliding.
+constexpr float sticking_speed = 0.02F;
 /// A point that is farther off than the nearest by this many metres, or this share of the thinner body's thickness,
 /// has no say in where friction acts.
 constexpr float friction_reach = 0.005F, friction_reach_ratio = 0.25F;
@@ -79,7 +81,7 @@ struct RollingRow {
 struct Constraint {
     std::uint32_t a[batch_width], b[batch_width];
     unsigned point_count, movable_a, movable_b;
-    bool bouncy, jointed, has_belts, resists_rolling;
+    bool bouncy, jointed, has_belts, resists_rolling, slides;
     F inverse_mass_a, inverse_mass_b, friction, bias_rate, mass_scale, impulse_scale, push_speed, thickness;
     V normal, twist_a, twist_b;
     F twist_mass, twist_impulse, steady_impulse, leak;
@@ -94,6 +96,8 @@ struct Constraint {
     F sinking;
     /// From its traits: the surface velocity along each tangent.
     F belt[2], rolling_lever;
+    /// As the step begins, if any lane slides.
+    F sliding_speed;
     RollingRow rolling[2];
 
     DRFT_INLINE void push(const V& impulse, Velocity& of_a, Velocity& of_b) const {
@@ -264,6 +268,12 @@ void prepare(const ContactWork& work, const ContactBatch& given, Constraint& bat
     batch.carrier_spin =
         select(dot(across_a, across_a) > dot(across_b, across_b), dot(normal.v, a.angular), dot(normal.v, b.angular));
     batch.slid[0] = batch.slid[1] = zero();
+    F sliding[2];
+    for (std::size_t i = 0; i < 2; ++i)
+        sliding[i] = (dot(batch.tangents[i].direction, b.linear - a.linear) + batch.tangents[i].angular.speed(a, b)) +
+                     (batch.has_belts ? batch.belt[i] : zero());
+    batch.sliding_speed = max(max(abs(sliding[0]), abs(sliding[1])) - sticking_speed, zero());
+    batch.slides = batch.point_count > 1 && any(batch.sliding_speed > 0.0F);
     batch.whole_impulse = batch.approach_speed = zero();
     const F parting = dot(normal.v, b.linear - a.linear);
     for (unsigned i = 0; i < batch.point_count; ++i) {
@@ -349,7 +359,15 @@ DRFT_INLINE void solve_twist(Constraint& batch, Velocity& a, Velocity& b) {
     F load = zero();
     for (unsigned i = 0; i < batch.point_count; ++i) load += batch.points[i].impulse * batch.points[i].twist_arm;
     const F twisting = dot(batch.normal, b.angular - a.angular);
-    const F twist = clamp_within(batch.twist_impulse - batch.twist_mass * twisting, batch.friction * load);
+    const F wanted = batch.twist_impulse - batch.twist_mass * twisting;
+    if (batch.slides) {
+        // Friction opposes each point's own motion, so what goes to a slide is not left for the twist.
+        F whole = zero();
+        for (unsigned i = 0; i < batch.point_count; ++i) whole += batch.points[i].impulse;
+        const F rim = abs(wanted) * load, slide = batch.sliding_speed * batch.twist_mass * whole;
+        load *= select(slide > 0.0F, rim * reciprocal_or_zero(rim + slide), F::splat(1));
+    }
+    const F twist = clamp_within(wanted, batch.friction * load);
     batch.twist(twist - batch.twist_impulse, a, b);
     batch.twist_impulse = twist;
 }

@@ -113,12 +113,14 @@ bool Solver::limit_energy() {
     }
     for (const JointConstraint& joint : joints_) {
         if (!joint.layout.has_laws()) continue;
+        Budget& budget = budgets_[places_[movable_body(joint)].island];
         // What was measured is doubled, since later constraints change the rates that it goes by.
-        double work = 2.0 * joint.work;
-        for (const JointMotor& motor : joint.definition->drives->motors)
-            if (motor.speed != 0 && !motor.position)
-                work += double{motor.max_force} * __builtin_fabsf(motor.speed) * seconds_;
-        budgets_[places_[movable_body(joint)].island].motor_work += work;
+        budget.motor_work += 2.0 * joint.work;
+        for (const JointMotor& motor : joint.definition->drives->motors) {
+            if (motor.speed == 0 || motor.max_force == 0) continue;
+            budget.is_running = true;
+            if (!motor.position) budget.motor_work += double{motor.max_force} * __builtin_fabsf(motor.speed) * seconds_;
+        }
     }
 
     for (std::size_t i = 0; i < budgets_.size(); ++i) {
@@ -141,7 +143,7 @@ bool Solver::limit_energy() {
         // whole.
         const bool moves_whole = dot(budget.momentum, budget.momentum) > 0.6 * budget.mass * budget.after;
         if (budget.calm && !moves_whole && 2 * budget.lying_links > budget.links && budget.is_held &&
-            budget.after <= budget.before && budget.drive_speed == 0 && budget.motor_work == 0)
+            budget.after <= budget.before && budget.drive_speed == 0 && !budget.is_running)
             budget.scale *= levels_.calm_decay;
     }
     bool any_free = false;

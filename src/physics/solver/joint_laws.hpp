@@ -24,8 +24,8 @@ inline constexpr float far_end = 1e10F, vast_impulse = 1e30F;
 struct Law {
     /// As in JointMotor; `has_position` and `per_mass` are 0 or 1.
     F speed, position, has_position, stiffness, damping, per_mass;
-    /// The most impulse in a substep.
-    F strength;
+    /// The most impulse in a substep; and as in Joint.
+    F strength, agility;
     /// As in RowLaw.
     F friction, target, compliance, least, most;
 };
@@ -39,7 +39,7 @@ inline Law load_law(const JointBatch& batch, std::size_t row, float substep) {
     const JointLayout& layout = batch.joints[0]->layout;
     const std::size_t dof = layout.dof(row);
     const bool is_limit = row < layout.first_drive();
-    float lanes[8][batch_width];
+    float lanes[9][batch_width];
     for (std::size_t i = 0; i < batch_width; ++i) {
         const JointDefinition& joint = *batch.joints[i]->definition;
         const JointMotor motor =
@@ -51,11 +51,12 @@ inline Law load_law(const JointBatch& batch, std::size_t row, float substep) {
                                 motor.spring.damping,
                                 motor.spring.per_mass ? 1.0F : 0.0F,
                                 motor.max_force * substep,
+                                batch.joints[i]->agility[dof / JointDefinition::first_angular],
                                 is_limit ? 0 : joint.friction_on(dof) * substep};
         for (std::size_t k = 0; k < std::size(values); ++k) lanes[k][i] = values[k];
     }
     const auto at = [&](std::size_t k) { return min(F::load(lanes[k]), F::splat(vast_impulse)); };
-    return {at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), zero(), zero(), zero(), zero()};
+    return {at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8), zero(), zero(), zero(), zero()};
 }
 
 inline void aim_spring(Law& law, F error, F stiffness, F damping, F mass, float h) {
@@ -84,7 +85,7 @@ inline void aim_drive(Law& law, std::size_t dof, F position, F range, F mass, fl
     if (is_angle) error = select(range > 1.5F * far_end, within_a_turn(error), error);
     aim_spring(law, error, law.stiffness * law.has_position, law.damping, mass, h);
     // A servo goes no faster than half its strength could stop it from: v^2 = a e.
-    const F stoppable = sqrt(min(law.strength * reciprocal_or_zero(mass), F::splat(far_end)) * abs(error) * (1 / h));
+    const F stoppable = sqrt(min(law.strength * reciprocal_or_zero(mass) * (1 / h), law.agility) * abs(error));
     const F fastest =
         select(abs(law.speed) > 0.0F, abs(law.speed), F::splat(is_angle ? max_angular_push_speed : max_push_speed));
     const F servo = clamp_within(error * (0.25F / h), min(stoppable, fastest));

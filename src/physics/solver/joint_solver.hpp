@@ -73,6 +73,8 @@ struct alignas(64) JointConstraint {
     JointForces after = {};
     /// Joules that its rows with laws have put in.
     float work = 0;
+    /// As in Joint.
+    float agility[2] = {};
 };
 
 /// A joint may be off by this share of its size, and by this many radians; past an angular limit, by the second.
@@ -137,7 +139,7 @@ struct LinearizedJoints {
 
 /// A unit of the room for what a kernel makes of a batch.
 struct alignas(64) JointStorage {
-    static constexpr std::size_t head_bytes = 1600, row_bytes = 576, share_bytes = 32, law_bytes = 384;
+    static constexpr std::size_t head_bytes = 1600, row_bytes = 576, share_bytes = 32, law_bytes = 416;
 
     /// Each row has a share of each lock before it.
     static constexpr std::size_t shares_before(std::size_t row, std::size_t locks) {

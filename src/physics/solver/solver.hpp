@@ -90,6 +90,8 @@ public:
         const Island& island = islands_[places_[body].island];
         return island.is_driven ? unstoppable_mass : std::min(island.mass, unstoppable_mass);
     }
+    /// Of a dynamic body, or of its whole articulation.
+    float mass_behind(std::uint32_t body) const;
     bool has_contacts(std::size_t body) const { return places_[body].contact_count != 0; }
     /// Of a jointed body: its last key before a time, and the next.
     std::pair<TrajectoryKey, TrajectoryKey> keys_around(std::size_t body, float time) const;
@@ -174,6 +176,8 @@ private:
         /// Its bodies that have joints, and those of them that have contacts too.
         std::uint32_t links = 0, lying_links = 0;
         bool is_held = false, calm = true;
+        /// One of its motors has a speed.
+        bool is_running = false;
         /// The share of each body's gain that is taken back, and what is then left of every speed.
         float taken = 0, scale = 1;
         /// What that takes of its momentum.
@@ -222,8 +226,6 @@ private:
     void review_contacts();
     void review_contact(std::uint32_t a, std::uint32_t b, const ContactResults& results, std::size_t lane);
     void review_articulation(Articulation& articulation);
-    /// Of a dynamic body, or of its whole articulation.
-    float mass_behind(std::uint32_t body) const;
     /// Newtons; 0 for no limit.
     float max_force_between(std::uint32_t a, std::uint32_t b) const;
     float strain_of_heavy_load(std::uint32_t a, std::uint32_t b, const SubstepSettings& settings) const;

@@ -45,6 +45,7 @@ Pose normalized(const Pose& pose) {
 }
 
 Result<BodyId> add(World& world, const BodyOptions& given, Geometry geometry) {
+    DRFT_TRY(check_idle(world));
     BodyOptions options = given;
     options.pose = normalized(given.pose);
     Body body = make_body(options, std::move(geometry), world.next_serial);
@@ -74,6 +75,7 @@ AxisSet axes_of(AxisLocks locks, std::size_t first) {
 /// Calls `apply` with a dynamic body, the vector and its moment about the centre.
 template <class Apply>
 Status push_body(World& world, BodyId id, const char* what, Vec3 vector, std::optional<DVec3> point, Apply apply) {
+    DRFT_TRY(check_idle(world));
     DRFT_TRY(check_body(world, id));
     DRFT_TRY(check_vector(to_double(vector), what, max_force));
     if (point) DRFT_TRY(check_vector(*point, "the point"));
@@ -94,15 +96,17 @@ Status push_body(World& world, BodyId id, const char* what, Vec3 vector, std::op
 namespace physics_detail {
 
 World::World(const PhysicsOptions& given)
-    : options(given), materials(given.allocator), bodies(given.allocator), joints(given.allocator),
-      pairs(given.allocator), adjacency(given.allocator), contacts(given.allocator), fixed_tree(given.allocator),
-      moving_tree(given.allocator), awake(given.allocator), fresh(given.allocator), move_buffer(given.allocator),
-      crowd(given.allocator), pending_events(given.allocator), ranked_changes(given.allocator),
-      changes(given.allocator), sleep_changes(given.allocator), broken_joints(given.allocator), moved(given.allocator),
-      identity(next_identity()), changed_bodies(given.allocator), changed_joints(given.allocator),
-      plan(given.allocator), solver(given.allocator), pair_changes(given.allocator), listed_bodies(given.allocator),
-      listed_joints(given.allocator), overlap_joints(given.allocator), event_pairs(given.allocator),
-      scratch(given.allocator), sleep_islands(given.allocator), welded(given.allocator),
+    : WorldComponents(given.allocator), options(given), materials(given.allocator), bodies(given.allocator),
+      joints(given.allocator), pairs(given.allocator), adjacency(given.allocator), contacts(given.allocator),
+      fixed_tree(given.allocator), moving_tree(given.allocator), awake(given.allocator), fresh(given.allocator),
+      move_buffer(given.allocator), crowd(given.allocator), pending_events(given.allocator),
+      ranked_changes(given.allocator), changes(given.allocator), sleep_changes(given.allocator),
+      broken_joints(given.allocator), moved(given.allocator), identity(next_identity()),
+      changed_bodies(given.allocator), changed_joints(given.allocator), plan(given.allocator), solver(given.allocator),
+      pair_changes(given.allocator), listed_bodies(given.allocator), listed_joints(given.allocator),
+      overlap_joints(given.allocator), event_pairs(given.allocator), scratch(given.allocator),
+      sleep_islands(given.allocator), welded(given.allocator), loads(given.allocator), listed_vehicles(given.allocator),
+      listed_cloths(given.allocator), cloth_work(given.allocator),
       ccd{Array<Push>(given.allocator), Array<std::uint32_t>(given.allocator), Array<bool>(given.allocator),
           Array<Stop>(given.allocator)} {}
 
@@ -209,6 +213,7 @@ void disturb(World& world, std::uint32_t slot) {
     wake_island(world, slot);
     world.changed_bodies.note(slot);
     const Body& body = world.bodies[slot];
+    wake_cloths(world, to_double(body.bounds), slot);
     const auto distrust = [&](Neighbor neighbor) {
         Pair& pair = world.pairs[neighbor.pair()];
         return pair.stale = pair.near;
@@ -306,6 +311,7 @@ Result<BodyId> PhysicsWorld::add_body(Surface surface, const BodyOptions& given)
 }
 
 Status PhysicsWorld::remove_body(BodyId body_id) {
+    DRFT_TRY(check_idle(*world_));
     World& world = *world_;
     DRFT_TRY(check_not_the_set(world, body_id, "removed"));
     Body& body = world.bodies[body_id.index];
@@ -316,6 +322,8 @@ Status PhysicsWorld::remove_body(BodyId body_id) {
     for (const Neighbor neighbor : world.neighbors_of(body))
         if (const Pair& pair = world.pairs[neighbor.pair()]; pair.reported)
             world.pending_events.push_back_reserved(world.event_of(pair, ContactPhase::exit));
+    for (std::uint32_t i = 0; i < world.vehicles.size(); ++i)
+        if (world.vehicles[i] && world.vehicles[i].definition->chassis == body_id) world.vehicles.remove(i);
     remove_pairs(world, body);
     unlist_awake(world, body);
     world.tree_of(body).remove(body_id.index);
@@ -325,6 +333,7 @@ Status PhysicsWorld::remove_body(BodyId body_id) {
 }
 
 Status PhysicsWorld::attach(const ColliderSet* set, const AttachedSetOptions& options) {
+    DRFT_TRY(check_idle(*world_));
     World& world = *world_;
     DRFT_TRY(
         check(world, {.friction = options.friction, .restitution = options.restitution, .material = options.material}));
@@ -382,6 +391,7 @@ Result<Vec3> PhysicsWorld::velocity_at(BodyId body_id, DVec3 point) const {
 }
 
 Status PhysicsWorld::set_pose(BodyId body_id, const Pose& pose) {
+    DRFT_TRY(check_idle(*world_));
     World& world = *world_;
     DRFT_TRY(check_not_the_set(world, body_id, "moved"));
     DRFT_TRY(check(pose, "a body's"));
@@ -396,6 +406,7 @@ Status PhysicsWorld::set_pose(BodyId body_id, const Pose& pose) {
 }
 
 Status PhysicsWorld::set_velocity(BodyId body_id, Vec3 linear, Vec3 angular) {
+    DRFT_TRY(check_idle(*world_));
     DRFT_TRY(check_body(*world_, body_id));
     Body& body = world_->bodies[body_id.index];
     DRFT_TRY(check(*world_, {.kind = body.kind, .linear_velocity = linear, .angular_velocity = angular}));
@@ -410,6 +421,7 @@ Status PhysicsWorld::set_velocity(BodyId body_id, Vec3 linear, Vec3 angular) {
 }
 
 Status PhysicsWorld::set_layers(BodyId body_id, std::uint32_t layer, std::uint32_t mask) {
+    DRFT_TRY(check_idle(*world_));
     DRFT_TRY(check_body(*world_, body_id));
     disturb(*world_, body_id.index);
     world_->bodies[body_id.index].layer = layer;
@@ -443,6 +455,7 @@ Status PhysicsWorld::apply_torque(BodyId body_id, Vec3 torque) {
 }
 
 Status PhysicsWorld::apply_steady_force(BodyId body_id, Vec3 force, DVec3 point) {
+    DRFT_TRY(check_idle(*world_));
     DRFT_TRY(check_body(*world_, body_id));
     DRFT_TRY(check_vector(to_double(force), "a force", max_force));
     DRFT_TRY(check_vector(point, "the point"));
@@ -497,6 +510,13 @@ std::uint64_t PhysicsWorld::content_fingerprint() const {
         hash.add_value(body.linear_velocity);
         hash.add_value(body.angular_velocity);
         if (body.geometry.surface) hash.add_value(identity_of(body).present);
+        sum += mix_bits(hash.value());
+    }
+    for (const Cloth& cloth : world_->cloths) {
+        if (!cloth) continue;
+        Fnv1a hash;
+        hash.add_value(cloth.state.origin);
+        hash.add(std::as_bytes(std::span(cloth.elements)));
         sum += mix_bits(hash.value());
     }
     return sum;

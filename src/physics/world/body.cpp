@@ -61,6 +61,7 @@ Result<Geometry> measure_whole(std::span<ChildShape> parts, const BodyOptions& o
         }
         const MassProperties own = mass_properties(part.shape, options.density);
         measure(part, own.centre);
+        part.volume = static_cast<float>(own.volume);
         const std::optional<Proximity> way_out = proximity(view_of(part.shape, {}, own.centre), sphere_view({}, 0));
         part.thickness = way_out ? std::max(-way_out->distance, 0.0F) : 0;
         geometry.thickness = std::min(geometry.thickness, part.thickness);

@@ -129,6 +129,8 @@ struct alignas(64) Body {
     std::optional<float> linear_damping, angular_damping;
     /// Of a kinematic body: above 0 while it moves to a target, and below once it has arrived.
     double seconds_to_target = 0;
+    /// Of its origin.
+    DVec3 target;
     Shared<Array<MaterialId>> triangle_materials;
     std::uint64_t user_data = 0;
 

@@ -91,6 +91,7 @@ void forget_history(Body& body) {
 
 /// Gives a body those options, which have been checked, and maybe another geometry.
 Status rebuild(World& world, std::uint32_t slot, const BodyOptions& options, std::optional<Geometry> geometry) {
+    DRFT_TRY(check_idle(world));
     Body& body = world.bodies[slot];
     const bool refiles = options.kind != body.kind || options.sensor != body.sensor ||
                          (geometry && geometry->surface.has_value() != body.geometry.surface.has_value());
@@ -212,6 +213,7 @@ Status PhysicsWorld::set_enabled(BodyId body, bool enabled) {
 }
 
 Status PhysicsWorld::move_to(BodyId id, const Pose& target, double seconds) {
+    DRFT_TRY(check_idle(*world_));
     DRFT_TRY(check_body(*world_, id));
     DRFT_TRY(check(target, "a target"));
     Body& body = world_->bodies[id.index];
@@ -231,6 +233,8 @@ Status PhysicsWorld::move_to(BodyId id, const Pose& target, double seconds) {
     if (way == DVec3{} && angle == 0 && !body.is_awake()) return {};
     DRFT_TRY(set_velocity(id, to_float(way / seconds), to_float(normalize(axis) * (angle / seconds))));
     body.seconds_to_target = seconds;
+    body.target = way != DVec3{} || angle != 0 ? target.position : body.pose.position;
+    mark_fresh(*world_, id.index);
     return {};
 }
 

@@ -41,6 +41,11 @@ Status check_mass(const BodyMass& custom) {
 
 } // namespace
 
+Status check_ranges(std::initializer_list<NamedNumber> numbers) {
+    for (const auto& [name, value, least, most] : numbers) DRFT_TRY(check_range(value, name, least, most));
+    return {};
+}
+
 Status check_vector(DVec3 vector, const char* what, double most) {
     if (is_finite(vector) && max_component(abs(vector)) <= most) return {};
     return Error(ErrorCode::invalid_argument, "%s is (%g, %g, %g); it must be finite and at most %g", what, vector.x,
@@ -126,6 +131,11 @@ Status check(const JointDrives& drives) {
     DRFT_TRY(check_spring(drives.spring));
     DRFT_TRY(check_range(drives.rest_length, "a joint's length", 0));
     return check_range(drives.friction, "a joint's friction", 0, HUGE_VAL);
+}
+
+Status check_idle(const World& world) {
+    if (!world.is_stepping) return {};
+    return Error(ErrorCode::invalid_argument, "a world cannot be changed while it steps; do this after the step");
 }
 
 Status check_body(const World& world, BodyId body) {

@@ -18,6 +18,8 @@ struct ChildShape {
     /// In the body's frame: a point inside, how far the part reaches from it, and how far its nearest side is.
     DVec3 middle = {};
     float reach = 0, thickness = 0;
+    /// Cubic metres; 0 in a fixed body.
+    float volume = 0;
     /// How far its core reaches from its middle, and from the body's centre: what turning the body moves.
     float own_core_reach = 0, core_reach = 0;
     /// The widest gap across which its manifolds show all that may touch next. Four points speak for a flat face, but

@@ -50,14 +50,24 @@ void load_body(World& world, const Body& body) {
     const Geometry& geometry = body.geometry;
     Dynamics dynamics;
     Motion motion;
+    float own_share = 1;
     if (!body.waiting) [[likely]] {
         dynamics = body.dynamics();
         // What matters of a large body's errors does not grow with it.
         if (body.is_dynamic()) dynamics.thickness = std::clamp(geometry.thickness, 1e-5F, 0.5F);
-        if (body.is_dynamic())
-            dynamics.acceleration = body.locks.free_translation(world.options.gravity * body.gravity_scale +
-                                                                body.force * dynamics.inverse_mass);
-        dynamics.angular_acceleration = dynamics.inverse_inertia_times(body.torque);
+        Vec3 acceleration = world.options.gravity * body.gravity_scale + body.force * dynamics.inverse_mass;
+        Vec3 torque = body.torque;
+        if (!world.loads.empty() && body.is_dynamic()) {
+            const Load& load = world.loads[body.rank];
+            own_share = geometry.mass / (geometry.mass + load.added_mass);
+            acceleration = (acceleration + limited(load.force, 1e18F) * dynamics.inverse_mass) * own_share;
+            torque += limited(load.torque, 1e18F);
+            dynamics.inverse_mass *= own_share;
+            dynamics.diagonal *= own_share;
+            dynamics.products *= own_share;
+        }
+        if (body.is_dynamic()) dynamics.acceleration = body.locks.free_translation(acceleration);
+        dynamics.angular_acceleration = dynamics.inverse_inertia_times(torque);
         dynamics.max_angular_speed = max_angular_speed(body, world.seconds);
         motion.linear_velocity = body.linear_velocity;
         motion.angular_velocity = limited(body.angular_velocity, dynamics.max_angular_speed);
@@ -70,7 +80,8 @@ void load_body(World& world, const Body& body) {
     }
     dynamics.jointed = body.joints.count != 0;
     if (dynamics.jointed) {
-        const Mat3& inverse = geometry.inverse_inertia;
+        const Mat3& own = geometry.inverse_inertia;
+        const Mat3 inverse = {own.x * own_share, own.y * own_share, own.z * own_share};
         solver.jointed(index) = {.start = body.pose.rotation,
                                  .inertia = body.is_movable() ? &geometry.inertia : nullptr,
                                  .least_moment = 1 / (inverse.x.x + inverse.y.y + inverse.z.z + 1e-30F),

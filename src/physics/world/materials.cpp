@@ -57,6 +57,7 @@ PhysicsMaterial material_of(const World& world, const Body& body, MaterialId mat
 } // namespace physics_detail
 
 Result<MaterialId> PhysicsWorld::add_material(const PhysicsMaterial& material) {
+    DRFT_TRY(check_idle(*world_));
     DRFT_TRY(check(material));
     if (world_->materials.size() == max_materials)
         return Error(ErrorCode::limit_exceeded, "a world has at most %zu materials", max_materials);
@@ -71,6 +72,7 @@ Result<PhysicsMaterial> PhysicsWorld::material(MaterialId material) const {
 }
 
 Status PhysicsWorld::change_material(MaterialId id, const PhysicsMaterial& changed) {
+    DRFT_TRY(check_idle(*world_));
     DRFT_TRY_ASSIGN(const PhysicsMaterial before, material(id));
     DRFT_TRY(check(changed));
     if (changed == before) return {};
@@ -80,6 +82,7 @@ Status PhysicsWorld::change_material(MaterialId id, const PhysicsMaterial& chang
 }
 
 Status PhysicsWorld::set_triangle_materials(BodyId body, std::span<const MaterialId> materials) {
+    DRFT_TRY(check_idle(*world_));
     World& world = *world_;
     DRFT_TRY(check_body(world, body));
     if (!world.bodies[body.index].geometry.surface)

@@ -190,22 +190,35 @@ void send_to_sleep(World& world) {
 } // namespace physics_detail
 
 Status PhysicsWorld::wake(BodyId body) {
+    DRFT_TRY(check_idle(*world_));
     DRFT_TRY(check_body(*world_, body));
     wake_island(*world_, body.index);
     return {};
 }
 
 void PhysicsWorld::wake_bodies(const DAabb& box) {
-    if (is_empty(box)) return;
+    if (is_empty(box) || world_->is_stepping) return;
     const Aabb reach = rounded_out(box);
+    wake_cloths(*world_, box);
+    for (const Vehicle& vehicle : world_->vehicles) {
+        if (!vehicle) continue;
+        const std::uint32_t chassis = vehicle.definition->chassis.index;
+        const auto stands_there = [&](const Wheel& wheel) {
+            const DVec3 point = world_->bodies[chassis].centre + to_double(wheel.arm);
+            return overlaps(grown(DAabb{point, point}, 0.1), box);
+        };
+        if (std::ranges::any_of(vehicle.elements, stands_there)) wake_island(*world_, chassis);
+    }
     visit_around(world_->moving_tree, reach, [&](std::uint32_t slot) {
         if (overlaps(world_->bodies[slot].bounds, reach)) wake_island(*world_, slot);
     });
 }
 
 Status PhysicsWorld::set_gravity(Vec3 gravity) {
+    DRFT_TRY(check_idle(*world_));
     DRFT_TRY(check_vector(to_double(gravity), "gravity"));
     world_->options.gravity = gravity;
+    wake_cloths(*world_, {DAabb{}.max, DAabb{}.min});
     for (std::uint32_t slot = 0; slot < world_->bodies.size(); ++slot)
         if (world_->bodies[slot].is_dynamic()) wake_body(*world_, slot);
     return {};

@@ -81,7 +81,8 @@ JointConstraint constraint_of(const World& world, const Joint& joint) {
             .size = std::min(size_of(a), size_of(b)),
             .direct_time = joint.direct_time,
             .frames = frames_of(world, joint),
-            .before = joint.forces.loads};
+            .before = joint.forces.loads,
+            .agility = {joint.agility[0], joint.agility[1]}};
 }
 
 /// Each goes with its first awake dynamic body, in the order of adding.

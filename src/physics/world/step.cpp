@@ -3,6 +3,7 @@
 #include "physics/world/world.hpp"
 
 #include "base/internal/steady_clock.hpp"
+#include "base/internal/try.hpp"
 
 #include <atomic>
 
@@ -13,7 +14,7 @@ using namespace physics_detail;
 namespace {
 
 /// What `move_bodies` leaves to be done on one thread.
-constexpr std::uint32_t has_outgrown = 1, has_woken = 2, has_arrived = 4;
+constexpr std::uint32_t has_outgrown = 1, has_woken = 2, has_target = 4;
 
 /// Gives the seconds since it last did.
 class Stopwatch {
@@ -27,13 +28,21 @@ private:
     double last_ = steady_seconds();
 };
 
-/// Those that arrived in the last step were left their velocities, for what rides on them to read.
-void stop_at_targets(World& world) {
+/// Sets the velocities that take a kinematic body's origin straight toward its target, and no farther. One that arrived
+/// in the last step was left its velocities, for what rides on it to read.
+void aim_at_targets(World& world, double seconds) {
     for (const std::uint32_t slot : world.fresh) {
         Body& body = world.bodies[slot];
-        if (body.seconds_to_target >= 0) continue;
-        body.linear_velocity = body.angular_velocity = {};
-        body.seconds_to_target = 0;
+        if (body.seconds_to_target < 0) {
+            body.linear_velocity = body.angular_velocity = {};
+            body.seconds_to_target = 0;
+        }
+        if (body.seconds_to_target == 0) continue;
+        if (body.seconds_to_target < 1.001 * seconds)
+            body.angular_velocity *= static_cast<float>(std::exchange(body.seconds_to_target, seconds) / seconds);
+        const Vec3 arm = to_float(body.centre - body.pose.position);
+        body.linear_velocity = to_float((body.target - body.pose.position) / body.seconds_to_target) +
+                               (rotate(rotation_by(body.angular_velocity * world.seconds), arm) - arm) / world.seconds;
     }
 }
 
@@ -50,9 +59,11 @@ void find_waiting(World& world, double seconds, FunctionRef<bool(const DAabb&)> 
 }
 
 /// All that can fail. It changes no body, force or event.
-bool solve_step(World& world, double seconds, FunctionRef<bool(const DAabb&)> may_move, ContactHook hook) {
+bool solve_step(const PhysicsWorld& given, World& world, double seconds, FunctionRef<bool(const DAabb&)> may_move,
+                ContactHook hook) {
     Stopwatch watch;
-    stop_at_targets(world);
+    aim_at_targets(world, seconds);
+    wake_vehicles(world);
     if (!update_crowd(world)) return false;
     sort_awake(world);
     if ((world.options.continuous && !predict_paths(world)) || !update_pairs(world)) return false;
@@ -62,6 +73,12 @@ bool solve_step(World& world, double seconds, FunctionRef<bool(const DAabb&)> ma
     world.statistics.narrow_phase = watch.lap();
 
     find_waiting(world, seconds, may_move);
+    world.loads.clear();
+    if (world.has_components() && !world.loads.resize(world.awake.size())) return false;
+    load_fluids(world);
+    if (!load_vehicles(given, world) || !load_cloths(world)) return false;
+    world.statistics.components = watch.lap();
+
     const auto load = [&](std::uint32_t body) { load_body(world, world.bodies[world.awake[body - 1]]); };
     if (!fill_solver(world, hook) ||
         !world.solver.solve(world.contacts.data(), RefinementLevels(world.options, seconds), world.seconds,
@@ -89,20 +106,10 @@ void clear_fresh(World& world) {
                       [&](std::uint32_t slot) -> const Order& { return world.bodies[slot].order; });
 }
 
-/// Counts a step off its time to a target, and returns whether that is now up.
-bool arrives(Body& body, double seconds) {
+/// Counts a step off its time to a target, and returns whether it has one.
+bool approaches(Body& body, double seconds) {
     if (body.seconds_to_target == 0) return false;
-    body.seconds_to_target -= seconds;
-    if (body.seconds_to_target > 1e-3 * seconds) {
-        // It must not overshoot in a last step that is longer than what is left.
-        if (const double left = body.seconds_to_target; left < 0.999 * seconds) {
-            body.linear_velocity *= static_cast<float>(left / seconds);
-            body.angular_velocity *= static_cast<float>(left / seconds);
-            body.seconds_to_target = seconds;
-        }
-        return false;
-    }
-    body.seconds_to_target = -1;
+    body.seconds_to_target = body.seconds_to_target > seconds ? body.seconds_to_target - seconds : -1;
     return true;
 }
 
@@ -113,19 +120,19 @@ void move_bodies(World& world, double seconds) {
             move_body(world, body);
             world.scratch[rank] = (needs_fat_bounds(world, body) ? has_outgrown : 0) |
                                   (std::exchange(body.was_awake, true) ? 0 : has_woken) |
-                                  (arrives(body, seconds) ? has_arrived : 0);
+                                  (approaches(body, seconds) ? has_target : 0);
         }
     });
     for (std::size_t rank = 0; rank < world.awake.size(); ++rank) {
         const std::uint32_t news = world.scratch[rank], slot = world.awake[rank];
         if ((news & has_outgrown) != 0) update_fat_bounds(world, slot);
         if ((news & has_woken) != 0) world.sleep_changes.push_back_reserved({world.id_of(slot), false});
-        if ((news & has_arrived) != 0) mark_fresh(world, slot);
+        if ((news & has_target) != 0) mark_fresh(world, slot);
     }
 }
 
-void commit_joints(World& world) {
-    // A joint is driven, or has broken.
+/// Returns whether a joint has drives, or has broken.
+bool commit_joints(World& world) {
     std::atomic<bool> has_news = false;
     const std::span<const std::uint32_t> listed = world.listed_joints;
     world.tasks().parallel_for(listed.size(), 4 * body_grain, [&](std::size_t begin, std::size_t end, unsigned) {
@@ -135,11 +142,15 @@ void commit_joints(World& world) {
             joint.forces = world.solver.joints()[i].after;
             joint.direct_time = world.solver.joints()[i].direct_time;
             joint.broken = length(joint.forces.impulse) > joint.definition.break_impulse;
+            if (joint.definition.drives) learn_agility(world, joint, world.solver.joints()[i].frames);
             if (joint.definition.drives || joint.broken) has_news.store(true, std::memory_order_relaxed);
         }
     });
-    if (!has_news.load()) return;
-    for (const std::uint32_t index : listed) {
+    return has_news.load();
+}
+
+void report_joints(World& world) {
+    for (const std::uint32_t index : world.listed_joints) {
         const Joint& joint = world.joints[index];
         if (joint.broken) world.broken_joints.push_back_reserved({index, world.joints.generation(index)});
         if (!is_running(world, joint)) continue;
@@ -151,19 +162,26 @@ void commit_joints(World& world) {
 } // namespace
 
 Status PhysicsWorld::step(double seconds, FunctionRef<bool(const DAabb&)> may_move, ContactHook hook) {
+    DRFT_TRY(check_idle(*world_));
     if (!(seconds >= 1e-6 && seconds <= 1))
         return Error(ErrorCode::invalid_argument, "the time step is %g s; it must be from 1e-06 to 1", seconds);
     World& world = *world_;
     world.seconds = static_cast<float>(seconds);
-    if (!solve_step(world, seconds, may_move, hook)) return out_of_memory("a physics step");
+    world.is_stepping = true;
+    const bool solved = solve_step(*this, world, seconds, may_move, hook);
+    world.is_stepping = false;
+    if (!solved) return out_of_memory("a physics step");
     Stopwatch watch;
     world.solver.commit(world.contacts.data(), world.tasks());
     clear_events(world);
     report_contacts(world);
     clear_fresh(world);
+    const bool joints_have_news = commit_joints(world);
     move_bodies(world, seconds);
-    commit_joints(world);
+    if (joints_have_news) report_joints(world);
     send_to_sleep(world);
+    commit_vehicles(world);
+    commit_cloths(world);
     ++world.steps;
     world.statistics.commit = watch.lap();
     return {};

@@ -5,9 +5,13 @@
 #include "collide/internal/narrow_phase.hpp"
 #include "physics/broadphase/body_tree.hpp"
 #include "physics/ccd/moving_balls.hpp"
+#include "physics/cloth/cloth_solver.hpp"
 #include "physics/snapshot/change_log.hpp"
 #include "physics/solver/solver.hpp"
+#include "physics/vehicle/vehicle.hpp"
 #include "physics/world/body.hpp"
+
+#include <initializer_list>
 
 namespace drft::collide_detail {
 struct SurfaceIdentity;
@@ -74,6 +78,8 @@ struct Joint {
     JointForces forces;
     /// Above 0 while its articulation is to be solved directly; below 0, seconds for which that is not to be tried.
     float direct_time = 0;
+    /// Metres, and radians, a second squared that its servos have been seen to manage with what they really move.
+    float agility[2] = {1e10F, 1e10F};
 };
 
 /// An event, with what it is sorted by: one of its bodies may be gone.
@@ -104,11 +110,46 @@ struct Stop {
     /// Over all rounds: how much of the solver's path is left, and how far it has been carried.
     float time_reached = 1;
     Vec3 whole_ride;
-    /// It has met a mesh or something fixed, and can no longer give way to anything else.
+    /// It has met a mesh or something fixed, and now gives way only to what is far too heavy to stop.
     bool pinned = false;
 };
 
-struct World {
+struct Stateless {};
+using Fluid = Component<FluidOptions, Stateless, Stateless>;
+
+/// Its functions are those of Components, for all three.
+struct WorldComponents {
+    explicit WorldComponents(Allocator* allocator) : fluids(allocator), vehicles(allocator), cloths(allocator) {}
+
+    bool has_components() const { return fluids.size() + vehicles.size() + cloths.size() != 0; }
+    [[nodiscard]] bool make_room_for(const WorldComponents& other) {
+        return fluids.make_room_for(other.fluids) && vehicles.make_room_for(other.vehicles) &&
+               cloths.make_room_for(other.cloths);
+    }
+    void copy(const WorldComponents& other, bool related) {
+        fluids.copy(other.fluids, related);
+        vehicles.copy(other.vehicles, related);
+        cloths.copy(other.cloths, related);
+    }
+    void restamp() {
+        fluids.restamp();
+        vehicles.restamp();
+        cloths.restamp();
+    }
+
+    Components<Fluid> fluids;
+    Components<Vehicle> vehicles;
+    Components<Cloth> cloths;
+};
+
+/// What those do to an awake body in one step.
+struct Load {
+    Vec3 force, torque;
+    /// Kilograms that it seems to have besides, with inertia in proportion.
+    float added_mass = 0;
+};
+
+struct World : WorldComponents {
     explicit World(const PhysicsOptions& given);
 
     PhysicsOptions options;
@@ -172,6 +213,8 @@ struct World {
     /// Whether `awake` is in order and has no gaps.
     bool awake_sorted = true;
     std::uint64_t attempts = 0;
+    /// Set while a step may call the caller's functions.
+    bool is_stepping = false;
     /// Of the step that is being taken, or else the last.
     float seconds = 0;
     Solver solver;
@@ -183,6 +226,11 @@ struct World {
     Array<PairChanges> pair_changes;
     Array<std::uint32_t> listed_bodies, listed_joints, overlap_joints, event_pairs, scratch;
     UnionFind sleep_islands, welded;
+    /// By rank; empty in a world with no components.
+    Array<Load> loads;
+    /// Those that this step moves.
+    Array<std::uint32_t> listed_vehicles, listed_cloths;
+    Array<ClothWork> cloth_work;
     /// By the ranks of the body and its pusher, which has that mass behind it.
     struct Push {
         std::uint32_t rank, pusher;
@@ -218,6 +266,11 @@ struct WorldAccess {
 };
 
 // checks.cpp: what callers and saved bytes alike must satisfy.
+struct NamedNumber {
+    const char* name;
+    double value, least = 0, most = max_magnitude;
+};
+Status check_ranges(std::initializer_list<NamedNumber> numbers);
 Status check(const PhysicsOptions& options);
 Status check(const World& world, const BodyOptions& options);
 Status check(const PhysicsMaterial& material);
@@ -226,6 +279,8 @@ Status check(const JointDefinition& definition);
 Status check(const JointDrives& drives);
 Status check(const Pose& pose, const char* whose);
 Status check_vector(DVec3 vector, const char* what, double most = max_magnitude);
+/// For every call that changes a world.
+Status check_idle(const World& world);
 Status check_body(const World& world, BodyId body);
 /// `action` ends the sentence "it cannot be".
 Status check_not_the_set(const World& world, BodyId body, const char* action);
@@ -375,6 +430,26 @@ void clear_events(World& world);
 void load_body(World& world, const Body& body);
 void move_body(World& world, Body& body);
 
+/// At an arm from its centre, if it is movable.
+inline void add_load(World& world, const Body& body, Vec3 force, Vec3 arm) {
+    if (!body.is_movable()) return;
+    world.loads[body.rank].force += force;
+    world.loads[body.rank].torque += cross(arm, force);
+}
+
+// fluids.cpp, vehicles.cpp and cloth_step.cpp. A `load` adds to the loads and changes nothing else; a `commit` comes
+// after bodies have been sent to sleep.
+Status check(const FluidOptions& fluid);
+void load_fluids(World& world);
+/// Before a step.
+void wake_vehicles(World& world);
+[[nodiscard]] bool load_vehicles(const PhysicsWorld& given, World& world);
+void commit_vehicles(World& world);
+[[nodiscard]] bool load_cloths(World& world);
+void commit_cloths(World& world);
+/// Those that touch a box, or are pinned to the body in that slot.
+void wake_cloths(World& world, const DAabb& box, std::uint32_t holder = no_index);
+
 // joints.cpp
 Status check_joint(const World& world, JointId joint);
 void wake_bodies_of(World& world, const Joint& joint);
@@ -387,6 +462,8 @@ JointFrames frames_of(const World& world, const Joint& joint);
 Status check_motor_fits(const JointDefinition& definition, std::size_t dof, const JointMotor& motor);
 /// Checks both, and leaves the definition no drives if these do nothing.
 Status give_drives(const World& world, JointDefinition& definition, JointDrives drives);
+/// After the solver, and before the bodies move. It has drives.
+void learn_agility(World& world, Joint& joint, const JointFrames& frames);
 /// Whether a motor is to keep its bodies awake.
 bool is_running(const World& world, const Joint& joint);
 

@@ -5,7 +5,7 @@
 namespace drft::test {
 namespace {
 
-constexpr std::uint64_t pinned = 0x63987E82B712CB0B;
+constexpr std::uint64_t pinned = 0x4E292C2312DC335C;
 
 /// A pen with a slope, steps, a turntable and loose crates.
 void build_pen(Walker& walker) {

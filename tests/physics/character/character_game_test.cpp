@@ -1,6 +1,9 @@
 // What a game asks of a character beyond walking: crouching, belts, and a body of its own.
 
+#include <drft/collide/triangle_mesh.hpp>
+
 #include "physics/character/walker.hpp"
+#include "scenes/terrain.hpp"
 #include "support/near.hpp"
 
 namespace drft::test {
@@ -121,6 +124,34 @@ TEST(CharacterBody, AThrownBodySharesItsMomentumWithIt) {
         const float speed = must(walker.world.state(thrown)).linear_velocity.x, own = walker.character.velocity().x;
         EXPECT_NEAR(mass * speed + 80 * own, mass * 8, 0.1 * mass) << mass;
         EXPECT_NEAR(speed, own, 0.25) << mass;
+    }
+}
+
+TEST(CharacterBody, ABlastLiftsItAndWhatThatIgnoresIsNotInItsWay) {
+    Walker walker;
+    walker.add_floor();
+    const BodyId body = must(walker.character.add_body(walker.world)),
+                 curtain = walker.add_box({{3, 0, -1}, {4, 9, 1}});
+    must(walker.world.ignore_pair(body, walker.add_box({{1, 0, -1}, {2, 9, 1}})));
+    walker.run(90, {.velocity = {5, 0, 0}, .accept = [&](BodyId other) { return other != curtain; }});
+    EXPECT_GT(walker.at().x, 6);
+    must(walker.world.apply_impulse(body, {0, 800, 0}));
+    walker.run(1);
+    EXPECT_NEAR(walker.character.velocity().y, 10 - 20 * tick_seconds, 0.01);
+}
+
+TEST(CharacterCrushing, AMeshThatClosesOverItLeavesItWhereItWas) {
+    scenes::Triangles block;
+    scenes::add_box(block, {{-3, 0, -3}, {3, 2, 3}});
+    const TriangleMesh mesh = must(TriangleMesh::build(block.positions, block.indices));
+    Walker walker;
+    walker.add_floor();
+    const BodyId press = must(walker.world.add_body(mesh, {.kind = BodyKind::kinematic, .pose = {{0, 3, 0}}}));
+    for (const double height : {0.2, 3.0}) {
+        must(walker.world.move_to(press, {{0, height, 0}}, 2));
+        walker.run(150);
+        EXPECT_EQ(walker.character.crusher(), height < 1 ? press : BodyId{});
+        EXPECT_NEAR(walker.at().y, standing_height, 0.01);
     }
 }
 

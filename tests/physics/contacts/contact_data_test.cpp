@@ -88,6 +88,43 @@ TEST(ContactHooks, AOneWayPlatformLetsABodyUpAndThenBearsIt) {
     }
 }
 
+TEST(ContactHooks, OneCannotChangeTheWorld) {
+    Stage stage;
+    stage.add_floor();
+    const BodyId cube = stage.add_cube({0, 0.5, 0});
+    Status removal;
+    must(stage.world.step(tick, {},
+                          [&](const BodyContact&, ContactResponse&) { removal = stage.world.remove_body(cube); }));
+    EXPECT_TRUE(fails(removal, ErrorCode::invalid_argument, "after the step"));
+    EXPECT_TRUE(stage.world.holds(cube));
+}
+
+TEST(ContactData, ALargeCrateLandsWithoutSinkingIn) {
+    for (int i = 0; i < 20; ++i) {
+        Stage stage;
+        stage.add_floor();
+        const BodyId cube = stage.add_cube({0, 1 + 0.25 * i, 0});
+        for (int step = 0; step < 80; ++step) {
+            stage.run(1);
+            ASSERT_GT(stage.position(cube).y, 0.475) << i;
+        }
+    }
+}
+
+TEST(StepEvents, ARollbackListsWhatItPutsBack) {
+    Stage stage({.gravity = {}});
+    const BodyId cube = stage.add(ball_shape(1), {.asleep = true});
+    stage.run(2);
+    PhysicsSnapshot snapshot;
+    must(stage.world.save_snapshot(snapshot));
+    must(stage.world.set_velocity(cube, {5, 0, 0}));
+    stage.run(9);
+    must(stage.world.restore_snapshot(snapshot));
+    Array<BodyPose> moved;
+    must(stage.world.list_moved(moved));
+    EXPECT_TRUE(moved.size() == 1 && moved[0].body == cube && moved[0].pose.position == DVec3{});
+}
+
 TEST(ContactHooks, OneCanTakeTheFrictionAway) {
     Stage stage;
     stage.add_floor();

@@ -87,6 +87,26 @@ TEST(Materials, ACrateSlidesOverTheIceOfAMeshAndStopsOnItsGravel) {
     EXPECT_NEAR(stage.position(crate).x, 5 * 5 / 9.81, 0.15);
 }
 
+TEST(Friction, ASlopeIsAsSteepWhicheverWayItFaces) {
+    for (const float yaw : {0.0F, 0.4F, 0.785F}) {
+        const Vec3 downhill = rotate(axis_angle({0, 1, 0}, yaw), Vec3{1, 0, 0});
+        Ground ground({}, {.gravity = downhill * 6.5F - Vec3{0, 10, 0}});
+        const BodyId crate = ground.add_crate({});
+        ground.run(60);
+        EXPECT_TRUE(is_near(ground.state(crate).linear_velocity, downhill * 1.5F, 0.03));
+    }
+}
+
+TEST(Friction, WhatSlidesAndSpinsStopsDoingBothTogether) {
+    Ground ground({});
+    const BodyId crate = ground.add_crate({});
+    must(ground.world.set_velocity(crate, {10, 0, 0}, {0, 5, 0}));
+    ground.run(60);
+    EXPECT_GT(ground.state(crate).angular_velocity.y, 0.5);
+    ground.run(80);
+    EXPECT_TRUE(is_near(ground.state(crate).angular_velocity, {}, 0.01));
+}
+
 TEST(Materials, BadOnesAreNamed) {
     Stage stage;
     EXPECT_TRUE(fails(stage.world.add_material({.restitution = 2}), ErrorCode::invalid_argument, "restitution"));

@@ -116,6 +116,16 @@ TEST_P(Drives, AnOrientationMotorTurnsABallJointToAnyRotation) {
     }
 }
 
+TEST(Servos, OneDoesNotOvershootWithALoadThatIsWeldedOn) {
+    Mount rig(false, {.kind = JointKind::revolute, .motor = {0, 20, 1.0F}}, weightless);
+    rig.join({.body_a = rig.cube, .body_b = rig.add({.pose = {{2, 0, 0}}})});
+    for (int i = 0; i < 360; ++i) {
+        rig.run(1);
+        ASSERT_LT(rig.state(rig.joint).position, 1.01F) << i;
+    }
+    EXPECT_NEAR(rig.state(rig.joint).position, 1, 1e-3);
+}
+
 TEST(Springs, OneGivenByItsFrequencyHasItWhateverTheMassesAndArm) {
     for (const float density : {10.0F, 5000.0F}) {
         Rig rig(weightless);

@@ -62,7 +62,7 @@ private:
         const DVec3 place = random.in_cube(4);
         Status status;
         const auto material = static_cast<MaterialId>(random.below(3));
-        switch (random.below(24)) {
+        switch (random.below(30)) {
         case 0:
         case 1: add_body(random); break;
         case 2: status = world.remove_body(a); break;
@@ -86,6 +86,20 @@ private:
         case 20: status = world.set_material(a, material); break;
         case 21: status = world.set_locked_axes(a, {.x = true}, {.z = random.below(2) == 0}); break;
         case 22: status = world.set_motor(pick<JointId>(random), {0, 900, 1.0F, JointSpring::of_frequency(2)}); break;
+        case 23: static_cast<void>(world.add_car({.pose = {{2 * place.x, 1.5, 2 * place.z}}})); break;
+        case 24: status = world.drive({random.below(2), 1}, {static_cast<float>(place.x / 8), 0.5F}); break;
+        case 25:
+            if (!world.remove_cloth({0, 1 + 2 * random.below(2)}))
+                static_cast<void>(world.add_cloth(
+                    ClothGrid{2, 2, 4, 3}, {.pose = {{place.x, 2.5, place.z}}, .pins = std::vector{ClothPin{0, a}}}));
+            break;
+        case 26:
+            status = world.set_wind({random.below(2), 1}, {to_float(place) * static_cast<float>(random.below(2))});
+            break;
+        case 27:
+            if (!world.remove_fluid({0, 1 + 2 * random.below(2)}))
+                static_cast<void>(world.add_fluid({.bounds = {{0, -1, 0}, {4, 0.6, 4}}}));
+            break;
         default: status = world.apply_force(a, {0, 500, 0});
         }
     }

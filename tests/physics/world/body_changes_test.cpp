@@ -118,6 +118,20 @@ TEST(BodyChanges, AKinematicBodyStopsAtItsTargetAndPushesOnTheWay) {
     EXPECT_TRUE(fails(stage.world.move_to(cube, target, 1), ErrorCode::invalid_argument, "kinematic"));
 }
 
+TEST(BodyChanges, ADoorSwingsAboutItsOriginAndNoTimeIsTooShortForIt) {
+    for (const double seconds : {1.0, 0.025, 0.001}) {
+        Stage stage;
+        const BodyId door =
+            stage.add(std::vector<BodyPart>{{box_shape(1, 1, 0.1F), {{2, 0, 0}}}}, {.kind = BodyKind::kinematic});
+        must(stage.world.move_to(door, {{0, 1, 0}, axis_angle({0, 1, 0}, 1.5F)}, seconds));
+        for (int i = 1; i < 70; ++i) {
+            stage.run(1);
+            ASSERT_TRUE(is_near(stage.position(door), {0, std::min(i * tick / seconds, 1.0), 0}, 1e-4)) << seconds;
+        }
+        EXPECT_NEAR(stage.state(door).pose.rotation.y, std::sin(0.75), 1e-4);
+    }
+}
+
 TEST(BodyChanges, BadOnesAreNamedAndChangeNothing) {
     Stage stage;
     const BodyId cube = stage.add_cube({});

@@ -142,5 +142,22 @@ TEST(Sleep, FallenRagdollsSleepWithinFiveSeconds) {
     }
 }
 
+TEST(Ragdolls, AThinWallSweepsThemBeforeIt) {
+    scenes::Random random(2);
+    for (int round = 0; round < 9; ++round) {
+        Stage stage;
+        stage.add_floor(0.6F);
+        const BodyId wall =
+            stage.add(box_shape(9, 2, 0.04F), {.kind = BodyKind::kinematic,
+                                               .pose = {{0, 1.5, -3}},
+                                               .linear_velocity = {0, 0, static_cast<float>(2 << round % 3)}});
+        const BodyId pelvis =
+            add_ragdoll(stage, {{0, 0.1, 0}, axis_angle({0, 1, 0}, static_cast<float>(random.between(0, 6)))});
+        stage.run(150);
+        for (std::uint32_t i = 0; i < 14; ++i)
+            ASSERT_GT(stage.state({pelvis.index + i, 1}).centre_of_mass.z, stage.position(wall).z) << round;
+    }
+}
+
 } // namespace
 } // namespace drft::test
