@@ -1,10 +1,14 @@
 // Solid voxelisation, and the concavity of a hull against it. A cell is solid if the surface touches it, if its winding
 // number is positive once the holes are closed, or if a flood fill from outside cannot reach it. A 3-4-5 chamfer
 // distance transform gives each empty cell its depth d, and a hull's concavity is the sum of d over its cells.
+//
+// A hole may also be the mouth of a bin or a pipe, so what can be reached through a wide one is emptied again. A hole
+// that faces down is taken for a base that was left out, since nothing falls in through it.
 
 #include "bake/collision/voxel_solid.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <tuple>
@@ -28,8 +32,12 @@ std::vector<std::uint32_t> weld_corners(std::span<const Triangle3d> triangles) {
     return firsts;
 }
 
-/// Adds a fan across each boundary loop: each connected set of edges that no other edge runs back along.
-std::vector<Triangle3d> with_holes_closed(std::span<const Triangle3d> triangles) {
+struct Caps {
+    std::vector<Triangle3d> all, bases;
+};
+
+/// A fan across each boundary loop: each connected set of edges that no other edge runs back along.
+Caps caps_of(std::span<const Triangle3d> triangles) {
     const std::vector<std::uint32_t> vertices = weld_corners(triangles);
     const auto position_of = [&](std::uint32_t corner) { return triangles[corner / 3][corner % 3]; };
     using Edge = std::pair<std::uint32_t, std::uint32_t>;
@@ -49,24 +57,45 @@ std::vector<Triangle3d> with_holes_closed(std::span<const Triangle3d> triangles)
         return vertex;
     };
     for (const auto& [from, to] : boundary) parents[find_root(from)] = find_root(to);
-    std::map<std::uint32_t, std::pair<DVec3, double>> sums;
+    struct Loop {
+        DVec3 sum, area;
+        double count = 0;
+    };
+    std::map<std::uint32_t, Loop> loops;
     for (const auto& [from, to] : boundary) {
-        auto& [sum, count] = sums[find_root(from)];
-        sum += position_of(from);
-        ++count;
+        Loop& loop = loops[find_root(from)];
+        loop.sum += position_of(from);
+        loop.area += cross(position_of(to), position_of(from));
+        ++loop.count;
     }
-    std::vector<Triangle3d> closed(triangles.begin(), triangles.end());
+    Caps caps;
     for (const auto& [from, to] : boundary) {
-        const auto& [sum, count] = sums[find_root(from)];
-        closed.push_back({position_of(to), position_of(from), sum / count});
+        const Loop& loop = loops[find_root(from)];
+        caps.all.push_back({position_of(to), position_of(from), loop.sum / loop.count});
+        // A steep edge of a base is the side of a doorway.
+        if (normalize(loop.area).y < -0.7 && std::fabs(normalize(position_of(to) - position_of(from)).y) < 0.9)
+            caps.bases.push_back(caps.all.back());
     }
-    return closed;
+    return caps;
+}
+
+/// Adds to a set of cells each that shares a face, an edge or a corner with one.
+std::vector<std::uint8_t> dilate(const Grid& grid, std::vector<std::uint8_t> cells) {
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        const std::vector<std::uint8_t> before = cells;
+        for (std::size_t cell = 0; cell < grid.count(); ++cell) {
+            const std::size_t layer = grid.coordinates(cell)[axis];
+            if (layer > 0) cells[cell] |= before[cell - grid.stride(axis)];
+            if (layer + 1 < grid.size[axis]) cells[cell] |= before[cell + grid.stride(axis)];
+        }
+    }
+    return cells;
 }
 
 } // namespace
 
 VoxelSolid::VoxelSolid(const Grid& grid, std::span<const Triangle3d> triangles, bool fill)
-    : grid_(grid), touched_(grid.count()), enclosed_(grid.count()), depths_(grid.count()) {
+    : grid_(grid), touched_(grid.count()), enclosed_(grid.count()), emptied_(grid.count()), depths_(grid.count()) {
     for (const Triangle3d& triangle : triangles) {
         const std::size_t cell = grid.cell_at(triangle[0]);
         if (cell == grid.cell_at(triangle[1]) && cell == grid.cell_at(triangle[2]))
@@ -77,8 +106,11 @@ VoxelSolid::VoxelSolid(const Grid& grid, std::span<const Triangle3d> triangles, 
     std::vector<std::uint8_t> outside(grid.count(), 1);
     if (fill) {
         // Winding finds the inside of a surface with holes, and the flood that of one whose faces point any way.
-        closed_ = with_holes_closed(triangles);
+        const Caps caps = caps_of(triangles);
+        closed_.assign(triangles.begin(), triangles.end());
+        closed_.insert(closed_.end(), caps.all.begin(), caps.all.end());
         enclosed_ = inside_by_winding(grid, closed_);
+        if (caps.all.size() > caps.bases.size()) empty_containers(caps.bases);
         outside = flood_from_outside(grid, touched_);
     }
     constexpr std::uint16_t far = 10'000;
@@ -86,6 +118,22 @@ VoxelSolid::VoxelSolid(const Grid& grid, std::span<const Triangle3d> triangles, 
         depths_[cell] = outside[cell] != 0 && touched_[cell] == 0 && enclosed_[cell] == 0 ? far : 0;
     measure_depths();
     list_rows();
+}
+
+/// A morphological opening: a cube of three cells goes wherever it can from outside, and empties what it sweeps.
+void VoxelSolid::empty_containers(std::span<const Triangle3d> bases) {
+    std::vector<std::uint8_t> walls = touched_;
+    for (const Triangle3d& base : bases)
+        for_each_touched_cell(grid_, base, [&](std::size_t cell, DVec3) { walls[cell] = 1; });
+    std::vector<std::uint8_t> blocked = dilate(grid_, walls);
+    for (std::size_t cell = 0; cell < grid_.count(); ++cell)
+        blocked[cell] = enclosed_[cell] != 0 ? blocked[cell] : walls[cell];
+    std::vector<std::uint8_t> reached = flood_from_outside(grid_, blocked);
+    for (std::size_t cell = 0; cell < grid_.count(); ++cell) reached[cell] &= enclosed_[cell];
+    // The second step takes in the walls' own cells, which stay solid by being touched.
+    emptied_ = dilate(grid_, dilate(grid_, std::move(reached)));
+    for (std::size_t cell = 0; cell < grid_.count(); ++cell)
+        if (emptied_[cell] != 0) enclosed_[cell] = 0;
 }
 
 void VoxelSolid::list_rows() {
@@ -98,6 +146,7 @@ void VoxelSolid::list_rows() {
 bool VoxelSolid::contains(DVec3 point) const {
     const std::size_t cell = grid_.cell_at(point);
     if (touched_[cell] == 0) return depths_[cell] == 0;
+    if (emptied_[cell] != 0) return false;
     // Cuts often run along the model's own edges, so the line is moved off them.
     const DVec3 from = point + DVec3{0, 1.7e-5, 2.9e-5};
     int winding = 0;

@@ -25,6 +25,7 @@ public:
     double coverage_by(std::span<const ConvexHull> hulls) const;
 
 private:
+    void empty_containers(std::span<const Triangle3d> bases);
     void measure_depths();
     void list_rows();
 
@@ -32,6 +33,7 @@ private:
     std::vector<Triangle3d> closed_;               ///< The surface with its holes closed.
     std::vector<std::vector<std::uint32_t>> rows_; ///< Those of its triangles that each row of cells along x touches.
     std::vector<std::uint8_t> touched_, enclosed_;
+    std::vector<std::uint8_t> emptied_; ///< The insides of open containers, and their walls.
     std::vector<std::uint16_t> depths_; ///< In thirds of a cell.
 };
 

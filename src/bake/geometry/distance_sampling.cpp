@@ -1,10 +1,10 @@
 // A signed distance field on a regular grid: d(p) = s(p) min over triangles T of dist(p, T). The magnitude is a BVH
-// query that starts from the previous sample's triangle. The sign s is ray stabbing: three axis lines vote by parity.
+// query that starts from the previous sample's triangle. The sign s is ray stabbing: three axis lines vote.
 
 #include "bake/geometry/distance_sampling.hpp"
 
 #include "bake/geometry/grid.hpp"
-#include "bake/geometry/triangle_bvh.hpp"
+#include "bake/geometry/instance_bvh.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -31,12 +31,28 @@ bool fits(DVec3 sides, double voxel_size) {
     return samples.x * samples.y * samples.z <= most_samples;
 }
 
+template <class Visit>
+void for_each_placed(std::span<const InstancedTriangles> meshes, const DMat4& from_world, const Visit& visit) {
+    std::vector<DVec3> points;
+    for (const auto& [triangles, placements] : meshes)
+        for (const DMat4& placement : placements) {
+            const DMat4 matrix = from_world * placement;
+            points.clear();
+            for (const Vec3 point : triangles.positions) points.push_back(transform_point(matrix, to_double(point)));
+            const std::span<const std::uint32_t> indices = triangles.indices;
+            for (std::size_t i = 0; i < indices.size(); i += 3)
+                visit(Triangle3d{points[indices[i]], points[indices[i + 1]], points[indices[i + 2]]});
+        }
+}
+
 } // namespace
 
-Result<SampledField> sample_distances(const IndexedTriangles& surface, double voxel_size, Tasks* tasks) {
+Result<SampledField> sample_distances(const IndexedTriangles& surface, double voxel_size, Tasks* tasks,
+                                      std::span<const InstancedTriangles> instanced) {
     if (!(voxel_size > 0)) return Error(ErrorCode::invalid_argument, "a distance field's voxel size must be above 0");
-    const DAabb bounds = bounds_of(surface);
-    if (surface.indices.size() < 3 || !(max_component(extent(bounds)) > 0))
+    DAabb bounds = bounds_of(surface);
+    for_each_placed(instanced, {}, [&](const Triangle3d& triangle) { bounds = merge(bounds, bounds_of(triangle)); });
+    if (is_empty(bounds) || !(max_component(extent(bounds)) > 0))
         return Error(ErrorCode::invalid_argument, "a distance field needs triangles that have some extent");
     const DVec3 sides = extent(bounds);
     if (!fits(sides, voxel_size)) {
@@ -63,13 +79,23 @@ Result<SampledField> sample_distances(const IndexedTriangles& surface, double vo
 
     Tasks& threads = tasks_or_serial(tasks);
     const std::vector<Triangle3d> triangles = triangles_in(grid, surface);
-    const std::vector<std::uint8_t> inside = inside_by_parity(grid, triangles, threads);
-    const TriangleBvh bvh(triangles, margin + 0.01, 0.009);
+    const auto stream = [&](FunctionRef<void(const Triangle3d&)> visit) {
+        std::ranges::for_each(triangles, visit);
+        for_each_placed(instanced, grid.from_world(), visit);
+    };
+    const std::vector<std::uint8_t> inside = inside_by_vote(grid, stream, threads);
+    constexpr double exact_within = margin + 0.01, tolerance = 0.009;
+    const TriangleBvh bvh(triangles, exact_within, tolerance);
+    const InstanceBvh instances(grid, instanced, exact_within, tolerance);
     field.samples.resize(grid.count());
     threads.parallel_for(grid.count(), 4096, [&](std::size_t begin, std::size_t end, unsigned) {
         std::uint32_t nearest = 0;
+        InstanceBvh::Guess guess;
         for (std::size_t cell = begin; cell < end; ++cell) {
-            const auto distance = static_cast<float>(bvh.distance(grid.centre_of(cell), nearest) * step);
+            const DVec3 point = grid.centre_of(cell);
+            double cells = instances.distance(point, guess, INFINITY);
+            if (!triangles.empty()) cells = bvh.distance(point, nearest, cells);
+            const auto distance = static_cast<float>(cells * step);
             field.samples[cell] = inside[cell] != 0 ? 0 - distance : distance;
         }
     });

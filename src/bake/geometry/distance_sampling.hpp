@@ -19,8 +19,9 @@ struct SampledField {
 
 /// Distances to the surface, negative inside. The step is the largest that is at most `voxel_size` and divides the
 /// longest side, and two steps of margin lie all round. A sample is exact within two steps of the surface, and at
-/// most a hundredth of a step too large beyond. Winding plays no part, and an open sheet has no inside. More samples
-/// than the container allows is an error that names a voxel size that would do.
-Result<SampledField> sample_distances(const IndexedTriangles& surface, double voxel_size, Tasks* tasks);
+/// most a hundredth of a step too large beyond. Solids may overlap, and an open sheet has no inside. More samples
+/// than the container allows is an error that names a voxel size that would do. `instanced` adds to the surface.
+Result<SampledField> sample_distances(const IndexedTriangles& surface, double voxel_size, Tasks* tasks,
+                                      std::span<const InstancedTriangles> instanced = {});
 
 } // namespace drft::bake_detail

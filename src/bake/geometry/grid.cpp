@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 
 namespace drft::bake_detail {
 namespace {
@@ -73,7 +74,7 @@ struct Crossing {
     friend auto operator<=>(const Crossing&, const Crossing&) = default;
 };
 
-std::vector<Crossing> find_crossings(const Grid& grid, std::size_t axis, std::span<const Triangle3d> triangles) {
+std::vector<Crossing> find_crossings(const Grid& grid, std::size_t axis, TriangleStream triangles) {
     const std::size_t u = (axis + 1) % 3, v = (axis + 2) % 3;
     const std::int64_t unit = std::int64_t{1} << (30 - std::bit_width(max_component(grid.size)));
     const auto fixed = [&](double at) {
@@ -81,11 +82,16 @@ std::vector<Crossing> find_crossings(const Grid& grid, std::size_t axis, std::sp
     };
     const auto line_at = [&](std::size_t layer) { return static_cast<std::int64_t>(layer) * unit + unit / 2; };
     std::vector<Crossing> crossings;
-    for (const Triangle3d& triangle : triangles) {
-        const auto& [a, b, c] = triangle;
+    // Most of a fine mesh's triangles lie between the lines.
+    const auto spans_line = [&](std::int64_t a, std::int64_t b, std::int64_t c) {
+        return ((std::min({a, b, c}) + unit / 2 - 1) & -unit) != ((std::max({a, b, c}) + unit / 2) & -unit);
+    };
+    triangles([&](const Triangle3d& triangle) {
+        const DVec3 a = triangle[0], b = triangle[1], c = triangle[2];
         const FixedPoint2 fa = {fixed(a[u]), fixed(a[v])}, fb = {fixed(b[u]), fixed(b[v])},
                           fc = {fixed(c[u]), fixed(c[v])};
-        if (edge_function(fa, fb, fc).area == 0) continue;
+        if (!spans_line(fa.u, fb.u, fc.u) || !spans_line(fa.v, fb.v, fc.v) || edge_function(fa, fb, fc).area == 0)
+            return;
         for_each_slab(grid, v, Polygon{{a, b, c}, 3}, [&](std::size_t row, const Polygon& slab) {
             const auto [low, high] = slab.ends(u);
             for (std::size_t column = grid.layer(u, low[u]); column <= grid.layer(u, high[u]); ++column) {
@@ -99,7 +105,7 @@ std::vector<Crossing> find_crossings(const Grid& grid, std::size_t axis, std::sp
                                      dot(weights, {a[axis], b[axis], c[axis]}) / dot(weights, {1, 1, 1}), !sa.left});
             }
         });
-    }
+    });
     std::sort(crossings.begin(), crossings.end());
     return crossings;
 }
@@ -152,7 +158,7 @@ std::vector<std::uint8_t> flood_from_outside(const Grid& grid, std::span<const s
     return reached;
 }
 
-std::vector<std::uint8_t> inside_by_parity(const Grid& grid, std::span<const Triangle3d> triangles, Tasks& tasks) {
+std::vector<std::uint8_t> inside_by_vote(const Grid& grid, TriangleStream triangles, Tasks& tasks) {
     std::vector<Crossing> crossings[3];
     tasks.parallel_for(3, 1, [&](std::size_t axis, std::size_t, unsigned) {
         crossings[axis] = find_crossings(grid, axis, triangles);
@@ -164,11 +170,15 @@ std::vector<std::uint8_t> inside_by_parity(const Grid& grid, std::span<const Tri
         for (auto first = crossings[axis].begin(), end = first; first != crossings[axis].end(); first = end) {
             end = std::find_if(first, crossings[axis].end(),
                                [&](const Crossing& other) { return other.line != first->line; });
+            const bool is_balanced = 2 * std::count_if(first, end, std::mem_fn(&Crossing::entering)) == end - first;
             auto next = first;
+            int winding = 0;
             for (std::size_t layer = 0; layer < grid.size[axis]; ++layer) {
-                while (next != end && next->at < static_cast<double>(layer) + 0.5) ++next;
+                for (; next != end && next->at < static_cast<double>(layer) + 0.5; ++next)
+                    winding += next->entering ? 1 : -1;
+                const bool inside = (is_balanced ? winding : winding % 2) != 0;
                 const bool between = next != first && next != end;
-                const std::uint8_t vote = (end - first) % 2 != 0 ? between : (next - first) % 2 != 0 ? 2 : 0;
+                const std::uint8_t vote = (end - first) % 2 != 0 ? between : inside ? 2 : 0;
                 votes[first->line + layer * grid.stride(axis)] += vote;
             }
         }
@@ -178,7 +188,8 @@ std::vector<std::uint8_t> inside_by_parity(const Grid& grid, std::span<const Tri
 
 std::vector<std::uint8_t> inside_by_winding(const Grid& grid, std::span<const Triangle3d> triangles) {
     std::vector<std::uint8_t> inside(grid.count());
-    const std::vector<Crossing> crossings = find_crossings(grid, 0, triangles);
+    const std::vector<Crossing> crossings = find_crossings(
+        grid, 0, [&](FunctionRef<void(const Triangle3d&)> visit) { std::ranges::for_each(triangles, visit); });
     int winding = 0;
     for (std::size_t i = 0; i + 1 < crossings.size(); ++i) {
         const Crossing &from = crossings[i], &to = crossings[i + 1];

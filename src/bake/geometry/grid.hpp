@@ -31,7 +31,11 @@ struct Grid {
     }
     std::size_t cell_at(DVec3 point) const { return index(layer(0, point.x), layer(1, point.y), layer(2, point.z)); }
     DVec3 to_grid(Vec3 point) const { return (to_double(point) - origin) / step; }
+    DMat4 from_world() const { return compose(-origin / step, DQuat(), DVec3{1, 1, 1} / step); }
 };
+
+/// Calls its argument with each triangle, in a grid's space. Several threads may call it at once.
+using TriangleStream = FunctionRef<void(FunctionRef<void(const Triangle3d&)>)>;
 
 /// Of the vertices that triangles use.
 DAabb bounds_of(const IndexedTriangles& surface);
@@ -44,10 +48,11 @@ void for_each_touched_cell(const Grid& grid, const Triangle3d& triangle, Functio
 /// 1 for the cells that can be reached from cell 0, through faces, without entering one that is blocked.
 std::vector<std::uint8_t> flood_from_outside(const Grid& grid, std::span<const std::uint8_t> blocked);
 
-/// 1 for the cells whose centres the triangles enclose. The line through a centre along each axis votes by the
-/// parity of its crossings, and a line that goes in and never comes out abstains. So winding plays no part, a box
-/// with no lid is solid, and a sheet encloses nothing.
-std::vector<std::uint8_t> inside_by_parity(const Grid& grid, std::span<const Triangle3d> triangles, Tasks& tasks);
+/// 1 for the cells whose centres the triangles enclose. The line through a centre along each axis votes: by a winding
+/// number other than 0 if it meets as many fronts as backs, and otherwise by parity. One that goes in and never comes
+/// out abstains. So solids may overlap, faces may point either way, a box with no lid is solid, and a sheet encloses
+/// nothing.
+std::vector<std::uint8_t> inside_by_vote(const Grid& grid, TriangleStream triangles, Tasks& tasks);
 
 /// 1 for the cells whose centres lie behind more of a closed surface's faces than they lie in front of.
 std::vector<std::uint8_t> inside_by_winding(const Grid& grid, std::span<const Triangle3d> triangles);

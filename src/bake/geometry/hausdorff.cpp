@@ -24,13 +24,18 @@ public:
     HausdorffSearch(const TriangleBvh& to, double least, double most, std::size_t steps)
         : bound(least), to_(to), least_(least), most_(most), steps_left_(steps), target_(to.triangles()[0]) {}
 
-    bool cover(const Triangle3d& triangle) {
-        if (is_covered(triangle)) return true;
+    /// `used` is told of each target that may cover a part of it.
+    bool cover(const Triangle3d& triangle, FunctionRef<void(std::uint32_t)> used) {
+        if (is_covered(triangle)) {
+            used(guess_);
+            return true;
+        }
         stack_.emplace_back(triangle);
         while (!stack_.empty()) {
             const ConvexPolygon polygon = stack_.back();
             stack_.pop_back();
             if (!refine(polygon)) return false;
+            used(guess_);
         }
         return true;
     }
@@ -84,9 +89,8 @@ private:
     }
 
     bool halve(ConvexPolygon polygon, const DAabb& box) {
-        const DVec3 sides = extent(box);
         DVec3 axis;
-        axis[sides.x >= sides.y && sides.x >= sides.z ? 0 : sides.y >= sides.z ? 1 : 2] = 1;
+        axis[longest_axis(box)] = 1;
         for (const ConvexPolygon& half : {polygon.cut(axis, centre(box)), polygon})
             if (half.count != 0) stack_.push_back(half);
         return true;
@@ -110,14 +114,26 @@ private:
     std::vector<ConvexPolygon> stack_;
 };
 
+std::size_t steps_for(std::span<const Triangle3d> from, const TriangleBvh& to) {
+    return 256 * (from.size() + to.triangles().size());
+}
+
 } // namespace
 
 std::optional<double> bound_hausdorff_distance(std::span<const Triangle3d> from, const TriangleBvh& to, double least,
                                                double most) {
-    HausdorffSearch search(to, least, most, 256 * (from.size() + to.triangles().size()));
+    HausdorffSearch search(to, least, most, steps_for(from, to));
     for (const Triangle3d& triangle : from)
-        if (!search.cover(triangle)) return {};
+        if (!search.cover(triangle, [](std::uint32_t) {})) return {};
     return search.bound;
+}
+
+bool lies_within(std::span<const Triangle3d> from, const TriangleBvh& to, double distance,
+                 FunctionRef<void(std::size_t, std::uint32_t)> used) {
+    HausdorffSearch search(to, distance, distance, steps_for(from, to));
+    for (std::size_t i = 0; i < from.size(); ++i)
+        if (!search.cover(from[i], [&](std::uint32_t target) { used(i, target); })) return false;
+    return true;
 }
 
 } // namespace drft::bake_detail

@@ -23,10 +23,6 @@ DVec3 longest_edge(const Triangle3d& triangle) {
     return std::ranges::max({b - a, c - b, a - c}, {}, [](DVec3 edge) { return dot(edge, edge); });
 }
 
-DVec3 area_vector(const Triangle3d& triangle) {
-    return cross(triangle[1] - triangle[0], triangle[2] - triangle[0]);
-}
-
 } // namespace
 
 TriangleBvh::TriangleBvh(std::span<const Triangle3d> triangles, double exact_within, double tolerance)
@@ -57,9 +53,9 @@ float TriangleBvh::squared_distance_to_node(const Node& node, DVec3 point, Vec3 
     return std::max(aligned, static_cast<float>(dot(separation, separation)));
 }
 
-double TriangleBvh::distance(DVec3 point, std::uint32_t& nearest) const {
+double TriangleBvh::distance(DVec3 point, std::uint32_t& nearest, double most) const {
     const Vec3 rough = to_float(point);
-    double best = distance_to(triangles_[nearest], point);
+    double best = std::min(most, distance_to(triangles_[nearest], point));
     float reach = squared_search_radius(best);
     struct StackEntry {
         std::uint32_t node;
@@ -121,8 +117,7 @@ void TriangleBvh::build(std::size_t index, std::size_t first, std::size_t count)
         nodes_[index] = {box, static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(count), oriented};
         return;
     }
-    const Vec3 sides = extent(centres);
-    const std::size_t axis = sides.x >= sides.y && sides.x >= sides.z ? 0 : sides.y >= sides.z ? 1 : 2;
+    const std::size_t axis = longest_axis(centres);
     std::ranges::nth_element(items, items.begin() + static_cast<std::ptrdiff_t>(count / 2), {}, [&](const Item& item) {
         return std::pair(item.box.min[axis] + item.box.max[axis], item.triangle);
     });

@@ -3,6 +3,8 @@
 #include "bake/geometry/grid.hpp"
 #include "collide/internal/closest_point.hpp"
 
+#include <cmath>
+
 namespace drft::bake_detail {
 
 using collide_detail::PreparedTriangle;
@@ -14,8 +16,9 @@ public:
     /// do.
     explicit TriangleBvh(std::span<const Triangle3d> triangles, double exact_within = 0, double tolerance = 0);
 
-    /// `nearest` comes in as a guess, and goes out as the triangle that was found.
-    double distance(DVec3 point, std::uint32_t& nearest) const;
+    /// `nearest` comes in as a guess, and goes out as the triangle that was found. If none is nearer than `most`, it
+    /// gives that.
+    double distance(DVec3 point, std::uint32_t& nearest, double most = INFINITY) const;
     std::span<const Triangle3d> triangles() const { return triangles_; }
 
 private:

@@ -11,6 +11,12 @@ Aabb MeshData::bounds() const {
     return box;
 }
 
+import_detail::DisjointSets MeshData::components() const {
+    import_detail::DisjointSets sets(vertex_count());
+    for (std::size_t i = 0; i < indices.size(); i += 3) sets.join(indices[i], indices[i + 1], indices[i + 2]);
+    return sets;
+}
+
 bool MeshData::is_finite() const {
     bool finite = true;
     for_each_array([&](auto which) { finite = finite && all_finite(floats_of(this->*which)); });

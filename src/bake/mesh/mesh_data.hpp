@@ -3,6 +3,8 @@
 #include <drft/base/math.hpp>
 #include <drft/base/tasks.hpp>
 
+#include "import/internal/disjoint_sets.hpp"
+
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -26,6 +28,8 @@ struct MeshData {
     bool deforms() const { return !joints.empty() || !morph_deltas.empty(); }
     Aabb bounds() const;
     bool is_finite() const;
+    /// The sets of vertices that triangles connect.
+    import_detail::DisjointSets components() const;
 
     /// Visits a pointer to each member that is a vertex array and is present, `positions` first.
     template <class Visit>

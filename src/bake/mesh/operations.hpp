@@ -24,7 +24,7 @@ std::vector<std::uint32_t> position_remap(std::span<const Vec3> positions);
 void generate_tangents(MeshData& mesh);
 /// If the compact mesh is runs of triangles that are rigid transforms of the first, keeps that run and returns those.
 std::vector<Mat4> extract_rigid_copies(MeshData& mesh);
-/// Collapses edges while every vertex that goes stays within `error` of the surface. Normals may be absent.
+/// Collapses edges while the surface and its source each stay within `error` of the other. Normals may be absent.
 void simplify(MeshData& mesh, double error);
 
 } // namespace drft::bake_detail

@@ -1,10 +1,11 @@
 // Chooses the lattices that positions are quantised to. A mesh suits a step, a power of two, with
-//     extent / 65536 <= step <= min(extent / 8192, smallest component / 256, finest triangle / 4, 1 mm).
+//     extent / 65536 <= step <= min(extent / 8192, smallest component / 256, finest triangle / 4, clearance / 2, 1 mm).
 // Meshes on one lattice round a shared point alike, so no crack opens between them. The whole file shares one if it
 // suits every mesh. Otherwise each set of meshes that touch has its own, or keeps its positions exact.
 
 #include "bake/mesh/quantisation.hpp"
 
+#include "bake/mesh/clearance.hpp"
 #include "base/internal/hash.hpp"
 #include "base/internal/try.hpp"
 #include "import/internal/disjoint_sets.hpp"
@@ -23,7 +24,10 @@ constexpr float steps_across_triangle = 4;
 /// A triangle that is longer than this for its altitude is a sliver, of which most models have some. Only its length is
 /// kept safe.
 constexpr float sliver_aspect = 64;
-/// In metres. Surfaces that lie a millimetre apart, as paint does on a road, keep their order.
+/// A surface moves by at most sqrt(3) / 2 steps, so two that are this many apart, as paint and its road, keep their
+/// order.
+constexpr float steps_across_gap = 2;
+/// In metres.
 constexpr float longest_step = 1e-3F;
 /// Past this span, 16 bits cannot place a UV to a quarter of a texel of a 4,096-texel texture.
 constexpr float widest_quantised_uvs = 8;
@@ -40,10 +44,7 @@ struct StepRange {
 };
 
 float smallest_component(const MeshData& mesh) {
-    import_detail::DisjointSets components(mesh.vertex_count());
-    for (std::size_t i = 0; i < mesh.indices.size(); i += 3) {
-        components.join(mesh.indices[i], mesh.indices[i + 1], mesh.indices[i + 2]);
-    }
+    import_detail::DisjointSets components = mesh.components();
     std::vector<Aabb> boxes;
     std::vector<std::uint32_t> box_of(mesh.vertex_count());
     for (std::uint32_t v = 0; v < mesh.vertex_count(); ++v) {
@@ -176,6 +177,12 @@ float coarsest_step(const MeshData& mesh, const Aabb& bounds, double metres_per_
          finest_triangle(mesh, bounds) / steps_across_triangle, static_cast<float>(longest_step / metres_per_unit)});
 }
 
+std::vector<float> coarsest_steps_for_layers(std::span<const Submesh> submeshes, float step) {
+    std::vector<float> steps = find_clearances(submeshes, steps_across_gap * step);
+    for (float& clearance : steps) clearance /= steps_across_gap;
+    return steps;
+}
+
 AttributeBits exact_attributes(const MeshData& mesh) {
     Aabb box;
     for (const Vec2 uv : mesh.uvs) box = merge(box, Vec3{uv.x, uv.y, 0});
@@ -195,6 +202,14 @@ Result<QuantisedMeshes> choose_quantisation(BakeContext& context, ResidentMeshes
     }));
     StepRange whole;
     for (const StepRange& range : ranges) whole.narrow(range);
+    float coarsest_used = 0;
+    for (const StepRange& range : ranges)
+        if (!range.is_empty()) coarsest_used = std::max(coarsest_used, std::min(range.coarsest, whole.finest));
+    if (coarsest_used > 0) {
+        const std::vector<float> steps = coarsest_steps_for_layers(result.submeshes, coarsest_used);
+        for (std::size_t i = 0; i < count; ++i)
+            for (StepRange* range : {&ranges[i], &whole}) range->narrow({.coarsest = steps[i]});
+    }
     if (!whole.is_empty()) {
         for (Quantisation& quantisation : result.quantisations) quantisation.lattice_step = whole.finest;
         return result;

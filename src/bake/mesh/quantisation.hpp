@@ -16,6 +16,9 @@ Result<QuantisedMeshes> choose_quantisation(BakeContext& context, ResidentMeshes
 /// The coarsest lattice that keeps the mesh's detail, and the finest that spans the bounds.
 float coarsest_step(const MeshData& mesh, const Aabb& bounds, double metres_per_unit);
 float finest_step(const Aabb& bounds);
+/// For each submesh, the coarsest lattice that keeps it clear of the decals on it and of what it is a decal on. It may
+/// be infinite where `step` would do.
+std::vector<float> coarsest_steps_for_layers(std::span<const Submesh> submeshes, float step);
 /// Those that would lose too much by being quantised.
 AttributeBits exact_attributes(const MeshData& mesh);
 

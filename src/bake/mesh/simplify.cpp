@@ -1,6 +1,6 @@
-// Simplification by half-edge collapse, under a one-sided Hausdorff bound at the source's vertices. Each triangle keeps
-// the removed vertices that lie nearest to it. A collapse is allowed only if each such vertex p of the triangles that
-// it changes has a closest point q, with barycentric weights w, on a new one, such that
+// Simplification by half-edge collapse, under a two-sided Hausdorff bound over whole triangles. Each triangle also
+// keeps the removed vertices that lie nearest to it. A collapse is allowed only if each such vertex p of the triangles
+// that it changes has a closest point q, with barycentric weights w, on a new one, such that
 //     |p - q| <= error   and   |a(p) - sum w_i a_i| <= tolerance, for every attribute a,
 // so errors cannot accumulate over many collapses. meshoptimizer's simplifier, as packaged, looks at positions alone.
 //
@@ -8,6 +8,7 @@
 // end of the edge, in a triangle that vanishes, so such a point moves only along its seam. A triangle that is shaded
 // flat needs no partner for its normal, and takes that of its new plane.
 
+#include "bake/geometry/hausdorff_envelope.hpp"
 #include "bake/mesh/operations.hpp"
 #include "collide/internal/closest_point.hpp"
 #include "import/internal/disjoint_sets.hpp"
@@ -16,6 +17,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <tuple>
 
 namespace drft::bake_detail {
@@ -25,6 +27,8 @@ constexpr std::uint32_t none = UINT32_MAX;
 constexpr double least_face_cosine = 0.342, least_normal_cosine = 0.906; // 70 and 25 degrees.
 /// However many collapses it takes part in, a triangle stays within 60 degrees of how it first faced.
 constexpr double least_original_cosine = 0.5;
+/// Where a vertex was removed from a smooth surface, the normal stays within 10 degrees of the one that it had.
+constexpr double least_shading_cosine = 0.985;
 constexpr double max_uv_error = 1.0 / 1024, max_color_error = 1.0 / 64;
 /// A vertex of more triangles stays, and no collapse makes one.
 constexpr std::size_t max_fan = 48;
@@ -113,6 +117,10 @@ public:
         : mesh_(mesh), error_(error), points_(find_points(mesh)), exhausted_(mesh.vertex_count()),
           next_removed_(mesh.vertex_count(), none) {
         const std::vector<std::uint32_t> wedges = find_wedges();
+        has_one_normal_.assign(wedges.size(), !mesh.normals.empty());
+        for (std::uint32_t v = 0; v < wedges.size(); ++v)
+            if (wedges[v] != v) has_one_normal_[wedges[v]] = false;
+        std::vector<std::uint32_t> source;
         for (std::size_t i = 0; i < mesh.indices.size(); i += 3) {
             Triangle triangle;
             for (std::size_t k = 0; k < 3; ++k) {
@@ -123,13 +131,17 @@ public:
             const auto [a, b, c] = triangle.corners;
             if (a == b || b == c || c == a) continue;
             triangle.original_normal = to_float(normal_of(triangle));
+            triangle.source = static_cast<std::uint32_t>(triangles_.size());
+            source.insert(source.end(), {a, b, c});
             triangles_.push_back(triangle);
         }
+        if (!source.empty()) envelope_.emplace(IndexedTriangles{mesh.positions, source}, error);
     }
 
     void run() {
         while (collapse_pass())
             std::erase_if(triangles_, [](const Triangle& triangle) { return triangle.corners[0] == none; });
+        envelope_.reset();
         if (!triangles_.empty()) write_mesh();
     }
 
@@ -137,7 +149,8 @@ private:
     struct Triangle {
         /// The first vertices that have each corner's position; its UV and colors too; and its normal and tangent.
         TriangleIndices corners, wedges, shading;
-        Vec3 original_normal; ///< Zero if it had no area.
+        Vec3 original_normal;     ///< Zero if it had no area.
+        std::uint32_t source = 0; ///< Its place in the envelope.
         std::uint32_t first_removed = none;
         bool takes_face_normal = false;
     };
@@ -168,9 +181,14 @@ private:
         return wedges;
     }
 
-    DVec3 normal_of(const Triangle& triangle) const {
+    Triangle3d shape_of(const Triangle& triangle) const {
         const auto [a, b, c] = triangle.corners;
-        return normalize(cross(position(b) - position(a), position(c) - position(a)));
+        return {position(a), position(b), position(c)};
+    }
+
+    DVec3 normal_of(const Triangle& triangle) const {
+        const auto [a, b, c] = shape_of(triangle);
+        return normalize(cross(b - a, c - a));
     }
 
     bool is_shaded_flat(const Triangle& triangle) const {
@@ -232,7 +250,7 @@ private:
                 if (touched_[target]) {
                     exhausted_[v] = false;
                 } else if (meets_link_condition(target) && keeps_faces(v, target) && move_corners(target) &&
-                           reassign_removed(target)) {
+                           reassign_removed(target) && move_envelope(target)) {
                     collapse(target);
                     any = true;
                     break;
@@ -366,6 +384,13 @@ private:
         return true;
     }
 
+    bool keeps_shading(std::uint32_t removed, const Triangle& owner, DVec3 weights) const {
+        if (!has_one_normal_[removed] || owner.takes_face_normal) return true;
+        DVec3 normal;
+        for (std::size_t k = 0; k < 3; ++k) normal += to_double(mesh_.normals[owner.shading[k]]) * weights[k];
+        return dot(normal, to_double(mesh_.normals[removed])) >= least_shading_cosine * length(normal);
+    }
+
     std::uint32_t wedge_at_point(const FanTriangle& wedge) const {
         return triangles_[wedge.triangle].wedges[wedge.corner];
     }
@@ -376,8 +401,7 @@ private:
         const FanTriangle* owner = nullptr;
         for (const FanTriangle& wedge : fan_) {
             if (wedge.has(target) || wedge_at_point(wedge) != side) continue;
-            const auto [a, b, c] = wedge.moved.corners;
-            const Nearest here = nearest_on({position(a), position(b), position(c)}, position(removed));
+            const Nearest here = nearest_on(shape_of(wedge.moved), position(removed));
             if (!(here.distance_squared < best.distance_squared)) continue;
             best = here;
             owner = &wedge;
@@ -385,7 +409,8 @@ private:
         if (owner == nullptr || best.distance_squared > error_ * error_) return false;
         const TriangleIndices& corners = owner->moved.wedges;
         reassignments_.emplace_back(removed, owner->triangle);
-        return interpolates_to(mesh_.uvs, removed, corners, best.weights, max_uv_error) &&
+        return keeps_shading(removed, owner->moved, best.weights) &&
+               interpolates_to(mesh_.uvs, removed, corners, best.weights, max_uv_error) &&
                interpolates_to(mesh_.colors, removed, corners, best.weights, max_color_error) &&
                interpolates_to(mesh_.channel, removed, corners, best.weights, max_color_error);
     }
@@ -401,6 +426,19 @@ private:
                 if (!reassign(i, side, target)) return false;
         }
         return true;
+    }
+
+    /// The last test, being the dearest. If it passes, the envelope has taken the collapse.
+    bool move_envelope(std::uint32_t target) {
+        edited_.clear();
+        shapes_.clear();
+        for (const bool vanishes : {false, true})
+            for (const FanTriangle& wedge : fan_) {
+                if (wedge.has(target) != vanishes) continue;
+                edited_.push_back(triangles_[wedge.triangle].source);
+                if (!vanishes) shapes_.push_back(shape_of(wedge.moved));
+            }
+        return envelope_ && envelope_->try_edit(edited_, shapes_);
     }
 
     void collapse(std::uint32_t target) {
@@ -423,13 +461,17 @@ private:
     const std::vector<std::uint32_t> points_; ///< A point goes by the first vertex that has it.
     std::vector<bool> exhausted_;             ///< It could not move, and nothing near it has changed since.
     std::vector<bool> touched_;               ///< Its triangles have changed in this round.
+    std::vector<bool> has_one_normal_;        ///< Of a wedge: it is on no hard edge.
     std::vector<std::uint32_t> next_removed_;
+    std::optional<HausdorffEnvelope> envelope_;
     std::vector<Triangle> triangles_;
     std::vector<std::uint32_t> adjacency_offsets_, adjacency_;
 
     std::vector<FanTriangle> fan_;
     std::vector<std::pair<double, std::uint32_t>> targets_;
     std::vector<std::pair<std::uint32_t, std::uint32_t>> reassignments_;
+    std::vector<std::uint32_t> edited_;
+    std::vector<Triangle3d> shapes_;
 };
 
 } // namespace

@@ -44,7 +44,7 @@ void simplify_submesh(Submesh& submesh, double error) {
     MeshData& mesh = submesh.mesh;
     double largest = 0;
     for (const Mat4& placement : submesh.instance_transforms())
-        largest = std::max(largest, largest_scale(to_double(placement)));
+        largest = std::max(largest, largest_stretch(to_double(placement)));
     simplify(mesh, error / largest);
     submesh.bounds = mesh.bounds();
 }

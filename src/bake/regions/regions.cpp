@@ -17,7 +17,10 @@ Quantisation choose_lattice(const Partition& partition, double metres_per_unit) 
     const auto needs_finer = [&](const Submesh& submesh) {
         return coarsest_step(submesh.mesh, submesh.bounds, metres_per_unit) < step;
     };
-    if (std::ranges::any_of(partition.batched, needs_finer)) return {.raw_positions = true};
+    if (std::ranges::any_of(partition.batched, needs_finer) ||
+        std::ranges::any_of(coarsest_steps_for_layers(partition.batched, step),
+                            [&](float coarsest) { return coarsest < step; }))
+        return {.raw_positions = true};
     return {.lattice_step = step};
 }
 

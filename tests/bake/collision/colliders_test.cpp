@@ -78,5 +78,15 @@ TEST(BakeCollision, HullsOfManyInstancesNeedLittleMemory) {
     EXPECT_TRUE(is_near(held.max, baked.report.bounds.max, 1));
 }
 
+TEST(BakeCollision, AFieldOfManyInstancesNeedsLittleMemory) {
+    Scene scene = scene_of({sheet(50)});
+    for (int i = 1; i < 200; ++i) scene.nodes.push_back({.translation = {0, 0, i * 0.01}, .mesh = 0});
+    const Baked baked(scene, {.outline_cells = 0, .field_voxel = 0.25, .limits = {.max_decoded_bytes = 4 << 20}});
+    ASSERT_EQ(baked.asset.fields.size(), 1U);
+    const DistanceField& field = baked.asset.fields[0];
+    EXPECT_NEAR(field.samples[0], length(field.bounds.min), 0.003);
+    EXPECT_NEAR(field.samples.back(), length(field.bounds.max - Vec3{1, 1, 1.99F}), 0.003);
+}
+
 } // namespace
 } // namespace drft::test

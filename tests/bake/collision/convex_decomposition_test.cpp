@@ -61,16 +61,38 @@ TEST(Decomposition, ATorusKeepsItsHole) {
     }
 }
 
-TEST(Decomposition, ABoxIsItsOwnCornersOpenOrNot) {
+TEST(Decomposition, ABoxIsItsOwnCornersWithOrWithoutItsBase) {
     Shape box = box_shape({-1, 2, 3}, {4, 2.5F, 5});
-    for (const std::size_t indices : {36U, 30U}) {
-        box.indices.resize(indices);
+    EXPECT_EQ(must(decompose_convex(box.rotated(askew))).hulls.size(), 1U);
+    for (const bool has_base : {true, false}) {
+        if (!has_base) box.indices.erase(box.indices.begin() + 24, box.indices.begin() + 30);
         const Decomposition result = must(decompose_convex(box));
         ASSERT_EQ(result.hulls.size(), 1U);
         ASSERT_EQ(result.hulls[0].points.size(), 8U);
         for (const Vec3 point : result.hulls[0].points) EXPECT_GT(std::ranges::count(box.positions, point), 0);
     }
-    EXPECT_EQ(must(decompose_convex(box.rotated(askew))).hulls.size(), 1U);
+}
+
+TEST(Decomposition, ThingsFallIntoContainersOfOneSheet) {
+    Shape bin = box_shape({-0.5F, 0, -0.5F}, {0.5F, 1, 0.5F}), cup = lathe({{0, 0}, {0.5F, 0}, {0.5F, 1}}, 24);
+    bin.indices.resize(30);
+    cup.indices.resize(cup.indices.size() / 3 * 2); // Without the cone that joins the profile's ends.
+    for (const Shape& container : {bin, cup}) {
+        const Decomposition result = must(decompose_convex(container, {.resolution = 32}));
+        EXPECT_FALSE(blocks(result, {0, 2, 0}, {0, 0.4, 0}, 0.3));
+        EXPECT_TRUE(blocks(result, {0, 2, 0}, {0, -1, 0}, 0.01));
+        EXPECT_TRUE(blocks(result, {0, 0.5, 0}, {1, 0.5, 0.3}, 0.01));
+        EXPECT_GE(result.coverage, 0.95);
+    }
+}
+
+TEST(Decomposition, AShedWithNoFloorIsEnteredByItsOpenSide) {
+    Shape shed = box_shape({0, 0, 0}, {4, 1, 2});
+    shed.indices.erase(shed.indices.begin() + 24, shed.indices.begin() + 30);
+    shed.indices.erase(shed.indices.begin(), shed.indices.begin() + 6);
+    const Decomposition result = must(decompose_convex(shed, {.resolution = 32}));
+    EXPECT_FALSE(blocks(result, {-1, 0.4, 1}, {3.3, 0.4, 1}, 0.3));
+    EXPECT_TRUE(blocks(result, {-1, 0.4, 1}, {5, 0.4, 1}, 0.01));
 }
 
 TEST(Decomposition, AQuadIsOneCellThickBehindItsFront) {

@@ -91,5 +91,40 @@ TEST(DistanceField, MatchesASlantingPipeOfSlivers) {
     });
 }
 
+TEST(DistanceField, SolidsThatOverlapAreInsideAndACavityIsNot) {
+    const std::pair<Vec3, Vec3> boxes[] = {{{0, 0, 0}, {2, 1, 2}},
+                                           {{0.5F, 0.5F, 0.5F}, {1, 2, 1}},
+                                           {{0.5F, 0.5F, 0.5F}, {1, 2, 1}},
+                                           {{1.2F, 0.2F, 0.2F}, {1.8F, 0.8F, 0.8F}}},
+                                cavity = {{0.2F, 0.2F, 1.2F}, {1.8F, 0.8F, 1.8F}};
+    Shape shape = box_shape(cavity.first, cavity.second);
+    std::ranges::reverse(shape.indices);
+    for (const auto& [low, high] : boxes) shape.add(box_shape(low, high));
+    for_each_sample(must(sample_distances(shape, 0.11, nullptr)), [&](DVec3 point, float value) {
+        const auto holds = [&](const std::pair<Vec3, Vec3>& box) {
+            return distance_to_box(point - to_double(box.first), to_double(box.second - box.first)) < 0;
+        };
+        EXPECT_TRUE(std::abs(value) < 1e-4 || (value < 0) == (std::ranges::any_of(boxes, holds) && !holds(cavity)));
+    });
+}
+
+TEST(DistanceField, InstancesGiveWhatTheirCopiesWould) {
+    const Shape torus = torus_shape(1, 0.35F, 12), floor = box_shape({-2, -1, -2}, {3, 0, 2});
+    InstancedTriangles rings = {torus, {}};
+    Shape expanded = floor;
+    for (int i = 0; i < 6; ++i) {
+        const DMat4 placement = compose(DVec3{0.4 * i - 0.5, 0.2 * i, 0.1}, normalize(DQuat{0.3 * i, 0.1, 0.2, 1}),
+                                        DVec3{1, 1, 1} * (0.9 - 0.1 * i));
+        rings.placements.push_back(placement);
+        Shape copy = torus;
+        for (Vec3& point : copy.positions) point = to_float(transform_point(placement, to_double(point)));
+        expanded.add(copy);
+    }
+    const SampledField shared = must(sample_distances(floor, 0.17, nullptr, {&rings, 1})),
+                       copied = must(sample_distances(expanded, 0.17, nullptr));
+    ASSERT_EQ(shared.dims, copied.dims);
+    for (std::size_t i = 0; i < shared.samples.size(); ++i) ASSERT_NEAR(shared.samples[i], copied.samples[i], 0.0017);
+}
+
 } // namespace
 } // namespace drft::test

@@ -76,5 +76,33 @@ TEST(BakeLattice, AFinePatchOfACoarseMeshKeepsEveryTriangle) {
         ASSERT_GT(cross(corners[i + 1] - corners[i], corners[i + 2] - corners[i]).z, 0);
 }
 
+TEST(BakeLattice, ADecalKeepsItsGapHoweverSmall) {
+    enum class Decal : std::uint8_t { apart, in_the_floors_mesh, instanced, in_regions };
+    for (const Decal kind : {Decal::apart, Decal::in_the_floors_mesh, Decal::instanced, Decal::in_regions})
+        for (const float slope : {0.0F, 0.3F}) {
+            ScenePrimitive floor = sheet(3), decal = sheet();
+            for (Vec3& p : floor.positions) p = {60 * p.x, 60 * p.y, 1.0006F + slope * 60 * p.x};
+            for (Vec3& p : decal.positions) p = {7 + 23 * p.x, 7 + 23 * p.y, 1.001F + slope * (7 + 23 * p.x)};
+            if (kind == Decal::in_the_floors_mesh) {
+                for (const std::uint32_t index : decal.indices) floor.indices.push_back(index + 16);
+                floor.positions.insert(floor.positions.end(), decal.positions.begin(), decal.positions.end());
+                floor = {.indices = floor.indices, .positions = floor.positions};
+            }
+            Scene scene = kind == Decal::in_the_floors_mesh ? scene_of({floor}) : scene_of({floor, decal});
+            if (kind == Decal::instanced) scene.nodes.push_back({.translation = {0, 25, 0}, .mesh = 1});
+            for (const DVec3 corner : Baked(scene, {.region_size = kind == Decal::in_regions ? 100.0 : 0}).corners()) {
+                const bool of_decal = std::fabs(corner.x - 7) < 0.1 || std::fabs(corner.x - 30) < 0.1;
+                ASSERT_NEAR(corner.z - slope * corner.x, of_decal ? 1.001 : 1.0006, 0.00019) << static_cast<int>(kind);
+            }
+        }
+}
+
+TEST(BakeLattice, SurfacesThatAreLevelOrSideBySideAreStillQuantised) {
+    Scene scene = scene_of({sheet(3), sheet(3), sheet(3)});
+    scene.nodes[1].translation = {0.3, 0.3, 0};
+    scene.nodes[2].translation = {1.4, 0, 0.00001};
+    EXPECT_NE(Baked(scene).mesh(0).positions[1], Baked(scene, exact).mesh(0).positions[1]);
+}
+
 } // namespace
 } // namespace drft::test

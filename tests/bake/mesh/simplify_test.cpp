@@ -1,4 +1,5 @@
 #include "bake/baked.hpp"
+#include "collide/internal/closest_point.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -16,6 +17,74 @@ float height_at(const Mesh& mesh, Vec3 point) {
             return dot(weights, Vec3{corner(0).z, corner(1).z, corner(2).z}) / (weights.x + weights.y + weights.z);
     }
     return INFINITY;
+}
+
+/// How far a lattice of points on the first triangles lies from the second, at most. Both are lists of corners.
+double farthest_from(std::span<const DVec3> from, std::span<const DVec3> to) {
+    std::vector<collide_detail::PreparedTriangle> targets;
+    for (std::size_t i = 0; i < to.size(); i += 3) targets.emplace_back(std::array{to[i], to[i + 1], to[i + 2]});
+    double farthest = 0;
+    for (std::size_t i = 0; i < from.size(); i += 3)
+        for (int u = 0; u <= 6; ++u)
+            for (int v = 0; u + v <= 6; ++v) {
+                const DVec3 point = (from[i] * (6.0 - u - v) + from[i + 1] * (1.0 * u) + from[i + 2] * (1.0 * v)) / 6.0;
+                double nearest = INFINITY;
+                for (const auto& target : targets) nearest = std::min(nearest, target.squared_distance(point));
+                farthest = std::max(farthest, nearest);
+            }
+    return std::sqrt(farthest);
+}
+
+/// Gives the share of the triangles that is left.
+double expect_within(const ScenePrimitive& source, double error) {
+    const std::vector<DVec3> before = Baked(scene_of({source}), exact).corners(),
+                             after = Baked(scene_of({source}), {.quantise = false, .simplify_error = error}).corners();
+    EXPECT_LE(farthest_from(after, before), error);
+    EXPECT_LE(farthest_from(before, after), error);
+    return static_cast<double>(after.size()) / static_cast<double>(before.size());
+}
+
+TEST(BakeSimplify, StairsKeepTheirInnerCorners) {
+    // The outer faces of unit cubes, in four steps.
+    const auto is_filled = [](Vec3 at) { return at.y >= 0 && at.y <= at.x && at.x < 4 && at.z == 0; };
+    const ScenePrimitive block = cube();
+    ScenePrimitive stairs;
+    for (int cell = 0; cell < 16; ++cell) {
+        const Vec3 at = to_float(DVec3{cell % 4 * 1.0, std::floor(cell / 4.0), 0});
+        for (std::size_t i = 0; is_filled(at) && i < block.indices.size(); ++i) {
+            const auto corner = [&](std::size_t k) { return block.positions[block.indices[i - i % 3 + k]]; };
+            if (is_filled(at + cross(corner(1) - corner(0), corner(2) - corner(0)))) continue;
+            stairs.indices.push_back(static_cast<std::uint32_t>(stairs.positions.size()));
+            stairs.positions.push_back(at + corner(i % 3));
+        }
+    }
+    for (const double error : {0.001, 0.3}) EXPECT_LT(expect_within(stairs, error), 0.6);
+}
+
+TEST(BakeSimplify, WholeFacesStayWithinTheErrorBothWays) {
+    const auto rough = [](float x, float y) { return 0.02F * std::sin(91 * x * y + 40 * x) + (x + y > 1 ? 0.1F : 0); };
+    ScenePrimitive ground = sheet(14, rough);
+    ground.normals.clear();
+    ground.uv_sets.clear();
+    for (const double error : {0.01, 0.03}) EXPECT_LT(expect_within(ground, error), 0.9);
+}
+
+TEST(BakeSimplify, NormalsDoNotDrift) {
+    // Flat, but shaded as a ridge whose normals turn by 6 degrees from each vertex to the next.
+    ScenePrimitive source = sheet(16);
+    const auto normal_at = [](Vec3 point) {
+        const float angle = 1.68F * (0.5F - std::fabs(point.x - 0.5F));
+        return Vec3{std::sin(angle), 0, std::cos(angle)};
+    };
+    std::ranges::transform(source.positions, source.normals.begin(), normal_at);
+    const Baked baked(scene_of({source}), {.quantise = false, .simplify_error = 0.01});
+    EXPECT_LT(baked.report.triangles, 100U);
+    // The normals' x, as the height of the same triangles.
+    std::vector<Vec3> lifted = to_vector(baked.mesh(0).positions);
+    for (std::size_t v = 0; v < lifted.size(); ++v) lifted[v].z = baked.mesh(0).normals[v].x;
+    for (const Vec3 point : source.positions)
+        ASSERT_NEAR(height_at({.positions = lifted, .indices = baked.mesh(0).indices}, point), normal_at(point).x,
+                    0.18);
 }
 
 TEST(BakeSimplify, TheSurfaceStaysWithinTheError) {
