@@ -3,6 +3,7 @@
 //     automatic, with a bias b towards the right:   ((1 - b) l + (1 + b) r) / 2
 //     automatic and time-independent (Catmull-Rom): the slope from one neighbour to the other
 //     Kochanek-Bartels, in and out:                 (1 - t) ((1 -+ c) (1 + b) l + (1 +- c) (1 - b) r) / 2
+// A bias past 5 also adds 40 (|b| - 5)^2 units a second, with the sign of b (r - l), or of b where those are level.
 
 #include "import/fbx/curve.hpp"
 
@@ -21,6 +22,9 @@ constexpr std::uint32_t automatic = 0x100, tcb = 0x200;
 constexpr std::uint32_t clamp = 0x1000, time_independent = 0x2000, clamp_progressive = 0x4000;
 constexpr std::uint32_t weighted_out = 0x1000000, weighted_next_in = 0x2000000, velocity = 0x30000000;
 } // namespace key_flag
+
+/// In units a second. Chords whose slopes differ by less are level with each other.
+constexpr double least_bend = 1e-6;
 
 /// A key as it is stored. It holds the next key's incoming tangent, and not its own.
 struct StoredKey {
@@ -123,7 +127,7 @@ private:
 };
 
 /// Sets the slopes of a key whose tangents are automatic or Kochanek-Bartels. An end has one chord for both sides.
-void derive_slopes(std::span<const StoredKey> keys, std::size_t i, Curve::Key& out) {
+void derive_slopes(std::span<const StoredKey> keys, std::size_t i, double ticks_per_second, Curve::Key& out) {
     const StoredKey &key = keys[i], &before = keys[i > 0 ? i - 1 : i], &after = keys[std::min(i + 1, keys.size() - 1)];
     const auto chord = [](const StoredKey& a, const StoredKey& b, double otherwise) {
         return b.tick > a.tick ? (b.value - a.value) / (b.tick - a.tick) : otherwise;
@@ -138,7 +142,11 @@ void derive_slopes(std::span<const StoredKey> keys, std::size_t i, Curve::Key& o
     }
     const auto slope = [&](double percent) {
         const double bias = percent / 100;
-        double value = key.flags & key_flag::time_independent ? across : ((1 - bias) * left + (1 + bias) * right) / 2;
+        const double excess = std::max(std::abs(bias) - 5, 0.0);
+        const bool bends_down = (left - right) * ticks_per_second > least_bend;
+        const double biased = ((1 - bias) * left + (1 + bias) * right) / 2 +
+                              std::copysign(40 * excess * excess, bends_down ? -bias : bias) / ticks_per_second;
+        double value = key.flags & key_flag::time_independent ? across : biased;
         const bool level =
             (&before != &key && before.value == key.value) || (&after != &key && after.value == key.value);
         if ((key.flags & key_flag::clamp) && level) return 0.0;
@@ -178,7 +186,7 @@ std::optional<std::vector<Curve::Key>> read_keys(const Document& document, const
                            {slope(before.data[1]), weight(before.next_in_weight)},
                            {slope(key.data[0]), weight(key.out_weight)}};
         if (!(key.flags & key_flag::constant) && (key.flags & (key_flag::automatic | key_flag::tcb)))
-            derive_slopes(*stored, i, ours);
+            derive_slopes(*stored, i, document.ticks_per_second, ours);
         if (!(std::abs(key.tick) < 1e19 && key.tick >= before.tick) ||
             !is_finite(DVec3{key.value, ours.in.slope, ours.out.slope}))
             return {};

@@ -149,6 +149,10 @@ private:
         if (!shared.binding.joints.empty()) {
             document_.budget.charge(shared.binding.joints.size(), sizeof(DMat4), "its skins");
             node.skin = append(scene_.skins, shared.binding.skin_for(model, placement, world_));
+            if (shared.binding.is_moved_alone(model, world_))
+                context_.warn(
+                    "the skinned mesh %s was moved or copied after it was bound; it is drawn where its bones put it",
+                    Quoted(object.name).c_str());
         } else if (placement != DMat4{}) {
             node.instances = {placement};
         }

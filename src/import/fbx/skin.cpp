@@ -69,6 +69,19 @@ SceneSkin Binding::skin_for(const Model& model, const DMat4& placement, std::spa
     return skin;
 }
 
+bool Binding::is_moved_alone(const Model& model, std::span<const DMat4> world) const {
+    const DMat4& own = world[model.node];
+    const double allowed = 0.01 * length(own.column(0));
+    const auto is_own = [&](const DMat4& other) {
+        return std::ranges::equal(own.m, other.m, [&](double a, double b) { return std::abs(a - b) <= allowed; });
+    };
+    return std::ranges::all_of(joints, [&](const Joint& joint) {
+        return !joint.node ||
+               (joint.model_to_bone && joint.bone_to_world && !is_own(*joint.bone_to_world * *joint.model_to_bone) &&
+                !is_own(world[*joint.node] * *joint.model_to_bone));
+    });
+}
+
 Binding read_skin(const Document& document, const Hierarchy& hierarchy, const Object& source, Geometry& geometry) {
     const std::vector<const Object*> skins = source.sources_of("Deformer", "Skin");
     if (skins.empty()) return {};

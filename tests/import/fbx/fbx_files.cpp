@@ -166,6 +166,7 @@ Scene played(Scene scene, double seconds) {
         for (std::size_t i = 0; i < width; ++i)
             v[i] = std::lerp(track.values[from * width + i], track.values[to * width + i], share);
         SceneNode& node = scene.nodes[track.node];
+        if (track.property != SceneProperty::morph_weights) node.matrix.reset();
         switch (track.property) {
         case SceneProperty::translation: node.translation = {v[0], v[1], v[2]}; break;
         case SceneProperty::rotation: node.rotation = normalize(DQuat{v[0], v[1], v[2], v[3]}); break;

@@ -182,6 +182,10 @@ TEST(Fbx, KeysOfEveryKind) {
     };
     EXPECT_NEAR(derived(0x108), 2.5, 0.02);
     EXPECT_NEAR(derived(0x108, 100), 4, 0.02);
+    EXPECT_NEAR(derived(0x108, 600), 11.5 + 40, 0.1);
+    EXPECT_NEAR(derived(0x108, -800), -9.5 - 360, 0.5);
+    // Where the curve bends down, the same bias steepens it the other way.
+    EXPECT_NEAR(4 * moved_by({{0, -1, 0x408}, {1, 0, 0x108, -800}, {3, 0, 0x408}}, 2), 4.5 + 360, 0.5);
     EXPECT_NEAR(derived(0x2108), 3, 0.02);
     EXPECT_NEAR(derived(0x208, 0.5F), 1.25, 0.02);
     // A clamped key beside a level one does not overshoot it.
@@ -396,6 +400,21 @@ TEST(Fbx, RealFilesKeepTakesMorphsAndEmbeddedImages) {
     EXPECT_TRUE(has_bounds(must(import_scene(data_path("cases/import/fbx-hidden"))), {{0, 0, 0}, {1, 1, 0}}));
     EXPECT_TRUE(has_bounds(must(import_scene(data_path("cases/import/fbx-same-bone-names"))),
                            {{-0.5, -0.5, -0.5}, {5.5, 0.5, 0.5}}));
+}
+
+TEST(Fbx, ASkinnedMeshThatWasMovedAwayFromItsBonesIsNoted) {
+    const auto notes_with = [](const std::string& mesh_at, const std::string& bone_at) {
+        FbxWriter file;
+        const int skin = file.add("Deformer", "Skin", file.triangle(0, prop("Lcl Translation", mesh_at)) + 1);
+        const int cluster = file.add("Deformer", "Cluster", skin, "",
+                                     "Indexes: 0,1,2\nWeights: 1,1,1\nTransform: 1,0,0,0,0,1,0,0,0,0,1,0,0,0,0,1\n"
+                                     "TransformLink: 1,0,0,0,0,1,0,0,0,0,1,0,0,0,0,1");
+        file.connect(file.add("Model", "LimbNode", 0, prop("Lcl Translation", bone_at)), cluster);
+        return notes_of(file.scene());
+    };
+    EXPECT_TRUE(contains(notes_with("0,0,4", "0,0,0"), "where its bones put it"));
+    EXPECT_EQ(notes_with("0,0,0", "0,0,4"), "");
+    EXPECT_EQ(notes_with("0,0,4", "0,0,4"), "");
 }
 
 } // namespace
