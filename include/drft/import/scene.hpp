@@ -4,6 +4,7 @@
 #include <drft/base/math.hpp>
 
 #include <array>
+#include <compare>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -30,6 +31,15 @@ struct SceneImage {
 
 enum class SceneWrap : std::uint8_t { repeat, clamp, mirror };
 
+enum class ScenePrimaries : std::uint8_t { rec709, display_p3, adobe_rgb, aces_ap1 };
+
+/// How an image's numbers stand for colors. The default is sRGB.
+struct SceneColorSpace {
+    ScenePrimaries primaries = ScenePrimaries::rec709;
+    float gamma = 0; ///< The power that makes them linear, or 0 for sRGB's curve.
+    friend auto operator<=>(const SceneColorSpace&, const SceneColorSpace&) = default;
+};
+
 /// One use of an image. UV (0, 0) is its top left. UVs are scaled, then turned, then offset, as in
 /// KHR_texture_transform.
 struct SceneTexture {
@@ -44,6 +54,7 @@ struct SceneTexture {
     /// Each channel's value, from 0 to 1 and for a color linear, is multiplied by `gain`, raised by `bias`, and
     /// clamped.
     Vec4 gain = {1, 1, 1, 1}, bias = {};
+    SceneColorSpace color_space = {}; ///< For a base color or emissive map.
     friend bool operator==(const SceneTexture&, const SceneTexture&) = default;
 };
 

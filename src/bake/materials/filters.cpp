@@ -5,6 +5,7 @@
 
 #include "bake/materials/texture.hpp"
 #include "base/internal/try.hpp"
+#include "import/internal/color_space.hpp"
 #include "import/internal/reader.hpp"
 
 #include <algorithm>
@@ -110,6 +111,18 @@ void adjust_normals(image::Pixels& pixels, float scale, bool flip_green) {
     for (std::uint8_t* texel = pixels.rgba.begin(); texel != pixels.rgba.end(); texel += 4) {
         if (flip_green) texel[1] = static_cast<std::uint8_t>(255 - texel[1]);
         if (scale != 1) encode_normal(decode_normal(texel) * Vec3{scale, scale, 1}, texel);
+    }
+}
+
+void convert_to_srgb(image::Pixels& pixels, const SceneColorSpace& from) {
+    static const SrgbTable srgb;
+    double linear[256];
+    for (std::size_t i = 0; i < 256; ++i) linear[i] = import_detail::linear_from(from, static_cast<double>(i) / 255);
+    for (std::size_t i = 0; i < pixels.rgba.size(); i += 4) {
+        std::uint8_t* const texel = &pixels.rgba[i];
+        const Vec3 color = to_float(
+            import_detail::rec709_from(from.primaries, {linear[texel[0]], linear[texel[1]], linear[texel[2]]}));
+        for (std::size_t k = 0; k < 3; ++k) texel[k] = srgb.encode(color[k]);
     }
 }
 

@@ -159,8 +159,13 @@ private:
     static TextureDesc whole(TextureUsage usage, const TextureDesc::Channel& source, const SceneTexture& map = {}) {
         TextureDesc desc = {.usage = usage};
         for (std::uint8_t i = 0; i < 4 && source.image >= 0; ++i)
-            desc.channels[i] = {source.image,           i, source.uv_transform, false, map.gain.*components[i],
-                                map.bias.*components[i]};
+            desc.channels[i] = {source.image,
+                                i,
+                                source.uv_transform,
+                                false,
+                                map.gain.*components[i],
+                                map.bias.*components[i],
+                                usage == TextureUsage::color ? map.color_space : SceneColorSpace()};
         return desc;
     }
 

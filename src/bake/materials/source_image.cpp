@@ -15,6 +15,9 @@ Result<SourceImage> open_image(Bytes file) {
         return SourceImage{kind, info.width, info.height, file};
     }
     const std::string_view start = import_detail::as_text(file);
+    if (start.empty()) return Error(ErrorCode::malformed, "the file is empty");
+    if (start.starts_with("version https://git-lfs"))
+        return Error(ErrorCode::unsupported, "it is a Git LFS pointer, not the picture itself; run `git lfs pull`");
     if (start.starts_with("DDS ")) return open_dds(file);
     if (start.starts_with("BM")) return open_bmp(file);
     if (std::optional<SourceImage> tga = open_tga(file)) return *tga;

@@ -46,12 +46,13 @@ Result<image::Pixels> compose_channels(const TextureDesc& desc, Sources sources,
     DRFT_TRY_ASSIGN(image::Pixels out, image::allocate_pixels(width, height, limits));
     std::ranges::fill(out.rgba, 255);
     image::Pixels decoded;
-    std::int32_t decoded_image = -1;
+    std::pair<std::int32_t, SceneColorSpace> decoded_from = {-1, {}};
     for (std::size_t i = 0; i < 4; ++i) {
         TextureDesc::Channel channel = desc.channels[i];
         if (channel.image < 0) continue;
-        if (std::exchange(decoded_image, channel.image) != channel.image) {
+        if (const std::pair wanted(channel.image, channel.color_space); std::exchange(decoded_from, wanted) != wanted) {
             DRFT_TRY_ASSIGN(decoded, decode_image(*sources[to_index(channel.image)], limits));
+            if (channel.color_space != SceneColorSpace()) convert_to_srgb(decoded, channel.color_space);
         }
         if (channel.prefers_alpha && !image::is_opaque(decoded)) channel.channel = 3;
         resample_channel(decoded, channel, desc.usage == TextureUsage::color && i < 3, out, i);

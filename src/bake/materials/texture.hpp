@@ -18,8 +18,9 @@ struct TextureDesc {
         std::int32_t image = -1; ///< None gives 255.
         std::uint8_t channel = 0;
         UvTransform uv_transform = {}; ///< From the texture's coordinates to the image's.
-        bool prefers_alpha = false;    ///< These three are as in `SceneTexture`.
+        bool prefers_alpha = false;    ///< These four are as in `SceneTexture`.
         float gain = 1, bias = 0;
+        SceneColorSpace color_space = {};
         friend auto operator<=>(const Channel&, const Channel&) = default;
     };
     TextureUsage usage = TextureUsage::color;
@@ -42,6 +43,7 @@ Result<image::Pixels> downsample(image::PixelView source, std::uint32_t width, s
                                  TextureUsage usage);
 /// Scales the slopes of a tangent-space normal map, and with `flip_green` mirrors them.
 void adjust_normals(image::Pixels& pixels, float scale, bool flip_green);
+void convert_to_srgb(image::Pixels& pixels, const SceneColorSpace& from);
 /// Fills one channel of `out`, with bilinear filtering and repeating edges, and applies the gain and bias.
 void resample_channel(image::PixelView source, const TextureDesc::Channel& from, bool is_srgb, image::Pixels& out,
                       std::size_t to);

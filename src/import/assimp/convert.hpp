@@ -18,8 +18,9 @@ inline Vec3 to_vector(const aiVector3D& v) {
 DMat4 to_matrix(const aiMatrix4x4& matrix);
 
 struct NodeIndex {
-    std::vector<const aiNode*> sources; ///< For each of our nodes.
-    std::map<std::string, std::uint32_t> by_name;
+    std::vector<const aiNode*> sources;           ///< For each of our nodes.
+    std::map<std::string, std::uint32_t> by_name; ///< The first that has it.
+    std::map<std::string, std::vector<std::uint32_t>> all_by_name;
 };
 
 void convert_materials(const aiScene& source, Scene& scene);

@@ -44,15 +44,36 @@ public:
     void write(const char* message) override {
         std::string_view text = message;
         if (text.find("no material assigned") != std::string_view::npos) return;
+        // Joints are sought again, among instanced nodes too.
+        if (text.find("could not find corresponding node for joint") != std::string_view::npos) return;
         // The second are of the meshes that the COLLADA reader adds for its own use.
         if (text.starts_with("Skipping one or more lines") || text.find("drft-probe-") != std::string_view::npos)
             return;
         text.remove_prefix(std::min(text.size(), text.find(": ") + 2));
         if (text.ends_with('\n')) text.remove_suffix(1);
-        scene_.notes.push_back({kind_, std::string(opening_) + Quoted(text).c_str()});
+        const std::string whole = std::string(opening_) + Quoted(text).c_str();
+        const auto [group, is_new] = groups_.try_emplace(pattern_of(text), scene_.notes.size());
+        if (is_new) return scene_.notes.push_back({kind_, whole});
+        SceneNote& note = scene_.notes[group->second];
+        ++note.count;
+        if (note.text != whole && !note.text.ends_with(others)) note.text += others;
     }
 
 private:
+    static constexpr std::string_view others = ", and the like";
+
+    /// The message without its numbers and the names that it quotes.
+    static std::string pattern_of(std::string_view text) {
+        std::string pattern;
+        for (std::size_t i = 0; i < text.size(); ++i) {
+            if (text[i] < '0' || text[i] > '9') pattern += text[i];
+            if (text[i] == '<' || text[i] == '"')
+                i = std::min(text.find(text[i] == '<' ? '>' : '"', i + 1), text.size());
+        }
+        return pattern;
+    }
+
+    std::map<std::string, std::size_t> groups_; ///< The note of each pattern.
     Scene& scene_;
     SceneNoteKind kind_;
     const char* opening_;
@@ -103,6 +124,7 @@ NodeIndex convert_nodes(const aiScene& source, const DMat4& root, Scene& scene) 
             set_local_transform(ours, is_root ? root : to_matrix(node.mTransformation));
             parent = append(scene.nodes, std::move(ours));
             nodes.by_name.emplace(name, parent);
+            nodes.all_by_name[name].push_back(static_cast<std::uint32_t>(parent));
             nodes.sources.push_back(&node);
         }
         for (unsigned i = node.mNumChildren; i-- > 0;) waiting.emplace_back(node.mChildren[i], parent);
@@ -168,6 +190,10 @@ Scene convert(const std::string& model, const std::string& format) {
     convert_materials(*source, scene);
     convert_meshes(*source, nodes, scene);
     convert_clips(*source, nodes, scene);
+    // assimp says this of nearly every 3DS file, though it bears only on curves between keys.
+    if (scene.clips.empty())
+        std::erase_if(scene.notes,
+                      [](const SceneNote& note) { return note.text.find("Skipping TCB") != note.text.npos; });
     convert_lights(*source, nodes, scene);
     if (source->mNumCameras > 0)
         scene.notes.push_back({SceneNoteKind::dropped, "a camera's lens; its node is kept", source->mNumCameras});

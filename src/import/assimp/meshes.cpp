@@ -154,14 +154,31 @@ std::uint16_t joint_in(SceneSkin& skin, std::uint32_t node, const DMat4& inverse
     return static_cast<std::uint16_t>(place);
 }
 
+/// Of the copies of a node, the one that shares the nearest ancestor with `user`. Nodes are in depth-first order.
+std::uint32_t nearest_copy(std::span<const std::uint32_t> copies, std::uint32_t user, const Scene& scene) {
+    const auto shared_ancestor = [&](std::uint32_t copy) {
+        auto a = static_cast<std::int32_t>(copy), b = static_cast<std::int32_t>(user);
+        while (a != b) {
+            std::int32_t& later = a > b ? a : b;
+            later = scene.nodes[static_cast<std::size_t>(later)].parent;
+        }
+        return a;
+    };
+    return *std::ranges::max_element(copies, {}, shared_ancestor);
+}
+
 /// A vertex that no bone moves stays with the mesh's own node.
 void convert_weights(const aiMesh& mesh, const NodeIndex& nodes, std::uint32_t own_node, SceneSkin& skin,
                      ScenePrimitive& primitive, Scene& scene) {
     std::vector<std::vector<Influence>> influences(mesh.mNumVertices);
     for (const aiBone* bone : std::span(mesh.mBones, mesh.mNumBones)) {
-        const auto node = nodes.by_name.find(bone->mName.C_Str());
-        if (node == nodes.by_name.end()) continue;
-        const std::uint16_t joint = joint_in(skin, node->second, to_matrix(bone->mOffsetMatrix));
+        const auto copies = nodes.all_by_name.find(bone->mName.C_Str());
+        if (copies == nodes.all_by_name.end()) {
+            scene.notes.push_back({SceneNoteKind::dropped, "the weights of a joint that is not in the scene"});
+            continue;
+        }
+        const std::uint16_t joint =
+            joint_in(skin, nearest_copy(copies->second, own_node, scene), to_matrix(bone->mOffsetMatrix));
         for (const aiVertexWeight& weight : std::span(bone->mWeights, bone->mNumWeights))
             if (weight.mWeight > 0) influences.at(weight.mVertexId).push_back({joint, weight.mWeight});
     }

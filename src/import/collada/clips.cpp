@@ -6,7 +6,7 @@
 #include "base/internal/try.hpp"
 #include "import/collada/curve.hpp"
 #include "import/io/text.hpp"
-#include "import/scene/motion.hpp"
+#include "import/scene/matrix_animation.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -21,11 +21,6 @@ struct Channel {
     Curve curve;
 };
 using Channels = std::vector<const Channel*>;
-
-/// Seconds on the file's timeline.
-struct TimeRange {
-    double start = INFINITY, end = -INFINITY;
-};
 
 bool is_named(pugi::xml_node element, std::string_view name) {
     return name == element.name();
@@ -104,7 +99,9 @@ public:
                 has_clips |= !own.empty();
                 DRFT_TRY(add_clip(clip.attribute("name").as_string(clip.attribute("id").value()), own, clip));
             }
-        return has_clips ? Status() : add_clip(scene_.name, all, {});
+        if (!has_clips) DRFT_TRY(add_clip(scene_.name, all, {}));
+        motion_.finish(scene_);
+        return {};
     }
 
 private:
@@ -128,7 +125,12 @@ private:
     }
 
     Status read_channel(pugi::xml_node source) {
-        auto [element, selector] = resolve(source.attribute("target").value());
+        const std::string_view target = source.attribute("target").value();
+        auto [element, selector] = resolve(target);
+        if (const std::string_view id = target.substr(0, target.find('/')); !element && !document_.find(id)) {
+            context_.drop("an animation channel for %s, which is not in the file", Quoted(id).c_str());
+            return {};
+        }
         if (is_named(element, "float_array")) element = element.parent();
         const std::optional<std::size_t> first = selected_number(selector);
         constexpr std::string_view steps[] = {"matrix", "translate", "rotate", "scale", "lookat"};
@@ -152,19 +154,8 @@ private:
     Result<std::vector<double>> sample_times(const Channels& channels, const TimeRange& range,
                                              std::size_t sample_bytes) {
         std::vector<double> times;
-        for (const Channel* channel : channels) {
-            const std::span<const double> keys = channel->curve.times();
-            for (std::size_t key = 0; key + 1 < keys.size(); ++key) {
-                const std::size_t pieces = channel->curve.pieces_after(key, is_named(channel->element, "rotate"));
-                DRFT_TRY(context_.charge(pieces + 1, 16, "its animation"));
-                const double length = keys[key + 1] - keys[key];
-                for (std::size_t i = 0; i < pieces; ++i)
-                    times.push_back(keys[key] + length * static_cast<double>(i) / static_cast<double>(pieces));
-                // A step is held until just before the next key.
-                if (channel->curve.steps_after(key)) times.push_back(keys[key + 1] - std::min(1e-4, length / 16));
-            }
-            times.push_back(keys.back());
-        }
+        for (const Channel* channel : channels)
+            DRFT_TRY(channel->curve.add_sample_times(context_, range, is_named(channel->element, "rotate"), times));
         for (double& time : times) time = std::clamp(time, range.start, range.end);
         times.push_back(range.end);
         std::ranges::sort(times);
@@ -173,7 +164,7 @@ private:
         return times;
     }
 
-    Status add_node_tracks(pugi::xml_node node, const Channels& channels, const TimeRange& range, SceneClip& clip) {
+    Status add_node_tracks(pugi::xml_node node, const Channels& channels, const TimeRange& range) {
         std::map<pugi::xml_node, std::vector<double>> numbers;
         for (const pugi::xml_node step : node) numbers[step] = numbers_of(step);
         const auto [first, last] = nodes_by_id_.equal_range(node.attribute("id").value());
@@ -186,7 +177,7 @@ private:
                 transforms[i] = transforms[i] * matrix_of_step(step.name(), numbers[step]);
             times[i] -= range.start;
         }
-        for (auto copy = first; copy != last; ++copy) add_matrix_tracks(clip, copy->second, times, transforms);
+        for (auto copy = first; copy != last; ++copy) motion_.add(scene_.clips.size(), copy->second, times, transforms);
         return {};
     }
 
@@ -230,9 +221,9 @@ private:
         for (const auto& [offset, channels] : by_owner) {
             const pugi::xml_node element = channels[0]->element;
             DRFT_TRY(is_named(element, "source") ? add_weight_tracks(element, channels, range, clip)
-                                                 : add_node_tracks(element.parent(), channels, range, clip));
+                                                 : add_node_tracks(element.parent(), channels, range));
         }
-        if (!clip.tracks.empty()) scene_.clips.push_back(std::move(clip));
+        if (!by_owner.empty()) scene_.clips.push_back(std::move(clip));
         return {};
     }
 
@@ -242,6 +233,7 @@ private:
     const MorphedNodes& morphed_nodes_;
     std::multimap<std::string_view, std::uint32_t> nodes_by_id_; ///< <instance_node> makes several of one.
     std::map<pugi::xml_node, Channel> channels_;
+    MatrixAnimation motion_;
 };
 
 } // namespace

@@ -4,6 +4,7 @@
 
 #include "base/internal/try.hpp"
 #include "import/collada/morphs.hpp"
+#include "import/collada/skeletons.hpp"
 #include "import/formats.hpp"
 #include "import/io/xml.hpp"
 
@@ -88,6 +89,7 @@ Status read_collada(ImportContext& context) {
     const pugi::xml_node root = xml.child("COLLADA");
     if (!root) return Error(ErrorCode::malformed, "it is XML, but has no COLLADA element");
     const std::vector<collada::SourceMaterial> materials = collada::number_materials(root);
+    DRFT_TRY(collada::bind_skeletons(context, collada::Document(root)));
     const collada::Document document(root);
     DRFT_TRY_ASSIGN(const std::vector<collada::Morph> morphs, collada::detach_morphs(context, document));
     DRFT_TRY(convert_with_assimp(context, share(collada::text_for_assimp(root)).bytes));

@@ -36,7 +36,7 @@ std::vector<double> numbers_of(pugi::xml_node element);
 /// The scene's nodes that show a morph, by the <source> of its weights.
 using MorphedNodes = std::multimap<pugi::xml_node, std::uint32_t>;
 
-/// Adds the file's clips to a scene that has its nodes, named by their ids, and its meshes.
+/// Adds the file's clips to a scene that has its nodes, named by their ids, and its meshes. It may add nodes.
 Status read_clips(ImportContext& context, const Document& document, const MorphedNodes& morphed);
 
 } // namespace drft::import_detail::collada

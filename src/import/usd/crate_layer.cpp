@@ -452,8 +452,9 @@ private:
             property.element_size = static_cast<std::uint32_t>(handle.payload());
         if (key == "weight")
             for (const double weight : decode(handle).numbers) property.weight = weight;
-        if (key == "interpolation")
-            for (std::string& text : decode(handle).texts) property.interpolation = std::move(text);
+        if (key == "interpolation" || key == "colorSpace")
+            for (std::string& text : decode(handle).texts)
+                (key == "colorSpace" ? property.color_space : property.interpolation) = std::move(text);
         if (key != "targetPaths" && key != "connectionPaths") return;
         const ArcEdit edit = read_arcs(handle);
         for (const std::vector<Arc>* arcs : {&edit.prepended, &edit.appended})

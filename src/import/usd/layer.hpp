@@ -35,6 +35,7 @@ struct Property {
     std::vector<std::string> targets; ///< The paths of a relationship or a connection.
     bool has_targets = false;         ///< An empty list overrides a weaker one.
     std::string interpolation;
+    std::string color_space; ///< Of a color, or of the image that it names.
     std::size_t element_size = 0;
     bool beats_descendants = false; ///< Of a material binding.
     double weight = 0;              ///< Of a blend shape's in-between.

@@ -2,7 +2,6 @@
 // Shader for each node that its surface depends on. The surface's values are the material's own inputs, which a
 // stronger layer may override.
 
-#include "base/internal/elementary.hpp"
 #include "import/io/text.hpp"
 #include "import/io/xml.hpp"
 #include "import/usd/layer.hpp"
@@ -29,9 +28,7 @@ SharedValue value_of_input(pugi::xml_node input) {
     for (Tokenizer words(text); value.texts.empty();) {
         const std::optional<double> number = words.number();
         if (!number) break;
-        const bool is_srgb = type.starts_with("color") && value.numbers.size() < 3 &&
-                             scoped_attribute(input, "colorspace").starts_with("srgb");
-        value.numbers.push_back(is_srgb ? linear_from_srgb(*number) : *number);
+        value.numbers.push_back(*number);
     }
     return std::make_shared<const Value>(std::move(value));
 }
@@ -93,6 +90,10 @@ private:
             read_port(input, property, depth + 1);
         } else if (!value.empty()) {
             property.value = value_of_input(port);
+            const std::string_view type = port.attribute("type").value();
+            if (type.starts_with("color") || type == "filename")
+                property.color_space = scoped_attribute(port, "colorspace");
+            or_throw(context_.charge(2, property.color_space.size(), "its shaders"));
         }
     }
 
@@ -113,6 +114,7 @@ private:
             read_port(input, property, depth + 1);
             if (type != "surfaceshader" || !property.value) continue;
             material_->properties[name].value = property.value;
+            material_->properties[name].color_space = property.color_space;
             connect_to(property, path_ + '.' + name);
         }
         return path;

@@ -1,6 +1,7 @@
 #include "import/usd/shading.hpp"
 
 #include "base/internal/elementary.hpp"
+#include "import/internal/color_space.hpp"
 
 #include <algorithm>
 
@@ -140,6 +141,16 @@ void ShadingNetwork::place(const Prim& shader, SceneTexture& map) {
     if (map.uv_set == names.size()) names.push_back(name);
 }
 
+std::optional<SceneColorSpace> ShadingNetwork::color_space_of(const Attribute& attribute) {
+    if (attribute.property == nullptr) return {};
+    const std::string& name = attribute.property->color_space;
+    const std::optional<SceneColorSpace> space = color_space_named(name);
+    if (!space && !name.empty() && name != "auto")
+        context_.drop("the color space %s; its images are taken to be sRGB, and its values linear",
+                      Quoted(name).c_str());
+    return space;
+}
+
 SceneTexture ShadingNetwork::texture_of(const Prim& shader, std::string_view output) {
     const Attribute file = source_of(shader, "file").value;
     std::string path(file.text());
@@ -159,6 +170,8 @@ SceneTexture ShadingNetwork::texture_of(const Prim& shader, std::string_view out
                         .wrap_u = wrap("wrapS", "uaddressmode"),
                         .wrap_v = wrap("wrapT", "vaddressmode"),
                         .channel = static_cast<std::uint8_t>(channel_named(output) % 4)};
+    const std::optional<SceneColorSpace> stated = color_space_named(source_of(shader, "sourceColorSpace").value.text());
+    map.color_space = stated ? *stated : color_space_of(file).value_or(SceneColorSpace());
     place(shader, map);
     return map;
 }
@@ -208,7 +221,10 @@ std::optional<ShadingInput> ShadingNetwork::output_of(const Prim& shader, std::s
 ShadingInput ShadingNetwork::evaluate(const Prim& shader, std::string_view name, DVec3 absent) {
     const Source source = source_of(shader, name);
     const std::span<const double> numbers = source.value.numbers();
-    const DVec3 value = numbers.empty() ? absent : vector_in(numbers, 0, ones * numbers[0]);
+    DVec3 value = numbers.empty() ? absent : vector_in(numbers, 0, ones * numbers[0]);
+    if (const std::optional<SceneColorSpace> space = numbers.size() >= 3 ? color_space_of(source.value) : std::nullopt)
+        value = rec709_from(space->primaries,
+                            {linear_from(*space, value.x), linear_from(*space, value.y), linear_from(*space, value.z)});
     if (source.shader == nullptr) return {value};
     if (--nodes_left_ >= 0) return output_of(*source.shader, source.output, value).value_or(ShadingInput{value});
     context_.drop("part of a shading network that is too large, or goes round in a circle");

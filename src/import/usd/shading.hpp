@@ -49,6 +49,8 @@ private:
     std::optional<ShadingInput> output_of(const Prim& shader, std::string_view output, DVec3 absent);
     std::optional<ShadingInput> preview_texture(const Prim& shader, std::string_view output);
     SceneTexture texture_of(const Prim& shader, std::string_view output);
+    /// None if it states none, or one that is not known.
+    std::optional<SceneColorSpace> color_space_of(const Attribute& attribute);
     void place(const Prim& shader, SceneTexture& map);
 
     ImportContext& context_;

@@ -265,6 +265,7 @@ private:
                 property.beats_descendants = std::ranges::count(value->texts, "strongerThanDescendants") != 0;
             if (key == "weight" && !value->numbers.empty()) property.weight = value->numbers[0];
             if (key == "interpolation" && !value->texts.empty()) property.interpolation = value->texts[0];
+            if (key == "colorSpace" && !value->texts.empty()) property.color_space = value->texts[0];
             if (key == "elementSize" && !value->numbers.empty() && value->numbers[0] >= 1 && value->numbers[0] < 1e9)
                 property.element_size = static_cast<std::size_t>(value->numbers[0]);
         });

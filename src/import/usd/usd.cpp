@@ -1,7 +1,7 @@
 #include "base/internal/elementary.hpp"
 #include "import/formats.hpp"
 #include "import/io/bundle.hpp"
-#include "import/scene/motion.hpp"
+#include "import/scene/matrix_animation.hpp"
 #include "import/usd/meshes.hpp"
 #include "import/usd/optics.hpp"
 #include "import/usd/shapes.hpp"
@@ -134,13 +134,14 @@ public:
         for (const auto& [prim, node] : optics_) add_light_or_camera(context_, *prim, node, world[node]);
         for (const auto& [prim, node] : drawn_) meshes_.expect(*prim);
         for (const auto& [prim, node] : drawn_) within(*prim, [&, at = prim, index = node] { add_mesh(*at, index); });
-        if (clip_.tracks.empty()) return;
+        if (clip_.tracks.empty() && motion_.is_empty()) return;
+        SceneClip& clip = scene_.clips.emplace_back(std::move(clip_));
+        clip.name = scene_.name;
+        motion_.finish(scene_);
         auto start = static_cast<float>(stated("startTimeCode", 0) / rate_);
-        for (const SceneTrack& track : clip_.tracks) start = std::min(start, track.times[0]);
-        for (SceneTrack& track : clip_.tracks)
+        for (const SceneTrack& track : clip.tracks) start = std::min(start, track.times[0]);
+        for (SceneTrack& track : clip.tracks)
             for (float& time : track.times) time -= start;
-        clip_.name = scene_.name;
-        scene_.clips.push_back(std::move(clip_));
     }
 
 private:
@@ -188,21 +189,24 @@ private:
         return static_cast<std::uint32_t>(append(scene_.nodes, std::move(node)));
     }
 
-    void add_tracks(std::uint32_t node, std::vector<double> times, std::span<const DMat4> transforms) {
+    void add_tracks(std::uint32_t node, std::vector<double> times, std::vector<DMat4> transforms) {
         for (double& time : times) time /= rate_;
-        add_matrix_tracks(clip_, node, times, transforms);
+        motion_.add(0, node, std::move(times), std::move(transforms));
     }
 
     void animate(std::uint32_t node, const Transform& transform) {
         std::vector<double> times;
-        bool by_angles = false;
+        bool by_angles = false, is_stretched = false;
         for (const Operation& operation : transform.operations) {
             operation.attribute.add_times(times);
             const Property* property = operation.attribute.property;
-            by_angles |= operation.kind.starts_with("rotate") && property != nullptr && !property->samples.empty();
+            const bool turns = operation.kind.starts_with("rotate") || (is_stretched && operation.kind == "orient");
+            by_angles |= turns && property != nullptr && !property->samples.empty();
+            is_stretched |= operation.kind.starts_with("scale") || operation.kind == "transform";
         }
         if (times.size() < 2) return;
-        // Angles can turn many times between two samples, which a track's shortest arc would not.
+        // Angles can turn many times between two samples, which a track's shortest arc would not. A turn within a
+        // stretch may shear only between them.
         if (by_angles && times.size() < 64) {
             std::vector<double> finer;
             for (std::size_t i = 0; i + 1 < times.size(); ++i) {
@@ -215,7 +219,7 @@ private:
         or_throw(context_.charge(times.size(), 256 * transform.operations.size(), "its animation"));
         std::vector<DMat4> transforms(times.size());
         std::ranges::transform(times, transforms.begin(), [&](double time) { return transform.at(time); });
-        add_tracks(node, std::move(times), transforms);
+        add_tracks(node, std::move(times), std::move(transforms));
     }
 
     /// A child of `parent` that hides what is under it, with a scale of 0, while the prim is invisible.
@@ -283,7 +287,7 @@ private:
                 const Prim* const prototype = prototypes[prototype_of(i)];
                 if (prototype == nullptr) continue;
                 const std::uint32_t own = add_node(prim.name + '_' + std::to_string(shown[i]), node, resting[i]);
-                add_tracks(own, times, poses[i]);
+                add_tracks(own, times, std::move(poses[i]));
                 add_instances(*prototype, static_cast<std::int32_t>(own), {DMat4{}}, depth + 1);
             }
             return;
@@ -368,7 +372,7 @@ private:
         }
         for (std::size_t i = 0; i < names.size(); ++i)
             if (const auto joint = joints.find(names[i]); joint != joints.end())
-                add_tracks(joint->second.node, times, poses[i]);
+                add_tracks(joint->second.node, times, std::move(poses[i]));
     }
 
     void add_mesh(const Prim& prim, std::uint32_t node) {
@@ -413,6 +417,7 @@ private:
     Meshes meshes_;
     double rate_ = 24; ///< Time codes a second.
     SceneClip clip_;
+    MatrixAnimation motion_;
     std::vector<std::pair<const Prim*, std::uint32_t>> drawn_;  ///< Meshes wait until every skeleton has its nodes.
     std::vector<std::pair<const Prim*, std::uint32_t>> optics_; ///< Lights wait for their scale in the world.
     std::map<const Prim*, Skeleton> skeletons_;

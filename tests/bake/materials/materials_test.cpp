@@ -332,5 +332,23 @@ TEST(BakeMaterials, AStoredImageAsksForNoTurn) {
     EXPECT_EQ(stored(std::string(plain).insert(33, "\0\0\0\x1A"s + "eXIf" + big(8) + "sum.")), plain);
 }
 
+TEST(BakeMaterials, AFileThatHoldsNoPictureSaysWhatItIs) {
+    EXPECT_TRUE(Baked(painted_with("")).has_note(SceneNoteKind::warning, "the file is empty"));
+    EXPECT_TRUE(Baked(painted_with("version https://git-lfs.github.com/spec/v1\n"))
+                    .has_note(SceneNoteKind::warning, "git lfs pull"));
+}
+
+TEST(BakeMaterials, ColorMapsAreStoredAsSrgb) {
+    const auto stored = [](SceneColorSpace space) {
+        const Scene scene = scene_with({.metallic = 0, .base_color_map = {.image = 0, .color_space = space}},
+                                       {png("a", 1, 1, {128, 51, 51, 77})});
+        return texels_of(Baked(scene), &Material::albedo);
+    };
+    EXPECT_EQ(stored({}), (Levels{128, 51, 51, 77}));
+    EXPECT_EQ(stored({ScenePrimaries::rec709, 1}), (Levels{188, 124, 124, 77}));
+    // In linear Rec. 709 that is 0.7149, 0.1607 and 0.1928.
+    EXPECT_EQ(stored({ScenePrimaries::aces_ap1, 1}), (Levels{220, 112, 121, 77}));
+}
+
 } // namespace
 } // namespace drft::test

@@ -1,4 +1,4 @@
-#include "import/importing.hpp"
+#include "import/fbx/fbx_files.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -177,6 +177,95 @@ TEST(Collada, ATexturesWrappingIsKept) {
         must(import_bytes("a.zip", zip_of({{"a.dae", collada_with("", mirrored)}, {"brick_n.png", "n"}})));
     EXPECT_EQ(scene.materials.at(0).emissive_map.wrap_u, SceneWrap::mirror);
     EXPECT_EQ(scene.materials[0].emissive_map.wrap_v, SceneWrap::clamp);
+}
+
+TEST(Collada, CurvesGoOnBeyondTheirKeys) {
+    const auto moved = [](const std::string& behavior, double seconds) {
+        const std::string file =
+            collada_with(collada_animations({{"arm/at.X", "2 3", "0 4"}, {"arm/at.Y", "0 5", "0 1"}}));
+        const Scene scene =
+            must(import_bytes("a.dae", replaced(file, "<sampler id='a0s'", "<sampler id='a0s' " + behavior)));
+        return measure(played(scene, seconds)).bounds.min.x - 2;
+    };
+    EXPECT_NEAR(moved("post_behavior='CONSTANT'", 3.25), 4, 1e-3);
+    EXPECT_NEAR(moved("post_behavior='CYCLE'", 3.25), 1, 1e-3);
+    EXPECT_NEAR(moved("post_behavior='CYCLE'", 4.99), 3.96, 1e-3);
+    EXPECT_NEAR(moved("post_behavior='CYCLE'", 1.25), 0, 1e-3);
+    EXPECT_NEAR(moved("post_behavior='OSCILLATE'", 3.25), 3, 1e-3);
+    EXPECT_NEAR(moved("post_behavior='OSCILLATE'", 4.25), 1, 1e-3);
+    EXPECT_NEAR(moved("post_behavior='CYCLE_RELATIVE'", 4.25), 9, 1e-3);
+    EXPECT_NEAR(moved("post_behavior='GRADIENT'", 4.25), 9, 1e-3);
+    EXPECT_NEAR(moved("pre_behavior='CYCLE'", 0.25), 1, 1e-3);
+    EXPECT_NEAR(moved("pre_behavior='CYCLE'", 1.75), 3, 1e-3);
+    EXPECT_NEAR(moved("pre_behavior='OSCILLATE'", 1.75), 1, 1e-3);
+    EXPECT_NEAR(moved("pre_behavior='CYCLE_RELATIVE'", 0.5), -6, 1e-3);
+    EXPECT_NEAR(moved("pre_behavior='GRADIENT'", 0.5), -6, 1e-3);
+    const std::string endless =
+        collada_with(collada_animations({{"arm/at.X", "0 1e-9", "0 4"}, {"arm/at.Y", "0 1e9", "0 1"}}));
+    EXPECT_TRUE(fails(import_bytes("a.dae", replaced(endless, "<sampler", "<sampler post_behavior='CYCLE'")),
+                      ErrorCode::limit_exceeded, "its animation"));
+}
+
+TEST(Collada, ATurnWithinAStretchShears) {
+    const std::string file = collada_with(collada_animations({{"arm/turn.z.ANGLE", "0 1", "0 90"}}));
+    const Scene scene = must(import_bytes("a.dae", replaced(file, "<rotate", "<scale>3 1 1</scale><rotate")));
+    EXPECT_TRUE(has_bounds(scene, {{6, 0, 7}, {9, 1, 7}}));
+    for (const double seconds : {0.25, 0.5}) {
+        const double c = std::cos(seconds * std::acos(0.0)), s = std::sin(seconds * std::acos(0.0));
+        EXPECT_TRUE(has_bounds(played(scene, seconds), {{3 * (2 * c - s), 2 * s, 7}, {9 * c, 2 * s + c, 7}}, 0.01));
+    }
+    EXPECT_EQ(must(import_bytes("a.dae", file)).nodes.size(), 2U);
+
+    const Scene slanted =
+        must(import_bytes("a.dae", collada_with(collada_animations({{"hand/m(1)(0)", "0 1", "0 -2"}}))));
+    EXPECT_TRUE(has_bounds(played(slanted, 1), {{0, 0, 7}, {3, 1, 7}}, 1e-5));
+}
+
+TEST(Collada, EachInstanceOfASkinFollowsItsOwnSkeleton) {
+    const auto source = [](const std::string& id, const std::string& array, const std::string& type, int width,
+                           const std::string& values) {
+        const std::string count = std::to_string(width);
+        return "<source id='" + id + "'><" + array + " id='" + id + "-a' count='" + count + "'>" + values + "</" +
+               array + "><technique_common><accessor source='#" + id + "-a' count='1' stride='" + count +
+               "'><param name='P' type='" + type + "'/></accessor></technique_common></source>";
+    };
+    const std::string skin =
+        "<library_controllers><controller id='c'><skin source='#g'>" + source("j", "Name_array", "name", 1, "bone") +
+        source("b", "float_array", "float4x4", 16, "1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1") +
+        source("w", "float_array", "float", 1, "1") +
+        "<joints><input semantic='JOINT' source='#j'/><input semantic='INV_BIND_MATRIX' source='#b'/></joints>"
+        "<vertex_weights count='3'><input semantic='JOINT' source='#j' offset='0'/><input semantic='WEIGHT' "
+        "source='#w' "
+        "offset='1'/><vcount>1 1 1</vcount><v>0 0 0 0 0 "
+        "0</v></vertex_weights></skin></controller></library_controllers>";
+    const auto figure = [](const std::string& id, const std::string& height, const std::string& bone_id) {
+        return "<node id='" + id + "'><translate>0 " + height + " 0</translate><node " + bone_id +
+               " sid='bone' name='bone'><translate>9 0 0</translate></node><node><instance_controller "
+               "url='#c'><skeleton>#" +
+               id + "</skeleton></instance_controller></node></node>";
+    };
+    const std::string twice = "<node><translate>0 -5 0</translate><instance_node url='#f'/></node>"
+                              "<node><translate>0 10 0</translate><instance_node url='#f'/></node>";
+    const std::string file =
+        collada_with(skin + "<library_nodes>" + figure("f", "0", "id='spare'") + "</library_nodes>");
+    for (const std::string& figures : {figure("x", "-5", "id='one'") + figure("y", "10", "id='two'"),
+                                       figure("x", "-5", "") + figure("y", "10", "id='bone'"), twice})
+        EXPECT_TRUE(
+            has_bounds(must(import_bytes("a.dae", replaced(file, "</visual_scene>", figures + "</visual_scene>"))),
+                       {{2, -5, 0}, {10, 11, 7}}))
+            << figures;
+}
+
+TEST(Collada, FaultsAreNamedOnceAndByTheirCause) {
+    const std::string file = collada_with(collada_animations({{"leg/at.X", "0 1", "0 1"}}));
+    EXPECT_TRUE(contains(notes_of(must(import_bytes("a.dae", file))), "\"leg\", which is not in the file"));
+    EXPECT_TRUE(fails(import_bytes("a.dae", file.substr(0, file.size() / 2)), ErrorCode::malformed, "stops short"));
+    EXPECT_FALSE(contains(import_bytes("a.dae", replaced(file, "</mesh>", "")).error().message(), "stops short"));
+    const Scene scene = must(
+        import_bytes("a.dae", replaced(collada_with(""), "<node id='hand'>",
+                                       "<instance_light url='#lamp'/><instance_light url='#sun'/><node id='hand'>")));
+    ASSERT_EQ(scene.notes.size(), 1U) << notes_of(scene);
+    EXPECT_EQ(scene.notes[0].count, 2U);
 }
 
 } // namespace

@@ -1,4 +1,4 @@
-#include "import/importing.hpp"
+#include "import/fbx/fbx_files.hpp"
 #include "support/near.hpp"
 
 #include <algorithm>
@@ -369,6 +369,55 @@ TEST(Usd, UvsAreFoundUnderAnyName) {
 TEST(Usd, ACutShortSubdivisionSurfaceIsRefused) {
     EXPECT_EQ(measure(must(import_bytes("a.usda", sample("tent.usda")))).triangles, 2U * 4 * 11);
     sweep_truncations("a.usda", sample("tent.usda"), 7);
+}
+
+TEST(Usd, ATurnWithinAStretchShears) {
+    for (const char* turn : {R"(float xformOp:rotateZ.timeSamples = {0: 0, 24: 90}
+                                token[] xformOpOrder = ["xformOp:scale", "xformOp:rotateZ"])",
+                             R"(quatf xformOp:orient.timeSamples = {0: (1,0,0,0), 24: (0.7071068,0,0,0.7071068)}
+                                token[] xformOpOrder = ["xformOp:scale", "xformOp:orient"])"}) {
+        const Scene scene = must(import_bytes("a.usda", std::string("#usda 1.0\n(metersPerUnit = 1)\n") +
+                                                            "def Xform \"x\" { float3 xformOp:scale = (3,1,1)\n" +
+                                                            turn + "\ndef Cube \"c\" {} }"));
+        const DVec3 reach = {3 * std::sqrt(2.0), std::sqrt(2.0), 1};
+        EXPECT_TRUE(has_bounds(scene, {{-3, -1, -1}, {3, 1, 1}}));
+        EXPECT_TRUE(has_bounds(played(scene, 0.5), {-reach, reach}, 1e-4));
+    }
+}
+
+TEST(Usd, ColorSpacesAreFollowed) {
+    const auto painted = [](const std::string& from, const std::string& to) {
+        const std::string stage = R"(#usda 1.0
+            def "looks" (references = @m.mtlx@</MaterialX/Materials>) {}
+            def Cube "a" { rel material:binding = </looks/M> })";
+        return must(import_bytes(
+            "a.usdz",
+            zip_of({{"a.usda", stage}, {"m.mtlx", replaced(sample("paint.mtlx"), from, to)}, {"maps/t.png", "t"}})));
+    };
+    const auto tint_in = [&](const std::string& space) {
+        const Vec4 color =
+            painted("\"1, 0.5, 0.25\"", "'0.5, 0.1, 0.1' colorspace='" + space + "'").materials.at(0).base_color;
+        return Vec3{color.x, color.y, color.z} * 2.0F;
+    };
+    EXPECT_TRUE(is_near(tint_in("acescg"), {0.7820F, 0.0479F, 0.0904F}, 1e-4));
+    EXPECT_TRUE(is_near(tint_in("srgb_texture"), {0.2140F, 0.0100F, 0.0100F}, 1e-4));
+    EXPECT_TRUE(is_near(tint_in("g22_rec709"), {0.2176F, 0.0063F, 0.0063F}, 1e-4));
+    EXPECT_TRUE(is_near(tint_in("lin_displayp3"), {0.5900F, 0.0832F, 0.0921F}, 1e-4));
+    EXPECT_EQ(
+        painted("fileprefix", "colorspace='lin_rec709' fileprefix").materials.at(0).base_color_map.color_space.gamma,
+        1);
+    EXPECT_TRUE(contains(notes_of(painted("fileprefix", "colorspace='log' fileprefix")), "color space \"log\""));
+
+    const Scene scene = must(import_bytes("a.usdz", zip_of({{"a.usda", R"(#usda 1.0
+        def Material "m" { token outputs:surface.connect = </m/s.outputs:surface>
+            def Shader "s" { token info:id = "UsdPreviewSurface" color3f inputs:diffuseColor.connect = </m/a.outputs:rgb>
+                color3f inputs:emissiveColor.connect = </m/b.outputs:rgb> }
+            def Shader "a" { token info:id = "UsdUVTexture" asset inputs:file = @t.png@ token inputs:sourceColorSpace = "raw" }
+            def Shader "b" { token info:id = "UsdUVTexture" asset inputs:file = @t.png@ (colorSpace = "lin_ap1_scene") } }
+        def Cube "a" { rel material:binding = </m> })"},
+                                                            {"t.png", "t"}})));
+    EXPECT_EQ(scene.materials.at(0).base_color_map.color_space, (SceneColorSpace{ScenePrimaries::rec709, 1}));
+    EXPECT_EQ(scene.materials[0].emissive_map.color_space, (SceneColorSpace{ScenePrimaries::aces_ap1, 1}));
 }
 
 } // namespace
