@@ -38,16 +38,36 @@ private:
     bool cut_ = false;
 };
 
+/// A clip whose name is the same but for its case, or else the shortest that holds it so.
+const Clip* nearest_clip(std::span<const Clip> clips, std::string_view name) {
+    const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; };
+    const Clip* nearest = nullptr;
+    for (const Clip& clip : clips)
+        if (!std::ranges::search(clip.name, name, {}, lower, lower).empty() &&
+            (nearest == nullptr || clip.name.size() < nearest->name.size()))
+            nearest = &clip;
+    return nearest;
+}
+
+Error no_such_clip(std::span<const Clip> clips, std::string_view name) {
+    constexpr std::size_t longest_list = 80;
+    std::string known;
+    for (const Clip& clip : clips) known += std::string(known.empty() ? "" : ", ") + Quoted(clip.name).c_str();
+    if (known.size() > longest_list) known = std::to_string(clips.size()) + ", which `drft info` lists";
+    const Clip* const nearest = nearest_clip(clips, name);
+    const std::string hint =
+        nearest != nullptr ? std::string(" (did you mean ") + Quoted(nearest->name).c_str() + "?)" : "";
+    return Error(ErrorCode::not_found, "no clip is named %s%s; the file has %s", Quoted(name).c_str(), hint.c_str(),
+                 clips.empty() ? "none" : known.c_str());
+}
+
 Status pose(Loader& loader, const PictureOptions& options) {
     if (options.clip.empty() && options.seconds == 0 && loader.skins().empty()) return {};
     const std::span<const Clip> clips = loader.clips();
     const auto found = options.clip.empty() ? clips.begin() : std::ranges::find(clips, options.clip, &Clip::name);
     if (found != clips.end()) loader.pose(static_cast<std::uint32_t>(found - clips.begin()), options.seconds);
     if (found != clips.end() || options.clip.empty() || loader.progress().phase != LoadPhase::ready) return {};
-    std::string known;
-    for (const Clip& clip : clips) known += std::string(known.empty() ? "" : ", ") + Quoted(clip.name).c_str();
-    return Error(ErrorCode::not_found, "no clip is named %s; the file has %s", Quoted(options.clip).c_str(),
-                 clips.empty() ? "none" : known.c_str());
+    return no_such_clip(clips, options.clip);
 }
 
 Camera camera_for(const PictureOptions& options, const Aabb& bounds) {

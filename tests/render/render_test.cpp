@@ -428,6 +428,28 @@ TEST_F(RenderCommand, FramesTheModelAndShowsWhatTheFirstBytesGive) {
     EXPECT_EQ(red_pixels(), 48 * 32);
 }
 
+TEST_F(RenderCommand, AnUnknownClipGetsItsNearMatch) {
+    std::string clips;
+    for (const char* name :
+         {"Walking_Backwards", "Sitting_Idle", "Idle", "Jump_Start", "Jump_Land", "Running_Strafe_Left"})
+        clips += std::string("<animation_clip name='") + name + "'><instance_animation url='#a'/></animation_clip>";
+    const std::string source = folder.write("a.dae",
+                                            R"(<COLLADA version="1.4.1"><library_geometries><geometry id="g"><mesh>
+        <source id="p"><float_array id="f" count="9">0 0 0 1 0 0 0 1 0</float_array><technique_common>
+        <accessor source="#f" count="3" stride="3"><param name="X"/><param name="Y"/><param name="Z"/></accessor>
+        </technique_common></source><vertices id="v"><input semantic="POSITION" source="#p"/></vertices>
+        <triangles count="1"><input semantic="VERTEX" source="#v" offset="0"/><p>0 1 2</p></triangles></mesh></geometry>
+        </library_geometries><library_animations><animation id="a"><source id="k"><float_array>0 1</float_array></source>
+        <sampler id="s"><input semantic="INPUT" source="#k"/><input semantic="OUTPUT" source="#k"/></sampler>
+        <channel source="#s" target="n/t.X"/></animation></library_animations><library_visual_scenes>
+        <visual_scene id="w"><node id="n"><translate sid="t">0 0 0</translate><instance_geometry url="#g"/></node>
+        </visual_scene></library_visual_scenes><scene><instance_visual_scene url="#w"/></scene>
+        <library_animation_clips>)" + clips + "</library_animation_clips></COLLADA>");
+    ASSERT_EQ(run_drft({"bake", source, "-o", folder / "a.drft"}).status, 0);
+    EXPECT_TRUE(contains(render(folder / "a.drft", {"--clip", "idle"}).err,
+                         "(did you mean \"Idle\"?); the file has 6, which `drft info` lists\n"));
+}
+
 TEST_F(RenderCommand, BadInputGivesOneLineAndNoImage) {
     for (const std::string& input :
          {folder / "missing.drft", folder.write("empty.drft", ""), folder.write("wrong.drft", std::string(99, 'v')),

@@ -171,7 +171,10 @@ DRFT_INLINE const char* BlockParser::parse_face(const char* at) {
     const std::size_t size = corners_.size() - first;
     if (size < 3) {
         corners_.resize(first);
-        ++block_.lines;
+        if (at == file_.data() + file_.size())
+            block_.stops_short = true;
+        else
+            ++block_.short_faces;
         return at;
     }
     if (size > 3 || !block_.face_sizes.empty()) {

@@ -48,9 +48,11 @@ struct Block {
     std::vector<std::uint32_t> face_sizes; ///< Empty if all are triangles.
     std::vector<Statement> statements;
 
-    Indices needed = {};      ///< How many of each attribute its faces take the file to have.
-    bool counts_back = false; ///< It has negative indices, so it must be parsed again with the `IndexCounts`.
-    std::uint64_t lines = 0;  ///< `l` and `p`, and faces of fewer than three corners.
+    Indices needed = {};           ///< How many of each attribute its faces take the file to have.
+    bool counts_back = false;      ///< It has negative indices, so it must be parsed again with the `IndexCounts`.
+    std::uint64_t lines = 0;       ///< `l` and `p`.
+    std::uint64_t short_faces = 0; ///< Of fewer than three corners.
+    bool stops_short = false;      ///< The file ends within a face.
     std::uint64_t free_forms = 0;
     std::uint64_t lost_indices = 0; ///< Of UVs and normals that are not there.
     std::string unknown_word;

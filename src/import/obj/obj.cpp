@@ -139,8 +139,7 @@ public:
         DRFT_TRY(settle_colors());
         DRFT_TRY(add_smoothed_normals());
         sort_into_submeshes();
-        if (submeshes_.empty() && starts_.back()[position] > 0)
-            return Error(ErrorCode::unsupported, "it has points or lines but no faces; export it with a surface");
+        if (submeshes_.empty() && starts_.back()[position] > 0) return no_faces();
         for (const Submesh& submesh : submeshes_) DRFT_TRY(context_.charge(submesh.triangles, 12, "the faces"));
         // If a few of the corners span enough, so do they all.
         const DAabb few = corner_bounds(1021);
@@ -157,6 +156,20 @@ public:
     }
 
 private:
+    std::size_t last_line() const {
+        const std::string_view text = as_text(file_.data.bytes);
+        return line_number(text, text.data() + text.size());
+    }
+
+    /// Faces come after their vertices, so a file that is cut short often has none.
+    Error no_faces() const {
+        if (std::ranges::none_of(blocks_, &Block::lines) && !is_line_end(as_text(file_.data.bytes).back()))
+            return Error(ErrorCode::malformed,
+                         "it has no faces, and seems to stop short in line %zu; copy or download it again",
+                         last_line());
+        return Error(ErrorCode::unsupported, "it has points or lines but no faces; export it with a surface");
+    }
+
     Status parse_blocks() {
         const std::string_view text = as_text(file_.data.bytes);
         blocks_.resize((text.size() + block_bytes - 1) / block_bytes);
@@ -213,6 +226,10 @@ private:
     void note_losses() {
         for (const Block& block : blocks_) {
             context_.note(SceneNoteKind::dropped, "points and lines", block.lines);
+            context_.note(SceneNoteKind::dropped, "a face with fewer than three corners", block.short_faces);
+            if (block.stops_short)
+                context_.warn("the file stops short in line %zu, so faces may be missing; copy or download it again",
+                              last_line());
             context_.note(SceneNoteKind::dropped, "free-form curves and surfaces", block.free_forms);
             context_.note(SceneNoteKind::warning, "a corner names a UV or normal that is not there",
                           block.lost_indices);

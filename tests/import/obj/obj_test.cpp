@@ -135,5 +135,16 @@ TEST(Obj, AReferenceThatLeavesTheBundleNamesTheWayToAllowIt) {
     for (const SceneNote& note : scene.notes) EXPECT_TRUE(contains(note.text, "--root")) << note.text;
 }
 
+TEST(Obj, AFileThatIsCutShortSaysSo) {
+    const std::string whole = one_triangle;
+    EXPECT_EQ(notes_of(must(import_bytes("a.obj", whole + "f 1 2 "))),
+              "the file stops short in line 5, so faces may be missing; copy or download it again\n");
+    EXPECT_EQ(notes_of(must(import_bytes("a.obj", whole + "f 1 2\n"))),
+              "dropped a face with fewer than three corners\n");
+    EXPECT_EQ(notes_of(must(import_bytes("a.obj", whole + "f 3 2 1"))), "");
+    EXPECT_TRUE(fails(import_bytes("a.obj", "v 0 0 0\nv 1 0 0.2"), ErrorCode::malformed, "stop short in line 2"));
+    EXPECT_TRUE(fails(import_bytes("a.obj", "v 0 0 0\nv 1 0 0\nl 1 2"), ErrorCode::unsupported, "points or lines"));
+}
+
 } // namespace
 } // namespace drft::test
