@@ -15,8 +15,6 @@
 namespace drft::bake_detail {
 namespace {
 
-/// Of one submesh. Past this they are spread evenly over its components and placements.
-constexpr std::size_t most_probes = 4096;
 constexpr double least_parallel_cosine = 0.999;
 
 struct Probe {
@@ -45,12 +43,13 @@ std::vector<std::uint32_t> largest_triangle_of_each_component(const MeshData& me
     return triangles;
 }
 
-void add_probes(const Submesh& submesh, std::size_t index, std::vector<Probe>& probes) {
+/// If there would be more than `most`, that many are spread evenly over its components and placements.
+void add_probes(const Submesh& submesh, std::size_t index, std::size_t most, std::vector<Probe>& probes) {
     const IndexedTriangles surface = {submesh.mesh.positions, submesh.mesh.indices};
     const std::vector<std::uint32_t> triangles = largest_triangle_of_each_component(submesh.mesh);
     const std::span<const Mat4> placements = submesh.instance_transforms();
     const std::size_t count = triangles.size() * placements.size();
-    for (std::size_t i = 0; i < count; i += count / most_probes + 1) {
+    for (std::size_t i = 0; i < count; i += (count - 1) / most + 1) {
         const Triangle3d triangle =
             surface.placed(triangles[i % triangles.size()], to_double(placements[i / triangles.size()]));
         // Uneven weights keep it off the edges of regular meshes.
@@ -126,8 +125,9 @@ private:
 
 std::vector<float> find_clearances(std::span<const Submesh> submeshes, double reach) {
     std::vector<Probe> stored, placed;
+    const std::size_t most = std::clamp<std::size_t>((1 << 18) / (submeshes.size() + 1), 16, 4096);
     for (std::size_t i = 0; i < submeshes.size(); ++i)
-        add_probes(submeshes[i], i, submeshes[i].placements.empty() ? stored : placed);
+        add_probes(submeshes[i], i, most, submeshes[i].placements.empty() ? stored : placed);
     // Instances are never rounded, so they need not be tried against each other.
     placed.insert(placed.end(), stored.begin(), stored.end());
     const ProbeSet all(std::move(placed), reach), of_stored(std::move(stored), reach);
