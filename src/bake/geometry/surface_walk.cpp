@@ -53,9 +53,9 @@ SurfaceWalk::SurfaceWalk(const TriangleBvh& surface, std::span<const std::uint32
 
 bool SurfaceWalk::lies_over(const Triangle3d& triangle, double distance) {
     // The triangle is shrunk a little, so that a border or a hard edge along one of its sides is not crossed.
-    const double margin = distance / 64, limit = distance - margin;
+    const double inset = distance / 64, limit = distance - inset;
     const DVec3 weights = {0.29, 0.337, 0.373}, u = triangle[1] - triangle[0], v = triangle[2] - triangle[0];
-    const double shrinking = std::min(0.5, margin / (length(u) + length(v)));
+    const double shrinking = std::min(0.5, inset / (length(u) + length(v)));
     const DVec3 to_middle = u * weights.y + v * weights.z, origin = triangle[0] + to_middle * shrinking;
     const DVec3 normal = normalize(cross(u, v));
     const double area = length(cross(u, v)) * (1 - shrinking);

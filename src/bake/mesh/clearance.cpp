@@ -1,5 +1,5 @@
 // A decal is a connected component of its own, so each component gets one probe, in the middle of its largest triangle.
-// Every triangle is then tried against the probes that are near its plane. A gap that is no more than the rounding of
+// Every triangle is then tried against the probes that are near it. A gap that is no more than the rounding of
 // the source's floats was not meant, and does not count.
 
 #include "bake/mesh/clearance.hpp"
@@ -71,49 +71,70 @@ public:
     void measure(const Submesh& submesh, std::size_t index, const DMat4& placement, std::span<float> clearances) const {
         const std::span<const std::uint32_t> indices = submesh.mesh.indices;
         const IndexedTriangles surface = {submesh.mesh.positions, indices};
-        if (!has_any_in(transform_bounds(placement, to_double(submesh.bounds)))) return;
-        // Triangles that follow each other are mostly neighbours, and most runs of them are near no probe.
-        constexpr std::size_t run = 16;
+        std::vector<std::uint32_t> near;
+        list_probes(transform_bounds(placement, to_double(submesh.bounds)), 1, near);
+        if (near.empty()) return;
+        // Triangles that follow each other are mostly neighbours, so a run of them is near few probes or none.
+        constexpr std::size_t run = 32, longest_list = 128;
         for (std::size_t first = 0; first < surface.count(); first += run) {
             const std::size_t end = std::min(first + run, surface.count());
             Aabb box;
             for (std::size_t i = 3 * first; i < 3 * end; ++i) box = merge(box, surface.positions[indices[i]]);
-            if (!has_any_in(transform_bounds(placement, to_double(box)))) continue;
-            for (std::size_t i = first; i < end; ++i) measure(surface.placed(i, placement), index, clearances);
+            list_probes(transform_bounds(placement, to_double(box)), longest_list, near);
+            for (std::size_t i = first; i < end && !near.empty(); ++i) {
+                const Triangle3d triangle = surface.placed(i, placement);
+                const auto try_probe = [&](std::uint32_t probe) {
+                    const float gap = gap_between(triangle, probes_[probe]);
+                    for (const std::size_t side : {index, probes_[probe].submesh})
+                        clearances[side] = std::min(clearances[side], gap);
+                };
+                if (near.size() == longest_list) {
+                    visit_near_plane(triangle, try_probe);
+                    continue;
+                }
+                const DAabb bounds = grown(bounds_of(triangle), reach_);
+                for (const std::uint32_t probe : near)
+                    if (overlaps(bounds, DAabb{probes_[probe].point, probes_[probe].point})) try_probe(probe);
+            }
         }
     }
 
 private:
-    bool has_any_in(const DAabb& bounds) const {
+    /// It stops once it has `most`.
+    void list_probes(const DAabb& bounds, std::size_t most, std::vector<std::uint32_t>& found) const {
+        found.clear();
         double reach = 1;
         tree_.search([&](const DAabb& box) { return overlaps(box, bounds) ? 0.0 : 1.0; }, reach,
-                     [&](std::uint32_t) { reach = 0; });
-        return reach == 0;
+                     [&](std::uint32_t probe) {
+                         found.push_back(probe);
+                         if (found.size() == most) reach = 0;
+                     });
     }
 
-    void measure(const Triangle3d& triangle, std::size_t submesh, std::span<float> clearances) const {
+    template <class Visit>
+    void visit_near_plane(const Triangle3d& triangle, const Visit& visit) const {
         const DAabb bounds = bounds_of(triangle);
         const DVec3 normal = normalize(area_vector(triangle));
-        if (normal == DVec3()) return;
-        const auto height = [&](DVec3 point) { return std::fabs(dot(normal, point - triangle[0])); };
         const auto separation = [&](const DAabb& box) {
-            return overlaps(box, bounds) ? height(centre(box)) - dot(abs(normal), extent(box)) / 2 : reach_;
+            if (!overlaps(box, bounds)) return reach_;
+            return std::fabs(dot(normal, centre(box) - triangle[0])) - dot(abs(normal), extent(box)) / 2;
         };
+        if (normal != DVec3()) tree_.search(separation, reach_, visit);
+    }
+
+    /// Infinite unless the probe's triangle is a layer on this one, or under it.
+    float gap_between(const Triangle3d& triangle, const Probe& probe) const {
+        const DVec3 normal = normalize(area_vector(triangle));
+        const double gap = std::fabs(dot(normal, probe.point - triangle[0]));
+        if (gap > reach_ || dot(normal, probe.normal) < least_parallel_cosine) return INFINITY;
+        const DAabb bounds = bounds_of(triangle);
         const double rounding =
-            0x1p-22 * dot(abs(normal), max(abs(bounds.min), abs(bounds.max))) + 0x1p-22 * max_component(extent(bounds));
-        tree_.search(separation, reach_, [&](std::uint32_t index) {
-            const Probe& probe = probes_[index];
-            const double gap = height(probe.point);
-            if (gap <= rounding || gap > reach_ || dot(normal, probe.normal) < least_parallel_cosine ||
-                !collide_detail::PreparedTriangle(triangle).is_over(probe.point))
-                return;
-            // Surfaces that cut through each other have no order to keep.
-            if (!is_on_one_side(probe.triangle, normal, triangle[0]) &&
-                !is_on_one_side(triangle, probe.normal, probe.point))
-                return;
-            for (const std::size_t side : {submesh, probe.submesh})
-                clearances[side] = std::min(clearances[side], static_cast<float>(gap));
-        });
+            0x1p-22 * (dot(abs(normal), max(abs(bounds.min), abs(bounds.max))) + max_component(extent(bounds)));
+        // Surfaces that cut through each other have no order to keep.
+        const bool is_layer = gap > rounding && collide_detail::PreparedTriangle(triangle).is_over(probe.point) &&
+                              (is_on_one_side(probe.triangle, normal, triangle[0]) ||
+                               is_on_one_side(triangle, probe.normal, probe.point));
+        return is_layer ? static_cast<float>(gap) : INFINITY;
     }
 
     std::vector<Probe> probes_;
@@ -125,7 +146,8 @@ private:
 
 std::vector<float> find_clearances(std::span<const Submesh> submeshes, double reach) {
     std::vector<Probe> stored, placed;
-    const std::size_t most = std::clamp<std::size_t>((1 << 18) / (submeshes.size() + 1), 16, 4096);
+    // Decals mostly have a material, and so a submesh, of their own, where any few of them tell the gap.
+    const std::size_t most = std::clamp<std::size_t>((1 << 16) / (submeshes.size() + 1), 16, 256);
     for (std::size_t i = 0; i < submeshes.size(); ++i)
         add_probes(submeshes[i], i, most, submeshes[i].placements.empty() ? stored : placed);
     // Instances are never rounded, so they need not be tried against each other.
