@@ -12,6 +12,10 @@ namespace drft::bench {
 inline constexpr float walker_radius = 0.3F, walker_half_height = 0.675F, walker_mass = 70, walker_step = 0.4F,
                        walker_slope = 0.8727F;
 
+/// A square of cloth: its points on a side, and the metres between them.
+inline constexpr std::uint32_t sheet_side = 32;
+inline constexpr float sheet_spacing = 0.1F;
+
 /// One library's world, with its own defaults. Bodies are numbered in the order of adding.
 class Engine {
 public:
@@ -29,7 +33,7 @@ public:
     virtual std::size_t cast_shapes(const Part& shape, std::span<const Ray> paths) const = 0;
 };
 
-/// Box3D has neither rollback nor a character.
+/// Box3D has no rollback, character, car or cloth.
 class GameEngine : public Engine {
 public:
     virtual void save() = 0;
@@ -38,6 +42,15 @@ public:
     virtual void add_walker(DVec3 centre) = 0;
     /// For one step. Returns where it then is.
     virtual DVec3 walk(std::size_t walker, Vec3 velocity) = 0;
+
+    /// As drft's default car: 1,200 kg, driven at the rear, on wheels that are cast as cylinders. It is the next body.
+    virtual void add_car(const Pose& pose) = 0;
+    virtual void drive(std::size_t car, float throttle, float steering) = 0;
+
+    /// Level, toward +X and +Z from a corner.
+    virtual void add_sheet(DVec3 corner) = 0;
+    /// Row by row.
+    virtual std::vector<DVec3> sheet(std::size_t number) const = 0;
 };
 
 std::unique_ptr<GameEngine> make_ours(const Scene& scene, unsigned threads);

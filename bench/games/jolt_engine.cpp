@@ -17,6 +17,7 @@
 #include <Jolt/Physics/Collision/Shape/CapsuleShape.h>
 #include <Jolt/Physics/Collision/Shape/ConvexHullShape.h>
 #include <Jolt/Physics/Collision/Shape/MeshShape.h>
+#include <Jolt/Physics/Collision/Shape/OffsetCenterOfMassShape.h>
 #include <Jolt/Physics/Collision/Shape/SphereShape.h>
 #include <Jolt/Physics/Collision/Shape/StaticCompoundShape.h>
 #include <Jolt/Physics/Collision/ShapeCast.h>
@@ -24,7 +25,10 @@
 #include <Jolt/Physics/Constraints/PointConstraint.h>
 #include <Jolt/Physics/Constraints/SwingTwistConstraint.h>
 #include <Jolt/Physics/PhysicsSystem.h>
+#include <Jolt/Physics/SoftBody/SoftBodyCreationSettings.h>
+#include <Jolt/Physics/SoftBody/SoftBodyMotionProperties.h>
 #include <Jolt/Physics/StateRecorder.h>
+#include <Jolt/Physics/Vehicle/WheeledVehicleController.h>
 
 #include <cstring>
 #include <map>
@@ -112,7 +116,9 @@ JPH::ShapeRefC shape_of(const Model& model, const Scene& scene) {
     return made(mesh);
 }
 
-JPH::Constraint* constraint_of(const JointSpec& joint, JPH::Body& a, JPH::Body& b) {
+JPH::Constraint* constraint_of(const JointSpec& joint, JPH::Body& a, JPH::Body& b, bool holds_pose) {
+    const JPH::MotorSettings motor(pose_hertz, 1, 0, pose_torque);
+    const JPH::EMotorState state = holds_pose ? JPH::EMotorState::Position : JPH::EMotorState::Off;
     const JPH::Vec3 anchor = to_jolt(joint.anchor), axis = to_jolt(joint.axis);
     if (joint.kind == JointSpec::Kind::ball) {
         JPH::PointConstraintSettings ball;
@@ -127,7 +133,10 @@ JPH::Constraint* constraint_of(const JointSpec& joint, JPH::Body& a, JPH::Body& 
         hinge.mLimitsMin = joint.lower;
         hinge.mLimitsMax = joint.upper;
         hinge.mMaxFrictionTorque = joint.friction_torque;
-        return hinge.Create(a, b);
+        hinge.mMotorSettings = motor;
+        auto* made = static_cast<JPH::HingeConstraint*>(hinge.Create(a, b));
+        made->SetMotorState(state);
+        return made;
     }
     JPH::SwingTwistConstraintSettings cone;
     cone.mPosition1 = cone.mPosition2 = anchor;
@@ -136,7 +145,11 @@ JPH::Constraint* constraint_of(const JointSpec& joint, JPH::Body& a, JPH::Body& 
     cone.mNormalHalfConeAngle = cone.mPlaneHalfConeAngle = joint.cone;
     cone.mTwistMinAngle = joint.lower;
     cone.mTwistMaxAngle = joint.upper;
-    return cone.Create(a, b);
+    cone.mSwingMotorSettings = cone.mTwistMotorSettings = motor;
+    auto* made = static_cast<JPH::SwingTwistConstraint*>(cone.Create(a, b));
+    made->SetSwingMotorState(state);
+    made->SetTwistMotorState(state);
+    return made;
 }
 
 class Jolt final : public GameEngine {
@@ -178,7 +191,8 @@ public:
         interface().AddBodiesFinalize(ids.data(), count, interface().AddBodiesPrepare(ids.data(), count),
                                       JPH::EActivation::Activate);
         for (const JointSpec& joint : assembly.joints)
-            system_.AddConstraint(constraint_of(joint, *bodies_[first + joint.a], *bodies_[first + joint.b]));
+            system_.AddConstraint(
+                constraint_of(joint, *bodies_[first + joint.a], *bodies_[first + joint.b], scene_.holds_pose));
     }
     void finish_setup() override { system_.OptimizeBroadPhase(); }
 
@@ -248,6 +262,78 @@ public:
         return to_double(from_jolt(character.GetPosition()));
     }
 
+    void add_car(const Pose& pose) override {
+        const Model model = {{{Part::Kind::box, {0.9F, 0.3F, 2.1F}, {}, {0, 0.6F, 0}},
+                              {Part::Kind::box, {0.79F, 0.25F, 1.05F}, {}, {0, 1.15F, -0.3F}}}};
+        const JPH::ShapeRefC whole = shape_of(model, scene_);
+        JPH::BodyCreationSettings chassis(
+            made(JPH::OffsetCenterOfMassShapeSettings(JPH::Vec3(0, 0.5F, 0) - whole->GetCenterOfMass(), whole)),
+            to_jolt(pose.position), to_jolt(pose.rotation), JPH::EMotionType::Dynamic, moving);
+        chassis.mOverrideMassProperties = JPH::EOverrideMassProperties::CalculateInertia;
+        chassis.mMassPropertiesOverride.mMass = 1200;
+        bodies_.push_back(interface().CreateBody(chassis));
+        interface().AddBody(bodies_.back()->GetID(), JPH::EActivation::Activate);
+
+        JPH::VehicleConstraintSettings car;
+        for (int i = 0; i < 4; ++i) {
+            const JPH::Ref wheel = new JPH::WheelSettingsWV;
+            wheel->mPosition = {i % 2 == 0 ? 0.79F : -0.79F, 0.75F, i < 2 ? 1.3F : -1.3F};
+            wheel->mSuspensionMinLength = 0.25F;
+            wheel->mSuspensionMaxLength = 0.55F;
+            wheel->mRadius = 0.35F;
+            wheel->mWidth = 0.22F;
+            wheel->mMaxSteerAngle = i < 2 ? 0.55F : 0;
+            car.mWheels.emplace_back(wheel.GetPtr());
+        }
+        car.mAntiRollBars.resize(2);
+        car.mAntiRollBars[1].mLeftWheel = 2;
+        car.mAntiRollBars[1].mRightWheel = 3;
+        const JPH::Ref controller = new JPH::WheeledVehicleControllerSettings;
+        controller->mDifferentials.resize(1);
+        controller->mDifferentials[0].mLeftWheel = 2;
+        controller->mDifferentials[0].mRightWheel = 3;
+        controller->mEngine.mMaxTorque = 300;
+        car.mController = controller;
+        cars_.emplace_back(new JPH::VehicleConstraint(*bodies_.back(), car));
+        cars_.back()->SetVehicleCollisionTester(new JPH::VehicleCollisionTesterCastCylinder(moving));
+        system_.AddConstraint(cars_.back());
+        system_.AddStepListener(cars_.back());
+    }
+    void drive(std::size_t car, float throttle, float steering) override {
+        static_cast<JPH::WheeledVehicleController*>(cars_[car]->GetController())
+            ->SetDriverInput(throttle, steering, 0, 0);
+        interface().ActivateBody(cars_[car]->GetVehicleBody()->GetID());
+    }
+
+    void add_sheet(DVec3 corner) override {
+        const JPH::Ref shared = new JPH::SoftBodySharedSettings;
+        for (std::uint32_t row = 0; row < sheet_side; ++row)
+            for (std::uint32_t column = 0; column < sheet_side; ++column)
+                shared->mVertices.emplace_back(JPH::Float3(sheet_spacing * static_cast<float>(column), 0,
+                                                           sheet_spacing * static_cast<float>(row)));
+        const std::vector<std::uint32_t> indices = scenes::grid_indices(sheet_side - 1);
+        for (std::size_t i = 0; i < indices.size(); i += 3)
+            shared->AddFace({indices[i], indices[i + 1], indices[i + 2]});
+        // Its edges are rigid, and like ours it shears and bends.
+        const JPH::SoftBodySharedSettings::VertexAttributes fabric(0, 1e-2F, 1e-1F);
+        shared->CreateConstraints(&fabric, 1);
+        shared->Optimize();
+        JPH::SoftBodyCreationSettings settings(shared, to_jolt(corner), JPH::Quat::sIdentity(), moving);
+        settings.mVertexRadius = 0.01F;
+        settings.mFriction = 0.5F;
+        sheets_.push_back(interface().CreateSoftBody(settings));
+        interface().AddBody(sheets_.back()->GetID(), JPH::EActivation::Activate);
+    }
+    std::vector<DVec3> sheet(std::size_t number) const override {
+        const JPH::Body& body = *sheets_[number];
+        const auto& vertices =
+            static_cast<const JPH::SoftBodyMotionProperties*>(body.GetMotionProperties())->GetVertices();
+        std::vector<DVec3> points(vertices.size());
+        for (std::size_t i = 0; i < points.size(); ++i)
+            points[i] = to_double(from_jolt(body.GetCenterOfMassTransform() * vertices[i].mPosition));
+        return points;
+    }
+
 private:
     JPH::BodyInterface& interface() { return system_.GetBodyInterfaceNoLock(); }
 
@@ -276,7 +362,8 @@ private:
     Layers layers_;
     JPH::PhysicsSystem system_;
     std::map<const Model*, JPH::ShapeRefC> shapes_;
-    std::vector<JPH::Body*> bodies_;
+    std::vector<JPH::Body*> bodies_, sheets_;
+    std::vector<JPH::Ref<JPH::VehicleConstraint>> cars_;
     std::vector<JPH::Ref<JPH::CharacterVirtual>> walkers_;
     Recorder saved_;
 };

@@ -5,6 +5,7 @@
 #include "harness/harness.hpp"
 #include "scenes/random.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -52,7 +53,7 @@ std::vector<Figure> race(std::vector<Entrant>& entrants, int steps, decltype(&cp
 void run_scene(const Report& report, const std::string& metric, Scene (*make_scene)(), unsigned threads) {
     if (!report.wants(metric)) return;
     const Scene scene = make_scene();
-    std::vector<Entrant> entrants = enter(scene, threads);
+    std::vector<Entrant> entrants = enter(scene, threads, scene.holds_pose);
     if (threads > 1) entrants.emplace_back("one_thread", scene, make_ours(scene, 1));
     report.add(metric, "ms", race(entrants, scene.steps, threads == 1 ? cpu_seconds : wall_seconds));
     if (threads == 1)
@@ -152,6 +153,60 @@ void run_characters(const Report& report) {
         if (!(place.y > -2)) fail("we lost a character");
 }
 
+void run_vehicles(const Report& report) {
+    if (!report.wants("vehicles")) return;
+    constexpr std::size_t count = 200;
+    const Scene scene = driving_ground();
+    std::vector<Entrant> entrants = enter(scene, 1, true);
+    for (const Entrant& entrant : entrants) {
+        scenes::Random random(31);
+        for (std::size_t i = 0; i < count; ++i) {
+            const std::size_t row = i / 20;
+            const double x = 60 + 30 * static_cast<double>(i % 20), z = 100 + 50 * static_cast<double>(row);
+            game_engine(entrant).add_car(
+                {{x, scenes::terrain_height(x, z) + 1.5, z}, turn({0, 1, 0}, random.between(0, 360))});
+            game_engine(entrant).drive(i, 0.7F, static_cast<float>(random.between(-0.3, 0.3)));
+        }
+    }
+    report.add("vehicles", "ms", race(entrants, scene.steps, cpu_seconds));
+    for (const Entrant& entrant : entrants) {
+        double speed = 0;
+        int upright = 0;
+        for (std::size_t i = 1; i <= count; ++i) {
+            const BodyNow car = entrant.engine().body(i);
+            speed += length(car.velocity) / count;
+            upright += rotate(car.pose.rotation, Vec3{0, 1, 0}).y > 0.5F ? 1 : 0;
+            if (&entrant == entrants.data() && !(car.centre.y > scenes::terrain_height(car.centre.x, car.centre.z)))
+                fail("we lost a car");
+        }
+        std::printf("    %s: %d upright, mean speed %.1f m/s\n", entrant.name().c_str(), upright, speed);
+    }
+}
+
+void run_cloth(const Report& report) {
+    if (!report.wants("cloth")) return;
+    constexpr std::size_t count = 16;
+    const Scene scene = row_of_spheres();
+    std::vector<Entrant> entrants = enter(scene, 1, true);
+    for (const Entrant& entrant : entrants)
+        for (std::size_t i = 0; i < count; ++i)
+            game_engine(entrant).add_sheet({5 * static_cast<double>(i) - 1.55, 3.3, -1.55});
+    report.add("cloth", "ms", race(entrants, scene.steps, cpu_seconds));
+    for (const Entrant& entrant : entrants) {
+        double most = 0, top = 0;
+        for (std::size_t i = 0; i < count; ++i) {
+            const std::vector<DVec3> points = game_engine(entrant).sheet(i);
+            for (std::size_t k = 0; k < points.size(); ++k) {
+                if (k % sheet_side != 0) most = std::max(most, length(points[k] - points[k - 1]));
+                if (k >= sheet_side) most = std::max(most, length(points[k] - points[k - sheet_side]));
+            }
+            top += std::ranges::max(points, {}, &DVec3::y).y / count;
+        }
+        std::printf("    %s: stretched by at most %.2f%%, top at %.3f m\n", entrant.name().c_str(),
+                    100 * (most / sheet_spacing - 1), top);
+    }
+}
+
 } // namespace
 } // namespace drft::bench
 
@@ -170,6 +225,9 @@ int main(int argument_count, char** arguments) {
                                                           {"high_speed", high_speed}};
     for (const auto& [name, scene] : scenes) run_scene(report, name, scene, 1);
     run_characters(report);
+    run_vehicles(report);
+    run_scene(report, "driven_ragdolls", driven_ragdolls, 1);
+    run_cloth(report);
     for (const BodyKind kind : {BodyKind::dynamic, BodyKind::fixed}) {
         const std::string suffix = kind == BodyKind::fixed ? "_fixed" : "";
         run_queries(report, "world_rays" + suffix, kind, {});

@@ -23,7 +23,7 @@ Result<ConvexShape> shape_of(const Part& part) {
 class Ours final : public GameEngine {
 public:
     Ours(const Scene& scene, unsigned threads)
-        : pool_(must(ThreadPool::create(threads - 1))),
+        : holds_pose_(scene.holds_pose), pool_(must(ThreadPool::create(threads - 1))),
           world_(must(PhysicsWorld::create({.gravity = {0, -scene.gravity, 0},
                                             .allow_sleep = scene.sleep,
                                             .tasks = threads > 1 ? &pool_ : nullptr}))) {}
@@ -42,7 +42,11 @@ public:
                                     .motor = {0, joint.friction_torque}};
             if (joint.kind != JointSpec::Kind::ball) options.limits = {joint.lower, joint.upper};
             if (joint.kind == JointSpec::Kind::cone) options.swing_limit = joint.cone;
-            must(world_.add_joint(options));
+            constexpr JointSpring spring = JointSpring::of_frequency(pose_hertz);
+            if (holds_pose_) options.motor = {0, pose_torque, 0.0F, spring};
+            const JointId id = must(world_.add_joint(options));
+            if (holds_pose_ && joint.kind != JointSpec::Kind::hinge)
+                must(world_.set_orientation_motor(id, {Quat{}, {}, pose_torque, spring}));
             if (!a.ghost) must(world_.ignore_pair(options.body_a, options.body_b));
         }
         for (const auto& [a, b] : assembly.exclusions) must(world_.ignore_pair(bodies_[first + a], bodies_[first + b]));
@@ -85,6 +89,28 @@ public:
         return walkers_[walker].position();
     }
 
+    void add_car(const Pose& pose) override {
+        cars_.push_back(must(world_.add_car({.pose = pose})));
+        bodies_.push_back(must(world_.state(cars_.back())).chassis);
+    }
+    void drive(std::size_t car, float throttle, float steering) override {
+        must(world_.drive(cars_[car], {throttle, steering}));
+    }
+
+    void add_sheet(DVec3 corner) override {
+        constexpr float size = (sheet_side - 1) * sheet_spacing;
+        sheets_.push_back(must(
+            world_.add_cloth(ClothGrid{size, size, sheet_side, sheet_side}, {.pose = {corner, turn({1, 0, 0}, -90)}})));
+    }
+    std::vector<DVec3> sheet(std::size_t number) const override {
+        const ClothState state = must(world_.state(sheets_[number]));
+        std::vector<Vec3> offsets(state.vertex_count);
+        must(world_.read_cloth(sheets_[number], offsets));
+        std::vector<DVec3> points(offsets.size());
+        for (std::size_t i = 0; i < points.size(); ++i) points[i] = state.origin + to_double(offsets[i]);
+        return points;
+    }
+
 private:
     struct Shapes {
         std::vector<BodyPart> parts;
@@ -111,11 +137,14 @@ private:
         return shapes.mesh ? world_.add_body(*shapes.mesh, options) : world_.add_body(shapes.parts, options);
     }
 
+    bool holds_pose_;
     ThreadPool pool_;
     std::map<const Model*, Shapes> shapes_;
     PhysicsWorld world_;
     std::vector<BodyId> bodies_;
     std::vector<Character> walkers_;
+    std::vector<VehicleId> cars_;
+    std::vector<ClothId> sheets_;
     PhysicsSnapshot saved_;
 };
 

@@ -14,6 +14,8 @@
 namespace drft::bench {
 
 inline constexpr double step_seconds = 1.0 / 60;
+/// Of the motors that hold a pose, which are critically damped; the second is in newton metres.
+inline constexpr float pose_hertz = 2, pose_torque = 500;
 
 struct Part {
     enum class Kind { sphere, box, capsule, hull } kind;
@@ -75,6 +77,8 @@ struct Scene {
     bool sleep = true;
     /// Its cubes should stay where they start.
     bool stands = false;
+    /// Each joint has a motor that pulls it toward how it starts, by a spring.
+    bool holds_pose = false;
     /// What Jolt's own version of the scene changes of Jolt's defaults.
     bool few_iterations = false, linear_cast = false;
     /// Given a dynamic body's centre.
@@ -102,8 +106,11 @@ Scene washer();
 // After Jolt's.
 Scene convex_vs_mesh();
 Scene ragdoll_piles();
+Scene driven_ragdolls();
 Scene high_speed();
 Scene character_course();
+Scene driving_ground();
+Scene row_of_spheres();
 
 // For queries and rollback.
 Scene lattice_of_bodies(BodyKind kind);

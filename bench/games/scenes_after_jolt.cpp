@@ -53,6 +53,24 @@ Scene ragdoll_piles() {
     return scene;
 }
 
+Scene driven_ragdolls() {
+    Scene scene = ragdoll_piles();
+    scene.holds_pose = true;
+    return scene;
+}
+
+Scene driving_ground() {
+    const SharedModel ground = std::make_shared<Model>(Model{{}, static_cast<scenes::Triangles>(scenes::ray_scene())});
+    return {.assemblies = {{{{ground, {}, {}, BodyKind::fixed}}}}, .steps = 300, .gravity = earth_gravity};
+}
+
+Scene row_of_spheres() {
+    Assembly all = {{floor_of(100)}};
+    const SharedModel sphere = model_of({Part::Kind::sphere, {1}});
+    for (int i = 0; i < 16; ++i) all.bodies.push_back({sphere, {5.0 * i, 2, 0}, {}, BodyKind::fixed});
+    return {.assemblies = {all}, .steps = 120, .gravity = earth_gravity, .sleep = false};
+}
+
 Scene high_speed() {
     Assembly all;
     for (std::size_t wall = 0; wall < 6; ++wall) {

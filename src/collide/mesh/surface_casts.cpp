@@ -85,6 +85,25 @@ private:
         });
     }
 
+    /// Whether a plane through the edge that `point` is farthest beyond parts the two, from one fraction to another.
+    bool passes_an_edge(const Facet& facet, Vec3 point, double first, double last) const {
+        std::size_t edge = 0;
+        float farthest = 0;
+        for (std::size_t i = 0; i < 3; ++i) {
+            const Vec3 along = facet.corners[(i + 1) % 3] - facet.corners[i];
+            const float beyond = dot(cross(point - facet.corners[i], along), facet.normal) / length(along);
+            if (beyond > farthest) farthest = beyond, edge = i;
+        }
+        const Vec3 from = facet.corners[edge], along = facet.corners[(edge + 1) % 3] - from;
+        const Vec3 axis = normalize(cross(along, cross(centre_ + to_float(delta_ * last) - from, along)));
+        const double rate = dot(to_double(axis), delta_);
+        const float reach =
+            std::max({dot(axis, facet.corners[0]), dot(axis, facet.corners[1]), dot(axis, facet.corners[2])});
+        const float rounding = 1e-5F * (1 + max_component(abs(from)) + max_component(abs(along)));
+        return axis != Vec3{} &&
+               dot(axis, support(shape_.view, -axis)) + std::min(rate * first, rate * last) > reach + rounding;
+    }
+
     std::optional<Impact> impact_with(const Facet& facet, double limit) {
         const Stance from = stance(facet);
         if (slides_on(facet, from)) {
@@ -108,6 +127,11 @@ private:
         if (!(from.closing > 0 && at_plane <= limit)) return std::nullopt;
         const Vec3 point = to_float(to_double(from.lowest) + delta_ * at_plane);
         if (facet.covers(point)) return Impact{at_plane, point, from.normal, 0};
+        if (may_postpone_) {
+            is_postponed_ = true;
+            return std::nullopt;
+        }
+        if (passes_an_edge(facet, point, at_plane, std::min(limit + 1e-4, 1.0))) return std::nullopt;
         std::optional<Impact> impact = cast_exactly();
         if (impact) impact->fraction = std::max(impact->fraction, at_plane);
         return impact;
@@ -148,14 +172,35 @@ private:
         return Touch{hit, hit.fraction == 0 ? std::min(impact->distance, 0.0F) : 0};
     }
 
+    /// Returns the limit from then on.
+    double meet(const Triangle& triangle) {
+        const double limit = best_ ? best_->hit.fraction : 1;
+        const std::optional<Touch> touch = touch_on(triangle, limit);
+        if (!touch || touch->hit.fraction > limit || (best_ && touch->order() > best_->order())) return limit;
+        best_ = touch;
+        return touch->hit.fraction;
+    }
+
+    /// Triangles that could be met only by an edge wait until the faces have been, which rules most of them out.
     void sweep(Surface surface) {
+        constexpr std::size_t room = 6;
+        union Unwritten {
+            Unwritten() {} // NOLINT(modernize-use-equals-default): leaves the triangles unwritten
+            Triangle triangles[room];
+        } waiting;
+        std::size_t count = 0;
+        const auto meet_waiting = [&] {
+            may_postpone_ = false;
+            for (const Triangle& triangle : std::span(waiting.triangles, std::exchange(count, 0))) meet(triangle);
+        };
         sweep_surface(surface, volume_, [&](const Triangle& triangle) {
-            const double limit = best_ ? best_->hit.fraction : 1;
-            const std::optional<Touch> touch = touch_on(triangle, limit);
-            if (!touch || touch->hit.fraction > limit || (best_ && touch->order() > best_->order())) return limit;
-            best_ = touch;
-            return touch->hit.fraction;
+            if (count == room) meet_waiting();
+            may_postpone_ = true;
+            const double limit = meet(triangle);
+            if (std::exchange(is_postponed_, false)) waiting.triangles[count++] = triangle;
+            return limit;
         });
+        meet_waiting();
     }
 
     const ShapeOnSurface& shape_;
@@ -164,7 +209,7 @@ private:
     Vec3 centre_;
     SweptVolume volume_;
     std::optional<Touch> best_;
-    bool is_sliding_ = false;
+    bool is_sliding_ = false, may_postpone_ = false, is_postponed_ = false;
     Plane floors_[4];
     std::size_t floor_count_ = 0;
 };

@@ -58,6 +58,27 @@ struct JointDefinition {
     float friction_on(std::size_t dof) const;
 };
 
+inline bool JointDefinition::can_move(std::size_t dof) const {
+    switch (kind) {
+    case JointKind::spherical:
+    case JointKind::cone_twist: return dof >= first_angular;
+    case JointKind::fixed: return ranges[dof] == unlimited_range;
+    case JointKind::six_dof: return true;
+    case JointKind::wheel: return dof == suspension || dof == first_angular || dof == steering;
+    default: return dof == main_dof();
+    }
+}
+
+inline JointMotor JointDefinition::motor_on(std::size_t dof) const {
+    if (drives->motors[dof].max_force > 0) return drives->motors[dof];
+    if (!is_spring(drives->spring) || !can_move(dof) || (kind == JointKind::wheel && dof != suspension)) return {};
+    return {0, std::numeric_limits<float>::infinity(), drives->rest_length, drives->spring};
+}
+
+inline float JointDefinition::friction_on(std::size_t dof) const {
+    return can_move(dof) && (kind != JointKind::wheel || dof == first_angular) ? drives->friction : 0;
+}
+
 /// Newtons and newton metres, by degree of freedom.
 struct JointLoads {
     /// Of its lock or limit; and of its motor, spring and friction together.

@@ -22,7 +22,9 @@ Status change(World& world, JointId id, FunctionRef<Status(JointDefinition&, Joi
     DRFT_TRY(edit(definition, drives));
     DRFT_TRY(give_drives(world, definition, drives));
     // A row that comes or goes measures something else.
-    if (JointLayout(definition).lock_count() != JointLayout(joint.definition).lock_count()) joint.forces = {};
+    const JointLayout layout(definition);
+    if (layout.lock_count() != joint.layout.lock_count()) joint.forces = {};
+    joint.layout = layout;
     joint.definition = std::move(definition);
     world.changed_joints.note(id.index);
     wake_bodies_of(world, joint);
@@ -42,27 +44,6 @@ const char* name_of(std::size_t dof) {
 } // namespace
 
 namespace physics_detail {
-
-bool JointDefinition::can_move(std::size_t dof) const {
-    switch (kind) {
-    case JointKind::spherical:
-    case JointKind::cone_twist: return dof >= first_angular;
-    case JointKind::fixed: return ranges[dof] == unlimited_range;
-    case JointKind::six_dof: return true;
-    case JointKind::wheel: return dof == suspension || dof == first_angular || dof == steering;
-    default: return dof == main_dof();
-    }
-}
-
-JointMotor JointDefinition::motor_on(std::size_t dof) const {
-    if (drives->motors[dof].max_force > 0) return drives->motors[dof];
-    if (!is_spring(drives->spring) || !can_move(dof) || (kind == JointKind::wheel && dof != suspension)) return {};
-    return {0, std::numeric_limits<float>::infinity(), drives->rest_length, drives->spring};
-}
-
-float JointDefinition::friction_on(std::size_t dof) const {
-    return can_move(dof) && (kind != JointKind::wheel || dof == first_angular) ? drives->friction : 0;
-}
 
 Status check_motor_fits(const JointDefinition& definition, std::size_t dof, const JointMotor& motor) {
     const bool is_own_axis = definition.kind == JointKind::revolute || definition.kind == JointKind::prismatic;

@@ -171,7 +171,7 @@ Result<JointId> PhysicsWorld::add_joint(const JointOptions& options) {
     joint.definition = make_definition(options, world.bodies[a.index], world.bodies[b.index], b == set_body);
     DRFT_TRY(give_drives(world, joint.definition, drives_of(options, joint.definition)));
     DRFT_TRY(check_motor_fits(joint.definition, joint.definition.main_dof(), options.motor));
-    const JointLayout layout(joint.definition);
+    const JointLayout layout = joint.layout = JointLayout(joint.definition);
     // A wheel turns in its arch.
     const bool is_built_in = options.kind == JointKind::fixed || options.kind == JointKind::wheel;
     if ((layout.is_pinned() || is_built_in) && a != set_body && b != set_body) {

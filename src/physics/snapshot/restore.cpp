@@ -280,6 +280,7 @@ private:
         Joint& joint = world_->joints[slot] = saved.joint;
         DRFT_TRY(check_ends(joint.link.bodies));
         DRFT_TRY(give_drives(*world_, joint.definition, saved.drives));
+        joint.layout = JointLayout(joint.definition);
         DRFT_TRY(require(is_unit(joint.definition.frames[0]) && is_unit(joint.definition.frames[1]) &&
                              is_bounded(joint.forces.impulse),
                          "a frame is not of unit length, or its impulse is not finite"));

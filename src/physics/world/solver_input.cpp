@@ -43,8 +43,7 @@ bool exempt_held_pairs(World& world, bool& has_welds) {
         const auto [a, b] = joint.link.bodies;
         if (const std::uint32_t pair = find_pair(world, a, b); pair != no_index)
             world.pairs[pair].dropped_at = world.attempts;
-        if (!world.bodies[a].is_movable() || !world.bodies[b].is_movable() || !JointLayout(joint.definition).is_weld())
-            continue;
+        if (!world.bodies[a].is_movable() || !world.bodies[b].is_movable() || !joint.layout.is_weld()) continue;
         if (!std::exchange(has_welds, true) && !world.welded.reset(world.awake.size() + 1)) return false;
         world.welded.join(world.bodies[a].solver_index(), world.bodies[b].solver_index());
     }
@@ -77,7 +76,7 @@ JointConstraint constraint_of(const World& world, const Joint& joint) {
     return {.a = a.solver_index(),
             .b = b.solver_index(),
             .definition = &joint.definition,
-            .layout = JointLayout(joint.definition),
+            .layout = joint.layout,
             .size = std::min(size_of(a), size_of(b)),
             .direct_time = joint.direct_time,
             .frames = frames_of(world, joint),

@@ -74,6 +74,8 @@ struct Joint {
     bool broken = false;
     /// It holds its bodies together where they overlap, so their contacts could only strain it.
     bool holds_overlap = false;
+    /// Of its definition.
+    JointLayout layout;
     JointDefinition definition;
     JointForces forces;
     /// Above 0 while its articulation is to be solved directly; below 0, seconds for which that is not to be tried.
