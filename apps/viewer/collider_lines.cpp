@@ -8,6 +8,7 @@
 namespace drft::viewer {
 
 void ColliderLines::on_other_chunk(Chunk& chunk) {
+    has_bodies_ |= chunk.entry().code == "xSHP";
     if (chunk.entry().code != "xCOL") return;
     has_stored_mesh_ = true;
     stored_meshes_.push_back(std::move(chunk));

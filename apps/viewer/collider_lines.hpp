@@ -13,13 +13,16 @@ public:
     /// Pairs of points, for all that has arrived. What cannot be read is left out.
     std::span<const Vec3> ends(const Loader& loader);
 
+    /// Whether the file has shapes for bodies, once it has all arrived.
+    bool has_bodies() const { return has_bodies_; }
+
     void on_other_chunk(Chunk& chunk) override;
 
 private:
     void add_loop(std::span<const Vec3> corners);
 
     std::vector<Chunk> stored_meshes_;
-    bool has_stored_mesh_ = false;
+    bool has_stored_mesh_ = false, has_bodies_ = false;
     std::size_t hulls_done_ = 0, regions_done_ = 0;
     std::vector<Vec3> ends_;
 };

@@ -111,7 +111,7 @@ private:
 
     void press(int key) {
         Settings& settings = viewer_.settings;
-        const int clip_count = static_cast<int>(viewer_.loader().clips().size());
+        const int clip_count = static_cast<int>(viewer_.clips().size());
         WalkMode* walk_mode = viewer_.walk_mode();
         switch (key) {
         case GLFW_KEY_ESCAPE: glfwSetWindowShouldClose(window_, GLFW_TRUE); break;
@@ -122,6 +122,7 @@ private:
         case GLFW_KEY_R: viewer_.reload(); break;
         case GLFW_KEY_O: settings.outline ^= true; break;
         case GLFW_KEY_C: settings.colliders ^= true; break;
+        case GLFW_KEY_B: settings.physics ^= true; break;
         case GLFW_KEY_G: settings.residency ^= true; break;
         case GLFW_KEY_M: settings.navigation ^= true; break;
         case GLFW_KEY_X: settings.wireframe ^= true; break;

@@ -78,7 +78,7 @@ Status PagedWorld::open(bool draws, Tasks& tasks) {
                                  .max_requests = is_remote_ ? 8U : 128U,
                                  .tasks = &tasks};
     DRFT_TRY_ASSIGN(world, StreamedWorld::create(probed ? static_cast<RangeSource&>(*probed) : source,
-                                                 {.paging = paging, .physics = {.angular_damping = 0.5F}}));
+                                                 {.paging = paging, .physics = {.angular_damping = 0}}));
     return {};
 }
 
@@ -100,6 +100,14 @@ DAabb PagedWorld::ground_bounds() const {
     for (const RegionState& region : world->pager().regions()) bounds = merge(bounds, to_double(region.ground_bounds));
     for (std::uint32_t slot = 0; slot < world->colliders().capacity(); ++slot)
         bounds = merge(bounds, world->colliders().bounds(slot));
+    Array<Collider> resting;
+    static_cast<void>(world->bodies().append_colliders(resting));
+    for (const Collider& collider : resting) {
+        const Pose& pose = collider.pose();
+        const DMat4 matrix = compose(pose.position, to_double(pose.rotation), DVec3{1, 1, 1});
+        bounds = merge(bounds, collider.surface() ? transform_bounds(matrix, to_double(collider.surface()->bounds()))
+                                                  : collider.shape().bounds(pose));
+    }
     return bounds;
 }
 
@@ -121,6 +129,25 @@ void PagedWorld::draw_navigation() const {
     std::vector<Vec3> ends;
     world->navigation().visit_polygons([&](std::span<const Vec3> corners) { add_loop(ends, corners, {0, 0.05F, 0}); });
     renderer_.draw_lines(ends, {0.05F, 0.35F, 1});
+    ends.clear();
+    world->navigation().visit_links([&](LinkId, const NavigationLink& link) {
+        ends.insert(ends.end(), {to_float(link.from), to_float(link.to)});
+    });
+    renderer_.draw_lines(ends, {1, 0.45F, 0.05F});
+}
+
+void PagedWorld::draw_physics() const {
+    // In the order of `DebugLineKind`.
+    constexpr Vec3 colors[] = {{0.1F, 0.9F, 0.25F}, {0.05F, 0.35F, 1}, {1, 0.45F, 0.05F},  {0.3F, 0.3F, 0.3F},
+                               {0.9F, 0.9F, 0.1F},  {1, 0, 0},         {0.7F, 0.2F, 0.9F}, {1, 1, 1}};
+    static_assert(std::size(colors) == static_cast<std::size_t>(DebugLineKind::bounds) + 1);
+    std::vector<Vec3> ends[std::size(colors)];
+    const auto add = [&](DVec3 from, DVec3 to, DebugLineKind kind) {
+        std::vector<Vec3>& list = ends[static_cast<std::size_t>(kind)];
+        list.insert(list.end(), {to_float(from), to_float(to)});
+    };
+    world->physics().draw(add, {.triangles = true});
+    for (std::size_t i = 0; i < std::size(colors); ++i) renderer_.draw_lines(ends[i], colors[i]);
 }
 
 void PagedWorld::draw_colliders(DVec3 near) const {

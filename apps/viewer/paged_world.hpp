@@ -63,12 +63,15 @@ public:
     Result<bool> update(std::span<const Focus> foci);
 
     Aabb drawn_bounds() const;
+    /// With the file's bodies, as they rest.
     DAabb ground_bounds() const;
     /// Each region's box in the color of its level, and a cross on those whose ground is in.
     void draw_residency() const;
     void draw_navigation() const;
     /// The triangles near a point.
     void draw_colliders(DVec3 near) const;
+    /// Bodies, contacts and joints, each kind in its own color.
+    void draw_physics() const;
 
     ThrottledRanges source;
     std::optional<load_detail::ProbedSource> probed;

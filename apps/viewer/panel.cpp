@@ -47,10 +47,12 @@ void show_progress(Viewer& viewer) {
 
 void show_motion(Viewer& viewer) {
     Settings& settings = viewer.settings;
-    const std::span<const Clip> clips = viewer.loader().clips();
+    const std::span<const Clip> clips = viewer.clips();
     const int clip_count = static_cast<int>(clips.size());
     const std::uint32_t targets = std::min(viewer.morph_target_count(), most_morph_sliders);
-    if ((clips.empty() && targets == 0) || !ImGui::CollapsingHeader("Motion", ImGuiTreeNodeFlags_DefaultOpen)) return;
+    if ((clips.empty() && targets == 0 && !viewer.has_bodies()) ||
+        !ImGui::CollapsingHeader("Motion", ImGuiTreeNodeFlags_DefaultOpen))
+        return;
 
     const auto label = [&](int clip) {
         if (clip < 0 || clip >= clip_count) return std::string("as stored");
@@ -70,8 +72,9 @@ void show_motion(Viewer& viewer) {
     if (settings.clip >= 0 && settings.clip < clip_count) {
         const float duration = clips[static_cast<std::size_t>(settings.clip)].duration;
         ImGui::SliderFloat("Time", &settings.clip_seconds, 0, duration > 0 ? std::min(duration, 1e6F) : 0, "%.2f s");
-        ImGui::Checkbox("Play (Space)", &settings.playing);
     }
+    if (viewer.has_bodies() || (settings.clip >= 0 && settings.clip < clip_count))
+        ImGui::Checkbox("Play (Space)", &settings.playing);
     for (std::uint32_t target = 0; target < targets; ++target) {
         float weight = target < settings.morph_weights.size() ? settings.morph_weights[target] : 0;
         const std::string name = "Morph " + std::to_string(target + 1);
@@ -92,6 +95,8 @@ void show_view(Viewer& viewer) {
         viewer.move_camera().mode = CameraMode::walk;
     if (viewer.walk_mode() != nullptr) ImGui::TextUnformatted("Space jumps. T throws.");
     if (viewer.walk_error()) ImGui::TextWrapped("Cannot walk: %s", viewer.walk_error()->message());
+    if (viewer.world_error() && viewer.pager() == nullptr)
+        ImGui::TextWrapped("No physics: %s", viewer.world_error()->message());
     Settings& settings = viewer.settings;
     if (viewer.pager() != nullptr)
         ImGui::Checkbox("Regions (G)", &settings.residency);
@@ -99,6 +104,7 @@ void show_view(Viewer& viewer) {
         ImGui::Checkbox("Outline (O)", &settings.outline);
     ImGui::Checkbox("Navigation mesh (M)", &settings.navigation);
     ImGui::Checkbox("Colliders (C)", &settings.colliders);
+    ImGui::Checkbox("Physics (B)", &settings.physics);
     ImGui::Checkbox("Wireframe (X)", &settings.wireframe);
     ImGui::TextDisabled(
         "Drag to turn, right-drag to pan,\nscroll to zoom, WASDQE to move.\nP saves a screenshot. H hides this.");
@@ -130,6 +136,21 @@ void show_statistics(const Viewer& viewer) {
         ImGui::TextUnformatted("At rest");
 }
 
+void show_physics(const PhysicsWorld& world) {
+    if (!ImGui::CollapsingHeader("Physics", ImGuiTreeNodeFlags_DefaultOpen)) return;
+    const PhysicsCounts counts = world.counts();
+    const StepStatistics step = world.statistics();
+    ImGui::Text("%u bodies, %u awake, %u joints", counts.bodies, counts.awake_bodies, counts.joints);
+    ImGui::Text("%u pairs, %u contacts", step.pairs, step.contacts);
+    ImGui::Text("%u islands, %u substeps at most", step.islands, step.most_substeps);
+    for (const auto& [stage, seconds] : {std::pair("broad phase", step.broad_phase),
+                                         {"narrow phase", step.narrow_phase},
+                                         {"solver", step.solver},
+                                         {"backstop", step.backstop},
+                                         {"commit", step.commit}})
+        ImGui::Text("%6.3f ms %s", 1000 * seconds, stage);
+}
+
 void show_notes(const Viewer& viewer) {
     const std::size_t count = viewer.source().notes().size() + viewer.warnings().size();
     if (count == 0 || !ImGui::CollapsingHeader(("Notes (" + std::to_string(count) + ")###notes").c_str())) return;
@@ -149,6 +170,7 @@ void show_panel(Viewer& viewer) {
         ImGui::PushItemWidth(width * 0.62F);
         show_progress(viewer);
         show_motion(viewer);
+        if (viewer.settings.physics && viewer.physics() != nullptr) show_physics(*viewer.physics());
         show_view(viewer);
         show_image_settings(viewer.settings);
         show_statistics(viewer);

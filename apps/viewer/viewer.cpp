@@ -39,10 +39,12 @@ Status Viewer::open(std::string location) {
 
 void Viewer::reload() {
     loader_->dispose();
+    static_cast<void>(loader_->pose_nodes({}));
     collider_lines_.clear();
     walk_mode_.reset();
     walk_error_.reset();
     paged_regions_ = 0;
+    node_matrices_.clear();
     settings.steps_back = 0;
     probing_.reset();
     paged_world_.reset();
@@ -83,7 +85,8 @@ Result<bool> Viewer::choose_mode() {
 /// Keeps the world's regions round the camera. True if they have changed.
 Result<bool> Viewer::page() {
     if (mode_ == Mode::probing) return choose_mode();
-    const bool needs_ground = settings.navigation || controller_.mode == CameraMode::walk;
+    const bool needs_ground = settings.navigation || settings.physics || collider_lines_.has_bodies() || has_bodies() ||
+                              controller_.mode == CameraMode::walk;
     if (!paged_world_ && needs_ground && loader_->progress().phase == LoadPhase::ready) {
         auto world = std::make_unique<PagedWorld>(source_->location(), source_->baked(), renderer_);
         DRFT_TRY(world->open(/*draws=*/false, pool_));
@@ -145,6 +148,41 @@ std::uint32_t Viewer::morph_target_count() const {
     return count;
 }
 
+std::vector<PlayingClip> Viewer::playing_clips() const {
+    if (!has_bodies() || settings.clip < 0 || settings.clip >= std::ssize(paged_world_->world->bodies().clips()))
+        return {};
+    return {{static_cast<std::uint32_t>(settings.clip), settings.clip_seconds, settings.playing ? 1.0 : 0.0, true}};
+}
+
+void Viewer::advance_clip(double seconds) {
+    if (!settings.playing || settings.clip < 0 || settings.clip >= std::ssize(clips())) return;
+    const double duration = clips()[static_cast<std::size_t>(settings.clip)].duration;
+    settings.clip_seconds = duration > 0 ? static_cast<float>(std::fmod(settings.clip_seconds + seconds, duration)) : 0;
+}
+
+/// With bodies, the clip keeps the physics' time.
+Status Viewer::step_world() {
+    DRFT_TRY_ASSIGN(const bool stepped, paged_world_->world->step(tick_seconds, playing_clips()));
+    if (stepped && has_bodies()) advance_clip(tick_seconds);
+    return {};
+}
+
+/// Steps the file's bodies, unless the walk mode does, and poses their nodes. True while any may move.
+Result<bool> Viewer::play_bodies(float seconds) {
+    if (!has_bodies()) return false;
+    StreamedWorld& world = *paged_world_->world;
+    const bool steps = settings.playing && !walk_mode_;
+    unstepped_seconds_ = steps ? unstepped_seconds_ + std::min<double>(seconds, longest_frame) : 0;
+    for (; unstepped_seconds_ >= tick_seconds; unstepped_seconds_ -= tick_seconds) DRFT_TRY(step_world());
+    Array<Mat4> matrices;
+    DRFT_TRY(world.bodies().pose_nodes(world.physics(), matrices, playing_clips()));
+    if (std::ranges::equal(matrices, node_matrices_))
+        return steps && (world.physics().counts().awake_bodies > 0 || !playing_clips().empty());
+    node_matrices_ = std::move(matrices);
+    DRFT_TRY(mode_ == Mode::paged ? world.pager().pose_nodes(node_matrices_) : loader_->pose_nodes(node_matrices_));
+    return true;
+}
+
 /// False while it waits for the model, or for the ground near the camera.
 Result<bool> Viewer::start_walking() {
     if (const std::optional<Error> error = paging_error_ ? paging_error_ : loader_->progress().error) return *error;
@@ -175,7 +213,7 @@ Result<bool> Viewer::walk(float seconds) {
     const Camera camera = controller_.camera();
     DVec3 ahead = camera.target - camera.position;
     if (starts) ahead = normalize(ahead * DVec3{1, 0, 1}, {0, 0, -1}) * length(ahead);
-    DRFT_TRY_ASSIGN(const bool moved, walk_mode_->advance(seconds, ahead));
+    DRFT_TRY_ASSIGN(const bool moved, walk_mode_->advance(seconds, ahead, [&] { return step_world(); }));
     controller_.look({walk_mode_->eye(), walk_mode_->eye() + ahead});
     return starts || moved;
 }
@@ -191,17 +229,15 @@ bool Viewer::advance(float seconds) {
     for (; paged_regions_ < loader.regions().size(); ++paged_regions_)
         loader.page_region(loader.regions()[paged_regions_].id, 0, true);
 
-    const bool has_clip = settings.clip >= 0 && static_cast<std::size_t>(settings.clip) < loader.clips().size();
-    if (has_clip && settings.playing) {
-        const float duration = loader.clips()[static_cast<std::size_t>(settings.clip)].duration;
-        settings.clip_seconds = duration > 0 ? std::fmod(settings.clip_seconds + seconds, duration) : 0;
-    }
+    if (!has_bodies()) advance_clip(seconds);
     const Result<bool> walked = walk(seconds);
     if (!walked) {
         walk_error_ = walked.error();
         controller_.mode = CameraMode::fly;
     }
-    changed |= !walked || *walked;
+    const Result<bool> played = paging_error_ ? false : play_bodies(seconds);
+    if (!played) paging_error_ = played.error();
+    changed |= !walked || *walked || !played || *played;
     changed |= std::exchange(shown_settings_, settings) != settings;
     changed |= std::exchange(stale_, false);
     const auto is_paging = [&](const Region& region) { return !loader.region_level(region.id, 0)->resident; };
@@ -215,6 +251,7 @@ void Viewer::queue_parts() {
     Loader& loader = *loader_;
     if (walk_mode_) walk_mode_->draw();
     if (settings.navigation && paged_world_) paged_world_->draw_navigation();
+    if (settings.physics && paged_world_) paged_world_->draw_physics();
     if (mode_ == Mode::paged) {
         if (settings.residency) paged_world_->draw_residency();
         if (settings.colliders)

@@ -12,7 +12,7 @@ namespace drft::viewer {
 
 /// All that the panel and the keys can change.
 struct Settings {
-    bool wireframe = false, colliders = false, outline = false, residency = false, navigation = false;
+    bool wireframe = false, colliders = false, outline = false, residency = false, navigation = false, physics = false;
     bool shadows = true, ambient_occlusion = true, smooth_edges = true, lights = true;
     float exposure = 1;
     float throttle = 0; ///< KB a second; 0 for none.
@@ -43,6 +43,9 @@ public:
     /// Why the walk mode last ended or could not start.
     const std::optional<Error>& walk_error() const { return walk_error_; }
 
+    /// Why the physics or the paging has stopped.
+    const std::optional<Error>& world_error() const { return paging_error_; }
+
     /// Brings the image in the window's framebuffer up to date, drawing it anew only if something has changed.
     Status show(float seconds, std::uint32_t width, std::uint32_t height);
     /// Whether `show` has more to do even if the user does nothing.
@@ -58,6 +61,13 @@ public:
     LoadProgress progress() const;
     std::span<const Error> warnings() const;
     Aabb bounds() const { return mode_ == Mode::paged ? paged_world_->drawn_bounds() : loader_->model_bounds(); }
+    std::span<const Clip> clips() const {
+        return mode_ == Mode::paged ? paged_world_->world->bodies().clips() : loader_->clips();
+    }
+    /// Whether the file's own bodies are being played.
+    bool has_bodies() const { return paged_world_ && !paged_world_->world->bodies().empty(); }
+    /// Null until something needs it.
+    const PhysicsWorld* physics() const { return paged_world_ ? &paged_world_->world->physics() : nullptr; }
     const FrameStatistics& statistics() const { return statistics_; }
     CameraMode camera_mode() const { return controller_.mode; }
     std::uint32_t morph_target_count() const;
@@ -71,6 +81,10 @@ private:
     Result<bool> choose_mode();
     Result<bool> page();
     bool advance(float seconds);
+    std::vector<PlayingClip> playing_clips() const;
+    void advance_clip(double seconds);
+    Status step_world();
+    Result<bool> play_bodies(float seconds);
     Result<bool> start_walking();
     Result<bool> walk(float seconds);
     void queue_parts();
@@ -83,7 +97,7 @@ private:
     std::optional<Loader> loader_;
     Mode mode_ = Mode::probing;
     std::unique_ptr<PagedWorld> probing_; ///< It has no world yet.
-    /// For a file without regions, only once it is walked in or its navigation is shown.
+    /// For a file without regions, only if it has bodies, or once it is walked in or an overlay needs it.
     std::unique_ptr<PagedWorld> paged_world_;
     std::optional<Error> paging_error_;
     const PackedLightVolume* light_volume_ = nullptr; ///< The one that the renderer was given.
@@ -91,6 +105,8 @@ private:
     CameraController controller_;
     std::unique_ptr<WalkMode> walk_mode_;
     std::optional<Error> walk_error_;
+    double unstepped_seconds_ = 0; ///< Outside the walk mode.
+    Array<Mat4> node_matrices_;
 
     Settings shown_settings_;
     FrameOptions shown_frame_;

@@ -9,9 +9,6 @@
 namespace drft::viewer {
 namespace {
 
-constexpr double tick_seconds = 1.0 / 60;
-/// A slower frame than this slows the game down.
-constexpr double longest_frame = 0.25;
 /// Metres: of the eye above the character's centre, and below the level at which things are lost.
 constexpr double eye_height = 0.7, lost_depth = 20;
 constexpr double throw_speed = 12;
@@ -101,12 +98,12 @@ DVec3 WalkMode::find_start(const Camera& camera) const {
     return nearest.value_or(over_middle);
 }
 
-Status WalkMode::tick(DVec3 ahead) {
+Status WalkMode::tick(DVec3 ahead, FunctionRef<Status()> step_world) {
     if (controls.throws > 0) {
         --controls.throws;
         DRFT_TRY(throw_body(normalize(ahead)));
     }
-    DRFT_TRY(streamed_.step(tick_seconds));
+    DRFT_TRY(step_world());
     const DVec3 forward = normalize(ahead * DVec3{1, 0, 1}), right = cross(forward, DVec3{0, 1, 0});
     const DVec3 velocity =
         (right * controls.direction.x + forward * controls.direction.z) * character_->options().max_speed;
@@ -131,12 +128,12 @@ Status WalkMode::tick(DVec3 ahead) {
     return {};
 }
 
-Result<bool> WalkMode::advance(double seconds, DVec3 ahead) {
+Result<bool> WalkMode::advance(double seconds, DVec3 ahead, FunctionRef<Status()> step_world) {
     const DVec3 eye_was = eye();
     const bool had_motion = world_.counts().awake_bodies > 0;
     for (accumulated_seconds_ += std::min(seconds, longest_frame); accumulated_seconds_ >= tick_seconds;
          accumulated_seconds_ -= tick_seconds)
-        DRFT_TRY(tick(ahead));
+        DRFT_TRY(tick(ahead, step_world));
     const bool is_asked = controls.direction != DVec3{} || controls.jump_pressed || controls.throws > 0;
     return had_motion || is_asked || world_.counts().awake_bodies > 0 ||
            character_->state() != CharacterState::grounded || length(eye() - eye_was) > 1e-6;
@@ -158,7 +155,8 @@ Status WalkMode::throw_body(DVec3 direction) {
                                      .linear_velocity = to_float(direction * throw_speed) + character_->velocity(),
                                      .angular_velocity = to_float(cross(DVec3{0, 3, 0}, direction)),
                                      .density = 300,
-                                     .restitution = projectile == 0 ? 0.5F : 0.1F}));
+                                     .restitution = projectile == 0 ? 0.5F : 0.1F,
+                                     .angular_damping = 0.5F}));
     thrown_.push_back({body, projectile, pose, pose});
     return {};
 }

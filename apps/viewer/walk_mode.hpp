@@ -9,6 +9,10 @@
 
 namespace drft::viewer {
 
+inline constexpr double tick_seconds = 1.0 / 60;
+/// A slower frame than this slows the game down.
+inline constexpr double longest_frame = 0.25;
+
 /// The walk mode: a character in a file's collision, or failing that in what it draws, and things to throw.
 class WalkMode {
 public:
@@ -20,7 +24,8 @@ public:
     ~WalkMode();
 
     /// Runs the ticks that are due, with the eye looking along `ahead`. True if anything has moved, or is about to.
-    Result<bool> advance(double seconds, DVec3 ahead);
+    /// `step_world` steps the physics by one tick.
+    Result<bool> advance(double seconds, DVec3 ahead, FunctionRef<Status()> step_world);
     void draw() const;
     /// Between the last two ticks, and smoothed over steps.
     DVec3 eye() const;
@@ -50,7 +55,7 @@ private:
     Status add_projectile(Result<ConvexShape> shape, const Result<OwnedMesh>& built);
     DVec3 find_start(const Camera& camera) const;
     Status throw_body(DVec3 direction);
-    Status tick(DVec3 ahead);
+    Status tick(DVec3 ahead, FunctionRef<Status()> step_world);
 
     StreamedWorld& streamed_;
     PhysicsWorld& world_;

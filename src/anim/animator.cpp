@@ -39,7 +39,8 @@ bool rest_palette(const Skin& skin, std::span<const RigRecord::Joint> rig, std::
 
 bool Animator::takes(FourCc code) {
     return code == "SKIN" || code == "ANIM" || code == "NODE" || code == ClipRecord::code ||
-           code == MorphRecord::code || code == PlacementRecord::code || code == RigRecord::code;
+           code == MorphRecord::code || code == PlacementRecord::code || code == RigRecord::code ||
+           code == PhysicsRecord::code;
 }
 
 /// A payload of an unknown version has no records.
@@ -47,9 +48,7 @@ template <class Record>
 Result<std::span<const Record>> Animator::read(Bytes payload) {
     if (!records_) records_ = Owned<format_detail::Arena>::make(clips_.allocator(), clips_.allocator());
     if (!records_) return out_of_memory("a file's clips");
-    Result<std::span<const Record>> records = format_detail::read_records<Record>(payload, *records_);
-    if (!records && records.error().code() == ErrorCode::unsupported) return std::span<const Record>();
-    return records;
+    return format_detail::read_known_records<Record>(payload, *records_);
 }
 
 Status Animator::add(const Chunk& chunk, std::uint32_t mesh_count) {
@@ -69,6 +68,8 @@ Status Animator::add(const Chunk& chunk, std::uint32_t mesh_count) {
         DRFT_TRY(add_node_clips(chunk.payload()));
     else if (chunk.entry().code == RigRecord::code)
         DRFT_TRY(add_rig(chunk.payload()));
+    else if (chunk.entry().code == PhysicsRecord::code)
+        DRFT_TRY(add_bodies(chunk.payload()));
     else
         return bind_meshes(chunk, mesh_count);
     return bind_nodes(mesh_count);
@@ -91,6 +92,12 @@ Status Animator::add_node_clips(Bytes payload) {
     return {};
 }
 
+Status Animator::add_bodies(Bytes payload) {
+    DRFT_TRY_ASSIGN(const std::span<const PhysicsRecord> records, read<PhysicsRecord>(payload));
+    if (!records.empty()) bodies_ = records[0].bodies;
+    return {};
+}
+
 Status Animator::add_rig(Bytes payload) {
     DRFT_TRY_ASSIGN(const std::span<const RigRecord> rigs, read<RigRecord>(payload));
     if (!rigs.empty()) rig_ = rigs[0].joints;
@@ -98,7 +105,7 @@ Status Animator::add_rig(Bytes payload) {
 }
 
 Status Animator::bind_nodes(std::uint32_t mesh_count) {
-    DRFT_TRY(node_animation_.bind(nodes_, node_clips_, rig_));
+    DRFT_TRY(node_animation_.bind(nodes_, node_clips_, rig_, bodies_));
     for (std::uint32_t node = 0; node < nodes_.size(); ++node) {
         const auto mesh = static_cast<std::size_t>(nodes_[node].mesh);
         if (mesh >= mesh_count || !node_animation_.moves(node)) continue;
@@ -150,10 +157,47 @@ bool Animator::evaluate() {
         sample_clip(skins_[skin], clip, seconds, palettes_[skin]);
     rests_away_ = !clip_ && !skins_.empty() && rest_palette(skins_[0], rig_, palettes_[0]);
     // Joints are posed a second time, as nodes, only for the sake of meshes that hang from them.
-    const JointMotion motion =
-        nodes_move_meshes_ && !skins_.empty() ? JointMotion{clip.tracks, skins_[0].joints, rig_} : JointMotion();
-    node_animation_.sample(clip_ ? node_clip(*clip_) : nullptr, motion, seconds);
+    node_animation_.sample(clip_ ? node_clip(*clip_) : nullptr, nodes_move_meshes_ ? joint_motion(clip) : JointMotion(),
+                           seconds);
+    if (!fixed_worlds_.empty() && fixed_worlds_.size() == node_animation_.node_count()) pose_by_matrices();
     return true;
+}
+
+JointMotion Animator::joint_motion(const Clip& clip) const {
+    return skins_.empty() ? JointMotion() : JointMotion{clip.tracks, skins_[0].joints, rig_};
+}
+
+void Animator::layer(std::uint32_t clip, float seconds) {
+    node_animation_.layer(node_clip(clip), joint_motion(clips_[clip]), seconds);
+}
+
+void Animator::pose_by_matrices() {
+    node_animation_.set_worlds(fixed_worlds_);
+    if (skins_.empty() || rig_.size() != palettes_[0].size()) return;
+    const std::span<Mat4> palette = palettes_[0];
+    for (std::size_t joint = 0; joint < palette.size(); ++joint) {
+        const auto node = static_cast<std::size_t>(rig_[joint].node),
+                   parent = static_cast<std::size_t>(skins_[0].joints[joint].parent);
+        palette[joint] = node < fixed_worlds_.size() ? fixed_worlds_[node] : parent < joint ? palette[parent] : Mat4();
+    }
+    for (std::size_t joint = 0; joint < palette.size(); ++joint)
+        palette[joint] = palette[joint] * skins_[0].inverse_bind[joint];
+    rests_away_ = true;
+}
+
+Status copy_node_matrices(std::span<const Mat4> matrices, Array<Mat4>& to) {
+    if (!std::ranges::all_of(format_detail::view_as<float>(matrices),
+                             [](float number) { return std::isfinite(number); }))
+        return Error(ErrorCode::invalid_argument, "a node's matrix is not finite");
+    if (!to.resize(matrices.size())) return out_of_memory("the nodes' poses");
+    std::ranges::copy(matrices, to.begin());
+    return {};
+}
+
+Status Animator::fix_node_matrices(std::span<const Mat4> matrices) {
+    DRFT_TRY(copy_node_matrices(matrices, fixed_worlds_));
+    is_stale_ = true;
+    return {};
 }
 
 Status Animator::fix_morph_weights(std::span<const float> weights) {

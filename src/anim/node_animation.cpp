@@ -25,8 +25,8 @@ Mat4 local_matrix(const Node& node) {
 } // namespace
 
 Status NodeAnimation::bind(std::span<const Node> nodes, std::span<const ClipRecord> clips,
-                           std::span<const RigRecord::Joint> rig) {
-    if (clips.empty() && rig.empty()) return {};
+                           std::span<const RigRecord::Joint> rig, std::span<const PhysicsRecord::Body> bodies) {
+    if (clips.empty() && rig.empty() && bodies.empty()) return {};
     std::size_t most_weights = 0;
     for (const ClipRecord& clip : clips) {
         std::size_t weight_count = 0;
@@ -43,6 +43,8 @@ Status NodeAnimation::bind(std::span<const Node> nodes, std::span<const ClipReco
         clips, [&](std::uint32_t node) { return node < nodes.size() ? &nodes_[node].peak_scale : nullptr; });
     for (const RigRecord::Joint& joint : rig)
         if (const auto node = static_cast<std::size_t>(joint.node); node < nodes.size()) nodes_[node].moves = true;
+    for (const PhysicsRecord::Body& body : bodies)
+        if (body.node < nodes.size() && body.motion != format_detail::BodyMotion::fixed) nodes_[body.node].moves = true;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
         NodeState& node = nodes_[i];
         node.stored = &nodes[i];
@@ -78,7 +80,10 @@ void NodeAnimation::apply(const NodeTrack& track, float seconds) {
     };
 
     NodeState& node = nodes_[track.node];
+    node.is_keyed |= track.property != NodeProperty::morph_weights;
     if (track.property == NodeProperty::morph_weights) {
+        // There is room for any one clip's.
+        if (weights_.size() + width > weights_.capacity()) return;
         node.first_weight = weights_.size();
         node.weight_count = width;
         for (std::size_t c = 0; c < width; ++c) weights_.push_back_reserved(std::isfinite(value(c)) ? value(c) : 0);
@@ -93,11 +98,21 @@ void NodeAnimation::apply(const NodeTrack& track, float seconds) {
 }
 
 void NodeAnimation::sample(const ClipRecord* clip, const JointMotion& motion, float seconds) {
+    reset();
+    layer(clip, motion, seconds);
+    propagate();
+}
+
+void NodeAnimation::reset() {
     weights_.clear();
     for (NodeState& node : nodes_) {
         node.posed = *node.stored;
         node.weight_count = 0;
+        node.is_keyed = false;
     }
+}
+
+void NodeAnimation::layer(const ClipRecord* clip, const JointMotion& motion, float seconds) {
     // A root joint's tracks have its ancestors folded in. Its node's own are in xANM.
     for (const Track& track : motion.tracks) {
         if (track.joint >= std::min(motion.joints.size(), motion.rig.size()) || motion.joints[track.joint].parent < 0)
@@ -111,17 +126,32 @@ void NodeAnimation::sample(const ClipRecord* clip, const JointMotion& motion, fl
     if (clip != nullptr)
         for (const NodeTrack& track : clip->tracks)
             if (track.node < nodes_.size()) apply(track, seconds);
+}
 
+void NodeAnimation::propagate() {
     for (std::size_t i = 0; i < nodes_.size(); ++i) {
         NodeState& node = nodes_[i];
         if (!node.moves) continue;
-        node.world = local_matrix(node.posed);
-        if (const auto parent = static_cast<std::size_t>(node.posed.parent); parent < i)
-            node.world = nodes_[parent].world * node.world;
-        node.delta = node.world * inverse(node.stored_world);
-        const bool finite = std::ranges::all_of(node.delta.m, [](float number) { return std::isfinite(number); });
-        if (!finite || node.world == node.stored_world) node.delta = {};
+        const auto parent = static_cast<std::size_t>(node.posed.parent);
+        set_world(node, parent < i ? nodes_[parent].world * local(i) : local(i));
+        node.is_keyed |= parent < i && nodes_[parent].is_keyed;
     }
+}
+
+void NodeAnimation::set_worlds(std::span<const Mat4> matrices) {
+    for (std::size_t i = 0; i < nodes_.size(); ++i)
+        if (nodes_[i].moves) set_world(nodes_[i], matrices[i]);
+}
+
+void NodeAnimation::set_world(NodeState& node, const Mat4& world) {
+    node.world = world;
+    node.delta = world * inverse(node.stored_world);
+    const bool finite = std::ranges::all_of(node.delta.m, [](float number) { return std::isfinite(number); });
+    if (!finite || world == node.stored_world) node.delta = {};
+}
+
+Mat4 NodeAnimation::local(std::size_t node) const {
+    return local_matrix(nodes_[node].posed);
 }
 
 std::span<const float> NodeAnimation::weights(std::size_t node) const {

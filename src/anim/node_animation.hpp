@@ -2,11 +2,12 @@
 
 #include <drft/base/array.hpp>
 
-#include "format/internal/scene_records.hpp"
+#include "format/internal/physics_records.hpp"
 
 namespace drft::anim_detail {
 
 using format_detail::ClipRecord;
+using format_detail::PhysicsRecord;
 using format_detail::RigRecord;
 
 /// A clip of a skin's joints, and the nodes that those joints stand for.
@@ -21,13 +22,26 @@ class NodeAnimation {
 public:
     explicit NodeAnimation(Allocator* allocator) : nodes_(allocator), weights_(allocator) {}
 
-    /// Makes ready for any of the clips. It borrows the nodes.
-    Status bind(std::span<const Node> nodes, std::span<const ClipRecord> clips, std::span<const RigRecord::Joint> rig);
-    /// Whether any clip moves it or a node above it.
+    /// Makes ready for any of the clips, and for the bodies to move. It borrows the nodes.
+    Status bind(std::span<const Node> nodes, std::span<const ClipRecord> clips, std::span<const RigRecord::Joint> rig,
+                std::span<const PhysicsRecord::Body> bodies);
+    /// Whether any clip or body moves it or a node above it.
     bool moves(std::size_t node) const { return node < nodes_.size() && nodes_[node].moves; }
 
     /// One of the bound clips, or null, and what plays with it. With neither it is the stored pose.
     void sample(const ClipRecord* clip, const JointMotion& motion, float seconds);
+    /// The three stages of `sample`, for laying clips over each other.
+    void reset();
+    void layer(const ClipRecord* clip, const JointMotion& motion, float seconds);
+    void propagate();
+    /// In place of the sample's: one for each node. Those of nodes that do not move are ignored.
+    void set_worlds(std::span<const Mat4> matrices);
+
+    std::size_t node_count() const { return nodes_.size(); }
+    /// Whether the sample has a track for it, or for a node above it.
+    bool is_keyed(std::size_t node) const { return nodes_[node].is_keyed; }
+    const Mat4& world(std::size_t node) const { return nodes_[node].world; }
+    Mat4 local(std::size_t node) const;
     /// From where a node's vertices are stored to where the sample has them.
     Mat4 delta(std::size_t node) const { return moves(node) ? nodes_[node].delta : Mat4(); }
     std::span<const float> weights(std::size_t node) const;
@@ -35,13 +49,14 @@ public:
 private:
     struct NodeState {
         const Node* stored = nullptr;
-        bool moves = false;
+        bool moves = false, is_keyed = false;
         Vec3 peak_scale = {}; ///< Over all the clips.
         Mat4 stored_world = {}, world = {}, delta = {};
         Node posed = {};
         std::size_t first_weight = 0, weight_count = 0;
     };
 
+    static void set_world(NodeState& node, const Mat4& world);
     void apply(const format_detail::NodeTrack& track, float seconds);
 
     Array<NodeState> nodes_;

@@ -14,6 +14,7 @@
 #include "bake/navigation/navigation.hpp"
 #include "bake/output/node_table.hpp"
 #include "bake/output/write.hpp"
+#include "bake/physics/bodies.hpp"
 #include "bake/regions/region_table.hpp"
 #include "bake/scene/metadata.hpp"
 #include "bake/scene/splats.hpp"
@@ -62,9 +63,11 @@ void warn_about_result(BakeContext& context, const BakeReport& report, bool nati
 Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& options) {
     BakeContext context(options);
 
+    DRFT_TRY(draw_bare_colliders(context, scene));
+
     // What is where, what moves, and which meshes the file will have.
     const SceneGraph graph = build_scene_graph(context, std::move(scene.nodes), scene.root_transform, scene.meshes,
-                                               scene.lights, scene.clips);
+                                               scene.lights, scene.clips, scene.physics.bodies);
     const Skeleton skeleton = merge_skins(graph, scene.skins);
     const Mobility mobility = find_mobility(graph, skeleton);
     const std::vector<MeshLabel> labels = labels_of(scene.meshes);
@@ -73,13 +76,19 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
     if (layout.submeshes.empty() && scene.splats.empty())
         return Error(ErrorCode::unsupported, "it has no triangles or splats to bake");
     DRFT_TRY_ASSIGN(const std::unique_ptr<RegionGrid> grid, open_region_grid(layout, options));
+    const BodyOwners owners = find_body_owners(graph, scene.physics);
+    mark_scenery(owners, layout);
+    DRFT_TRY_ASSIGN(const BakedBodies bodies,
+                    bake_bodies(context, layout, owners, scene.physics, scene.materials, options.collider));
+    DRFT_TRY_ASSIGN(const NavigationPlan ways, plan_navigation(context, layout, scene.materials, options));
     DRFT_TRY_ASSIGN(const MaterialSet materials, bake_materials(context, std::move(scene.materials), scene.images,
                                                                 layout.used_materials(), options));
 
     // What is made from the source's exact triangles.
     DRFT_TRY_ASSIGN(const CollisionHulls hulls, bake_hulls(context, layout, options.collider, options.max_hulls));
     DRFT_TRY_ASSIGN(const CollisionMesh collision, bake_collision_mesh(context, layout, options.collider, grid.get()));
-    DRFT_TRY_ASSIGN(const BakedNavigation navigation, bake_navigation(context, layout, options, grid.get()));
+    DRFT_TRY_ASSIGN(const BakedNavigation navigation,
+                    bake_navigation(context, layout, ways, owners, scene.physics, options, grid.get()));
     const LightList lights = list_lights(graph, mobility, scene.lights, options.light_spacing > 0);
     DRFT_TRY_ASSIGN(const BakedLightVolume light_volume,
                     bake_light_volume(context, layout, materials, lights, options.light_spacing));
@@ -139,7 +148,7 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
     DRFT_TRY_ASSIGN(const std::uint64_t bytes,
                     write_container(context, asset,
                                     {collision.chunks, navigation.chunks, light_volume.chunks, meshes.chunks,
-                                     table.chunks, metadata.chunks, animation.chunks},
+                                     table.chunks, metadata.chunks, animation.chunks, bodies.chunks},
                                     options.quantise, grid ? &grid->spill : nullptr, sink));
 
     BakeReport report = {
@@ -159,7 +168,7 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
         .cameras = metadata.camera_count,
         .splats = splats.positions.size(),
         .outline_triangles = outline.arrays.indices.size() / 3,
-        .collision_triangles = collision.triangle_count,
+        .collision_triangles = collision.triangle_count + bodies.triangle_count,
         .hulls = hulls.views.size(),
         .regions = table.regions.size(),
         .occluders = table.occluder_count,
@@ -168,6 +177,8 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
         .bounds = merge(splats.view ? splats.view->bounds : Aabb(), meshes.bounds),
         .origin = scene.origin,
         .navigation_islands = navigation.island_count,
+        .bodies = bodies.body_count,
+        .body_joints = bodies.joint_count,
     };
     warn_about_result(context, report, options.native_only);
     report.notes = context.notes_after(std::move(scene.notes));

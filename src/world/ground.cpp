@@ -2,6 +2,8 @@
 
 #include "base/internal/try.hpp"
 #include "load/internal/distance.hpp"
+#include "world/bodies/bodies.hpp"
+#include "world/substance_table.hpp"
 
 #include <algorithm>
 
@@ -17,9 +19,12 @@ Error no_memory() {
 
 } // namespace
 
-Ground::Ground(ColliderSet colliders, Navigation walkable, bool lockstep, Allocator* allocator)
-    : set(std::move(colliders)), navigation(std::move(walkable)), lockstep_(lockstep), allocator_(allocator),
-      regions_(allocator), kept_(allocator) {}
+Ground::Ground(ColliderSet colliders, Navigation walkable, FileBodies no_bodies, PhysicsWorld its_physics,
+               const StreamedWorldOptions& options)
+    : set(std::move(colliders)), navigation(std::move(walkable)), bodies(std::move(no_bodies)),
+      physics(std::move(its_physics)), lockstep_(options.lockstep), adds_bodies_(options.bodies),
+      allocator_(options.paging.allocator), regions_(allocator_), kept_(allocator_), substance_names_(allocator_),
+      substances_(allocator_), materials_(allocator_) {}
 
 Status Ground::open(std::span<const RegionState> regions) {
     Array<Collider> boxes(allocator_);
@@ -34,12 +39,15 @@ Status Ground::open(std::span<const RegionState> regions) {
 
 Status Ground::prepare(std::uint32_t region, std::span<const Chunk> chunks) {
     DRFT_TRY_ASSIGN(FileCollision collision, FileCollision::open(chunks, allocator_));
-    auto contents = Owned<Contents>::make(allocator_, Contents{std::move(collision), Array<Patch>(allocator_)});
+    auto contents = Owned<Contents>::make(allocator_, Contents{std::move(collision), Array<Patch>(allocator_), chunks});
     if (!contents) return no_memory();
     for (const Chunk& chunk : chunks) {
         if (chunk.entry().code != NavigationPatch::code) continue;
         DRFT_TRY_ASSIGN(const Patch patch, Patch::read(chunk.entry(), chunk.payload()));
         if (!contents->patches.push_back(patch)) return no_memory();
+    }
+    if (region == whole_file && adds_bodies_) {
+        DRFT_TRY_ASSIGN(contents->bodies, FileBodies::open(chunks, allocator_));
     }
     ground_of(region).contents = std::move(contents);
     return {};
@@ -48,10 +56,11 @@ Status Ground::prepare(std::uint32_t region, std::span<const Chunk> chunks) {
 Status Ground::insert(std::uint32_t region) {
     RegionGround& ground = ground_of(region);
     Patches& patches = Patches::of(navigation);
-    if (!patches.present.reserve_more(ground.contents->patches.size())) return no_memory();
     DRFT_TRY_ASSIGN(ground.group, set.add(ground.contents->collision.colliders(), {.key = region}));
-    for (const Patch& patch : ground.contents->patches) static_cast<void>(patches.add(patch));
-    return {};
+    if (std::ranges::all_of(ground.contents->patches, [&](const Patch& patch) { return patches.add(patch); }))
+        return {};
+    erase(ground);
+    return no_memory();
 }
 
 void Ground::erase(RegionGround& ground) {
@@ -61,8 +70,55 @@ void Ground::erase(RegionGround& ground) {
     for (const Patch& patch : ground.contents->patches) Patches::of(navigation).remove(patch.ordinal);
 }
 
+Status Ground::add_whole_file() {
+    Contents& contents = *file_ground_.contents;
+    if (contents.bodies) {
+        DRFT_TRY(contents.bodies->add_to(physics));
+        std::swap(bodies, *contents.bodies);
+    }
+    DRFT_TRY(map_substances());
+    for (const Chunk& chunk : contents.chunks)
+        if (chunk.entry().code == format_detail::NavigationMarks::code)
+            return Patches::of(navigation).add_marks(chunk.entry(), chunk.payload());
+    return {};
+}
+
+Status Ground::map_substances() {
+    for (const Chunk& chunk : file_ground_.contents->chunks)
+        if (const auto* stored = chunk.get<std::span<const Substance>>())
+            if (!tabulate_materials(
+                    *stored, substances_, [&](std::uint16_t number) { return pager->material_ordinal(number); },
+                    materials_))
+                return no_memory();
+    return Bodies::of(bodies).map_substances(physics, substances_);
+}
+
+Status Ground::set_substances(std::span<const SubstanceMaterial> substances) {
+    std::size_t letters = 0;
+    for (const auto& [substance, material] : substances) {
+        if (material != MaterialId::none) DRFT_TRY(physics.material(material));
+        letters += substance.size();
+    }
+    if (!substance_names_.reserve(letters) || !substances_.reserve(substances.size())) return no_memory();
+    substance_names_.clear();
+    substances_.clear();
+    for (const auto& [substance, material] : substances) {
+        substances_.push_back_reserved({{substance_names_.end(), substance.size()}, material});
+        static_cast<void>(substance_names_.append(substance));
+    }
+    return is_open_ ? map_substances() : Status();
+}
+
+MaterialId Ground::material_of(std::uint32_t slot, std::uint32_t triangle) const {
+    const std::uint64_t region = set.info(slot).key;
+    if (!set.is_live(slot)) return MaterialId::none;
+    const RegionGround& ground = region == whole_file ? file_ground_ : regions_[region];
+    return material_in(ground.contents->collision, set, slot, triangle, materials_);
+}
+
 Status Ground::add(std::uint32_t region) {
     if (!lockstep_ || region == whole_file) DRFT_TRY(insert(region));
+    if (region == whole_file) DRFT_TRY(add_whole_file());
     ground_of(region).arrived = true;
     is_open_ |= region == whole_file;
     return {};
@@ -72,6 +128,11 @@ void Ground::remove(std::uint32_t region) {
     RegionGround& ground = ground_of(region);
     erase(ground);
     ground.arrived = false;
+    // After a failure, the file's bodies go back to the contents that they borrow from.
+    if (region == whole_file && ground.contents && ground.contents->bodies && !bodies.empty()) {
+        bodies.remove_from(physics);
+        std::swap(bodies, *ground.contents->bodies);
+    }
     ground.contents = {};
 }
 

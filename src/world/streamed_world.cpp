@@ -19,9 +19,10 @@ constexpr std::size_t most_failures_kept = 256;
 } // namespace
 
 struct StreamedWorld::State {
-    State(ColliderSet set, Navigation navigation, PhysicsWorld its_physics, const StreamedWorldOptions& chosen)
-        : options(chosen), ground(std::move(set), std::move(navigation), chosen.lockstep, chosen.paging.allocator),
-          physics(std::move(its_physics)), last_failures(chosen.paging.allocator), needed(chosen.paging.allocator) {}
+    State(ColliderSet set, Navigation navigation, FileBodies bodies, PhysicsWorld physics,
+          const StreamedWorldOptions& chosen)
+        : options(chosen), ground(std::move(set), std::move(navigation), std::move(bodies), std::move(physics), chosen),
+          last_failures(chosen.paging.allocator), needed(chosen.paging.allocator) {}
 
     void keep_failures();
     Result<bool> take_needed(std::span<const Focus> foci);
@@ -30,7 +31,6 @@ struct StreamedWorld::State {
 
     StreamedWorldOptions options;
     Ground ground;
-    PhysicsWorld physics;
     std::optional<Pager> pager;         ///< It is destroyed first, since it gives the ground back.
     Array<RegionFailure> last_failures; ///< Each region's latest, which may be long before a wait needs it.
     std::size_t replaced_failures = 0;
@@ -95,15 +95,18 @@ Result<StreamedWorld> StreamedWorld::create(RangeSource& source, const StreamedW
     DRFT_TRY_ASSIGN(ColliderSet set, ColliderSet::create(ColliderSetOptions{.allocator = allocator}));
     DRFT_TRY_ASSIGN(Navigation navigation, Patches::make(allocator));
     DRFT_TRY_ASSIGN(PhysicsWorld physics, PhysicsWorld::create(options.physics));
+    DRFT_TRY_ASSIGN(FileBodies bodies, FileBodies::open(std::span<const Chunk>(), allocator));
     StreamedWorld world;
-    world.state_ = Owned<State>::make(allocator, std::move(set), std::move(navigation), std::move(physics), options);
+    world.state_ = Owned<State>::make(allocator, std::move(set), std::move(navigation), std::move(bodies),
+                                      std::move(physics), options);
     if (!world.state_) return out_of_memory("a world");
     State& state = *world.state_;
-    DRFT_TRY(state.physics.attach(&state.ground.set, options.ground));
+    DRFT_TRY(state.ground.physics.attach(&state.ground.set, options.ground));
     state.options.paging.keeper = &state.ground;
     if (double& lookahead = state.options.paging.ground_lookahead; options.lockstep && lookahead >= 1)
         lookahead = std::max(lookahead, least_lockstep_lookahead);
     DRFT_TRY_ASSIGN(state.pager, Pager::create(source, state.options.paging));
+    state.ground.pager = &*state.pager;
     return world;
 }
 
@@ -135,8 +138,9 @@ bool StreamedWorld::has_ground(DVec3 point, double reach) const {
     return state_->ground.covers(grown(DAabb{point, point}, std::max(reach, 0.0)));
 }
 
-Result<bool> StreamedWorld::step(double seconds) {
+Result<bool> StreamedWorld::step(double seconds, std::span<const PlayingClip> clips) {
     if (!ready()) return false;
+    if (!bodies().empty()) DRFT_TRY(bodies().drive(physics(), seconds, clips));
     const auto has_its_ground = [&](const DAabb& swept) { return state_->ground.covers(grown(swept, body_margin)); };
     DRFT_TRY(pager().regions().empty() ? physics().step(seconds) : physics().step(seconds, has_its_ground));
     return true;
@@ -152,20 +156,42 @@ Result<bool> StreamedWorld::move(Character& character, double seconds, const Cha
     return true;
 }
 
+Status StreamedWorld::set_substances(std::span<const SubstanceMaterial> substances) {
+    DRFT_TRY(state_->ground.set_substances(substances));
+    state_->options.ground.materials = &state_->ground;
+    return physics().attach(&state_->ground.set, state_->options.ground);
+}
+
 PhysicsWorld& StreamedWorld::physics() {
-    return state_->physics;
+    return state_->ground.physics;
 }
 
 const PhysicsWorld& StreamedWorld::physics() const {
-    return state_->physics;
+    return state_->ground.physics;
 }
 
 const ColliderSet& StreamedWorld::colliders() const {
     return state_->ground.set;
 }
 
+FileBodies& StreamedWorld::bodies() {
+    return state_->ground.bodies;
+}
+
+const FileBodies& StreamedWorld::bodies() const {
+    return state_->ground.bodies;
+}
+
+Navigation& StreamedWorld::navigation() {
+    return state_->ground.navigation;
+}
+
 const Navigation& StreamedWorld::navigation() const {
     return state_->ground.navigation;
+}
+
+Pager& StreamedWorld::pager() {
+    return *state_->pager;
 }
 
 const Pager& StreamedWorld::pager() const {

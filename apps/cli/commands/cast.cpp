@@ -1,6 +1,7 @@
 #include "command.hpp"
 
 #include <drft/collide/collider_set_queries.hpp>
+#include <drft/world/file_bodies.hpp>
 #include <drft/world/file_collision.hpp>
 
 #include "base/internal/try.hpp"
@@ -86,8 +87,13 @@ public:
         DRFT_TRY_ASSIGN(const LazyFile file, LazyFile::open(path_.c_str()));
         const Result<FileCollision> collision = FileCollision::open(file);
         if (!collision) return collision.error().within("%s", Quoted(path_).c_str());
-        if (collision->colliders().empty()) return no_collision(Quoted(path_).c_str());
-        DRFT_TRY_ASSIGN(const ColliderSet set, ColliderSet::create(collision->colliders()));
+        const Result<FileBodies> bodies = FileBodies::open(file);
+        if (!bodies) return bodies.error().within("%s", Quoted(path_).c_str());
+        Array<Collider> colliders;
+        if (!colliders.append(collision->colliders())) return out_of_memory("the collision");
+        DRFT_TRY(bodies->append_colliders(colliders));
+        if (colliders.empty()) return no_collision(Quoted(path_).c_str());
+        DRFT_TRY_ASSIGN(const ColliderSet set, ColliderSet::create(colliders));
         return for_each_line([&](std::string_view line) -> Status {
             line = line.substr(0, line.find('#'));
             if (line.find_first_not_of(" \t") == std::string_view::npos) return {};

@@ -1,4 +1,5 @@
 #include "camera_options.hpp"
+#include "commands/named_costs.hpp"
 
 #include <drft/world/navigation.hpp>
 
@@ -22,16 +23,34 @@ public:
                                       options_.reach = metres;
                                       return {};
                                   }));
+        list.push_back({"--costs", "NAME=COST,...", "What a metre of each of these areas counts for, or \"never\"",
+                        [this](std::string_view text) { return read_named_costs(text, costs_); }});
+        list.push_back({"--open", "NAME,...", "Open the blockers of these names", [this](std::string_view text) {
+                            opened_ = read_names(text);
+                            return Status();
+                        }});
         return list;
     }
 
     Status run() override {
         DRFT_TRY_ASSIGN(const LazyFile file, LazyFile::open(path_.c_str()));
-        const Result<Navigation> navigation = Navigation::open(file);
+        Result<Navigation> navigation = Navigation::open(file);
         if (!navigation) return navigation.error().within("%s", Quoted(path_).c_str());
         if (navigation->empty())
             return Error(ErrorCode::not_found, "%s has %s; bake it with --navmesh", Quoted(path_).c_str(),
                          file.find("NAVM") ? "only DriftEngine's floor plan, with no heights" : "no navigation mesh");
+        for (const std::string& name : opened_) {
+            const std::optional<BlockerId> blocker = navigation->find_blocker(name);
+            if (!blocker) return lacks("blocker", name);
+            DRFT_TRY(navigation->set_closed(*blocker, false));
+        }
+        std::vector<AreaCost> costs;
+        for (const auto& [name, cost] : costs_) {
+            const std::optional<std::uint32_t> area = navigation->find_area(name);
+            if (!area) return lacks("area", name);
+            costs.push_back({*area, static_cast<float>(cost.value_or(1))});
+        }
+        options_.costs = costs;
         if (!navigation->nearest_point(*to_, options_.reach))
             return Error(ErrorCode::not_found, "there is nothing to walk on within %g m of the end, %g,%g,%g",
                          options_.reach, to_->x, to_->y, to_->z);
@@ -45,6 +64,12 @@ public:
     }
 
 private:
+    Error lacks(const char* kind, const std::string& name) const {
+        return {ErrorCode::not_found, "%s has no %s named %s", Quoted(path_).c_str(), kind, Quoted(name).c_str()};
+    }
+
+    std::vector<BakeArea> costs_;
+    std::vector<std::string> opened_;
     std::string path_;
     std::optional<DVec3> from_, to_;
     PathOptions options_;

@@ -5,6 +5,7 @@
 
 #include "base/internal/try.hpp"
 #include "commands/no_collision.hpp"
+#include "commands/ticks.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -13,9 +14,7 @@
 namespace drft::cli {
 namespace {
 
-constexpr double tick_seconds = 1.0 / 60;
 constexpr double ground_radius = 8;
-constexpr std::uint64_t max_ticks = 1'000'000'000;
 
 /// Each number has the fewest digits that read back as the same bits.
 bool print_tick(std::uint64_t tick, const Character& character) {
@@ -43,10 +42,7 @@ public:
                  .value_name = "VX,VZ",
                  .help = "The velocity that it tries for, in m/s and capped at 5; by default none",
                  .read = [this](std::string_view text) { return read_velocity(text); }},
-                {.names = "--ticks",
-                 .value_name = "N",
-                 .help = "How many ticks of 1/60 s to run; by default 600",
-                 .read = [this](std::string_view text) { return read_ticks(text); }}};
+                ticks_option(ticks_)};
     }
 
     Status run() override {
@@ -61,7 +57,7 @@ public:
                                    .lockstep = true}));
         Focus focus = {.position = character_->position(), .ground_radius = ground_radius};
         DRFT_TRY(world.wait_for_ground({&focus, 1}));
-        if (world.colliders().count() == 0 &&
+        if (world.colliders().count() == 0 && world.bodies().empty() &&
             std::ranges::all_of(world.pager().regions(),
                                 [](const RegionState& region) { return is_empty(region.ground_bounds); }))
             return no_collision(source.name());
@@ -70,6 +66,7 @@ public:
             focus = {character_->position(), ground_radius + 2 * tick_seconds * length(character_->velocity())};
             DRFT_TRY(world.update({&focus, 1}));
             if (!world.ready()) DRFT_TRY(world.wait_for_ground({&focus, 1}));
+            if (!world.bodies().empty()) DRFT_TRY(world.step(tick_seconds));
             DRFT_TRY(world.move(*character_, tick_seconds, {.velocity = velocity_}));
             if (!print_tick(tick, *character_)) return Error(ErrorCode::io, "cannot write the output");
         }
@@ -90,12 +87,6 @@ private:
         velocity_ = to_float(DVec3{numbers[0], 0, numbers[1]});
         if (!is_finite(velocity_)) return Error(ErrorCode::invalid_argument, "%s is too large", Quoted(text).c_str());
         return {};
-    }
-
-    Status read_ticks(std::string_view text) {
-        const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), ticks_);
-        if (fault == std::errc() && end == text.data() + text.size() && ticks_ <= max_ticks) return {};
-        return Error(ErrorCode::invalid_argument, "%s is not a whole number from 0 to a billion", Quoted(text).c_str());
     }
 
     std::string location_;

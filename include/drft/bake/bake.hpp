@@ -32,6 +32,14 @@ struct BakeAgent {
     double slope = 0.7853981633974483; ///< The steepest that it walks on, in radians; below a right angle.
 };
 
+/// The part of the navigation mesh that lies on the nodes, meshes, materials or substances of one name.
+struct BakeArea {
+    std::string name = {};
+    /// What a metre of it counts for in a path: above 0, and infinite to keep out of it. By default its nodes' own,
+    /// or 1.
+    std::optional<double> cost = {};
+};
+
 /// Lengths are in the baked file's units: metres, unless the import kept the source's.
 struct BakeOptions {
     /// Cells along the longest side of the outline that stands in while the file streams: 4 to 192, or 0 for none.
@@ -79,6 +87,7 @@ struct BakeOptions {
     /// Navigation keeps within these bounds, and leaves out the nodes and meshes of these names, with all under them.
     std::optional<DAabb> navigation_bounds = {};
     std::vector<std::string> navigation_excludes = {};
+    std::vector<BakeArea> navigation_areas = {}; ///< At most 15, with those that nodes name.
 };
 
 /// What a bake wrote.
@@ -97,7 +106,8 @@ struct BakeReport {
     DVec3 origin = {}; ///< As `Scene::origin`.
     /// The import's notes, then the bake's.
     std::vector<SceneNote> notes = {};
-    std::uint64_t navigation_islands = 0; ///< The parts of the navigation mesh that no path joins.
+    std::uint64_t navigation_islands = 0;      ///< The parts of the navigation mesh that no walk joins.
+    std::uint64_t bodies = 0, body_joints = 0; ///< Authored, or made for what clips move.
 };
 
 /// Writes a scene as a container. The scene must keep the promises of scene.hpp; move it in, and its arrays are

@@ -2,6 +2,7 @@
 
 #include <drft/base/file.hpp>
 #include <drft/base/math.hpp>
+#include <drft/import/physics.hpp>
 
 #include <array>
 #include <cstdint>
@@ -224,6 +225,7 @@ struct Scene {
 
     std::vector<SceneNote> notes = {};
     std::vector<std::string> files = {}; ///< The paths on disk that were read, the model's or its archive's first.
+    ScenePhysics physics = {};
 };
 
 /// Relative to the node's parent.

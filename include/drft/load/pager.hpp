@@ -57,13 +57,15 @@ struct RegionFailure {
 };
 
 /// Takes the ground that a pager fetches, for a collision world of the caller's own; `StreamedWorld` is one. The ground
-/// of `whole_file` comes first and stays: a file's hulls, or all the collision and navigation of one without regions.
+/// of `whole_file` comes first and stays: a file's hulls and bodies, and all the collision and navigation of one
+/// without regions.
 class GroundKeeper {
 public:
     /// Once, before the rest, on a worker. Only the regions' bounds are set.
     virtual Status open(std::span<const RegionState> regions) = 0;
     /// On workers, for several regions at once. The checked chunks are xCOL, xNAV, COLL and, in a file with no xCOL,
-    /// REGN. They stay until `remove`. An error fails the attempt.
+    /// REGN. Those of `whole_file` also have SUBS, xWAY and what `FileBodies::open` needs. They stay until `remove`. An
+    /// error fails the attempt.
     virtual Status prepare(std::uint32_t region, std::span<const Chunk> chunks) = 0;
     /// From `update` or `finish`, after `prepare` has succeeded.
     virtual Status add(std::uint32_t region) = 0;
@@ -135,7 +137,10 @@ public:
     /// The MATL ordinal, if any, for the number that `TriangleMesh::material` gives in a region's collision.
     std::optional<std::uint32_t> material_ordinal(std::uint16_t number) const;
 
-    /// Submits the far view, each region's level, and the meshes that are in no region, at rest; solid
+    /// As `Loader::pose_nodes`, for the meshes that are in no region. It shows after a later `update`.
+    Status pose_nodes(std::span<const Mat4> matrices);
+
+    /// Submits the far view, each region's level, and the meshes that are in no region; solid
     /// before blended. Returns how many parts it drew.
     std::uint32_t draw() const;
     // Each of the rest is empty or null until it arrives, and stays so without a back end.

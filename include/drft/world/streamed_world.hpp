@@ -4,6 +4,7 @@
 #include <drft/load/pager.hpp>
 #include <drft/physics/character.hpp>
 #include <drft/physics/physics_world.hpp>
+#include <drft/world/file_bodies.hpp>
 #include <drft/world/navigation.hpp>
 
 #include <span>
@@ -19,6 +20,8 @@ struct StreamedWorldOptions {
     /// exactly the ground within the foci's radii, and no tick runs until all of that is resident. So that ticks seldom
     /// wait, it raises `ground_lookahead` to at least 1.5.
     bool lockstep = false;
+    /// Adds the file's own bodies to the physics as it opens: what was authored, and the meshes that clips move.
+    bool bodies = true;
 };
 
 /// A physics world and a navigation mesh, kept in step with the regions that a pager has resident. Stored trees are
@@ -45,17 +48,28 @@ public:
     /// Whether all the ground at or under a point is in, to `reach` metres all round. It is true over a void.
     bool has_ground(DVec3 point, double reach = 0) const;
 
-    /// Steps the physics and returns true, if it is ready. Bodies over missing ground wait, keeping their velocity.
-    Result<bool> step(double seconds);
+    /// Drives the file's bodies by the clips, steps the physics and returns true, if it is ready. Bodies over missing
+    /// ground wait, keeping their velocity.
+    Result<bool> step(double seconds, std::span<const PlayingClip> clips = {});
     /// Moves the character and returns true, unless the world is not ready or the move could meet missing ground.
     Result<bool> move(Character& character, double seconds, const CharacterInput& input = {});
+
+    /// Gives the ground and the file's bodies these of the physics' materials by their substances, now or as they
+    /// arrive. It copies the list. The ground then no longer asks `StreamedWorldOptions::ground.materials`.
+    Status set_substances(std::span<const SubstanceMaterial> substances);
 
     /// The ground is its attached set, which must stay attached.
     PhysicsWorld& physics();
     const PhysicsWorld& physics() const;
     /// Each region is a group whose key is its number.
     const ColliderSet& colliders() const;
+    /// The file's bodies, blockers and links are there once the world has first been ready. Take snapshots, and on
+    /// peers add your own, only after that.
+    FileBodies& bodies();
+    const FileBodies& bodies() const;
+    Navigation& navigation();
     const Navigation& navigation() const;
+    Pager& pager();
     const Pager& pager() const;
 
 private:

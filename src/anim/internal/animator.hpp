@@ -18,13 +18,16 @@ struct MeshBinding {
     bool moves() const { return moving_node != no_node; }
 };
 
+/// Refuses any that is not finite, and then changes nothing.
+Status copy_node_matrices(std::span<const Mat4> matrices, Array<Mat4>& to);
+
 /// Plays one file's clips: it gives skinning palettes, the motion of nodes, and morph weights. The chunks may come in
 /// any order, also while a clip is playing.
 class Animator {
 public:
     explicit Animator(Allocator* allocator)
         : skins_(allocator), palettes_(allocator), clips_(allocator), node_animation_(allocator), bindings_(allocator),
-          fixed_weights_(allocator) {}
+          fixed_weights_(allocator), fixed_worlds_(allocator) {}
 
     /// Whether it has a use for chunks of that code.
     static bool takes(FourCc code);
@@ -41,9 +44,14 @@ public:
     bool evaluate();
     /// For every mesh, in place of the clip's weights. None hands them back to the clip.
     Status fix_morph_weights(std::span<const float> weights);
+    /// For each node, in place of where the clip has it. None hands them back, as do too few or too many.
+    Status fix_node_matrices(std::span<const Mat4> matrices);
+    /// Lays one of `clips()` over the nodes' sample, for a caller that samples them itself.
+    void layer(std::uint32_t clip, float seconds);
 
     MeshBinding binding(std::uint32_t mesh) const { return mesh < bindings_.size() ? bindings_[mesh] : MeshBinding(); }
     const NodeAnimation& nodes() const { return node_animation_; }
+    NodeAnimation& nodes() { return node_animation_; }
     std::span<const float> morph_weights(std::uint32_t mesh) const;
     /// That of the first skin with so many joints, since a file does not say which skin a mesh has. It is empty if
     /// there is none, or if no clip is chosen and the skin rests as it was bound.
@@ -54,9 +62,12 @@ private:
     Result<std::span<const Record>> read(Bytes payload);
     Status add_skin(const Skin& skin);
     Status add_node_clips(Bytes payload);
+    Status add_bodies(Bytes payload);
     Status add_rig(Bytes payload);
     Status bind_nodes(std::uint32_t mesh_count);
     Status bind_meshes(const Chunk& chunk, std::uint32_t mesh_count);
+    JointMotion joint_motion(const Clip& clip) const;
+    void pose_by_matrices();
     const ClipRecord* node_clip(std::uint32_t clip) const;
 
     Array<Skin> skins_;
@@ -67,6 +78,7 @@ private:
     std::span<const ClipRecord> node_clips_;
     std::span<const Node> nodes_;
     std::span<const RigRecord::Joint> rig_; ///< Of the first skin.
+    std::span<const PhysicsRecord::Body> bodies_;
     bool nodes_move_meshes_ = false;
     NodeAnimation node_animation_;
     Array<MeshBinding> bindings_; ///< By mesh ordinal; empty while no mesh is driven.
@@ -77,6 +89,7 @@ private:
     bool rests_away_ =
         false; ///< No clip is chosen, and the first palette holds a resting pose that is not the bind pose.
     Array<float> fixed_weights_;
+    Array<Mat4> fixed_worlds_;
 };
 
 } // namespace drft::anim_detail

@@ -35,7 +35,7 @@ Result<std::vector<PointList>> authored_hulls(BakeContext& context, const MeshLa
     std::vector<PointList> hulls;
     TriangleSoup soup;
     for (const PrimitiveInstance& instance : layout.instances) {
-        if (instance.role != CollisionRole::hull) continue;
+        if (instance.role != CollisionRole::hull || !instance.is_scenery) continue;
         DRFT_TRY(add_to_soup(context, layout, instance, "the collision", soup));
         if (instance.primitive + 1 < layout.mesh_of(instance.node).primitives.size()) continue;
         DRFT_TRY_ASSIGN(hulls.emplace_back(), convex_hull_of(std::exchange(soup, {})));

@@ -5,7 +5,9 @@
 
 #include "bake/export/animation.hpp"
 #include "bake/export/glb_writer.hpp"
+#include "bake/export/physics.hpp"
 #include "base/internal/try.hpp"
+#include "format/internal/physics_records.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -27,8 +29,14 @@ void list_what_gltf_lacks(ExportContext& context, const Asset& asset) {
         {!asset.decode_programs.empty(), "materials' decode programs"}};
     for (const auto& [present, what] : kinds)
         if (present) context.dropped.insert(what);
-    constexpr FourCc exported[] = {OriginRecord::code, CameraRecord::code, PlacementRecord::code,
-                                   MorphRecord::code,  RigRecord::code,    ClipRecord::code};
+    constexpr FourCc exported[] = {OriginRecord::code,
+                                   CameraRecord::code,
+                                   PlacementRecord::code,
+                                   MorphRecord::code,
+                                   RigRecord::code,
+                                   ClipRecord::code,
+                                   format_detail::PhysicsRecord::code,
+                                   format_detail::ShapeRecord::code};
     for (const ExtensionChunk& chunk : asset.extensions)
         if (std::ranges::count(exported, chunk.code) == 0)
             context.dropped.insert(std::string("the chunk ") + Quoted(chunk.code.text()).c_str());
@@ -55,7 +63,7 @@ Result<ExportReport> export_asset(const Asset& asset, ByteSink& sink, const Limi
     std::vector<SceneClip> clips = export_clips(context, asset, hierarchy.map, skins, meshes);
     list_what_gltf_lacks(context, asset);
 
-    const Scene scene = {
+    Scene scene = {
         .name = std::string(asset.head.name),
         .nodes = std::move(meshes.nodes),
         .meshes = std::move(meshes.meshes),
@@ -67,6 +75,7 @@ Result<ExportReport> export_asset(const Asset& asset, ByteSink& sink, const Limi
         .cameras = std::move(hierarchy.cameras),
         .root_transform = root_transform_of(context, asset),
     };
+    DRFT_TRY(export_physics(context, asset, hierarchy.map, scene));
     DRFT_TRY_ASSIGN(const std::uint64_t bytes, write_glb(scene, sink));
     return ExportReport{bytes, {context.dropped.begin(), context.dropped.end()}};
 }

@@ -2,6 +2,8 @@
 
 #include <drft/format/four_cc.hpp>
 
+#include "bake/export/gltf_members.hpp"
+#include "bake/export/physics_json.hpp"
 #include "bake/mesh/mesh_data.hpp"
 #include "base/internal/try.hpp"
 #include "format/internal/json.hpp"
@@ -18,7 +20,6 @@ namespace drft::bake_detail {
 namespace {
 
 using format_detail::JsonStyle;
-using format_detail::JsonWriter;
 using import_detail::gltf::Component;
 
 constexpr const char* webp_extension = "EXT_texture_webp";
@@ -45,32 +46,12 @@ void put_text_if_any(JsonWriter& json, const char* key, const std::string& text)
     if (!text.empty()) json.member(key, text);
 }
 
-void put_index_if_any(JsonWriter& json, const char* key, std::int32_t index) {
-    if (index >= 0) json.member(key, index);
-}
-
 /// Returns whether there were any.
 bool put_extras_if_any(JsonWriter& json, const std::string& extras) {
     if (extras.empty()) return false;
     json.key("extras");
     json.put_raw(extras);
     return true;
-}
-
-template <class Values>
-void put_values_if_any(JsonWriter& json, const char* key, const Values& values) {
-    json.array_if_any(key, [&] {
-        for (const auto& value : values) json.value(value);
-    });
-}
-
-/// An object for each item, whose members `put_members` writes.
-template <class Item, class PutMembers>
-void put_objects_if_any(JsonWriter& json, const char* key, const std::vector<Item>& items,
-                        const PutMembers& put_members) {
-    json.array_if_any(key, [&] {
-        for (const Item& item : items) json.object([&] { put_members(json, item); });
-    });
 }
 
 void put_camera(JsonWriter& json, const SceneCamera& camera) {
@@ -108,8 +89,9 @@ void put_light(JsonWriter& json, const SceneLight& light) {
 class GlbWriter {
 public:
     explicit GlbWriter(const Scene& scene)
-        : scene_(scene), material_scales_(import_detail::material_scales(scene)),
-          texture_indices_(scene.images.size(), -1), skin_indices_(scene.skins.size(), -1) {}
+        : scene_(scene), physics_(scene.physics, scene.nodes.size()),
+          material_scales_(import_detail::material_scales(scene)), texture_indices_(scene.images.size(), -1),
+          skin_indices_(scene.skins.size(), -1) {}
 
     Result<std::uint64_t> write(ByteSink& sink) {
         const std::vector<std::size_t> roots = add_nodes();
@@ -359,8 +341,10 @@ private:
             put_index_if_any(json, "mesh", node.mesh);
             if (node.skin >= 0) json.member("skin", add_skin(static_cast<std::size_t>(node.skin)));
             put_index_if_any(json, "camera", node.camera);
-            if (node.light >= 0)
-                json.object("extensions", [&] { put_extension(json, lights_extension, "light", node.light); });
+            json.object_if_any("extensions", [&] {
+                if (node.light >= 0) put_extension(json, lights_extension, "light", node.light);
+                physics_.put_node(json, static_cast<std::size_t>(nodes_.count));
+            });
             put_extras_if_any(json, node.extras);
         });
     }
@@ -373,13 +357,15 @@ private:
             children[scene_.nodes[i].parent < 0 ? count : static_cast<std::size_t>(scene_.nodes[i].parent)].push_back(
                 i);
         for (std::size_t i = 0; i < count; ++i) add_node(scene_.nodes[i], children[i]);
+        for (const std::uint32_t mesh : physics_.node_meshes) add_node({.mesh = static_cast<std::int32_t>(mesh)}, {});
+        extensions_.insert(physics_.extensions_used.begin(), physics_.extensions_used.end());
         // A skin's joints must have a common root.
         if (scene_.root_transform == DMat4() && (skins_.count == 0 || children[count].size() == 1))
             return children[count];
         SceneNode root = {.name = scene_.name};
         set_local_transform(root, scene_.root_transform);
         add_node(root, children[count]);
-        return {count};
+        return {count + physics_.node_meshes.size()};
     }
 
     void put_document(JsonWriter& json, const std::vector<std::size_t>& roots) const {
@@ -394,6 +380,7 @@ private:
         if (extensions_.contains(webp_extension)) json.array("extensionsRequired", [&] { json.value(webp_extension); });
         json.object_if_any("extensions", [&] {
             json.object_if_any(lights_extension, [&] { put_objects_if_any(json, "lights", scene_.lights, put_light); });
+            physics_.put_shared(json);
         });
         json.member("scene", 0);
         json.array("scenes", [&] {
@@ -416,6 +403,7 @@ private:
     }
 
     const Scene& scene_;
+    const PhysicsJson physics_;
     std::vector<double> material_scales_;
     GltfArray nodes_, meshes_, materials_, textures_, images_, skins_, animations_, accessors_, views_;
     std::vector<std::int32_t> texture_indices_, skin_indices_; ///< By the scene's numbers; -1 until first used.

@@ -82,7 +82,7 @@ void TriangleBins::visit(const DAabb& box, FunctionRef<void(const Found&)> found
         for (std::uint32_t index = run->first; index < run->first + run->count; ++index)
             if (const Triangle3f corners = sources[run->source].corners(bin->triangles[index]);
                 overlaps(to_double(bounds_of(corners)), box))
-                found({*bin, index, corners, sources[run->source].two_sided});
+                found({*bin, index, corners, sources[run->source].two_sided, sources[run->source].tag});
     }
 }
 

@@ -55,6 +55,7 @@ public:
         std::uint32_t index; ///< In the bin's `triangles`.
         Triangle3f corners;
         bool two_sided;
+        std::uint32_t tag;
     };
 
     /// `advice` ends the error for more than `max_cells`.

@@ -18,10 +18,13 @@ struct PrimitiveInstance {
     std::int32_t submesh = -1; ///< -1 if it is not drawn.
     CollisionRole role = CollisionRole::none;
     bool two_sided = false; ///< Its material is double-sided.
+    bool is_scenery = true; ///< It belongs to no body.
 
-    bool collides_as_triangles(BakeCollider collider) const {
+    bool wants_triangles(BakeCollider collider) const {
         return role == CollisionRole::none ? collider == BakeCollider::mesh : role != CollisionRole::hull;
     }
+    /// In the file's own collision mesh.
+    bool collides_as_triangles(BakeCollider collider) const { return is_scenery && wants_triangles(collider); }
 };
 
 /// How one mesh of the output is to be made.

@@ -5,18 +5,11 @@
 namespace drft::bake_detail {
 namespace {
 
-/// Before the instance's matrix. `morphed` holds the positions if they are not the primitive's own.
+/// Before the instance's matrix.
 IndexedTriangles triangles_at_rest(const MeshLayout& layout, const PrimitiveInstance& instance,
                                    std::vector<Vec3>& morphed) {
-    const ScenePrimitive& primitive = layout.primitive(instance.node, instance.primitive);
-    for (std::size_t i = 0; i < primitive.morph_targets.size(); ++i) {
-        const float weight = layout.graph.rest_weight(instance.node, i);
-        if (weight == 0) continue;
-        if (morphed.empty()) morphed = primitive.positions;
-        const std::vector<Vec3>& deltas = primitive.morph_targets[i].positions;
-        for (std::size_t v = 0; v < deltas.size(); ++v) morphed[v] += deltas[v] * weight;
-    }
-    return {morphed.empty() ? primitive.positions : morphed, primitive.indices};
+    const auto weight_of = [&](std::size_t target) { return layout.graph.rest_weight(instance.node, target); };
+    return morphed_triangles(layout.primitive(instance.node, instance.primitive), weight_of, morphed);
 }
 
 DMat4 matrix_at_rest(const MeshLayout& layout, const PrimitiveInstance& instance) {
@@ -27,10 +20,23 @@ DMat4 matrix_at_rest(const MeshLayout& layout, const PrimitiveInstance& instance
 
 } // namespace
 
+IndexedTriangles morphed_triangles(const ScenePrimitive& primitive, FunctionRef<float(std::size_t)> weight_of,
+                                   std::vector<Vec3>& morphed) {
+    for (std::size_t i = 0; i < primitive.morph_targets.size(); ++i) {
+        const float weight = weight_of(i);
+        if (weight == 0) continue;
+        if (morphed.empty()) morphed = primitive.positions;
+        const std::vector<Vec3>& deltas = primitive.morph_targets[i].positions;
+        for (std::size_t v = 0; v < deltas.size(); ++v) morphed[v] += deltas[v] * weight;
+    }
+    return {morphed.empty() ? primitive.positions : morphed, primitive.indices};
+}
+
 Status add_to_soup(BakeContext& context, const MeshLayout& layout, const PrimitiveInstance& instance,
-                   const char* purpose, TriangleSoup& soup) {
+                   const char* purpose, TriangleSoup& soup, const DMat4& then) {
     std::vector<Vec3> morphed;
-    return soup.add(context, triangles_at_rest(layout, instance, morphed), matrix_at_rest(layout, instance), purpose);
+    return soup.add(context, triangles_at_rest(layout, instance, morphed), then * matrix_at_rest(layout, instance),
+                    purpose);
 }
 
 Status visit_drawn_triangles(const MeshLayout& layout, FunctionRef<bool(IndexedTriangles)> visit) {

@@ -8,9 +8,13 @@
 
 namespace drft::bake_detail {
 
-/// Adds one instance's. `purpose` names the soup if it outgrows a limit.
+/// `morphed` starts empty, and holds the positions if they are not the primitive's own.
+IndexedTriangles morphed_triangles(const ScenePrimitive& primitive, FunctionRef<float(std::size_t target)> weight_of,
+                                   std::vector<Vec3>& morphed);
+
+/// Adds one instance's, taken on from world space by `then`. `purpose` names the soup if it outgrows a limit.
 Status add_to_soup(BakeContext& context, const MeshLayout& layout, const PrimitiveInstance& instance,
-                   const char* purpose, TriangleSoup& soup);
+                   const char* purpose, TriangleSoup& soup, const DMat4& then = {});
 
 /// Calls `visit` with those of each instance that is drawn, one at a time, until it gives false.
 Status visit_drawn_triangles(const MeshLayout& layout, FunctionRef<bool(IndexedTriangles)> visit);

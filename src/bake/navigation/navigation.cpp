@@ -5,11 +5,14 @@
 #include "bake/mesh/source_triangles.hpp"
 #include "bake/navigation/islands.hpp"
 #include "bake/navigation/long_bake_hint.hpp"
+#include "bake/physics/shapes.hpp"
+#include "bake/scene/transform.hpp"
 #include "base/internal/elementary.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <deque>
 #include <numbers>
 #include <set>
 #include <unordered_map>
@@ -24,22 +27,39 @@ constexpr std::size_t most_tiles = 1 << 18;
 constexpr const char* advice = "check the model's units (--units), leave out a backdrop (--navmesh-bounds, "
                                "--navmesh-exclude), or give the agent a larger radius";
 
-/// For each node, whether it or one above it has one of the names, or has a mesh that does.
-Result<std::vector<bool>> excluded_nodes(const MeshLayout& layout, std::span<const std::string> names) {
-    const std::vector<SceneNode>& nodes = layout.graph.nodes;
-    std::vector<bool> excluded(nodes.size());
-    for (const std::string& name : names) {
-        bool found = false;
-        for (std::uint32_t i = 0; i < nodes.size(); ++i)
-            if (nodes[i].name == name || (nodes[i].mesh >= 0 && layout.mesh_of(i).name == name))
-                excluded[i] = found = true;
-        if (!found)
-            return Error(ErrorCode::invalid_argument,
-                         "it has no node or mesh named %s to leave out of the navigation mesh", Quoted(name).c_str());
+/// Fills the bins with what is walked on or round, each source tagged with its area. It gives the sources' names.
+Result<std::vector<std::string_view>> gather_ground(BakeContext& context, const MeshLayout& layout,
+                                                    const NavigationPlan& plan, const BodyOwners& owners,
+                                                    const ScenePhysics& physics, BakeCollider collider,
+                                                    std::deque<TriangleSoup>& storage, TriangleBins& bins) {
+    // Metres. An endless plane would need endless tiles.
+    constexpr double plane_reach = 64;
+    const SceneGraph& graph = layout.graph;
+    std::vector<std::string_view> names;
+    bool has_collision = false;
+    for (const SceneCollider& fixed : physics.colliders) {
+        if (owners.owners[fixed.node] >= 0 || fixed.trigger >= 0 || !is_invertible(graph.world[fixed.node])) continue;
+        has_collision = true;
+        if (plan.excluded[fixed.node]) continue;
+        const DMat4& matrix = graph.world[fixed.node];
+        DRFT_TRY(add_shape_surface(context, physics.shapes[fixed.shape], layout.meshes, matrix,
+                                   static_cast<float>(plane_reach / largest_scale(matrix)), storage.emplace_back()));
+        DRFT_TRY(bins.add({storage.back(), {}, plan.node_areas[fixed.node]}));
+        names.emplace_back(graph.nodes[fixed.node].name);
     }
-    for (std::size_t i = 0; i < nodes.size(); ++i)
-        if (nodes[i].parent >= 0 && excluded[to_index(nodes[i].parent)]) excluded[i] = true;
-    return excluded;
+    const auto collides = [&](const PrimitiveInstance& instance) { return instance.collides_as_triangles(collider); };
+    has_collision |= std::ranges::any_of(layout.instances, collides);
+    const auto is_ground = [&](const PrimitiveInstance& instance) {
+        return instance.is_scenery && !plan.excluded[instance.node] &&
+               (!has_collision || instance.role == CollisionRole::hull || collides(instance));
+    };
+    DRFT_TRY(fill_bins(context, layout, is_ground, bins));
+    for (std::size_t i = 0; i < layout.instances.size(); ++i) {
+        if (!is_ground(layout.instances[i])) continue;
+        bins.sources[names.size()].tag = plan.instance_areas[i];
+        names.emplace_back(graph.nodes[layout.instances[i].node].name);
+    }
+    return names;
 }
 
 Result<std::vector<NavigationTile>> list_tiles(const Ground& ground, double side) {
@@ -143,6 +163,7 @@ public:
         std::vector<NavigationPatch::Corner> corners;
         std::vector<NavigationPatch::Triangle> triangles;
         std::vector<Vec3> points;
+        std::vector<std::uint32_t> areas;
         const auto size_of = [](const auto& list) { return static_cast<std::uint32_t>(list.size()); };
         for (const NavigationTile* tile : members) {
             tiles.push_back({{}, {size_of(polygons), size_of(tile->polygons)}});
@@ -159,6 +180,7 @@ public:
                     for (const std::uint32_t point : {a, b, c}) entry.bounds = merge(entry.bounds, tile->points[point]);
                 tiles.back().bounds = merge(tiles.back().bounds, entry.bounds);
                 polygons.push_back(entry);
+                areas.push_back(polygon.area);
             }
             const std::uint32_t base = size_of(points);
             for (const NavigationPatch::Triangle triangle : tile->triangles)
@@ -166,9 +188,16 @@ public:
             points.insert(points.end(), tile->points.begin(), tile->points.end());
             bounds = merge(bounds, tiles.back().bounds);
         }
+        if (std::ranges::max(areas) == 0) areas.clear();
         const Vec3 sizes = to_float(DVec3{agent.radius, agent.height, agent.step});
-        return format_detail::encode_payload(NavigationPatch{
-            {sizes.x, sizes.y, sizes.z, static_cast<float>(agent.slope)}, tiles, polygons, corners, triangles, points});
+        return format_detail::encode_payload(
+            NavigationPatch{{sizes.x, sizes.y, sizes.z, static_cast<float>(agent.slope)},
+                            tiles,
+                            polygons,
+                            corners,
+                            triangles,
+                            points,
+                            areas});
     }
 
     std::map<Cell, std::vector<const NavigationTile*>> patches;
@@ -200,8 +229,9 @@ private:
 
 } // namespace
 
-Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& layout, const BakeOptions& options,
-                                        RegionGrid* grid) {
+Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& layout, const NavigationPlan& plan,
+                                        const BodyOwners& owners, const ScenePhysics& physics,
+                                        const BakeOptions& options, RegionGrid* grid) {
     BakedNavigation navigation;
     const std::optional<BakeAgent>& agent = options.navigation;
     if (!agent) return navigation;
@@ -212,22 +242,12 @@ Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& 
                      "navigation may break off on slopes steeper than %.0f degrees; a smaller radius or a higher step "
                      "allows more",
                      std::floor(steepest * 180 / std::numbers::pi));
-    const auto collides = [&](const PrimitiveInstance& instance) {
-        return instance.collides_as_triangles(options.collider);
-    };
-    const bool has_collision = std::ranges::any_of(layout.instances, collides);
-    DRFT_TRY_ASSIGN(const std::vector<bool> excluded, excluded_nodes(layout, options.navigation_excludes));
-    const auto is_ground = [&](const PrimitiveInstance& instance) {
-        return !excluded[instance.node] &&
-               (!has_collision || instance.role == CollisionRole::hull || collides(instance));
-    };
+    std::deque<TriangleSoup> collider_surfaces;
     TriangleBins bins(config.tile_width(), most_tiles, advice);
-    DRFT_TRY(fill_bins(context, layout, is_ground, bins));
+    DRFT_TRY_ASSIGN(const std::vector<std::string_view> source_names,
+                    gather_ground(context, layout, plan, owners, physics, options.collider, collider_surfaces, bins));
     const Ground ground = {bins, options.navigation_bounds.value_or(to_double(bins.bounds))};
     DRFT_TRY_ASSIGN(std::vector<NavigationTile> tiles, list_tiles(ground, config.tile_width()));
-    std::vector<std::string_view> source_names;
-    for (const PrimitiveInstance& instance : layout.instances)
-        if (is_ground(instance)) source_names.emplace_back(layout.graph.nodes[instance.node].name);
     hint_at_long_bake(context, ground, source_names, *agent, tiles.size());
     DRFT_TRY(context.for_each("navigation", tiles.size(),
                               [&](std::size_t i) { return build_tile(ground, config, tiles[i]); }));
@@ -239,6 +259,7 @@ Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& 
                                              "the model's units, and that its floors face up");
         return navigation;
     }
+    navigation.chunks = plan.chunks;
     navigation.polygon_count = graph.polygon_count;
     const Islands islands(tiles, portal_count);
     navigation.island_count = static_cast<std::uint32_t>(islands.shares.size());

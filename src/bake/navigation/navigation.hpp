@@ -1,8 +1,8 @@
 #pragma once
 
 #include "bake/geometry/triangle_bins.hpp"
-#include "bake/mesh/layout.hpp"
-#include "bake/output/chunk.hpp"
+#include "bake/navigation/marks.hpp"
+#include "bake/physics/owners.hpp"
 #include "bake/regions/region_grid.hpp"
 
 namespace drft::bake_detail {
@@ -16,12 +16,14 @@ struct BakedNavigation {
     std::optional<NavigationMesh> view;  ///< NAVM; none if the agent has nowhere to stand.
     std::shared_ptr<const void> storage; ///< What that views.
     std::uint32_t polygon_count = 0, island_count = 0;
-    BakedChunks chunks;                       ///< xNAV, if there are no regions.
+    BakedChunks chunks;                       ///< xWAY; and xNAV, if there are no regions.
     std::map<Cell, RegionNavigation> regions; ///< If there are.
 };
 
-/// Over what collides or, if nothing collides as triangles, over everything. Without an agent it makes none.
-Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& layout, const BakeOptions& options,
-                                        RegionGrid* grid);
+/// Over the fixed colliders and the scenery that collides or, with neither, over all the scenery. Without an agent it
+/// makes none.
+Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& layout, const NavigationPlan& plan,
+                                        const BodyOwners& owners, const ScenePhysics& physics,
+                                        const BakeOptions& options, RegionGrid* grid);
 
 } // namespace drft::bake_detail

@@ -29,6 +29,9 @@ constexpr int most_floors = 63, most_layers = RC_SPAN_MAX_HEIGHT - 2;
 /// In heights of the agent, which no two floors of a column are nearer than. Recast's time for a floor grows with
 /// the floors in its column, so bands are low.
 constexpr int band_height = 16, band_margin = 3;
+/// A floor's id in Recast is its area and, above those bits, its band from 1 to 3. Where floors meet the higher id
+/// wins, so a marked area lies over plain ground.
+constexpr unsigned area_bits = 4, area_mask = (1U << area_bits) - 1;
 
 class TileBuilder {
 public:
@@ -58,6 +61,7 @@ private:
     struct Triangle {
         Triangle3d corners; ///< x and z are from the tile's corner.
         bool walkable;
+        unsigned area;
 
         std::pair<double, double> heights() const { return std::minmax({corners[0].y, corners[1].y, corners[2].y}); }
     };
@@ -87,7 +91,8 @@ private:
             for (std::size_t i = 2; i < clipped.count; ++i)
                 triangles_.push_back(
                     {{clipped.points[0] - origin_, clipped.points[i - 1] - origin_, clipped.points[i] - origin_},
-                     walkable});
+                     walkable,
+                     found.tag});
             for (const DVec3 corner : clipped.corners()) bounds = merge(bounds, corner);
         });
         return bounds;
@@ -112,9 +117,9 @@ private:
         for (const Triangle& triangle : triangles_) {
             const Vec3 a = to_float(triangle.corners[0] - base), b = to_float(triangle.corners[1] - base),
                        c = to_float(triangle.corners[2] - base);
-            if (!rcRasterizeTriangle(&context_, &a.x, &b.x, &c.x, triangle.walkable ? RC_WALKABLE_AREA : RC_NULL_AREA,
-                                     *field, config_.climb))
-                throw std::bad_alloc();
+            const auto id =
+                static_cast<unsigned char>(triangle.walkable ? 1U << area_bits | triangle.area : RC_NULL_AREA);
+            if (!rcRasterizeTriangle(&context_, &a.x, &b.x, &c.x, id, *field, config_.climb)) throw std::bad_alloc();
         }
         return field;
     }
@@ -136,7 +141,7 @@ private:
         field_ = rasterise(0, most_layers);
         filter_floors();
         if (!find_polygons()) return false;
-        take_polygons(RC_WALKABLE_AREA);
+        take_polygons(1);
         return true;
     }
 
@@ -169,7 +174,8 @@ private:
             for_each_span(*field_, [&](int, int, rcSpan& span) {
                 const int top = static_cast<int>(span.smax);
                 const bool is_seen = span.area != RC_NULL_AREA && top >= layers - margin && top < 2 * layers + margin;
-                span.area = static_cast<unsigned>(is_seen ? 1 + top / layers : RC_NULL_AREA) & 0x3FU;
+                const unsigned id = static_cast<unsigned>(1 + top / layers) << area_bits | (span.area & area_mask);
+                span.area = (is_seen ? id : RC_NULL_AREA) & 0x3FU;
             });
             if (!find_polygons()) return false;
             const std::size_t first = tile_.polygons.size();
@@ -258,20 +264,23 @@ private:
             tile_.triangles.push_back({base + corners[0], base + corners[1], base + corners[2]});
     }
 
-    void take_polygons(unsigned char area) {
+    void take_polygons(int band) {
         const auto place_of = [&](unsigned short vertex) {
             const unsigned short* coordinates = &mesh_->verts[3 * vertex];
             return std::uint64_t{coordinates[0]} << 48 | std::uint64_t{coordinates[2]} << 32 |
                    static_cast<std::uint32_t>(first_layer_ + coordinates[1]);
         };
         for (int number = 0; number < mesh_->npolys; ++number) {
-            if (mesh_->areas[number] != area) continue;
+            if (mesh_->areas[number] >> area_bits != band) continue;
             const unsigned short *vertices = &mesh_->polys[2 * polygon_corners * number],
                                  *beyond = vertices + polygon_corners;
             const auto count = static_cast<std::uint32_t>(std::find(vertices, beyond, RC_MESH_NULL_IDX) - vertices);
             // Recast winds the other way, so edge i here is its edge that ends at that corner.
             const auto edge_at = [&](std::uint32_t corner) { return (2 * count - 2 - corner) % count; };
-            NavigationTile::Polygon polygon = {.corners = {}, .triangles = {}, .region = mesh_->regs[number]};
+            NavigationTile::Polygon polygon = {.corners = {},
+                                               .triangles = {},
+                                               .region = mesh_->regs[number],
+                                               .area = mesh_->areas[number] & area_mask};
             for (std::uint32_t i = 0; i < count; ++i) {
                 const unsigned short vertex = vertices[count - 1 - i], *coordinates = &mesh_->verts[3 * vertex];
                 NavigationCorner corner = {first_x_ + coordinates[0], first_z_ + coordinates[2],

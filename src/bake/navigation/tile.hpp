@@ -43,6 +43,7 @@ struct NavigationTile {
         std::vector<NavigationCorner> corners; ///< Clockwise from above.
         IndexRange triangles;
         std::uint32_t region = 0; ///< Recast's.
+        std::uint32_t area = 0;
     };
     /// A polygon's edge that lies on the tile's side.
     struct Border {
@@ -62,8 +63,8 @@ struct NavigationTile {
 
 /// What may be walked on, or stands in the way.
 struct Ground {
-    const TriangleBins& triangles;
-    DAabb bounds; ///< They are cut off at these.
+    const TriangleBins& triangles; ///< Each source is tagged with its area.
+    DAabb bounds;                  ///< They are cut off at these.
 };
 
 /// Fills in a tile whose x and z are set.

@@ -25,6 +25,8 @@ std::string to_json(const BakeReport& report) {
         {"outline_triangles", report.outline_triangles},
         {"collision_triangles", report.collision_triangles},
         {"hulls", report.hulls},
+        {"bodies", report.bodies},
+        {"body_joints", report.body_joints},
         {"regions", report.regions},
         {"occluders", report.occluders},
         {"navigation_polygons", report.navigation_polygons},

@@ -3,6 +3,7 @@
 #include "bake/scene/transform.hpp"
 #include "format/internal/stored_scale.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace drft::bake_detail {
@@ -44,6 +45,43 @@ void open_growing_nodes(const std::map<std::uint32_t, Vec3>& peaks, SceneGraph& 
     }
 }
 
+/// Whether any key differs from the node's own value by more than an exporter's rounding.
+bool leaves_rest(const SceneTrack& track, const SceneNode& node) {
+    const bool turns = track.property == SceneProperty::rotation;
+    const DVec3 vector = turns ? DVec3{node.rotation.x, node.rotation.y, node.rotation.z}
+                         : track.property == SceneProperty::scale ? node.scale
+                                                                  : node.translation;
+    const std::size_t width = turns ? 4 : 3;
+    const double tolerance = 1e-5 + 1e-6 * length(vector);
+    for (std::size_t run = 0; run < track.values.size() / width; ++run) {
+        const float* value = &track.values[run * width];
+        const DVec3 key = {value[0], value[1], value[2]};
+        const double w = turns ? value[3] : 0, rest_w = turns ? node.rotation.w : 0;
+        const auto is_off = [&](double sign) {
+            return std::max(length(key - vector * sign), std::fabs(w - rest_w * sign)) > tolerance;
+        };
+        const bool is_tangent = track.interpolation == SceneInterpolation::cubic && run % 3 != 1;
+        if (is_tangent ? is_off(0) : is_off(1) && (!turns || is_off(-1))) return true;
+    }
+    return false;
+}
+
+/// Before the root transform is folded into the nodes, since the tracks do not have it yet.
+void find_displaced_nodes(std::span<const SceneClip> clips, SceneGraph& graph) {
+    graph.displaced = graph.rescaled = std::vector<bool>(graph.nodes.size());
+    for (const SceneClip& clip : clips)
+        for (const SceneTrack& track : clip.tracks) {
+            if (track.property == SceneProperty::morph_weights || !leaves_rest(track, graph.nodes[track.node]))
+                continue;
+            graph.displaced[track.node] = true;
+            if (track.property == SceneProperty::scale) graph.rescaled[track.node] = true;
+        }
+    graph.is_carried = graph.displaced;
+    for (std::size_t i = 0; i < graph.nodes.size(); ++i)
+        for (std::vector<bool>* inherited : {&graph.is_carried, &graph.rescaled})
+            if (graph.nodes[i].parent >= 0 && (*inherited)[to_index(graph.nodes[i].parent)]) (*inherited)[i] = true;
+}
+
 } // namespace
 
 bool SceneGraph::rests_hidden(std::uint32_t node) const {
@@ -61,12 +99,13 @@ float SceneGraph::rest_weight(std::uint32_t node, std::size_t target) const {
 
 SceneGraph build_scene_graph(BakeContext& context, std::vector<SceneNode> nodes, const DMat4& root_transform,
                              std::span<const SceneMesh> meshes, std::span<const SceneLight> lights,
-                             std::span<const SceneClip> clips) {
+                             std::span<const SceneClip> clips, std::span<const SceneBody> bodies) {
     const std::map<std::uint32_t, Vec3> peaks = find_growing_nodes(nodes, clips);
     Scene hierarchy = {.nodes = std::move(nodes), .root_transform = root_transform};
     SceneGraph graph = {.root_transform = root_transform, .world = world_transforms(hierarchy)};
     graph.nodes = std::move(hierarchy.nodes);
     open_growing_nodes(peaks, graph);
+    find_displaced_nodes(clips, graph);
 
     const bool has_root_transform = root_transform != DMat4();
     const Similarity root = Similarity::of(root_transform);
@@ -83,6 +122,7 @@ SceneGraph build_scene_graph(BakeContext& context, std::vector<SceneNode> nodes,
     for (const SceneClip& clip : clips)
         for (const SceneTrack& track : clip.tracks)
             if (track.property != SceneProperty::morph_weights) graph.animated[track.node] = true;
+    for (const SceneBody& body : bodies) graph.animated[body.node] = true;
     for (const SceneMesh& mesh : meshes) graph.mesh_weights.push_back(mesh.morph_weights);
     return graph;
 }

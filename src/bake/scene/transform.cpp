@@ -44,6 +44,34 @@ void Similarity::fold_into(SceneTrack& track) const {
     }
 }
 
+std::vector<RigidFrame> rigid_frames(std::span<const SceneNode> nodes, std::span<const DMat4> world) {
+    std::vector<RigidFrame> frames;
+    frames.reserve(nodes.size());
+    for (const SceneNode& node : nodes) {
+        const DQuat expected =
+            node.parent < 0 ? node.rotation : frames[static_cast<std::size_t>(node.parent)].rotation * node.rotation;
+        RigidFrame frame = RigidFrame::of(world[frames.size()]);
+        const DQuat off = conjugate(frame.rotation) * expected;
+        const DQuat choices[] = {{0, 0, 0, 1}, {1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}};
+        const auto nearness = [&](DQuat q) { return q.x * off.x + q.y * off.y + q.z * off.z + q.w * off.w; };
+        DQuat turn = std::ranges::max(choices, {}, [&](DQuat q) { return std::fabs(nearness(q)); });
+        if (nearness(turn) < 0) turn = {-turn.x, -turn.y, -turn.z, -turn.w};
+        frame.rotation = determinant(world[frames.size()]) == 0 ? expected : frame.rotation * turn;
+        frames.push_back(frame);
+    }
+    return frames;
+}
+
+Vec3 axis_signs(const DMat4& matrix) {
+    const auto sign = [&](std::size_t i) { return matrix.column(i)[i] < 0 ? -1.0F : 1.0F; };
+    return {sign(0), sign(1), sign(2)};
+}
+
+Quat mirrored(Quat rotation, Vec3 signs) {
+    const Vec3 axis = Vec3{rotation.x, rotation.y, rotation.z} * signs * (signs.x * signs.y * signs.z);
+    return {axis.x, axis.y, axis.z, rotation.w};
+}
+
 double largest_stretch(const DMat4& matrix) {
     double largest = 0;
     for (std::size_t i = 0; i < 3; ++i) {

@@ -2,6 +2,10 @@
 
 #include <drft/import/scene.hpp>
 
+#include "base/internal/frames.hpp"
+
+#include <span>
+
 namespace drft::bake_detail {
 
 /// A uniform scale, then a rotation, then a translation: the only kind of parent that a node or a track can absorb
@@ -27,6 +31,14 @@ bool is_similarity(const DMat4& matrix);
 /// Whether two transforms agree to within that rounding, for points about `radius` from the origin.
 bool nearly_equal(const DMat4& a, const DMat4& b, double radius);
 bool is_invertible(const DMat4& matrix);
+
+/// Each node's place in the world without its scale. Negative scales leave a choice of four rotations, and it takes
+/// the nearest to that which the nodes' own rotations give.
+std::vector<RigidFrame> rigid_frames(std::span<const SceneNode> nodes, std::span<const DMat4> world);
+/// Of its diagonal: 1 or -1.
+Vec3 axis_signs(const DMat4& matrix);
+/// The same turn, as it is seen when those axes that are -1 are reversed.
+Quat mirrored(Quat rotation, Vec3 signs);
 
 /// Transforms normals by the cofactor matrix, det(M) M^-T, which exists even where M flattens.
 class NormalTransform {

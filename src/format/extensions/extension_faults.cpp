@@ -58,6 +58,20 @@ private:
     Status check_contents(const Directory& directory) { return cross_check(directory, asset_, table_, arena_); }
     Status check_contents(const FarView& view) { return cross_check(view, directory_ ? &*directory_ : nullptr); }
     Status check_contents(const NavigationPatch& patch) { return cross_check(patch, polygon_counts_); }
+    Status check_contents(std::span<const PhysicsRecord> physics) {
+        const std::optional<Bytes> payload = file_.find(ShapeRecord::code);
+        const auto shapes = payload ? read_records<ShapeRecord>(*payload, arena_) : std::span<const ShapeRecord>();
+        return check_physics(physics, asset_.nodes ? asset_.nodes->size() : 0, shapes ? shapes->size() : SIZE_MAX);
+    }
+    Status check_contents(std::span<const ShapeRecord> shapes) {
+        DRFT_TRY(check_shapes(shapes));
+        return check_each("shapes", shapes, [&](const ShapeRecord& shape) -> Status {
+            if (!verify_collision_ || shape.mesh.empty()) return {};
+            const Result<CollisionSummary> mesh = verify_collision_(std::as_bytes(shape.mesh));
+            return mesh ? Status() : mesh.error().within("mesh");
+        });
+    }
+    static Status check_contents(std::span<const NavigationMarks> marks) { return check_marks(marks); }
     Status check_contents(const auto& contents) { return cross_check(contents, asset_, arena_); }
 
     /// Outside a region, the material numbers mean what the file's writer chose.

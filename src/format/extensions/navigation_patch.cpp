@@ -1,6 +1,7 @@
 #include "format/internal/navigation_patch.hpp"
 
 #include "base/internal/try.hpp"
+#include "format/internal/navigation_marks.hpp"
 
 #include <algorithm>
 
@@ -15,7 +16,11 @@ Result<NavigationPatch> read_navigation_patch(Bytes payload) {
     NavigationPatch patch;
     in.read(patch.agent);
     read_lists(in, patch.tiles, patch.polygons, patch.corners, patch.triangles, patch.points);
+    if (in.remaining() != 0) read_lists(in, patch.areas);
     DRFT_TRY(in.status());
+    if (!patch.areas.empty() &&
+        (patch.areas.size() != patch.polygons.size() || std::ranges::max(patch.areas) > NavigationMarks::max_areas))
+        return malformed("areas: they are not one for each polygon, from 0 to %zu", NavigationMarks::max_areas);
 
     for (std::uint32_t i = 0, next = 0; i < patch.tiles.size(); next += patch.tiles[i++].polygons.count)
         if (const IndexRange polygons = patch.tiles[i].polygons;
@@ -41,6 +46,7 @@ Result<NavigationPatch> read_navigation_patch(Bytes payload) {
 void write(Output& out, const NavigationPatch& patch) {
     out.put(extension_version, patch.agent);
     write_lists(out, patch.tiles, patch.polygons, patch.corners, patch.triangles, patch.points);
+    if (!patch.areas.empty()) write_lists(out, patch.areas);
 }
 
 } // namespace drft::format_detail

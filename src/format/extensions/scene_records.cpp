@@ -1,11 +1,17 @@
 #include "format/internal/scene_records.hpp"
 
+#include "format/internal/navigation_marks.hpp"
+#include "format/internal/physics_records.hpp"
+
 #include <type_traits>
 
 namespace drft::format_detail {
 namespace {
 
 static_assert(sizeof(RigRecord::Joint) == 44 && sizeof(RigRecord::SkinnedMesh) == 8);
+static_assert(sizeof(PhysicsRecord::Material) == 20 && sizeof(PhysicsRecord::Collider) == 52 &&
+              sizeof(PhysicsRecord::Limit) == 20 && sizeof(PhysicsRecord::Drive) == 28 &&
+              sizeof(PhysicsRecord::Attachment) == 36);
 
 template <class T, class Record>
 concept Is = std::is_same_v<std::remove_const_t<T>, Record>;
@@ -37,6 +43,40 @@ void stored_fields(auto& io, Is<NodeTrack> auto& track) {
 }
 void stored_fields(auto& io, Is<ClipRecord> auto& clip) {
     io(clip.name, clip.duration, clip.joint_clip, clip.tracks);
+}
+void stored_fields(auto& io, Is<PhysicsRecord::System> auto& system) {
+    io(system.name);
+}
+void stored_fields(auto& io, Is<PhysicsRecord::Body> auto& body) {
+    io(body.node, body.motion, body.position, body.rotation, body.stated, body.mass, body.centre, body.inertia,
+       body.inertia_rotation, body.linear_velocity, body.angular_velocity, body.gravity_scale, body.colliders);
+}
+void stored_fields(auto& io, Is<PhysicsRecord::Joint> auto& joint) {
+    io(joint.a, joint.b, joint.collides, joint.limits, joint.drives);
+}
+void stored_fields(auto& io, Is<PhysicsRecord> auto& physics) {
+    io(physics.materials, physics.systems, physics.bodies, physics.joints);
+}
+void stored_fields(auto& io, Is<ShapeRecord::Hull> auto& hull) {
+    io(hull.radius, hull.points);
+}
+void stored_fields(auto& io, Is<ShapeRecord::Substance> auto& substance) {
+    io(substance.name);
+}
+void stored_fields(auto& io, Is<ShapeRecord> auto& shape) {
+    io(shape.kind, shape.size, shape.scale, shape.two_sided, shape.hulls, shape.mesh, shape.substances);
+}
+void stored_fields(auto& io, Is<NavigationMarks::Area> auto& area) {
+    io(area.name, area.cost);
+}
+void stored_fields(auto& io, Is<NavigationMarks::Link> auto& link) {
+    io(link.name, link.from, link.to, link.area, link.one_way);
+}
+void stored_fields(auto& io, Is<NavigationMarks::Blocker> auto& blocker) {
+    io(blocker.name, blocker.position, blocker.rotation, blocker.half_extents);
+}
+void stored_fields(auto& io, Is<NavigationMarks> auto& marks) {
+    io(marks.areas, marks.links, marks.blockers);
 }
 
 struct FieldWriter {
@@ -129,6 +169,9 @@ DRFT_RECORD_CODEC(PlacementRecord);
 DRFT_RECORD_CODEC(RigRecord);
 DRFT_RECORD_CODEC(MorphRecord);
 DRFT_RECORD_CODEC(ClipRecord);
+DRFT_RECORD_CODEC(PhysicsRecord);
+DRFT_RECORD_CODEC(ShapeRecord);
+DRFT_RECORD_CODEC(NavigationMarks);
 
 #undef DRFT_RECORD_CODEC
 

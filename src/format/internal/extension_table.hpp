@@ -3,8 +3,9 @@
 #include "format/internal/checksums.hpp"
 #include "format/internal/directory.hpp"
 #include "format/internal/moving_lights.hpp"
+#include "format/internal/navigation_marks.hpp"
 #include "format/internal/navigation_patch.hpp"
-#include "format/internal/scene_records.hpp"
+#include "format/internal/physics_records.hpp"
 
 #include <variant>
 
@@ -12,10 +13,10 @@
 
 namespace drft::format_detail {
 
-inline constexpr FourCc extension_codes[] = {OriginRecord::code,    CameraRecord::code, PlacementRecord::code,
-                                             RigRecord::code,       MorphRecord::code,  ClipRecord::code,
-                                             MovingLights::code,    Directory::code,    FarView::code,
-                                             NavigationPatch::code, Checksums::code,    collision_mesh_code};
+inline constexpr FourCc extension_codes[] = {
+    OriginRecord::code, CameraRecord::code,  PlacementRecord::code, RigRecord::code,   MorphRecord::code,
+    ClipRecord::code,   MovingLights::code,  Directory::code,       FarView::code,     NavigationPatch::code,
+    Checksums::code,    collision_mesh_code, PhysicsRecord::code,   ShapeRecord::code, NavigationMarks::code};
 
 bool is_known_extension(FourCc code);
 
@@ -23,7 +24,8 @@ bool is_known_extension(FourCc code);
 using ExtensionContents =
     std::variant<std::monostate, std::span<const OriginRecord>, std::span<const CameraRecord>,
                  std::span<const PlacementRecord>, std::span<const RigRecord>, std::span<const MorphRecord>,
-                 std::span<const ClipRecord>, MovingLights, Directory, FarView, NavigationPatch>;
+                 std::span<const ClipRecord>, MovingLights, Directory, FarView, NavigationPatch,
+                 std::span<const PhysicsRecord>, std::span<const ShapeRecord>, std::span<const NavigationMarks>>;
 
 /// The alternative that a code has, with nothing in it.
 ExtensionContents empty_extension(FourCc code);

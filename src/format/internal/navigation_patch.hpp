@@ -42,6 +42,10 @@ struct NavigationPatch {
     std::span<const Corner> corners = {};
     std::span<const Triangle> triangles = {};
     std::span<const Vec3> points = {};
+    /// One for each polygon, or none if all are plain ground.
+    std::span<const std::uint32_t> areas = {};
+
+    std::uint32_t area_of(std::uint32_t polygon) const { return areas.empty() ? 0 : areas[polygon]; }
 };
 
 Result<NavigationPatch> read_navigation_patch(Bytes payload);

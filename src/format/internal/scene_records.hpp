@@ -113,7 +113,7 @@ struct ClipRecord {
     std::span<const NodeTrack> tracks = {};
 };
 
-/// One of the six above.
+/// One of the six above, or of physics_records.hpp or navigation_marks.hpp.
 template <class T>
 concept SceneRecord = requires { T::place; };
 
@@ -122,6 +122,13 @@ concept SceneRecord = requires { T::place; };
 /// `ErrorCode::unsupported`, and should be passed over.
 template <SceneRecord Record>
 Result<std::span<const Record>> read_records(Bytes payload, Arena& arena);
+/// Likewise, and it gives none for another version.
+template <SceneRecord Record>
+Result<std::span<const Record>> read_known_records(Bytes payload, Arena& arena) {
+    Result<std::span<const Record>> records = read_records<Record>(payload, arena);
+    if (!records && records.error().code() == ErrorCode::unsupported) return std::span<const Record>();
+    return records;
+}
 template <SceneRecord Record>
 void write(Output& out, std::span<const Record> records);
 

@@ -60,6 +60,7 @@ void check_extensions(ImportContext& context, const Json& root) {
                                                "EXT_texture_webp",
                                                "KHR_draco_mesh_compression",
                                                "KHR_gaussian_splatting",
+                                               "KHR_implicit_shapes",
                                                "KHR_lights_punctual",
                                                "KHR_materials_diffuse_transmission",
                                                "KHR_materials_emissive_strength",
@@ -70,6 +71,7 @@ void check_extensions(ImportContext& context, const Json& root) {
                                                "KHR_mesh_quantization",
                                                "KHR_meshopt_compression",
                                                "KHR_node_visibility",
+                                               "KHR_physics_rigid_bodies",
                                                "KHR_texture_basisu",
                                                "KHR_texture_transform",
                                                "MSFT_texture_dds"};
@@ -93,6 +95,7 @@ void read_file(ImportContext& context) {
 
     const Document document(context, json.root(), contents.binary);
     const NodePlaces places = read_nodes(document);
+    read_physics(document, places);
     read_meshes(document);
     read_splats(document);
     read_materials(document);

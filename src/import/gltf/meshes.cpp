@@ -207,6 +207,8 @@ void read_meshes(const Document& document) {
     std::vector<bool> used(meshes.size());
     for (const SceneNode& node : scene.nodes)
         if (node.mesh >= 0) used[static_cast<std::size_t>(node.mesh)] = true;
+    for (const SceneShape& shape : scene.physics.shapes)
+        for (const SceneShape::Piece& piece : shape.pieces) used[piece.mesh] = true;
 
     struct Work {
         std::size_t mesh, primitive;

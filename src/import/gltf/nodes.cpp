@@ -99,15 +99,7 @@ std::vector<DMat4> read_instances(const Document& document, const Json& attribut
 
 SceneNode read_node(const Document& document, const Json& json) {
     SceneNode node = {.name = std::string(json["name"].text()), .extras = read_extras(json)};
-    DMat4 matrix;
-    json["matrix"].numbers(std::span<double>(matrix.m));
-    if (matrix != DMat4()) {
-        set_local_transform(node, matrix);
-    } else {
-        node.translation = read_vector(json["translation"], node.translation);
-        node.rotation = normalize(read_vector(json["rotation"], node.rotation));
-        node.scale = read_vector(json["scale"], node.scale);
-    }
+    read_transform(json, node);
     const Scene& scene = document.context.scene;
     const Json extensions = json["extensions"];
     node.mesh = optional_index(json["mesh"], scene.meshes.size());
@@ -166,12 +158,19 @@ SceneSkin read_skin(const Document& document, const Json& json, std::size_t node
     return skin;
 }
 
-template <class Item, class Read>
-void read_list(const char* kind, const Json& list, std::vector<Item>& out, const Read& read) {
-    for (const Json& json : list.items()) out.push_back(within(kind, out.size(), [&] { return read(json); }));
-}
-
 } // namespace
+
+void read_transform(const Json& json, SceneNode& node) {
+    DMat4 matrix;
+    json["matrix"].numbers(std::span<double>(matrix.m));
+    if (matrix != DMat4()) {
+        set_local_transform(node, matrix);
+    } else {
+        node.translation = read_vector(json["translation"], node.translation);
+        node.rotation = normalize(read_vector(json["rotation"], node.rotation));
+        node.scale = read_vector(json["scale"], node.scale);
+    }
+}
 
 NodePlaces read_nodes(const Document& document) {
     Scene& scene = document.context.scene;

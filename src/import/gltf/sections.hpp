@@ -15,13 +15,21 @@ using NodePlaces = std::vector<std::int32_t>;
 
 /// The default scene's nodes, with their skins, lights and cameras.
 NodePlaces read_nodes(const Document& document);
-/// Those that the nodes use; the others stay empty.
+void read_physics(const Document& document, const NodePlaces& places);
+/// Those that the nodes and the colliders use; the others stay empty.
 void read_meshes(const Document& document);
 /// The Gaussians of the meshes that the nodes use, in the scene's space.
 void read_splats(const Document& document);
 /// Those that the meshes use, with their images; the others keep the defaults.
 void read_materials(const Document& document);
 void read_animations(const Document& document, const NodePlaces& places);
+
+void read_transform(const Json& json, SceneNode& node);
+
+template <class Item, class Read>
+void read_list(const char* kind, const Json& list, std::vector<Item>& out, const Read& read) {
+    for (const Json& json : list.items()) out.push_back(within(kind, out.size(), [&] { return read(json); }));
+}
 
 inline Json splat_extension(const Json& primitive) {
     return primitive["extensions"]["KHR_gaussian_splatting"];

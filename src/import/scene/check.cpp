@@ -223,7 +223,7 @@ Status check_not_empty(const Scene& scene) {
     const auto draws = [&](const SceneNode& node) {
         return node.mesh >= 0 && !scene.meshes[static_cast<std::size_t>(node.mesh)].primitives.empty();
     };
-    if (!scene.splats.empty() || std::ranges::any_of(scene.nodes, draws)) return {};
+    if (!scene.splats.empty() || !scene.physics.colliders.empty() || std::ranges::any_of(scene.nodes, draws)) return {};
     if (scene.meshes.empty() && !scene.clips.empty() &&
         std::ranges::count(scene.notes, SceneNoteKind::dropped, &SceneNote::kind) == 0)
         return Error(ErrorCode::unsupported, "it holds animation but no triangles; export it with its mesh or skin");

@@ -1,17 +1,8 @@
 #include <drft/import/scene.hpp>
 
+#include "base/internal/frames.hpp"
+
 namespace drft {
-namespace {
-
-/// Of three right-handed unit axes. It divides by the largest component, which is never small.
-DQuat rotation_of(DVec3 x, DVec3 y, DVec3 z) {
-    if (x.x + y.y + z.z > 0) return normalize(DQuat{y.z - z.y, z.x - x.z, x.y - y.x, 1 + x.x + y.y + z.z});
-    if (x.x >= y.y && x.x >= z.z) return normalize(DQuat{1 + x.x - y.y - z.z, x.y + y.x, z.x + x.z, y.z - z.y});
-    if (y.y >= z.z) return normalize(DQuat{x.y + y.x, 1 - x.x + y.y - z.z, y.z + z.y, z.x - x.z});
-    return normalize(DQuat{z.x + x.z, y.z + z.y, 1 - x.x - y.y + z.z, x.y - y.x});
-}
-
-} // namespace
 
 DMat4 local_transform(const SceneNode& node) {
     return node.matrix ? *node.matrix : compose(node.translation, node.rotation, node.scale);
@@ -31,7 +22,7 @@ void set_local_transform(SceneNode& node, const DMat4& matrix) {
     }
     for (std::size_t i = 0; i < 3; ++i)
         if (node.scale[i] == 0) axes[i] = normalize(cross(axes[(i + 1) % 3], axes[(i + 2) % 3]));
-    node.rotation = rotation_of(axes[0], axes[1], axes[2]);
+    node.rotation = rotation_of_axes(axes[0], axes[1], axes[2]);
 }
 
 std::vector<DMat4> world_transforms(const Scene& scene) {

@@ -134,6 +134,13 @@ void Loader::pose(std::optional<std::uint32_t> clip, float seconds) {
     state_->set().list_parts();
 }
 
+Status Loader::pose_nodes(std::span<const Mat4> matrices) {
+    DRFT_TRY(state_->scene().animator.fix_node_matrices(matrices));
+    state_->set().pose();
+    state_->set().list_parts();
+    return {};
+}
+
 Status Loader::set_morph_weights(std::span<const float> weights) {
     DRFT_TRY(state_->scene().animator.fix_morph_weights(weights));
     state_->set().list_parts();

@@ -2,13 +2,17 @@
 
 #include "base/internal/try.hpp"
 #include "format/internal/moving_lights.hpp"
+#include "format/internal/navigation_marks.hpp"
 #include "format/internal/navigation_patch.hpp"
+#include "format/internal/physics_records.hpp"
 
 #include <algorithm>
 #include <numeric>
 
 namespace drft::load_detail {
 namespace {
+
+using format_detail::PhysicsRecord;
 
 /// What an item, a resource and each of its chunks take in the pager's own records.
 constexpr std::uint64_t bytes_per_item = 128, bytes_per_resource = 2048, bytes_per_chunk = 768;
@@ -119,13 +123,19 @@ void Catalog::for_each_chunk(const Item& item, FunctionRef<void(const ChunkEntry
             all(triangles, {0, index_.table().count(triangles)});
             if (options_.navigation) all(patch, {0, index_.table().count(patch)});
         }
+        if (options_.navigation) whole(format_detail::NavigationMarks::code);
+        if (index_.table().count(PhysicsRecord::code) != 0)
+            for (const FourCc code : format_detail::chunks_of_bodies) all(code, {0, index_.table().count(code)});
+        whole("SUBS");
         return whole("COLL");
     case ItemKind::scene:
         for (const FourCc code : {FourCc("MATL"), FourCc("LITE"), format_detail::MovingLights::code, FourCc("LVOL")})
             whole(code);
         // These say where the meshes that move are at rest, which is not always where they are stored.
-        if (index_.table().count("xANM") + index_.table().count("xRIG") != 0)
-            for (const FourCc code : {FourCc("NODE"), FourCc("SKIN"), FourCc("xRIG"), FourCc("xPLC"), FourCc("xANM")})
+        if (index_.table().count("xANM") + index_.table().count("xRIG") + index_.table().count(PhysicsRecord::code) !=
+            0)
+            for (const FourCc code :
+                 {FourCc("NODE"), FourCc("SKIN"), FourCc("xRIG"), FourCc("xPLC"), FourCc("xANM"), PhysicsRecord::code})
                 whole(code);
         return;
     case ItemKind::far_view: return whole(format_detail::FarView::code);

@@ -30,7 +30,7 @@ Status check_foci(std::span<const Focus> foci) {
 struct Pager::State {
     State(RangeSource& source, const PagerOptions& options)
         : policy(source, options), tasks(tasks_or_serial(options.tasks)), regions(options.allocator),
-          failures(options.allocator) {}
+          failures(options.allocator), node_matrices(options.allocator) {}
     State(const State&) = delete;
     ~State() { tasks.wait(policy); }
 
@@ -48,6 +48,8 @@ struct Pager::State {
     PagerProgress progress;
     Array<RegionState> regions;
     Array<RegionFailure> failures;
+    Array<Mat4> node_matrices; ///< They wait here while the policy runs.
+    bool has_new_matrices = false;
 };
 
 Status Pager::State::start_run(std::span<const Focus> foci) {
@@ -96,6 +98,11 @@ bool Pager::State::take_run(FrameBudget budget) {
     bool changed = false;
     for (const std::uint32_t region : policy.changed_regions) changed |= show_level(region);
     policy.upload(budget);
+    // Until the scene has arrived, there is no animator to keep them.
+    if (has_new_matrices && !policy.set.scene.list<Node>().empty()) {
+        outcome = policy.set.scene.animator.fix_node_matrices(node_matrices);
+        has_new_matrices = false;
+    }
     policy.set.pose();
     if (!policy.set.parts_are_stale) return changed;
     policy.set.list_parts();
@@ -171,6 +178,12 @@ std::optional<std::uint32_t> Pager::material_ordinal(std::uint16_t number) const
     const std::uint32_t ordinal = regions().empty() ? number : number < ordinals.size() ? ordinals[number] : no_ordinal;
     return ordinal < index.table().manifest().mesh_count && number != UINT16_MAX ? std::optional(ordinal)
                                                                                  : std::nullopt;
+}
+
+Status Pager::pose_nodes(std::span<const Mat4> matrices) {
+    DRFT_TRY(anim_detail::copy_node_matrices(matrices, state_->node_matrices));
+    state_->has_new_matrices = true;
+    return {};
 }
 
 std::uint32_t Pager::draw() const {

@@ -63,6 +63,7 @@ void print_report(const BakeReport& report, const std::string& output, std::span
         counted(report.clips, "clip", "clips") + counted(report.lights, "light", "lights") +
         counted(report.cameras, "camera", "cameras") + counted(report.hulls, "hull", "hulls") +
         counted(report.collision_triangles, "collision triangle", "collision triangles") +
+        counted(report.bodies, "body", "bodies") + counted(report.body_joints, "body joint", "body joints") +
         counted(report.regions, "region", "regions") + counted(report.occluders, "occluder", "occluders") +
         counted(report.navigation_polygons, "walkable polygon", "walkable polygons") +
         counted(report.navigation_islands, "island", "islands") +

@@ -2,6 +2,7 @@
 
 #include "base/internal/elementary.hpp"
 #include "base/internal/try.hpp"
+#include "commands/named_costs.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -68,8 +69,7 @@ Status read_navigation_bounds(std::string_view text, BakeOptions& options) {
 }
 
 Status read_navigation_excludes(std::string_view text, BakeOptions& options) {
-    for (std::size_t start = 0; start <= text.size(); start += options.navigation_excludes.back().size() + 1)
-        options.navigation_excludes.emplace_back(text.substr(start, text.find(',', start) - start));
+    options.navigation_excludes = read_names(text);
     return {};
 }
 
@@ -116,8 +116,9 @@ Status BakeFlags::settle() {
     if (bake.native_only && bake.region_size == 0)
         return Error(ErrorCode::invalid_argument, "--native-only needs --regions");
     if (agent_is_given && !navmesh) return Error(ErrorCode::invalid_argument, "the --agent options need --navmesh");
-    if ((bake.navigation_bounds || !bake.navigation_excludes.empty()) && !navmesh)
-        return Error(ErrorCode::invalid_argument, "--navmesh-bounds and --navmesh-exclude need --navmesh");
+    if ((bake.navigation_bounds || !bake.navigation_excludes.empty() || !bake.navigation_areas.empty()) && !navmesh)
+        return Error(ErrorCode::invalid_argument,
+                     "--navmesh-areas, --navmesh-bounds and --navmesh-exclude need --navmesh");
     if (agent.radius == 0 || agent.step >= agent.height || agent.slope >= pi / 2)
         return Error(ErrorCode::invalid_argument,
                      "an agent needs a radius above 0, a step below its height and a slope below 90 degrees");
@@ -168,6 +169,8 @@ std::vector<Parameter> BakeFlags::parameters() {
          [this](std::string_view text) { return read_navigation_bounds(text, bake); }},
         {"--navmesh-exclude", "NAME,...", "Leave the nodes of these names out of it, with all under them",
          [this](std::string_view text) { return read_navigation_excludes(text, bake); }},
+        {"--navmesh-areas", "NAME[=COST],...", "Make areas of it on the nodes, materials or substances of these names",
+         [this](std::string_view text) { return read_named_costs(text, bake.navigation_areas); }},
         agent_option("--agent-radius", "M", agent.radius, 1, "The radius of who walks it (default: 0.35)"),
         agent_option("--agent-height", "M", agent.height, 1, "Their height (default: 1.9)"),
         agent_option("--agent-step", "M", agent.step, 1, "The highest step that they climb (default: 0.35)"),

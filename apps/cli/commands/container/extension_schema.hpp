@@ -11,8 +11,11 @@ using format_detail::CameraRecord;
 using format_detail::ClipRecord;
 using format_detail::Directory;
 using format_detail::MorphRecord;
+using format_detail::NavigationMarks;
 using format_detail::NavigationPatch;
+using format_detail::PhysicsRecord;
 using format_detail::RigRecord;
+using format_detail::ShapeRecord;
 
 /// An item of `extensions`. The payload is `bytes` if it has them, and otherwise `contents`.
 struct Extension {
@@ -46,6 +49,15 @@ constexpr std::array<std::string_view, 4> names_of(format_detail::NodeProperty) 
 }
 constexpr std::array<std::string_view, 3> names_of(format_detail::Interpolation) {
     return {"step", "linear", "cubic"};
+}
+constexpr std::array<std::string_view, 5> names_of(format_detail::Combine) {
+    return {"unstated", "multiply", "maximum", "minimum", "average"};
+}
+constexpr std::array<std::string_view, 4> names_of(format_detail::BodyMotion) {
+    return {"fixed", "animated", "kinematic", "dynamic"};
+}
+constexpr std::array<std::string_view, 8> names_of(format_detail::ShapeKind) {
+    return {"sphere", "box", "capsule", "cylinder", "plane", "hull", "mesh", "generated"};
 }
 
 void describe(auto& io, WriteOptions& options) {
@@ -163,6 +175,130 @@ void describe(auto& io, NavigationPatch::Corner& corner) {
     io.field("across", corner.across);
 }
 
+void describe(auto& io, PhysicsRecord::Material& material) {
+    io.field("staticFriction", material.static_friction);
+    io.field("friction", material.friction);
+    io.field("restitution", material.restitution);
+    io.field("frictionRule", material.friction_rule);
+    io.field("restitutionRule", material.restitution_rule);
+}
+
+void describe(auto& io, PhysicsRecord::System& system) {
+    io.field("name", system.name);
+}
+
+void describe(auto& io, PhysicsRecord::Collider& collider) {
+    io.field("node", collider.node);
+    io.field("shape", collider.shape);
+    io.field("material", collider.material);
+    io.field("layer", collider.layer);
+    io.field("mask", collider.mask);
+    io.field("trigger", collider.trigger);
+    io.field("position", collider.position);
+    io.field("rotation", collider.rotation);
+}
+
+void describe(auto& io, PhysicsRecord::Body& body) {
+    io.field("node", body.node);
+    io.field("motion", body.motion);
+    io.field("position", body.position);
+    io.field("rotation", body.rotation);
+    io.field("stated", body.stated);
+    io.field("mass", body.mass);
+    io.field("centre", body.centre);
+    io.field("inertia", body.inertia);
+    io.field("inertiaRotation", body.inertia_rotation);
+    io.field("linearVelocity", body.linear_velocity);
+    io.field("angularVelocity", body.angular_velocity);
+    io.field("gravityScale", body.gravity_scale);
+    io.field("colliders", body.colliders);
+}
+
+void describe(auto& io, PhysicsRecord::Limit& limit) {
+    io.field("axes", limit.axes);
+    io.field("lower", limit.lower);
+    io.field("upper", limit.upper);
+    io.field("stiffness", limit.stiffness);
+    io.field("damping", limit.damping);
+}
+
+void describe(auto& io, PhysicsRecord::Drive& drive) {
+    io.field("axis", drive.axis);
+    io.field("perMass", drive.per_mass);
+    io.field("maxForce", drive.max_force);
+    io.field("position", drive.position);
+    io.field("speed", drive.speed);
+    io.field("stiffness", drive.stiffness);
+    io.field("damping", drive.damping);
+}
+
+void describe(auto& io, PhysicsRecord::Attachment& side) {
+    io.field("node", side.node);
+    io.field("body", side.body);
+    io.field("position", side.position);
+    io.field("rotation", side.rotation);
+}
+
+void describe(auto& io, PhysicsRecord::Joint& joint) {
+    io.field("a", joint.a);
+    io.field("b", joint.b);
+    io.field("collides", joint.collides);
+    io.field("limits", joint.limits);
+    io.field("drives", joint.drives);
+}
+
+void describe(auto& io, PhysicsRecord& physics) {
+    io.field("materials", physics.materials);
+    io.field("systems", physics.systems);
+    io.field("bodies", physics.bodies);
+    io.field("joints", physics.joints);
+}
+
+void describe(auto& io, ShapeRecord::Hull& hull) {
+    io.field("radius", hull.radius);
+    io.field("points", hull.points);
+}
+
+void describe(auto& io, ShapeRecord::Substance& substance) {
+    io.field("name", substance.name);
+}
+
+void describe(auto& io, ShapeRecord& shape) {
+    io.field("kind", shape.kind);
+    io.field("size", shape.size);
+    io.field("scale", shape.scale);
+    io.field("twoSided", shape.two_sided);
+    io.field("hulls", shape.hulls);
+    io.field("mesh", shape.mesh);
+    io.field("substances", shape.substances);
+}
+
+void describe(auto& io, NavigationMarks::Area& area) {
+    io.field("name", area.name);
+    io.field("cost", area.cost);
+}
+
+void describe(auto& io, NavigationMarks::Link& link) {
+    io.field("name", link.name);
+    io.field("from", link.from);
+    io.field("to", link.to);
+    io.field("area", link.area);
+    io.field("oneWay", link.one_way);
+}
+
+void describe(auto& io, NavigationMarks::Blocker& blocker) {
+    io.field("name", blocker.name);
+    io.field("position", blocker.position);
+    io.field("rotation", blocker.rotation);
+    io.field("halfExtents", blocker.half_extents);
+}
+
+void describe(auto& io, NavigationMarks& marks) {
+    io.field("areas", marks.areas);
+    io.field("links", marks.links);
+    io.field("blockers", marks.blockers);
+}
+
 // A chunk's contents lie beside its code and place.
 
 void describe_contents(auto&, std::monostate) {}
@@ -183,6 +319,15 @@ void describe_contents(auto& io, std::span<const MorphRecord>& morphs) {
 }
 void describe_contents(auto& io, std::span<const ClipRecord>& clips) {
     io.field("clips", clips);
+}
+void describe_contents(auto& io, std::span<const PhysicsRecord>& physics) {
+    io.field("physics", physics);
+}
+void describe_contents(auto& io, std::span<const ShapeRecord>& shapes) {
+    io.field("shapes", shapes);
+}
+void describe_contents(auto& io, std::span<const NavigationMarks>& marks) {
+    io.field("marks", marks);
 }
 void describe_contents(auto& io, format_detail::MovingLights& moving) {
     io.field("movingLights", moving.count);
@@ -211,6 +356,7 @@ void describe_contents(auto& io, NavigationPatch& patch) {
     io.field("corners", patch.corners);
     io.field("triangles", patch.triangles);
     io.field("points", patch.points);
+    io.field("areas", patch.areas);
 }
 
 void describe(auto& io, Extension& extension) {

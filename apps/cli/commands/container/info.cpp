@@ -129,6 +129,18 @@ struct ExtensionCounter {
     void operator()(const format_detail::NavigationPatch& patch) {
         add("navigationTiles", "navigation tiles", patch.tiles.size());
     }
+    void operator()(std::span<const format_detail::PhysicsRecord> records) {
+        for (const auto& record : records) add("bodies", "bodies", record.bodies.size());
+        for (const auto& record : records) add("bodyJoints", "body joints", record.joints.size());
+    }
+    void operator()(std::span<const format_detail::ShapeRecord> shapes) { add("shapes", "body shapes", shapes.size()); }
+    void operator()(std::span<const format_detail::NavigationMarks> records) {
+        for (const auto& [areas, links, blockers] : records) {
+            add("navigationAreas", "navigation areas", areas.size());
+            add("navigationLinks", "navigation links", links.size());
+            add("navigationBlockers", "navigation blockers", blockers.size());
+        }
+    }
 
     Status add_chunk(const LazyFile& file, const ChunkEntry& entry) {
         const Bytes payload = file.payload(entry);

@@ -1,7 +1,7 @@
-// A* over the polygons finds a corridor, and a funnel pulls the path through it tight. Points are then added
+// A* over the faces and links finds a corridor, and a funnel pulls each walk between links tight. Points are then added
 // wherever a straight leg would leave the ground.
 
-#include "world/patches.hpp"
+#include "world/navigation/patches.hpp"
 
 #include "base/internal/hash.hpp"
 #include "base/internal/try.hpp"
@@ -17,12 +17,6 @@ using format_detail::no_ordinal;
 
 namespace world_detail {
 
-/// An edge that a path crosses, as it is seen going through.
-struct Portal {
-    DVec3 right, left;
-    Link polygon = {}; ///< That it leads into.
-};
-
 /// A corner of the path as it is seen from above, and the portal that it lies on.
 struct Turn {
     DVec3 point;
@@ -31,24 +25,29 @@ struct Turn {
 
 struct PathBuffers {
     struct Node {
-        Link polygon;
-        std::uint32_t parent;
         Portal portal;
+        std::uint32_t parent;
+        std::uint32_t landing; ///< The end of the link that it came by, if any.
         DVec3 entry;
         double cost;
         bool closed = false;
     };
+    struct Walk {
+        std::size_t portal_count;
+        std::uint32_t landing;
+        std::uint32_t first_point = 0;
+    };
 
     explicit PathBuffers(Allocator* allocator)
-        : nodes(allocator), table(allocator), open(allocator), portals(allocator), turns(allocator), points(allocator) {
-    }
+        : nodes(allocator), table(allocator), open(allocator), portals(allocator), walks(allocator), turns(allocator),
+          points(allocator) {}
 
     void clear() {
         nodes.clear();
         table.clear();
         open.clear();
         portals.clear();
-        turns.clear();
+        walks.clear();
         points.clear();
     }
 
@@ -56,6 +55,7 @@ struct PathBuffers {
     Array<std::uint32_t> table;
     Array<std::pair<double, std::uint32_t>> open; ///< A heap of estimates and nodes.
     Array<Portal> portals;
+    Array<Walk> walks;
     Array<Turn> turns;
     Array<DVec3> points;
 };
@@ -79,54 +79,62 @@ DVec3 crossing(const Portal& portal, DVec3 from, DVec3 to) {
 
 class Search {
 public:
-    Search(const Patches& patches, PathBuffers& buffers)
-        : patches_(patches), nodes_(buffers.nodes), table_(buffers.table), open_(buffers.open) {}
+    Search(const Patches& patches, const AreaCosts& costs, PathBuffers& buffers)
+        : patches_(patches), costs_(costs), least_cost_(std::ranges::min(costs)), nodes_(buffers.nodes),
+          table_(buffers.table), open_(buffers.open) {}
 
     /// `goal` has no polygon if it is off the mesh.
-    Result<PathEnd> run(const PolygonPoint& start, const PolygonPoint& goal, std::uint32_t max_polygons) {
-        goal_ = goal.position;
-        if (!relax({start.polygon, no_ordinal, {start.position, start.position}, start.position, 0}))
-            return no_memory();
+    Result<PathEnd> run(const FacePoint& start, const FacePoint& goal, std::uint32_t max_polygons) {
+        goal_ = goal;
+        relax({{start.position, start.position, start.face}, no_ordinal, no_ordinal, start.position, 0});
         std::uint32_t frontier = no_ordinal;
         double least_gap = INFINITY;
-        while (!open_.empty()) {
+        while (has_memory_ && !open_.empty()) {
             std::ranges::pop_heap(open_, std::greater());
             const std::uint32_t index = open_.back().second;
             open_.pop_back();
             if (std::exchange(nodes_[index].closed, true)) continue;
-            const Link polygon = nodes_[index].polygon;
-            if (patches_.find(polygon.patch) == nullptr) {
+            const Face face = nodes_[index].portal.face;
+            if (patches_.find(face.polygon.patch) == nullptr) {
                 if (frontier == no_ordinal) frontier = index;
-                if (goal.polygon == Link()) break;
+                if (goal.face == Face()) break;
                 continue;
             }
-            if (polygon == goal.polygon) return end_at(index, goal.position, PathEnd::reached);
-            const DVec3 nearest = patches_.nearest_on(polygon, goal_);
-            if (index == 0 || length(nearest - goal_) < least_gap) {
-                least_gap = length(nearest - goal_);
+            if (face == goal.face) return end_at(index, goal.position, PathEnd::reached);
+            const DVec3 nearest = patches_.nearest_on(face, goal.position);
+            if (index == 0 || length(nearest - goal.position) < least_gap) {
+                least_gap = length(nearest - goal.position);
                 end_at(index, nearest, PathEnd::blocked);
             }
             if (nodes_.size() >= max_polygons) return PathEnd::cut_short;
-            if (!expand(index)) return no_memory();
+            cross_portals(index);
+            take_links(index);
         }
+        if (!has_memory_) return out_of_memory("a path");
         if (frontier == no_ordinal) return PathEnd::blocked;
         return end_at(nodes_[frontier].parent, nodes_[frontier].entry, PathEnd::unloaded);
     }
 
-    /// From the start to the end, which are portals of no width.
-    [[nodiscard]] bool list_portals(Array<Portal>& portals) const {
+    /// The walks between links, from the start to the end. Each begins and ends with a portal of no width.
+    [[nodiscard]] bool list_walks(Array<Portal>& portals, Array<PathBuffers::Walk>& walks) const {
         if (!portals.push_back({end_, end_})) return false;
-        for (std::uint32_t index = last_; index != no_ordinal; index = nodes_[index].parent)
-            if (!portals.push_back({nodes_[index].portal.right, nodes_[index].portal.left, nodes_[index].polygon}))
-                return false;
+        std::size_t listed = 0;
+        for (std::uint32_t index = last_; index != no_ordinal; index = nodes_[index].parent) {
+            const Node& node = nodes_[index];
+            if (!portals.push_back(node.portal)) return false;
+            if (node.landing == no_ordinal && node.parent != no_ordinal) continue;
+            if (!walks.push_back({portals.size() - std::exchange(listed, portals.size()), node.landing})) return false;
+            if (node.landing == no_ordinal) break;
+            const DVec3 take_off = patches_.link_ends[node.landing ^ 1].position;
+            if (!portals.push_back({take_off, take_off})) return false;
+        }
         std::ranges::reverse(portals);
+        std::ranges::reverse(walks);
         return true;
     }
 
 private:
     using Node = PathBuffers::Node;
-
-    static Error no_memory() { return out_of_memory("a path"); }
 
     PathEnd end_at(std::uint32_t node, DVec3 point, PathEnd how) {
         last_ = node;
@@ -134,53 +142,98 @@ private:
         return how;
     }
 
-    std::uint32_t& slot_of(Link polygon) {
-        std::size_t at = mix_bits(std::uint64_t{polygon.patch} << 32 | polygon.polygon);
-        while (table_[at &= table_.size() - 1] != no_ordinal && nodes_[table_[at]].polygon != polygon) ++at;
+    /// A link may land anywhere in a face, so each landing is a node apart from the ways in on foot.
+    std::uint32_t& slot_of(const Node& node) {
+        const Face face = node.portal.face;
+        std::size_t at = mix_bits((std::uint64_t{face.polygon.patch} << 32 | face.polygon.polygon) +
+                                  (std::uint64_t{face.piece + node.landing} << 20));
+        while (table_[at &= table_.size() - 1] != no_ordinal &&
+               (nodes_[table_[at]].portal.face != face || nodes_[table_[at]].landing != node.landing))
+            ++at;
         return table_[at];
     }
 
-    /// Keeps it if it is the cheapest way into its polygon so far.
-    bool relax(const Node& node) {
-        if (2 * nodes_.size() >= table_.size()) {
-            if (!table_.resize_for_overwrite(std::max<std::size_t>(2 * table_.size(), 256))) return false;
-            std::ranges::fill(table_, no_ordinal);
-            for (std::uint32_t i = 0; i < nodes_.size(); ++i) slot_of(nodes_[i].polygon) = i;
-        }
-        std::uint32_t& slot = slot_of(node.polygon);
-        if (slot == no_ordinal) {
-            if (!nodes_.push_back(node)) return false;
-            slot = static_cast<std::uint32_t>(nodes_.size() - 1);
-        } else if (nodes_[slot].closed || nodes_[slot].cost <= node.cost) {
-            return true;
-        }
-        nodes_[slot] = node;
-        if (!open_.push_back({node.cost + length(goal_ - node.entry), slot})) return false;
-        std::ranges::push_heap(open_, std::greater());
-        return true;
+    /// Of a metre in a face that the search is in. It can be in a forbidden one only from the start, and may leave.
+    double cost_in(Face face) const {
+        const float cost = costs_[patches_.area_of(face)];
+        return std::isinf(cost) ? 1 : cost;
     }
 
-    bool expand(std::uint32_t index) {
-        const Node from = nodes_[index];
-        const std::span<const NavigationPatch::Corner> loop = patches_.corners(from.polygon);
-        for (std::size_t i = 0; i < loop.size(); ++i) {
-            const Link next = loop[i].across;
-            const Patch* patch = patches_.find(next.patch);
-            if (next.patch == no_ordinal || (patch != nullptr && next.polygon >= patch->contents.polygons.size()))
-                continue;
-            const Portal portal = {to_double(loop[i].position), to_double(loop[(i + 1) % loop.size()].position)};
-            const DVec3 entry = crossing(portal, from.entry, goal_);
-            if (!relax({next, index, portal, entry, from.cost + length(entry - from.entry)})) return false;
+    bool may_enter(Face face, Face from) const {
+        if (patches_.find(face.polygon.patch) == nullptr) return true;
+        return !std::isinf(costs_[patches_.area_of(face)]) || patches_.area_of(face) == patches_.area_of(from);
+    }
+
+    /// Keeps it if it is the cheapest way into its face so far.
+    void relax(const Node& node) {
+        has_memory_ = has_memory_ && nodes_.reserve_more(1) && open_.reserve_more(1);
+        if (has_memory_ && 2 * nodes_.size() >= table_.size()) {
+            has_memory_ = table_.resize_for_overwrite(std::max<std::size_t>(2 * table_.size(), 256));
+            std::ranges::fill(table_, no_ordinal);
+            for (std::uint32_t i = 0; has_memory_ && i < nodes_.size(); ++i) slot_of(nodes_[i]) = i;
         }
-        return true;
+        if (!has_memory_) return;
+        std::uint32_t& slot = slot_of(node);
+        if (slot == no_ordinal) {
+            slot = static_cast<std::uint32_t>(nodes_.size());
+            nodes_.push_back_reserved(node);
+        } else if (nodes_[slot].closed || nodes_[slot].cost <= node.cost) {
+            return;
+        }
+        nodes_[slot] = node;
+        const double rate = node.portal.face == goal_.face ? cost_in(goal_.face) : least_cost_;
+        open_.push_back_reserved({node.cost + rate * length(goal_.position - node.entry), slot});
+        std::ranges::push_heap(open_, std::greater());
+    }
+
+    void cross_portals(std::uint32_t index) {
+        const Node from = nodes_[index];
+        const double rate = cost_in(from.portal.face);
+        patches_.visit_portals(from.portal.face, [&](const Portal& portal) {
+            if (!may_enter(portal.face, from.portal.face)) return;
+            const DVec3 entry = crossing(portal, from.entry, goal_.position);
+            relax({portal, index, no_ordinal, entry, from.cost + rate * length(entry - from.entry)});
+        });
+    }
+
+    /// None if it is off the mesh, or under a blocker.
+    std::optional<Face> face_at(const LinkEnd& end) const {
+        std::optional<Face> found;
+        if (end.polygon == PolygonRef()) return found;
+        patches_.visit_faces(end.polygon, [&](Face face) {
+            if (!found && length((patches_.nearest_on(face, end.position) - end.position) * horizontal) < 1e-3)
+                found = face;
+        });
+        return found;
+    }
+
+    void take_links(std::uint32_t index) {
+        const Node from = nodes_[index];
+        const Face face = from.portal.face;
+        const auto polygon_of = [&](std::uint32_t end) { return patches_.link_ends[end].polygon; };
+        for (const std::uint32_t end :
+             std::ranges::equal_range(patches_.ends_by_polygon, face.polygon, {}, polygon_of)) {
+            const NavigationLink& link = patches_.edits.links[end / 2].options;
+            if (link.closed || (link.one_way && end % 2 == 1) || std::isinf(costs_[link.area])) continue;
+            const LinkEnd &take_off = patches_.link_ends[end], &landing = patches_.link_ends[end ^ 1];
+            const std::optional<Face> beyond = face_at(landing);
+            if (face_at(take_off) != face || !beyond || !may_enter(*beyond, face)) continue;
+            const double cost = from.cost + cost_in(face) * length(take_off.position - from.entry) +
+                                costs_[link.area] * length(landing.position - take_off.position) + link.extra_cost;
+            relax({{landing.position, landing.position, *beyond}, index, end ^ 1, landing.position, cost});
+        }
     }
 
     const Patches& patches_;
+    const AreaCosts& costs_;
+    double least_cost_; ///< Distance times this never overestimates, as A* needs.
     Array<Node>& nodes_;
     Array<std::uint32_t>& table_;
     Array<std::pair<double, std::uint32_t>>& open_;
-    DVec3 goal_, end_;
+    FacePoint goal_;
+    DVec3 end_;
     std::uint32_t last_ = 0;
+    bool has_memory_ = true;
 };
 
 bool string_pull(std::span<const Portal> portals, Array<Turn>& turns) {
@@ -260,12 +313,12 @@ bool follow_ground(const Patches& patches, std::span<const Portal> portals, cons
         const double crossed =
             i + 1 == to.portal ? 1 : cross_xz(portals[i + 1].right - from.point, edge) / cross_xz(leg, edge);
         const double exit = crossed > entry ? std::min(crossed, 1.0) : entry;
-        const double radius = patches.find(portals[i].polygon.patch)->contents.agent.radius;
+        const double radius = patches.find(portals[i].face.polygon.patch)->contents.agent.radius;
         const double wanted = std::ceil((exit - entry) * length(leg) / (2 * radius));
         const int count = wanted > 0 ? static_cast<int>(std::min(wanted, most_samples)) : 0;
         for (int sample = 1; sample <= count; ++sample) {
             DVec3 point = from.point + leg * (entry + (exit - entry) * sample / count);
-            point.y = patches.nearest_on(portals[i].polygon, point).y;
+            point.y = patches.nearest_on(portals[i].face, point).y;
             if (!thinner.add(point, radius / 2)) return false;
         }
         entry = exit;
@@ -276,28 +329,37 @@ bool follow_ground(const Patches& patches, std::span<const Portal> portals, cons
 } // namespace
 
 Result<PathEnd> Navigation::find_path(DVec3 from, DVec3 to, Array<DVec3>& corners, const PathOptions& options) const {
-    if (!is_finite(from) || !(length(to) <= 1e15) || !(options.reach >= 0))
-        return Error(ErrorCode::invalid_argument, "a path needs finite ends, and a reach that is not negative");
-    const std::optional<PolygonPoint> start = patches_->locate(from, options.reach);
-    if (!start)
-        return Error(ErrorCode::not_found, "there is nothing to walk on within %g m of the start, %g,%g,%g",
-                     options.reach, from.x, from.y, from.z);
+    AreaCosts costs;
+    DRFT_TRY_ASSIGN(const FacePoint start, patches_->begin_query(from, to, options, costs));
     PathWorkspace own(corners.allocator());
     PathWorkspace& workspace = options.workspace != nullptr ? *options.workspace : own;
     if (!workspace.buffers_) workspace.buffers_ = Owned<PathBuffers>::make(workspace.allocator_, workspace.allocator_);
     if (!workspace.buffers_) return out_of_memory("a path");
     workspace.buffers_->clear();
-    Search search(*patches_, *workspace.buffers_);
+    Search search(*patches_, costs, *workspace.buffers_);
     DRFT_TRY_ASSIGN(
         const PathEnd end,
-        search.run(*start, patches_->locate(to, options.reach).value_or(PolygonPoint{{}, to}), options.max_polygons));
-    auto& [nodes, table, open, portals, turns, points] = *workspace.buffers_;
-    if (!search.list_portals(portals) || !string_pull(portals, turns)) return out_of_memory("a path");
-    if (!points.push_back(turns[0].point)) return out_of_memory("a path");
-    for (std::size_t i = 1; i < turns.size(); ++i)
-        if (!follow_ground(*patches_, portals, turns[i - 1], turns[i], points)) return out_of_memory("a path");
-    if (!corners.resize(points.size())) return out_of_memory("a path");
+        search.run(start, patches_->locate(to, options.reach).value_or(FacePoint{{}, to}), options.max_polygons));
+    auto& [nodes, table, open, portals, walks, turns, points] = *workspace.buffers_;
+    if (!search.list_walks(portals, walks)) return out_of_memory("a path");
+    std::span<const Portal> rest = portals;
+    for (PathBuffers::Walk& walk : walks) {
+        const std::span<const Portal> its = rest.first(walk.portal_count);
+        rest = rest.subspan(walk.portal_count);
+        walk.first_point = static_cast<std::uint32_t>(points.size());
+        turns.clear();
+        if (!string_pull(its, turns) || !points.push_back(turns[0].point)) return out_of_memory("a path");
+        for (std::size_t i = 1; i < turns.size(); ++i)
+            if (!follow_ground(*patches_, its, turns[i - 1], turns[i], points)) return out_of_memory("a path");
+    }
+    if ((options.links != nullptr && !options.links->reserve(walks.size() - 1)) || !corners.resize(points.size()))
+        return out_of_memory("a path");
     std::ranges::copy(points, corners.begin());
+    if (options.links == nullptr) return end;
+    options.links->clear();
+    for (const PathBuffers::Walk& walk : std::span(walks).subspan(1))
+        options.links->push_back_reserved(
+            {walk.first_point - 1, {walk.landing / 2, patches_->edits.links[walk.landing / 2].generation}});
     return end;
 }
 
