@@ -130,7 +130,7 @@ void Ground::remove(std::uint32_t region) {
     ground.arrived = false;
     // After a failure, the file's bodies go back to the contents that they borrow from.
     if (region == whole_file && ground.contents && ground.contents->bodies && !bodies.empty()) {
-        bodies.remove_from(physics);
+        static_cast<void>(bodies.remove_from(physics));
         std::swap(bodies, *ground.contents->bodies);
     }
     ground.contents = {};

@@ -47,9 +47,10 @@ public:
     /// From the chunks that a `GroundKeeper` is given for `whole_file`, which must outlive the result.
     static Result<FileBodies> open(std::span<const Chunk> chunks, Allocator* allocator = nullptr);
 
-    /// As they rest. They can be in one world at a time. A failure leaves no body there.
+    /// As they rest. They can be in one world at a time. A failure removes those that it added.
     Status add_to(PhysicsWorld& world, const FileBodyOptions& options = {});
-    void remove_from(PhysicsWorld& world);
+    /// It fails only if the world runs out of memory, and may then be called again.
+    Status remove_from(PhysicsWorld& world);
 
     /// Call it before each step of so many seconds. It sends the bodies that the clips move to where those will have
     /// them, and leaves the rest alone. Where two clips move one node, the later wins. A dynamic body is kinematic

@@ -144,7 +144,7 @@ private:
             const std::size_t i = to_index(blocker_of_[instance.node]);
             TriangleSoup soup;
             DRFT_TRY(add_to_soup(context_, layout_, instance, "a blocker", soup, frame_of(i).inverse().matrix()));
-            boxes[i] = merge(boxes[i], bounds_of(IndexedTriangles(soup)));
+            for (const std::uint32_t index : soup.indices) boxes[i] = merge(boxes[i], to_double(soup.positions[index]));
         }
         for (std::size_t i = 0; i < boxes.size(); ++i) {
             const RigidFrame frame = frame_of(i);

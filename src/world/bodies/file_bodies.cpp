@@ -149,25 +149,27 @@ Result<FileBodies> FileBodies::open(std::span<const Chunk> chunks, Allocator* al
 }
 
 Status FileBodies::add_to(PhysicsWorld& world, const FileBodyOptions& options) {
-    if (bodies_->is_added) return Error(ErrorCode::invalid_argument, "the file's bodies are in a world already");
+    if (bodies_->is_added || !bodies_->members.empty()) return Error(ErrorCode::invalid_argument, "the file's bodies are in a world already");
     if (!is_finite(options.pose.position) || !is_finite(options.pose.rotation))
         return Error(ErrorCode::invalid_argument, "the pose of a file's bodies is not finite");
     bodies_->placement = RigidFrame::of(options.pose);
     bodies_->is_added = true;
     Status added = add_all(*bodies_, world, options);
-    if (!added) remove_from(world);
+    if (!added) static_cast<void>(remove_from(world));
     return added;
 }
 
-void FileBodies::remove_from(PhysicsWorld& world) {
+Status FileBodies::remove_from(PhysicsWorld& world) {
     Bodies& bodies = *bodies_;
-    for (const Member& member : bodies.members) static_cast<void>(world.remove_body(member.id));
     bodies.is_added = false;
+    for (const Member& member : bodies.members)
+        if (world.holds(member.id)) DRFT_TRY(world.remove_body(member.id));
     bodies.members.clear();
     bodies.member_ranges.clear();
     bodies.members_by_id.clear();
     bodies.part_nodes.clear();
     bodies.joints.clear();
+    return {};
 }
 
 bool FileBodies::empty() const {

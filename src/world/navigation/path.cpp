@@ -164,7 +164,13 @@ private:
         return !std::isinf(costs_[patches_.area_of(face)]) || patches_.area_of(face) == patches_.area_of(from);
     }
 
-    /// Keeps it if it is the cheapest way into its face so far.
+    double estimate_through(const Node& node) const {
+        const double rate = node.portal.face == goal_.face ? cost_in(goal_.face) : least_cost_;
+        return node.cost + rate * length(goal_.position - node.entry);
+    }
+
+    /// Keeps it if it is the most promising way into its face so far. Their costs alone cannot tell, since they enter at
+    /// different points.
     void relax(const Node& node) {
         has_memory_ = has_memory_ && nodes_.reserve_more(1) && open_.reserve_more(1);
         if (has_memory_ && 2 * nodes_.size() >= table_.size()) {
@@ -177,12 +183,11 @@ private:
         if (slot == no_ordinal) {
             slot = static_cast<std::uint32_t>(nodes_.size());
             nodes_.push_back_reserved(node);
-        } else if (nodes_[slot].closed || nodes_[slot].cost <= node.cost) {
+        } else if (nodes_[slot].closed || estimate_through(nodes_[slot]) <= estimate_through(node)) {
             return;
         }
         nodes_[slot] = node;
-        const double rate = node.portal.face == goal_.face ? cost_in(goal_.face) : least_cost_;
-        open_.push_back_reserved({node.cost + rate * length(goal_.position - node.entry), slot});
+        open_.push_back_reserved({estimate_through(node), slot});
         std::ranges::push_heap(open_, std::greater());
     }
 

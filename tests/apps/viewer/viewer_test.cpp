@@ -136,6 +136,15 @@ TEST_F(Viewer, PagesAWorldShowsItsRegionsAndNavigationAndWalksInIt) {
     EXPECT_EQ(close(), 0) << read_file(folder / "viewer.log");
 }
 
+TEST_F(Viewer, PlaysAFilesBodiesAndShowsThePhysics) {
+    // It looks at where the red bell comes to hang, out of sight of where it starts.
+    open({source_path("tests/fixtures/xBOD-xSHP-xWAY-1.drft"), "--from", "4,3,12.6", "--to", "4,3,12"});
+    ASSERT_TRUE(title_becomes("xWAY-1.drft.: ready")) << read_file(folder / "viewer.log");
+    EXPECT_TRUE(after({"mousemove", "390", "100", "key", "h"}, [](Screen s) { return s.red > 30'000 && s.blue == 0; }));
+    EXPECT_TRUE(after({"key", "f", "b"}, [](Screen s) { return s.blue > 20; })) << "the lift's lines";
+    EXPECT_EQ(close(), 0) << read_file(folder / "viewer.log");
+}
+
 TEST_F(Viewer, BakesAModelOnTheFlyAndShowsAFailure) {
     open({folder.write("triangle.obj", "v 0 0 0 0 1 0\nv 1 0 0 0 1 0\nv 0 1 0 0 1 0\nf 1 2 3\n"), "--from",
           "0.25,0.25,0.05", "--to", "0.25,0.25,0"});

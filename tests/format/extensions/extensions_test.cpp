@@ -16,6 +16,7 @@ using namespace format_detail;
 
 constexpr const char* scene_fixture = "xANM-xMOR-xPLC-1.drft";
 constexpr const char* world_fixture = "world-1.drft";
+constexpr const char* level_fixture = "xBOD-xSHP-xWAY-1.drft";
 
 template <class T>
 std::vector<T> list_of(std::span<const T> values) {
@@ -132,10 +133,40 @@ TEST(Fixtures, TheWorldsChunksReadAsTheyWereWritten) {
     EXPECT_EQ(must(read_moving_lights(fixture.payload("xLIT"))).count, 1U);
 }
 
+TEST(Extensions, TheFrozenBodiesAndMarksReadAlike) {
+    Fixture fixture(level_fixture);
+    const PhysicsRecord physics = list_of(fixture.records<PhysicsRecord>()).at(0);
+    ASSERT_EQ(physics.bodies.size(), 3U);
+    EXPECT_EQ(physics.bodies[0].motion, BodyMotion::animated);
+    EXPECT_EQ(physics.bodies[1].mass, 10);
+    EXPECT_EQ(physics.bodies[1].colliders[0].layer, 2U);
+    EXPECT_EQ(physics.bodies[2].colliders[1].trigger, 7U);
+    EXPECT_EQ(physics.systems[0].name, "props");
+    EXPECT_EQ(physics.materials[0].friction_rule, Combine::average);
+    EXPECT_EQ(physics.joints[0].b.position, (Vec3{-1, 0, 0}));
+    EXPECT_EQ(physics.joints[0].limits[1].axes, 24U);
+    EXPECT_EQ(physics.joints[0].drives[0].damping, 3);
+    const std::vector<ShapeRecord> shapes = list_of(fixture.records<ShapeRecord>());
+    EXPECT_EQ(shapes.at(1).hulls[0].points.size(), 8U);
+    EXPECT_EQ(shapes.at(3).substances[0].name, "steel");
+
+    const NavigationMarks marks = list_of(fixture.records<NavigationMarks>()).at(0);
+    EXPECT_EQ(marks.areas[0].cost, 8);
+    EXPECT_EQ(marks.links[0].to, (Vec3{10.5F, 0, 14}));
+    EXPECT_EQ(marks.blockers[0].half_extents, (Vec3{0.1F, 1, 8}));
+    EXPECT_EQ(std::ranges::max(must(read_navigation_patch(fixture.payload("xNAV"))).areas), 1U);
+
+    const std::span<const PhysicsRecord> records = {&physics, 1};
+    EXPECT_TRUE(fails(check_physics(records, 7, 4), ErrorCode::malformed, "bodies[2].colliders[1].node"));
+    EXPECT_TRUE(fails(check_physics(records, 12, 3), ErrorCode::malformed, "there is no shape 3"));
+}
+
 TEST(Extensions, EveryShorterPayloadIsMalformedAndALaterVersionIsUnsupported) {
-    for (const char* name : {scene_fixture, world_fixture}) {
+    for (const char* name : {scene_fixture, world_fixture, level_fixture}) {
         Fixture fixture(name);
         for (const FourCc code : extension_codes) {
+            // The level's xNAV is whole without its list of areas.
+            if (name == level_fixture && code == NavigationPatch::code) continue;
             if (!fixture.file.find(code) || empty_extension(code).index() == 0) continue;
             const auto read = [&](Bytes payload) {
                 return read_extension(code, payload, fixture.file.table(), fixture.arena);
