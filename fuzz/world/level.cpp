@@ -5,9 +5,9 @@
 #include <drft/world/file_bodies.hpp>
 #include <drft/world/navigation.hpp>
 
-#include <cstdlib>
 #include <bit>
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <vector>
 
@@ -51,8 +51,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     for (; size >= 4; size -= 4, data += 4) {
         const ChunkEntry& entry = *level->table().find(codes[data[0] % std::size(codes)]);
         const std::size_t word = (data[1] + 256U * data[2]) % (entry.size / 4);
-        const std::uint32_t value = data[3] < 128 ? std::bit_cast<std::uint32_t>(numbers[data[3] % std::size(numbers)])
-                                                  : data[3] % 16U - 2;
+        const std::uint32_t value =
+            data[3] < 128 ? std::bit_cast<std::uint32_t>(numbers[data[3] % std::size(numbers)]) : data[3] % 16U - 2;
         std::memcpy(&bytes[entry.offset + 4 * word], &value, 4);
     }
     const Result<AssetFile> file = AssetFile::open(bytes);

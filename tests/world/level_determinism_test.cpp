@@ -22,12 +22,12 @@ TEST(LevelDeterminism, BodiesAndPathsGiveThePinnedBits) {
         const PlayingClip playing[] = {{.seconds = tick / 60.0, .loops = true}};
         must(world.step(1.0 / 60, playing));
     }
-    EXPECT_EQ(world.physics().content_fingerprint(), 0x1U);
+    EXPECT_EQ(world.physics().content_fingerprint(), 416843930153468606U);
 
     must(world.navigation().add_blocker({{{6, 1, 11}, axis_angle({0, 1, 0}, 1)}, {2, 1, 0.5F}}));
     Array<DVec3> corners;
     ASSERT_EQ(must(world.navigation().find_path({14, 0, 2}, {2, 0, 2}, corners)), PathEnd::reached);
-    EXPECT_EQ(Xxh64::of(std::as_bytes(std::span(corners))), 0x2U);
+    EXPECT_EQ(Xxh64::of(std::as_bytes(std::span(corners))), 11703485892236323885U);
 }
 
 TEST(FileBodies, RunningOutOfMemoryLeavesNoBodyBehind) {

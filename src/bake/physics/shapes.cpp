@@ -181,8 +181,12 @@ Status ShapeTable::store_triangles(const SceneShape& shape, const DMat4& stretch
     DRFT_TRY(store_mesh(triangles, record));
     if (!solid) return {};
     DRFT_TRY(context_.charge(triangles.soup.indices.size(), 120, "a collider"));
-    DRFT_TRY_ASSIGN(Decomposition parts, decompose_convex(triangles.soup, {.max_hulls = 32, .tasks = &context_.tasks()}));
-    context_.note(SceneNoteKind::choice, "the mesh of a dynamic body or a trigger collides as %zu convex hulls, which may reach %.2g into empty space", parts.hulls.size(), parts.error + parts.cell_size);
+    DRFT_TRY_ASSIGN(Decomposition parts,
+                    decompose_convex(triangles.soup, {.max_hulls = 32, .tasks = &context_.tasks()}));
+    context_.note(
+        SceneNoteKind::choice,
+        "the mesh of a dynamic body or a trigger collides as %zu convex hulls, which may reach %.2g into empty space",
+        parts.hulls.size(), parts.error + parts.cell_size);
     std::vector<ShapeRecord::Hull> hulls;
     hulls.reserve(parts.hulls.size());
     for (DecomposedHull& hull : parts.hulls) hulls.push_back({0, storage_.keep(std::move(hull.points))});

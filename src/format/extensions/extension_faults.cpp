@@ -49,8 +49,9 @@ private:
 
         const Result<ExtensionContents> contents = read_extension(entry.code, file_.payload(entry), table_, arena_);
         if (contents) return std::visit([&](const auto& held) { return check_contents(held); }, *contents);
-        const bool indispensable =
-            entry.code == Directory::code || entry.code == FarView::code || entry.code == NavigationPatch::code || entry.code == PhysicsRecord::code || entry.code == ShapeRecord::code;
+        const bool indispensable = entry.code == Directory::code || entry.code == FarView::code ||
+                                   entry.code == NavigationPatch::code || entry.code == PhysicsRecord::code ||
+                                   entry.code == ShapeRecord::code;
         return contents.error().code() == ErrorCode::unsupported && !indispensable ? Status() : contents.error();
     }
 

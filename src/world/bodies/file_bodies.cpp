@@ -149,7 +149,8 @@ Result<FileBodies> FileBodies::open(std::span<const Chunk> chunks, Allocator* al
 }
 
 Status FileBodies::add_to(PhysicsWorld& world, const FileBodyOptions& options) {
-    if (bodies_->is_added || !bodies_->members.empty()) return Error(ErrorCode::invalid_argument, "the file's bodies are in a world already");
+    if (bodies_->is_added || !bodies_->members.empty())
+        return Error(ErrorCode::invalid_argument, "the file's bodies are in a world already");
     if (!is_finite(options.pose.position) || !is_finite(options.pose.rotation))
         return Error(ErrorCode::invalid_argument, "the pose of a file's bodies is not finite");
     bodies_->placement = RigidFrame::of(options.pose);

@@ -50,8 +50,7 @@ struct Footprint {
 
 /// The space in which a blocker stops an agent whose feet are there. The ground is known to a seventh of a step, so
 /// one that ends just under it still counts.
-DAabb reach_of(const NavigationBlocker& blocker, const NavigationPatch::Agent& agent) {
-    const DAabb box = blocker_bounds(blocker);
+DAabb reach_of(const DAabb& box, const NavigationPatch::Agent& agent) {
     return {box.min - DVec3{agent.radius, agent.height, agent.radius},
             box.max + DVec3{agent.radius, agent.step / 4, agent.radius}};
 }
@@ -59,18 +58,20 @@ DAabb reach_of(const NavigationBlocker& blocker, const NavigationPatch::Agent& a
 class Carver {
 public:
     Carver(const Patches& patches, Allocator* allocator)
-        : patches_(patches), allocator_(allocator), inner_(allocator), next_(allocator) {}
+        : patches_(patches), allocator_(allocator), closed_(allocator), inner_(allocator), next_(allocator) {
+        for (std::uint32_t i = 0; i < patches.edits.blockers.size(); ++i)
+            if (const Slot<NavigationBlocker>& slot = patches.edits.blockers[i]; slot.is_live && slot.options.closed)
+                has_memory_ &= closed_.push_back({i, blocker_bounds(slot.options)});
+    }
 
     /// Adds the polygon's carving, if any blocker cuts it.
     [[nodiscard]] bool carve(PolygonRef polygon, Array<Carving>& carvings) {
         const NavigationPatch& patch = patches_.find(polygon.patch)->contents;
         std::optional<Carving> carving;
-        for (std::uint32_t i = 0; i < patches_.edits.blockers.size(); ++i) {
-            const Slot<NavigationBlocker>& slot = patches_.edits.blockers[i];
-            if (!slot.is_live || !slot.options.closed) continue;
-            const DAabb reach = reach_of(slot.options, patch.agent);
+        for (const auto& [i, box] : closed_) {
+            const DAabb reach = reach_of(box, patch.agent);
             if (!overlaps(reach, to_double(patch.polygons[polygon.polygon].bounds))) continue;
-            const Footprint footprint(slot.options, patch.agent.radius);
+            const Footprint footprint(patches_.edits.blockers[i].options, patch.agent.radius);
             Carving rest = {polygon, Array<format_detail::IndexRange>(allocator_), Array<Corner>(allocator_)};
             bool is_cut = false;
             for (std::size_t piece = 0; piece < (carving ? carving->pieces.size() : 1); ++piece)
@@ -147,6 +148,7 @@ private:
 
     const Patches& patches_;
     Allocator* allocator_;
+    Array<std::pair<std::uint32_t, DAabb>> closed_; ///< Blockers, with their bounds.
     Array<Corner> inner_, next_;
     bool has_memory_ = true;
 };

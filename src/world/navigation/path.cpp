@@ -169,8 +169,8 @@ private:
         return node.cost + rate * length(goal_.position - node.entry);
     }
 
-    /// Keeps it if it is the most promising way into its face so far. Their costs alone cannot tell, since they enter at
-    /// different points.
+    /// Keeps it if it is the most promising way into its face so far. Their costs alone cannot tell, since they enter
+    /// at different points.
     void relax(const Node& node) {
         has_memory_ = has_memory_ && nodes_.reserve_more(1) && open_.reserve_more(1);
         if (has_memory_ && 2 * nodes_.size() >= table_.size()) {

@@ -72,7 +72,8 @@ Result<NavigationHit> Navigation::cast_ray(DVec3 from, DVec3 to, const PathOptio
                     return;
                 const bool is_absent = patches.find(portal.face.polygon.patch) == nullptr;
                 meets_absent |= is_absent;
-                if (is_absent || (patches.area_of(portal.face) != area && std::isinf(costs[patches.area_of(portal.face)])))
+                if (is_absent ||
+                    (patches.area_of(portal.face) != area && std::isinf(costs[patches.area_of(portal.face)])))
                     return;
                 const Exit its = exit_of(portal.face);
                 if (next && its.strayed <= furthest.strayed) return;
@@ -80,7 +81,8 @@ Result<NavigationHit> Navigation::cast_ray(DVec3 from, DVec3 to, const PathOptio
                 furthest = its;
             });
         }
-        if (!next || tried_count == most_stalls) return meets_absent ? stop(PathEnd::unloaded) : stop(PathEnd::blocked, exit.inward);
+        if (!next || tried_count == most_stalls)
+            return meets_absent ? stop(PathEnd::unloaded) : stop(PathEnd::blocked, exit.inward);
         if (furthest.strayed > exit.strayed) {
             exit = furthest;
             tried_count = 0;

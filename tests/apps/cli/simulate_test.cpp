@@ -21,8 +21,8 @@ std::map<std::string, Pose> simulated(std::vector<std::string> arguments) {
     std::map<std::string, Pose> poses;
     std::istringstream lines(run.out);
     std::string name;
-    for (Pose p; lines >> p.position.x >> p.position.y >> p.position.z >> p.rotation.x >> p.rotation.y >> p.rotation.z >>
-                 p.rotation.w >> name;)
+    for (Pose p; lines >> p.position.x >> p.position.y >> p.position.z >> p.rotation.x >> p.rotation.y >>
+                 p.rotation.z >> p.rotation.w >> name;)
         poses[name] = p;
     return poses;
 }

@@ -11,13 +11,16 @@ namespace {
 
 struct Park {
     explicit Park(Scene scene, std::vector<BakeArea> areas = {}, double region_size = 0)
-        : baked(std::move(scene), {.outline_cells = 0, .region_size = region_size, .navigation = BakeAgent(),
+        : baked(std::move(scene), {.outline_cells = 0,
+                                   .region_size = region_size,
+                                   .navigation = BakeAgent(),
                                    .navigation_areas = std::move(areas)}),
           navigation(must(Navigation::open(baked.file.file(), &allocator))) {}
 
     /// Infinite if it does not get there.
     double distance(DVec3 from, DVec3 to, std::vector<AreaCost> costs = {}) {
-        if (must(navigation.find_path(from, to, path, {.reach = 0.5, .costs = costs, .links = &links})) != PathEnd::reached)
+        if (must(navigation.find_path(from, to, path, {.reach = 0.5, .costs = costs, .links = &links})) !=
+            PathEnd::reached)
             return INFINITY;
         double sum = 0;
         for (std::size_t i = 1; i < path.size(); ++i) sum += length(path[i] - path[i - 1]);
@@ -134,13 +137,15 @@ TEST(NavigationBlockers, AmongManyAPathsLegsAreClearAndARayStopsWhereTheBoxesSay
 /// A lawn, and a roof 3 m up with a ladder to it, a drop from it and a hatch over the ladder's top.
 Scene roof_with_ladder() {
     Scene scene = scene_of({lawn(20), boxes({{{10, 2.8F, 0}, {20, 3, 20}}})});
-    scene.nodes.push_back({.name = "ladder", .translation = {9, 0, 5},
+    scene.nodes.push_back({.name = "ladder",
+                           .translation = {9, 0, 5},
                            .extras = R"({"navLink": "top", "navArea": "climb", "navCost": 2})"});
     scene.nodes.push_back({.name = "top", .translation = {11, 3, 5}});
-    scene.nodes.push_back({.name = "drop", .translation = {11, 3, 15}, .extras = R"({"navLink": "foot", "navOneWay": 1})"});
+    scene.nodes.push_back(
+        {.name = "drop", .translation = {11, 3, 15}, .extras = R"({"navLink": "foot", "navOneWay": 1})"});
     scene.nodes.push_back({.name = "foot", .translation = {8, 0, 15}});
-    scene.nodes.push_back({.name = "hatch", .translation = {11, 3.5, 5}, .scale = {0.5, 0.5, 0.5},
-                           .extras = R"({"navBlocker": true})"});
+    scene.nodes.push_back(
+        {.name = "hatch", .translation = {11, 3.5, 5}, .scale = {0.5, 0.5, 0.5}, .extras = R"({"navBlocker": true})"});
     return scene;
 }
 
@@ -181,7 +186,8 @@ TEST(NavigationBlockers, RunningOutOfMemoryChangesNothing) {
     for (std::size_t allowed = 0;; ++allowed) {
         park.allocator.fail_from = park.allocator.allocations + allowed;
         const Result<BlockerId> added = park.navigation.add_blocker({{{10, 1, 10}}, {1, 1, 3}});
-        ASSERT_EQ(must(park.navigation.cast_ray({2, 0, 10}, {18, 0, 10})).end, added ? PathEnd::blocked : PathEnd::reached);
+        ASSERT_EQ(must(park.navigation.cast_ray({2, 0, 10}, {18, 0, 10})).end,
+                  added ? PathEnd::blocked : PathEnd::reached);
         if (added) break;
         ASSERT_EQ(added.error().code(), ErrorCode::out_of_memory);
     }
@@ -209,7 +215,8 @@ TEST(NavigationLinks, TheyAndBlockersOutlastTheRegionsUnderThem) {
 }
 
 TEST(NavigationMesh, AuthoredCollidersAreGroundAndDynamicOnesAreNot) {
-    Park park(authored(R"({"scale": [20, 1, 20], "translation": [0, -0.5, 0], PHYSICS "collider": {"geometry": {"shape": 0}}}}},
+    Park park(authored(
+        R"({"scale": [20, 1, 20], "translation": [0, -0.5, 0], PHYSICS "collider": {"geometry": {"shape": 0}}}}},
         {"scale": [1, 4, 1], "translation": [0, 0, 5], PHYSICS "collider": {"geometry": {"shape": 0}}}}},
         {"scale": [1, 4, 1], PHYSICS "motion": {}, "collider": {"geometry": {"shape": 0}}}}})"));
     EXPECT_EQ(must(park.navigation.cast_ray({-5, 0, 0}, {5, 0, 0})).end, PathEnd::reached);

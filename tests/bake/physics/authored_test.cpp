@@ -11,7 +11,8 @@ const std::string floor_node = R"({"name": "floor", PHYSICS "collider": {"geomet
 /// A unit cube of 2 kg at the origin that is joined to the world there.
 Scene jointed(const std::string& joint, const std::string& motion = "") {
     return authored(R"({"name": "anchor", PHYSICS "joint": {"connectedNode": 1, "joint": 0}}}},
-        {"name": "cube", PHYSICS "motion": {"mass": 2)" + motion + R"(}, "collider": {"geometry": {"shape": 0}}}}})",
+        {"name": "cube", PHYSICS "motion": {"mass": 2)" +
+                        motion + R"(}, "collider": {"geometry": {"shape": 0}}}}})",
                     R"("physicsJoints": [{)" + joint + "}]");
 }
 
@@ -65,8 +66,9 @@ TEST(AuthoredPhysics, ShapesTakeTheirNodesScaleAndAHitNamesTheNode) {
         {"name": "off", "translation": [20, 1, 0], "scale": [0, 0, 0], PHYSICS "collider": {"geometry": {"shape": 0}}}}},
         {"name": "cart", "translation": [25, 0.5, 0], "children": [7], PHYSICS "motion": {},
             "collider": {"geometry": {"shape": 0}}}}},
-        {"name": "trailer", "translation": [2, 0, 0], PHYSICS "collider": {"geometry": {"shape": 0}}}}})", "",
-        R"(, {"type": "cylinder", "cylinder": {"height": 2, "radiusBottom": 1, "radiusTop": 0}},
+        {"name": "trailer", "translation": [2, 0, 0], PHYSICS "collider": {"geometry": {"shape": 0}}}}})",
+                         "",
+                         R"(, {"type": "cylinder", "cylinder": {"height": 2, "radiusBottom": 1, "radiusTop": 0}},
              {"type": "capsule", "capsule": {"height": 1, "radiusBottom": 0.5, "radiusTop": 0.25}})"));
     stage.run(120);
     EXPECT_NEAR(stage.position("box").y, 1, 0.01);
@@ -98,12 +100,13 @@ TEST(AuthoredPhysics, AConcaveMeshFallsAsHullsAndKeepsItsHollow) {
 }
 
 TEST(AuthoredPhysics, MaterialsCombineByTheDraftsOrder) {
-    Stage stage(authored(R"({PHYSICS "collider": {"geometry": {"shape": 2}, "physicsMaterial": 0}}}},
+    Stage stage(
+        authored(R"({PHYSICS "collider": {"geometry": {"shape": 2}, "physicsMaterial": 0}}}},
         {"name": "averaged", "translation": [0, 0.5, 0], PHYSICS "motion": {"linearVelocity": [3, 0, 0]},
             "collider": {"geometry": {"shape": 0}, "physicsMaterial": 1}}}},
         {"name": "least", "translation": [0, 0.5, 5], PHYSICS "motion": {"linearVelocity": [3, 0, 0]},
             "collider": {"geometry": {"shape": 0}, "physicsMaterial": 2}}}})",
-        R"("physicsMaterials": [{"staticFriction": 0.2, "dynamicFriction": 0.2, "frictionCombine": "minimum"},
+                 R"("physicsMaterials": [{"staticFriction": 0.2, "dynamicFriction": 0.2, "frictionCombine": "minimum"},
             {"frictionCombine": "average"}, {"frictionCombine": "maximum"}])"));
     stage.run(120);
     EXPECT_NEAR(stage.position("averaged").x, 9 / (2 * 0.4 * 9.81), 0.03);
@@ -111,13 +114,14 @@ TEST(AuthoredPhysics, MaterialsCombineByTheDraftsOrder) {
 }
 
 TEST(AuthoredPhysics, EachColliderOfABodyHasItsOwnFilter) {
-    const Scene scene = authored(R"({PHYSICS "collider": {"geometry": {"shape": 2}, "collisionFilter": 0}}}},
+    const Scene scene =
+        authored(R"({PHYSICS "collider": {"geometry": {"shape": 2}, "collisionFilter": 0}}}},
         {"name": "ghost", "translation": [5, 1, 0], PHYSICS "motion": {},
             "collider": {"geometry": {"shape": 0}, "collisionFilter": 1}}}},
         {"name": "tower", "translation": [0, 2, 0], "children": [3], PHYSICS "motion": {"mass": 4},
             "collider": {"geometry": {"shape": 0}}}}},
         {"translation": [0, -1, 0], PHYSICS "collider": {"geometry": {"shape": 0}, "collisionFilter": 2}}}})",
-        R"("collisionFilters": [{"collisionSystems": ["ground"]}, {"notCollideWithSystems": ["ground"]},
+                 R"("collisionFilters": [{"collisionSystems": ["ground"]}, {"notCollideWithSystems": ["ground"]},
             {"collisionSystems": ["mist"], "collideWithSystems": ["mist"]}])");
     Stage stage(scene);
     for (Stage again(stage.exported()); Stage * each : {&stage, &again}) {
@@ -155,9 +159,10 @@ TEST(AuthoredJoints, AHingeTurnsAboutWhicheverAxisIsFreeUpToItsLimit) {
     for (std::size_t axis = 0; axis < 3; ++axis) {
         const auto number = [&](std::size_t after) { return std::to_string((axis + after) % 3); };
         Stage stage(jointed(R"("limits": [{"linearAxes": [0, 1, 2], "max": 0}, {"angularAxes": [)" + number(1) + "," +
-                                number(2) + R"(], "min": 0, "max": 0}, {"angularAxes": [)" + number(0) +
-                                R"(], "min": -0.1, "max": 2.5}], "drives": [{"type": "angular", "mode": "acceleration",
-                                "velocityTarget": 2, "damping": 50, "axis": )" + number(0) + "}]"));
+                            number(2) + R"(], "min": 0, "max": 0}, {"angularAxes": [)" + number(0) +
+                            R"(], "min": -0.1, "max": 2.5}], "drives": [{"type": "angular", "mode": "acceleration",
+                                "velocityTarget": 2, "damping": 50, "axis": )" +
+                            number(0) + "}]"));
         Vec3 direction;
         direction[axis] = 1;
         stage.run(30);
@@ -183,21 +188,26 @@ TEST(AuthoredJoints, SpringsRopesAndConesSettleWhereTheyShould) {
     EXPECT_NEAR(settled(slider + drive + R"("acceleration"}])").position.y, 1 - 0.0981, 2e-3);
     EXPECT_NEAR(settled(slider + R"(, {"linearAxes": [1], "min": -1, "stiffness": 100, "damping": 20}])").position.y,
                 -1 - 2 * 0.0981, 2e-3);
-    EXPECT_NEAR(settled(slider + R"(, {"linearAxes": [1], "min": 0, "max": 0, "stiffness": 100, "damping": 20}])").position.y,
-                -2 * 0.0981, 2e-3);
+    EXPECT_NEAR(
+        settled(slider + R"(, {"linearAxes": [1], "min": 0, "max": 0, "stiffness": 100, "damping": 20}])").position.y,
+        -2 * 0.0981, 2e-3);
     EXPECT_TRUE(is_near(settled(R"("limits": [{"linearAxes": [0, 1, 2], "max": 1.5}])").position, {0, -1.5, 0}, 2e-3));
     // Its centre of mass is out along X, so it droops until the cone round X stops it.
-    EXPECT_NEAR(angle_of(settled(R"("limits": [{"linearAxes": [0, 1, 2], "max": 0}, {"angularAxes": [1, 2], "max": 0.4}])",
-                                 R"(, "centerOfMass": [0.4, 0, 0])").rotation), 0.4, 0.01);
+    EXPECT_NEAR(
+        angle_of(settled(R"("limits": [{"linearAxes": [0, 1, 2], "max": 0}, {"angularAxes": [1, 2], "max": 0.4}])",
+                         R"(, "centerOfMass": [0.4, 0, 0])")
+                     .rotation),
+        0.4, 0.01);
 }
 
 TEST(AuthoredJoints, JointedBodiesPassThroughEachOtherUnlessAsked) {
     for (const std::string collides : {"false", "true"}) {
         Stage stage(authored(R"({PHYSICS "collider": {"geometry": {"shape": 0}},
-                "joint": {"connectedNode": 1, "joint": 0, "enableCollision": )" + collides + R"(}}}},
+                "joint": {"connectedNode": 1, "joint": 0, "enableCollision": )" +
+                                 collides + R"(}}}},
             {"name": "cube", "translation": [0, 1.5, 0], PHYSICS "motion": {}, "collider": {"geometry": {"shape": 0}}}}})",
-            R"("physicsJoints": [{"limits": [{"linearAxes": [1], "min": -2, "max": 2}]}])"),
-            {}, {.pose = {{100, 0, 0}, axis_angle({0, 1, 0}, 1)}});
+                             R"("physicsJoints": [{"limits": [{"linearAxes": [1], "min": -2, "max": 2}]}])"),
+                    {}, {.pose = {{100, 0, 0}, axis_angle({0, 1, 0}, 1)}});
         stage.run(120);
         EXPECT_TRUE(is_near(stage.position("cube"), {100, collides == "true" ? 1.0 : -2.0, 0}, 0.01));
     }
@@ -207,7 +217,8 @@ TEST(AuthoredPhysics, WhatCannotBeHonouredIsReportedAndWhatIsWrongIsRefused) {
     const Baked round(jointed(R"("limits": [{"linearAxes": [0, 1], "max": 1}])"));
     EXPECT_TRUE(round.has_note(SceneNoteKind::dropped, "round shape of a joint's limit"));
     const Baked odd(authored(floor_node + R"({PHYSICS "collider": {"geometry": {"shape": 3}},
-        "joint": {"connectedNode": 0, "joint": 0}}}})", R"("physicsJoints": [{}])", R"(, {"type": "torus"})"));
+        "joint": {"connectedNode": 0, "joint": 0}}}})",
+                             R"("physicsJoints": [{}])", R"(, {"type": "torus"})"));
     EXPECT_TRUE(odd.has_note(SceneNoteKind::dropped, "unknown kind"));
     EXPECT_TRUE(odd.has_note(SceneNoteKind::warning, "a joint does nothing"));
 
@@ -219,8 +230,10 @@ TEST(AuthoredPhysics, WhatCannotBeHonouredIsReportedAndWhatIsWrongIsRefused) {
         }
         return "";
     };
-    EXPECT_TRUE(contains(refusal([] { return authored(R"({PHYSICS "motion": {"mass": -1}}}})"); }), "node 0: \"mass\" is negative"));
-    EXPECT_TRUE(contains(refusal([] { return authored(R"({PHYSICS "collider": {"geometry": {"shape": 7}}}}})"); }), "is 7"));
+    EXPECT_TRUE(contains(refusal([] { return authored(R"({PHYSICS "motion": {"mass": -1}}}})"); }),
+                         "node 0: \"mass\" is negative"));
+    EXPECT_TRUE(
+        contains(refusal([] { return authored(R"({PHYSICS "collider": {"geometry": {"shape": 7}}}}})"); }), "is 7"));
     EXPECT_TRUE(contains(refusal([] { return jointed(R"("limits": [{"linearAxes": [0], "min": 2, "max": 1}])"); }),
                          "physics joint 0: \"min\" is above"));
 }

@@ -6,7 +6,6 @@
 #include "tests/bake/physics/stage.hpp"
 #include "tests/bake/rigs.hpp"
 
-
 namespace drft::test {
 namespace {
 
@@ -22,15 +21,21 @@ Scene yard() {
                    {.name = "deck", .parent = 1, .mesh = 1},
                    {.name = "door", .translation = {10, 0, 4}, .mesh = 2},
                    {.name = "wall", .mesh = 3}};
-    scene.clips = {{"rise", {{1, SceneProperty::translation, SceneInterpolation::linear, {0, 2}, {4, 0, 4, 4, 2, 4}},
-                             {4, SceneProperty::rotation, SceneInterpolation::linear, {0, 2}, {0, 0, 0, 1, 0, 0, 0, -1}}}},
-                   {"swing", {{3, SceneProperty::rotation, SceneInterpolation::linear, {0, 1},
-                               {0, 0, 0, 1, 0, 0.70710678F, 0, 0.70710678F}}}}};
+    scene.clips = {{"rise",
+                    {{1, SceneProperty::translation, SceneInterpolation::linear, {0, 2}, {4, 0, 4, 4, 2, 4}},
+                     {4, SceneProperty::rotation, SceneInterpolation::linear, {0, 2}, {0, 0, 0, 1, 0, 0, 0, -1}}}},
+                   {"swing",
+                    {{3,
+                      SceneProperty::rotation,
+                      SceneInterpolation::linear,
+                      {0, 1},
+                      {0, 0, 0, 1, 0, 0.70710678F, 0, 0.70710678F}}}}};
     return scene;
 }
 
 BodyId add_crate(PhysicsWorld& world, DVec3 position, Vec3 velocity = {}) {
-    return must(world.add_body(must(ConvexShape::box({0.25F, 0.25F, 0.25F})), {.pose = {position}, .linear_velocity = velocity}));
+    return must(world.add_body(must(ConvexShape::box({0.25F, 0.25F, 0.25F})),
+                               {.pose = {position}, .linear_velocity = velocity}));
 }
 
 TEST(MovingNodes, WhatAClipMovesIsABodyAndNotScenery) {
@@ -84,6 +89,14 @@ TEST(MovingNodes, ALiftCarriesACrateAndACharacterAndRollsBack) {
     };
     EXPECT_EQ(replay(), replay());
     EXPECT_NEAR(must(stage.world.state(crate)).pose.position.y, 2.25, 0.01);
+
+    Stage peer(yard(), with_triangles);
+    Array<std::byte> saved;
+    must(stage.world.save(saved));
+    must(peer.world.restore(saved));
+    peer.clips = stage.clips;
+    for (Stage* each : {&stage, &peer}) each->run(20);
+    EXPECT_EQ(peer.world.content_fingerprint(), stage.world.content_fingerprint());
 }
 
 TEST(MovingNodes, AClipThatJumpsThrowsNothing) {
@@ -98,7 +111,8 @@ TEST(MovingNodes, AClipThatJumpsThrowsNothing) {
 
 TEST(MovingNodes, AClipTakesOverADynamicBodyAndGivesItBack) {
     Scene scene = authored(R"({"name": "ball", PHYSICS "motion": {}, "collider": {"geometry": {"shape": 1}}}}})");
-    scene.clips = {{"throw", {{0, SceneProperty::translation, SceneInterpolation::linear, {0, 2}, {0, 0, 0, 2, 0, 0}}}}};
+    scene.clips = {
+        {"throw", {{0, SceneProperty::translation, SceneInterpolation::linear, {0, 2}, {0, 0, 0, 2, 0, 0}}}}};
     Stage stage(std::move(scene));
     stage.clips = {{}};
     stage.run(60);
@@ -153,6 +167,27 @@ TEST(MovingNodes, ALoaderDrawsMeshesAndSkinsWhereTheirBodiesAre) {
     const DAabb fallen = drawn_after_a_fall(std::move(rigged));
     EXPECT_TRUE(is_near(fallen.min, {0, -9.81 / 2, 0}, 0.03));
     EXPECT_TRUE(is_near(fallen.max, {0, -9.81 / 2, 0}, 0.03));
+}
+
+TEST(MovingNodes, APagerDrawsThemWhereTheirBodiesAre) {
+    BakeOptions options = with_triangles;
+    options.region_size = 8;
+    const Baked baked(yard(), options);
+    MemorySource source(baked.sink.bytes());
+    scenes::MemoryBackend backend;
+    StreamedWorld world = must(StreamedWorld::create(source, {.paging = {.backend = &backend}}));
+    const Focus foci[] = {{}};
+    must(world.finish(foci));
+    const PlayingClip risen[] = {{.seconds = 2}};
+    must(world.step(tick, risen));
+    Array<Mat4> matrices;
+    must(world.bodies().pose_nodes(world.physics(), matrices));
+    must(world.pager().pose_nodes(matrices));
+    must(world.finish(foci));
+    world.pager().draw();
+    float top = 0;
+    for (const Part& part : backend.drawn) top = std::max(top, transform_bounds(part.transform, part.bounds).max.y);
+    EXPECT_FLOAT_EQ(top, 2.5F);
 }
 
 Scene icy_yard() {
