@@ -1,4 +1,6 @@
+#include <drft/collide/collider_set_queries.hpp>
 #include <drft/collide/surface_queries.hpp>
+#include <drft/world/file_bodies.hpp>
 #include <drft/world/file_collision.hpp>
 
 #include "scenes/random.hpp"
@@ -147,24 +149,42 @@ TEST(CorpusRays, AgreeWithASearchOfEveryDrawnTriangle) {
         SCOPED_TRACE(name);
         const AssetFile file = must(AssetFile::open(baked(folder, data_path("models/" + name)).c_str()));
         const FileCollision collision = must(FileCollision::open(file.file()));
-        const TriangleMesh& mesh = collision.meshes()[0];
-        ASSERT_EQ(mesh.triangle_count(), std::stoul(row.substr(name.size())));
+        const FileBodies bodies = must(FileBodies::open(file.file()));
+        Array<Collider> colliders;
+        ASSERT_TRUE(colliders.append(collision.colliders()));
+        must(bodies.append_colliders(colliders));
+        const ColliderSet set = must(ColliderSet::create(colliders));
+        std::vector<DVec3> targets; // One in each triangle.
+        DAabb bounds;
+        for (std::uint32_t slot = 0; slot < colliders.size(); ++slot) {
+            const Pose& pose = colliders[slot].pose();
+            const Surface surface = colliders[slot].surface().value();
+            surface.visit_triangles(surface.bounds(), [&](const Triangle& aim) {
+                const Vec3 point = aim.corners[0] * 0.5F + aim.corners[1] * 0.3F + aim.corners[2] * 0.2F;
+                targets.push_back(pose.position + rotate(to_double(pose.rotation), to_double(point)));
+                return true;
+            });
+            bounds = merge(bounds, set.bounds(slot));
+        }
+        ASSERT_EQ(targets.size(), std::stoul(row.substr(name.size())));
+        const auto count = static_cast<std::uint32_t>(targets.size());
         if (!file.asset().skins.empty() ||
             std::ranges::any_of(file.asset().meshes, [](const AssetMesh& part) { return !part.morph.deltas.empty(); }))
             continue; // They collide as posed, and are stored unposed.
         ++models;
 
         const scenes::Triangles drawn = drawn_triangles(file.asset());
-        const double size = length(to_double(extent(mesh.bounds())));
+        const double size = length(extent(bounds));
         scenes::Random random(1);
-        for (std::uint32_t round = 0; round < 12 + 100'000 / (500 + mesh.triangle_count()); ++round) {
-            const Triangle aim = mesh.triangle(random.below(mesh.triangle_count()));
-            const DVec3 target = to_double(aim.corners[0] * 0.5F + aim.corners[1] * 0.3F + aim.corners[2] * 0.2F);
+        for (std::uint32_t round = 0; round < 12 + 100'000 / (500 + count); ++round) {
+            const DVec3 target = targets[random.below(count)];
             const DVec3 back = random.direction() * size;
             const Ray ray = {target + back + random.in_cube(round % 4 == 0 ? size / 4 : 0), back * -2.0};
-            const double ours = cast_ray(mesh, {}, ray).value_or(Hit{2}).fraction;
-            // An instance's matrix rounds differently from the vertices that were placed in double precision.
-            const double margin = file.asset().instances.empty() ? 1e-7 : 1e-2, slack = margin / 100;
+            const auto hit = cast_ray(set, ray);
+            const double ours = hit ? hit->fraction : 2;
+            // An instance's matrix, or a body's pose, rounds differently from vertices placed in double precision.
+            const double margin = file.asset().instances.empty() ? (bodies.empty() ? 1e-7 : 1e-4) : 1e-2,
+                         slack = margin / 100;
             ASSERT_GE(ours, scenes::slow_ray_fraction(drawn, ray.origin, ray.delta, margin).value_or(2) - slack);
             ASSERT_LE(ours, scenes::slow_ray_fraction(drawn, ray.origin, ray.delta, -margin).value_or(2) + slack);
         }
