@@ -171,6 +171,8 @@ Status Viewer::step_world() {
 Result<bool> Viewer::play_bodies(float seconds) {
     if (!has_bodies()) return false;
     StreamedWorld& world = *paged_world_->world;
+    // The bodies arrive as they rest, so the clip starts again with them.
+    if (node_matrices_.empty()) settings.clip_seconds = 0;
     const bool steps = settings.playing && !walk_mode_;
     unstepped_seconds_ = steps ? unstepped_seconds_ + std::min<double>(seconds, longest_frame) : 0;
     for (; unstepped_seconds_ >= tick_seconds; unstepped_seconds_ -= tick_seconds) DRFT_TRY(step_world());
