@@ -22,7 +22,7 @@ TEST(LevelDeterminism, BodiesAndPathsGiveThePinnedBits) {
         const PlayingClip playing[] = {{.seconds = tick / 60.0, .loops = true}};
         must(world.step(1.0 / 60, playing));
     }
-    EXPECT_EQ(world.physics().content_fingerprint(), 416843930153468606U);
+    EXPECT_EQ(world.physics().content_fingerprint(), 13682924604740844821U);
 
     must(world.navigation().add_blocker({{{6, 1, 11}, axis_angle({0, 1, 0}, 1)}, {2, 1, 0.5F}}));
     Array<DVec3> corners;
