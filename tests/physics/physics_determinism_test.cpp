@@ -7,7 +7,7 @@ TEST(PhysicsDeterminism, AChaoticSceneIsPinnedInEitherOrderOfLoading) {
     Chaos forward(64), backward(64, nullptr, true);
     for (Chaos* chaos : {&forward, &backward}) {
         chaos->run(100);
-        EXPECT_EQ(chaos->hash(), 0x7769E3F002D0ACC0U) << std::hex << chaos->hash();
+        EXPECT_EQ(chaos->hash(), 0x956F6E608554BDFCU) << std::hex << chaos->hash();
     }
     EXPECT_EQ(forward.stage.world.content_fingerprint(), backward.stage.world.content_fingerprint());
     forward.run(1);
@@ -23,11 +23,11 @@ TEST(PhysicsDeterminism, AHeapSleepsAtAPinnedStep) {
         stage.add(assorted_parts(i % 2 == 0 ? 1 : 4, random), {.pose = pose});
     }
     while (stage.world.counts().awake_bodies > 0 && stage.world.counts().steps < 1000) stage.run(1);
-    EXPECT_EQ(stage.world.counts().steps, 276U);
-    EXPECT_EQ(stage.world.fingerprint(), 0xE66902EE0B7318C4U) << std::hex << stage.world.fingerprint();
+    EXPECT_EQ(stage.world.counts().steps, 388U);
+    EXPECT_EQ(stage.world.fingerprint(), 0xF271437CEF0776E6U) << std::hex << stage.world.fingerprint();
     Fnv1a hash;
     hash.add(stage.saved());
-    EXPECT_EQ(hash.value(), 0x12BF15420EB747D4U) << std::hex << hash.value();
+    EXPECT_EQ(hash.value(), 0x3E641EBF218C2B8EU) << std::hex << hash.value();
 }
 
 } // namespace

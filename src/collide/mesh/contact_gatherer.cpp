@@ -12,10 +12,10 @@
 #include "base/internal/hash.hpp"
 #include "collide/internal/facet.hpp"
 #include "collide/internal/obstacles.hpp"
+#include "collide/internal/shape_measures.hpp"
 #include "collide/internal/support.hpp"
 #include "collide/mesh/manifold_reduction.hpp"
 #include "collide/mesh/nearest_triangles.hpp"
-#include "collide/mesh/shape_measures.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -9,7 +9,7 @@
 
 #include "collide/mesh/manifold_reduction.hpp"
 
-#include "collide/mesh/shape_measures.hpp"
+#include "collide/internal/shape_measures.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -8,7 +8,7 @@
 #include "collide/mesh/nearest_triangles.hpp"
 
 #include "collide/internal/narrow_phase.hpp"
-#include "collide/mesh/shape_measures.hpp"
+#include "collide/internal/shape_measures.hpp"
 
 #include <algorithm>
 

@@ -7,7 +7,7 @@
 
 #include "collide/internal/facet.hpp"
 #include "collide/internal/obstacles.hpp"
-#include "collide/mesh/shape_measures.hpp"
+#include "collide/internal/shape_measures.hpp"
 #include "physics/world/world.hpp"
 
 #include <bit>

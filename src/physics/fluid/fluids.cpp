@@ -10,7 +10,7 @@
 #include "physics/world/world.hpp"
 
 #include "base/internal/try.hpp"
-#include "collide/mesh/shape_measures.hpp"
+#include "collide/internal/shape_measures.hpp"
 
 namespace drft {
 

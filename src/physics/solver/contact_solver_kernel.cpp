@@ -29,6 +29,9 @@ constexpr float least_twist_arm = 0.02F;
 /// A steady load is at most so many times the last step's, and so many of its island's weights. The next step starts
 /// from that, and this share of the rest.
 constexpr float steady_growth = 1.5F, steady_weights = 2, kept_impact = 0.02F;
+/// The points of a manifold that meets faster than the first are swept until they agree to the second, in m/s.
+constexpr float landing_speed = 1, settled_speed = 0.05F;
+constexpr int max_landing_sweeps = 8;
 
 /// The angular part of a row: r x d for each body, and its inverse inertia times that.
 struct AngularJacobian {
@@ -81,7 +84,7 @@ struct RollingRow {
 struct Constraint {
     std::uint32_t a[batch_width], b[batch_width];
     unsigned point_count, movable_a, movable_b;
-    bool bouncy, jointed, has_belts, resists_rolling, slides;
+    bool bouncy, jointed, has_belts, resists_rolling, slides, lands;
     F inverse_mass_a, inverse_mass_b, friction, bias_rate, mass_scale, impulse_scale, push_speed, thickness;
     V normal, twist_a, twist_b;
     F twist_mass, twist_impulse, steady_impulse, leak;
@@ -281,6 +284,7 @@ void prepare(const ContactWork& work, const ContactBatch& given, Constraint& bat
         row.first_speed = select(row.mass > 0.0F, parting + row.angular.speed(a, b), zero());
         batch.approach_speed = max(-row.first_speed, batch.approach_speed);
     }
+    batch.lands = batch.point_count > 1 && any(batch.approach_speed > landing_speed);
     if (!batch.bouncy) return;
     const F closing =
         dot(normal.v, gather(Indexed(work.bodies.dynamics, batch.a, offsetof(Dynamics, acceleration))).v -
@@ -326,11 +330,13 @@ DRFT_INLINE void measure_separations(Constraint& batch, const Motion* motions) {
     batch.sinking = sinking;
 }
 
-template <bool Biased>
-DRFT_INLINE void solve_normals(Constraint& batch, const SubstepSettings& settings, Velocity& a, Velocity& b) {
+/// One sweep over the points. Where `Settling`, it is over these lanes alone, and leaves those that need another.
+template <bool Biased, bool Settling>
+DRFT_INLINE void sweep_normals(Constraint& batch, const SubstepSettings& settings, Velocity& a, Velocity& b,
+                               F::Mask& lanes) {
     const F inverse_mass = batch.inverse_mass_a + batch.inverse_mass_b, rate = F::splat(1 / settings.substep);
     const F parting = dot(batch.normal, b.linear - a.linear);
-    F added = zero();
+    F added = zero(), unsettled = zero();
     for (unsigned i = 0; i < batch.point_count; ++i) {
         PointRow& row = batch.points[Biased ? i : batch.point_count - 1 - i];
         const F speed = (parting + added * inverse_mass) + row.angular.speed(a, b);
@@ -346,13 +352,25 @@ DRFT_INLINE void solve_normals(Constraint& batch, const SubstepSettings& setting
         } else {
             impulse = max(row.impulse - row.mass * (speed + max(row.separation, zero()) * rate), zero());
         }
+        if constexpr (Settling) impulse = select(lanes, impulse, row.impulse);
         const F change = impulse - row.impulse;
+        if constexpr (Settling) unsettled += select(abs(change) > row.mass * settled_speed, F::splat(1), zero());
         row.impulse = impulse;
         row.angular.push(change, a, b);
         added += change;
         if constexpr (!Biased) row.peak = max(row.peak, impulse);
     }
     batch.push(batch.normal * added, a, b);
+    if constexpr (Settling) lanes = (unsettled > 1.0F) & (batch.approach_speed > landing_speed);
+}
+
+template <bool Biased>
+DRFT_INLINE void solve_normals(Constraint& batch, const SubstepSettings& settings, Velocity& a, Velocity& b) {
+    F::Mask lanes = zero() < 1.0F;
+    if (!batch.lands) return sweep_normals<Biased, false>(batch, settings, a, b, lanes);
+    // One sweep gives most of a blow to the first corner, and friction would turn that spin into a kick sideways.
+    for (int sweep = 0; sweep < max_landing_sweeps && any(lanes); ++sweep)
+        sweep_normals<Biased, true>(batch, settings, a, b, lanes);
 }
 
 DRFT_INLINE void solve_twist(Constraint& batch, Velocity& a, Velocity& b) {

@@ -219,6 +219,7 @@ struct SolverBodies {
 };
 
 DRFT_INLINE void fetch_ahead(const void* start, std::size_t bytes) {
+    if (start == nullptr) return;
     for (std::size_t at = 0; at < bytes; at += 64) __builtin_prefetch(static_cast<const char*>(start) + at);
 }
 

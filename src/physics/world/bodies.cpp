@@ -301,13 +301,13 @@ Result<BodyId> PhysicsWorld::add_body(std::span<const BodyPart> parts, const Bod
         *world_, parts.size(), [&](std::size_t i) { return parts[i]; }, options);
 }
 
-Result<BodyId> PhysicsWorld::add_body(Surface surface, const BodyOptions& given) {
-    BodyOptions options = given;
+Result<BodyId> PhysicsWorld::add_body(Surface surface, const BodyOptions& options) {
+    BodyOptions meant = options;
     // Dynamic is what options say when they say nothing.
-    if (options.kind == BodyKind::dynamic) options.kind = BodyKind::fixed;
-    DRFT_TRY(check(*world_, options));
-    DRFT_TRY_ASSIGN(Geometry geometry, make_geometry(*world_, surface, options));
-    return add(*world_, options, std::move(geometry));
+    if (meant.kind == BodyKind::dynamic) meant.kind = BodyKind::fixed;
+    DRFT_TRY(check(*world_, meant));
+    DRFT_TRY_ASSIGN(Geometry geometry, make_geometry(*world_, surface, meant));
+    return add(*world_, meant, std::move(geometry));
 }
 
 Status PhysicsWorld::remove_body(BodyId body_id) {

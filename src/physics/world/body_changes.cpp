@@ -212,14 +212,14 @@ Status PhysicsWorld::set_enabled(BodyId body, bool enabled) {
     return change(*world_, body, Remeasure::no, [&](BodyOptions& options) { options.enabled = enabled; });
 }
 
-Status PhysicsWorld::move_to(BodyId id, const Pose& target, double seconds) {
+Status PhysicsWorld::move_to(BodyId body_id, const Pose& target, double seconds) {
     DRFT_TRY(check_idle(*world_));
-    DRFT_TRY(check_body(*world_, id));
+    DRFT_TRY(check_body(*world_, body_id));
     DRFT_TRY(check(target, "a target"));
-    Body& body = world_->bodies[id.index];
+    Body& body = world_->bodies[body_id.index];
     if (body.kind != BodyKind::kinematic)
         return Error(ErrorCode::invalid_argument, "only a kinematic body moves to a target, and body %u is not",
-                     id.index);
+                     body_id.index);
     if (!(seconds >= 1e-6 && seconds <= max_magnitude))
         return Error(ErrorCode::invalid_argument, "the time to a target is %g s; it must be from 1e-06 to 1e+09",
                      seconds);
@@ -231,10 +231,10 @@ Status PhysicsWorld::move_to(BodyId id, const Pose& target, double seconds) {
     const double angle = length(axis) > 2e-7 ? 2 * arc_tangent(length(axis), __builtin_fabs(turn.w)) : 0;
     const DVec3 way = length(centre - body.centre) > 1e-7 * (1 + body.geometry.reach) ? centre - body.centre : DVec3{};
     if (way == DVec3{} && angle == 0 && !body.is_awake()) return {};
-    DRFT_TRY(set_velocity(id, to_float(way / seconds), to_float(normalize(axis) * (angle / seconds))));
+    DRFT_TRY(set_velocity(body_id, to_float(way / seconds), to_float(normalize(axis) * (angle / seconds))));
     body.seconds_to_target = seconds;
     body.target = way != DVec3{} || angle != 0 ? target.position : body.pose.position;
-    mark_fresh(*world_, id.index);
+    mark_fresh(*world_, body_id.index);
     return {};
 }
 

@@ -5,7 +5,7 @@
 namespace drft::test {
 namespace {
 
-constexpr std::uint64_t pinned = 0x4E292C2312DC335C;
+constexpr std::uint64_t pinned = 0x38FC9879E8A9510D;
 
 /// A pen with a slope, steps, a turntable and loose crates.
 void build_pen(Walker& walker) {

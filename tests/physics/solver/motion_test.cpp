@@ -274,6 +274,21 @@ TEST(Restitution, ABallAndAFlatBoxReboundByItsSquare) {
     }
 }
 
+TEST(Landing, ABoxThatLandsFlatStaysWhereItLands) {
+    for (const Vec3 half : {Vec3{0.5F, 1.5F, 0.5F}, Vec3{0.5F, 0.5F, 0.5F}, Vec3{1, 0.1F, 0.4F}}) {
+        for (int i = 0; i < 5; ++i) {
+            Stage stage;
+            stage.add_floor();
+            const BodyId box = stage.add(box_shape(half.x, half.y, half.z), {.pose = {{0, 3 + 0.7 * i, 0}}});
+            for (int step = 0; step < 90; ++step) {
+                stage.run(1);
+                const Vec3 velocity = stage.state(box).linear_velocity;
+                ASSERT_LT(length(Vec3{velocity.x, 0, velocity.z}), 0.1F) << half.y << ' ' << i;
+            }
+        }
+    }
+}
+
 TEST(Kinematic, MovesByItsVelocityAndCarriesItsLoad) {
     Stage stage;
     const BodyId platform = stage.add(box_shape(3, 0.5F, 3), {.kind = BodyKind::kinematic, .pose = {{0, -0.5, 0}}});
