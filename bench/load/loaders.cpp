@@ -60,8 +60,9 @@ Load timed_load(const std::string& loader, const std::string& path, bool touch) 
     tinygltf::Model model;
     std::uint32_t sum = 0;
     const double seconds = wall_seconds([&] {
-        if (loader == "verified") {
-            verified = must(AssetFile::open(path.c_str()));
+        if (loader == "read" || loader == "mapped") {
+            verified = must(loader == "read" ? AssetFile::open(path.c_str())
+                                             : AssetFile::open(must(MappedFile::open(path.c_str()))));
             for (const AssetMesh& mesh : touch ? verified->asset().meshes : std::span<const AssetMesh>())
                 sum += sum_of_arrays(mesh.arrays);
         } else if (loader == "lazy") {

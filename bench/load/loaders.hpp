@@ -18,7 +18,7 @@ struct Load {
 };
 
 /// Timed from the path until the arrays are ready, or with `touch` until each has been summed. The loader is
-/// "verified", "lazy", "floor", "cgltf", "cgltf_unchecked", "tinygltf" or "assimp".
+/// "mapped", "read", "lazy", "floor", "cgltf", "cgltf_unchecked", "tinygltf" or "assimp".
 Load timed_load(const std::string& loader, const std::string& path, bool touch);
 
 } // namespace drft::bench

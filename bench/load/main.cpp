@@ -182,8 +182,8 @@ void measure_growth(const Report& report, const char* metric, std::span<const Te
     const scenes::ScratchFolder folder;
     report.add(metric, "ms",
                best_of(5, Better::lower,
-                       {fresh("ours", "verified", folder.write("all.drft", text_of(container_of(tiles, count, false)))),
-                        fresh("a_tenth", "verified",
+                       {fresh("ours", "mapped", folder.write("all.drft", text_of(container_of(tiles, count, false)))),
+                        fresh("a_tenth", "mapped",
                               folder.write("tenth.drft", text_of(container_of(tiles, count / 10, false))))}));
 }
 
@@ -206,10 +206,12 @@ void run(const Report& report) {
                 contenders.push_back(fresh(peer, peer, glb, our_sum ? std::optional(touched_sum) : std::nullopt));
         report.add(metric, "ms", best_of(21, Better::lower, contenders));
     };
-    measure("open_quantised", "verified", baked, {"cgltf", "cgltf_unchecked", "floor", "tinygltf", "assimp"});
-    measure("touched_quantised", "verified", baked, {"cgltf", "floor"}, decoded_sum(baked, tiles));
-    measure("open", "verified", plain, {"cgltf", "cgltf_unchecked", "floor", "tinygltf"});
-    measure("touched", "verified", plain, {"cgltf", "floor", "tinygltf"}, touched_sum);
+    measure("open_quantised", "mapped", baked, {"cgltf", "cgltf_unchecked", "floor", "tinygltf", "assimp"});
+    measure("touched_quantised", "mapped", baked, {"cgltf", "floor"}, decoded_sum(baked, tiles));
+    measure("open", "mapped", plain, {"cgltf", "cgltf_unchecked", "floor", "tinygltf"});
+    measure("touched", "mapped", plain, {"cgltf", "floor", "tinygltf"}, touched_sum);
+    measure("open_quantised_by_path", "read", baked, {"cgltf", "floor", "tinygltf"});
+    measure("open_by_path", "read", plain, {"cgltf", "floor", "tinygltf"});
     measure("open_lazy", "lazy", plain, {"cgltf_unchecked", "floor"});
     if (report.wants("decode")) measure_decoding(report, tiles);
 

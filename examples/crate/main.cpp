@@ -33,7 +33,7 @@ int main(int argument_count, char** arguments) {
         drft::write_asset({.head = {.name = "crate"}, .meshes = meshes, .extensions = extensions}, path);
     if (!written) return report(written.error());
 
-    // Every rule has been checked, and the arrays point into the mapped file.
+    // Every rule has been checked, and the arrays point into the file's bytes.
     const drft::Result<drft::AssetFile> file = drft::AssetFile::open(path);
     if (!file) return report(file.error());
     const drft::Asset& asset = file->asset();

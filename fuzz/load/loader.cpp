@@ -1,6 +1,7 @@
 // Any bytes end a load, keep every upload within its buffer, and leave nothing behind.
 
 #include "scenes/memory_backend.hpp"
+#include "without_hashes.hpp"
 
 #include <drft/load/loader.hpp>
 
@@ -8,7 +9,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     using namespace drft;
     scenes::MemoryBackend backend;
     backend.offered.block_formats = backend.offered.srgb_block_formats = 0xFF;
-    MemorySource source(std::as_bytes(std::span(data, size)));
+    const std::string file = without_hashes(data, size);
+    MemorySource source(std::as_bytes(std::span(file)));
     Result<Loader> loader = Loader::create(backend, {.texture_preview = 2, .limits = {.max_decoded_bytes = 1 << 22}});
     loader->load(source, Fit{});
     static_cast<void>(loader->finish());

@@ -1,16 +1,13 @@
 // Any bytes let a world settle or fail, keep every draw within its buffers, and leave nothing behind.
 
 #include "scenes/memory_backend.hpp"
+#include "without_hashes.hpp"
 
 #include <drft/world/streamed_world.hpp>
 
-#include <string>
-
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using namespace drft;
-    // The hashes would stop nearly every mutation at the door.
-    std::string file(reinterpret_cast<const char*>(data), size);
-    if (const std::size_t at = file.find("xSUM"); at != file.npos) file[at + 1] = 's';
+    const std::string file = without_hashes(data, size);
     MemorySource source(std::as_bytes(std::span(file)));
     scenes::MemoryBackend backend;
     {

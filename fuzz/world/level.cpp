@@ -55,7 +55,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
             data[3] < 128 ? std::bit_cast<std::uint32_t>(numbers[data[3] % std::size(numbers)]) : data[3] % 16U - 2;
         std::memcpy(&bytes[entry.offset + 4 * word], &value, 4);
     }
-    const Result<AssetFile> file = AssetFile::open(bytes);
+    const Result<AssetFile> file = AssetFile::open(bytes, {.checksums = false});
     if (!file) return 0;
     play(file->file());
     search(file->file());

@@ -1,5 +1,7 @@
 #include "base/internal/platform.hpp"
 
+#include "base/internal/try.hpp"
+
 #include <algorithm>
 #include <cerrno>
 #include <climits>
@@ -25,17 +27,23 @@ Error read_failure(const char* path, int error_number) {
             missing ? "there is no such file" : std::strerror(error_number)};
 }
 
-Result<Bytes> map_descriptor(const char* path, int descriptor) {
-    struct stat status = {};
-    if (fstat(descriptor, &status) != 0) return read_failure(path, errno);
-    if (!S_ISREG(status.st_mode))
-        return Error(ErrorCode::io, "cannot read %s: it is %s, not a file", Quoted(path).c_str(),
-                     S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");
-    const auto size = static_cast<std::size_t>(status.st_size);
-    if (size == 0) return Bytes();
-    const void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (mapping == MAP_FAILED) return read_failure(path, errno);
-    return Bytes(static_cast<const std::byte*>(mapping), size);
+/// Fills `status`, and returns the descriptor.
+Result<int> open_regular_file(const char* path, struct stat& status) {
+    // Without O_NONBLOCK, opening a pipe would wait for a writer.
+    const int descriptor = ::open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) return read_failure(path, errno);
+    const int error_number = fstat(descriptor, &status) != 0 ? errno : 0;
+    if (error_number == 0 && S_ISREG(status.st_mode)) return descriptor;
+    close(descriptor);
+    if (error_number != 0) return read_failure(path, error_number);
+    return Error(ErrorCode::io, "cannot read %s: it is %s, not a file", Quoted(path).c_str(),
+                 S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");
+}
+
+/// In nanoseconds. The time of its last change of status would also move when another file is renamed over it.
+std::uint64_t time_of_writing(const struct stat& status) {
+    return static_cast<std::uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 +
+           static_cast<std::uint64_t>(status.st_mtim.tv_nsec);
 }
 
 /// How much of `path` names its folder, the last slash included.
@@ -63,12 +71,14 @@ void deallocate(void* block) {
 }
 
 Result<Bytes> map_file(const char* path) {
-    // Without O_NONBLOCK, opening a pipe would wait for a writer.
-    const int descriptor = ::open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) return read_failure(path, errno);
-    Result<Bytes> mapping = map_descriptor(path, descriptor);
+    struct stat status = {};
+    DRFT_TRY_ASSIGN(const int descriptor, open_regular_file(path, status));
+    const auto size = static_cast<std::size_t>(status.st_size);
+    const void* mapping = size != 0 ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : nullptr;
+    const int error_number = errno;
     close(descriptor);
-    return mapping;
+    if (mapping == MAP_FAILED) return read_failure(path, error_number);
+    return Bytes(static_cast<const std::byte*>(mapping), size);
 }
 
 void unmap_file(Bytes mapping) {
@@ -82,6 +92,40 @@ void page_out(Bytes mapping, Bytes part) {
     const std::size_t begin = offset < run ? 0 : offset / run * run - run;
     const std::size_t end = std::min(offset + part.size() + run, mapping.size());
     if (!part.empty()) madvise(const_cast<std::byte*>(mapping.data()) + begin, end - begin, MADV_DONTNEED);
+}
+
+Status ReadableFile::open(const char* path) {
+    close();
+    struct stat status = {};
+    DRFT_TRY_ASSIGN(descriptor_, open_regular_file(path, status));
+    size_ = static_cast<std::uint64_t>(status.st_size);
+    written_at_ = time_of_writing(status);
+    return {};
+}
+
+void ReadableFile::close() {
+    if (is_open()) ::close(std::exchange(descriptor_, -1));
+}
+
+Result<std::size_t> ReadableFile::read(std::uint64_t offset, std::span<std::byte> into) const {
+    std::size_t done = 0;
+    while (done < into.size()) {
+        const ssize_t count = pread(descriptor_, &into[done], into.size() - done, static_cast<off_t>(offset + done));
+        if (count == 0) break;
+        if (count < 0 && errno != EINTR) return Error(ErrorCode::io, "cannot read it: %s", std::strerror(errno));
+        done += count > 0 ? static_cast<std::size_t>(count) : 0;
+    }
+    return done;
+}
+
+bool ReadableFile::changed() const {
+    struct stat status = {};
+    return fstat(descriptor_, &status) != 0 || static_cast<std::uint64_t>(status.st_size) != size_ ||
+           time_of_writing(status) != written_at_;
+}
+
+Error changed_while_open() {
+    return {ErrorCode::io, "the file was replaced while it was in use; open it again"};
 }
 
 PendingFile::~PendingFile() {
@@ -153,6 +197,8 @@ Status PendingFile::publish() {
         std::snprintf(self, sizeof self, "/proc/self/fd/%d", file.descriptor_);
         return linkat(AT_FDCWD, self, AT_FDCWD, file.temporary_, AT_SYMLINK_FOLLOW) == 0;
     };
+    // Otherwise the name may reach the disk before the bytes do. Some file systems have no means to sync.
+    if (!direct_ && fsync(descriptor_) != 0 && errno != EINVAL && errno != ENOTSUP) return failure(errno);
     if (!direct_ && temporary_[0] == 0 && !name_temporary(link_nameless)) return failure(errno);
     if (close(std::exchange(descriptor_, -1)) != 0) return failure(errno);
     if (!direct_ && std::rename(temporary_, path_) != 0) return failure(errno);

@@ -54,7 +54,7 @@ public:
             return named(path, read_best(*bundle, 0));
         }
         // The user named this file, so it may be a link to anywhere; its references may be beside either end.
-        DRFT_TRY_ASSIGN(SourceFile file, map_source(path));
+        DRFT_TRY_ASSIGN(SourceFile file, read_source(path));
         files_.push_back(path);
         std::vector<std::string> folders = {folder_of(path).empty() ? "." : std::string(folder_of(path))};
         if (const std::optional<std::string> real = real_path(path)) folders.emplace_back(folder_of(*real));

@@ -12,11 +12,12 @@ Result<LevelMaterials> LevelMaterials::create(const LazyFile& file, const FileCo
     LevelMaterials materials(collision, set, allocator);
     const ChunkEntry* const entry = file.table().find("SUBS");
     // The triangles in REGN have no materials.
-    if (entry == nullptr || !file.find(format_detail::collision_mesh_code)) return materials;
+    if (entry == nullptr || file.table().count(format_detail::collision_mesh_code) == 0) return materials;
     DRFT_TRY_ASSIGN(const Chunk chunk, file.read(*entry));
     std::optional<format_detail::Directory> directory;
-    if (const std::optional<Bytes> payload = file.find(format_detail::Directory::code)) {
-        DRFT_TRY_ASSIGN(directory, format_detail::read_directory(*payload, file.table()));
+    if (const ChunkEntry* listed = file.table().find(format_detail::Directory::code)) {
+        DRFT_TRY_ASSIGN(const Bytes payload, file.read_payload(*listed));
+        DRFT_TRY_ASSIGN(directory, format_detail::read_directory(payload, file.table()));
     }
     const auto ordinal_of = [&](std::uint16_t number) -> std::optional<std::uint32_t> {
         if (!directory) return number;

@@ -13,7 +13,8 @@
 namespace drft::test {
 namespace {
 
-const ReadOptions small_limits = {.limits = {.max_decoded_bytes = 1 << 20}};
+// The hashes would stop nearly every mutation at the door.
+const ReadOptions small_limits = {.limits = {.max_decoded_bytes = 1 << 20}, .checksums = false};
 
 void require(bool holds, const char* promise) {
     if (!holds) throw std::logic_error(promise);

@@ -231,7 +231,8 @@ TEST_F(Paging, AReplacedFileIsNeverMixedIn) {
     std::string altered = original;
     altered[entry_of(original, "xCOL", 15).offset + 56] ^= 1;
     MemorySink rewritten;
-    must(write_asset(must(AssetFile::open(bytes_of(altered), {}, {.meshes = false})).asset(), rewritten));
+    must(write_asset(must(AssetFile::open(bytes_of(altered), {.checksums = false}, {.meshes = false})).asset(),
+                     rewritten));
     options.paging.backend = nullptr;
     for (const std::string_view replacement : {text_of(rewritten.bytes()), std::string_view("gone")}) {
         source.file = original;

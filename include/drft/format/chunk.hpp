@@ -6,6 +6,7 @@
 #include <drft/format/asset.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <variant>
 
 // The parts that every reader is made of. Use them directly to fetch a file piece by piece.
@@ -18,6 +19,9 @@ struct ReadOptions {
     /// Codes of the caller's own, which do not refuse the file when they are marked as required. Read only while the
     /// call that takes these options runs.
     std::span<const FourCc> known_codes = {};
+    /// Whether each chunk that is read is checked against the file's hashes, if it has any. By default it is, except in
+    /// a `MappedFile`.
+    std::optional<bool> checksums = {};
 };
 
 struct FormatVersion {
@@ -121,8 +125,9 @@ class ChunkTable {
 public:
     static constexpr std::size_t header_bytes = 32;
 
-    /// From the header, how many of the file's first bytes `read` needs.
-    static Result<std::uint32_t> needed_bytes(Bytes header);
+    /// From the file's first bytes, at least the header, how many of them `read` should be given. Fetch that many and
+    /// ask again until the answer stays: the table alone can be read, but the hashes lie just behind it.
+    static Result<std::uint32_t> needed_bytes(Bytes file_start);
     static Result<ChunkTable> read(Bytes file_start, const ReadOptions& options = {});
 
     FormatVersion version() const { return version_; }
@@ -134,10 +139,14 @@ public:
     /// How many ordinals `find` has for that code.
     std::uint32_t count(FourCc code) const;
 
-    /// Checks one entry's payload, and the ordinals in it. The rules that join two chunks are left out.
+    /// Whether `read_chunk` checks hashes: the file has them, `read` was given them, and they were not turned off.
+    bool has_checksums() const { return !checksums_.empty(); }
+
+    /// Checks one entry's payload: its hash, its layout and its ordinals. The rules that join two chunks are left out.
     Result<Chunk> read_chunk(const ChunkEntry& entry, Bytes payload) const;
 
 private:
+    friend struct format_detail::ChunkFactory;
     ChunkTable() = default;
 
     FormatVersion version_;
@@ -145,6 +154,7 @@ private:
     Limits limits_;
     Array<ChunkEntry> entries_;
     Array<std::uint64_t> by_code_;
+    Array<std::byte> checksums_;
 };
 
 } // namespace drft

@@ -7,9 +7,16 @@
 
 #include <optional>
 
-// Both files here map a path or borrow the caller's bytes, which must then outlive them and stay unchanged. Bytes that
-// do not lie at a multiple of 4 are copied. Views stay valid when a file is moved, and const functions may run on any
-// threads at once.
+// Both files here open one of three things:
+//
+// | Given         | Its bytes                                                                | Hashes      |
+// |---------------|--------------------------------------------------------------------------|-------------|
+// | A path        | Are read into memory of their own. If the file changes, reading fails    | Are checked |
+// | `Bytes`       | Are borrowed, and must outlive them unchanged                            | Are checked |
+// | `MappedFile`  | Are used where they lie, and the file must not change while it is mapped | On request  |
+//
+// Bytes that do not lie at a multiple of 4 are copied. Views stay valid until the file is destroyed, also when it is
+// moved, and const functions may run on any threads at once.
 
 namespace drft {
 
@@ -20,13 +27,17 @@ class LazyFile {
 public:
     static Result<LazyFile> open(const char* path, const ReadOptions& options = {});
     static Result<LazyFile> open(Bytes bytes, const ReadOptions& options = {});
+    static Result<LazyFile> open(MappedFile file, const ReadOptions& options = {});
 
-    Bytes bytes() const;
     const ChunkTable& table() const;
-    /// Of one of the table's entries: within the file, and otherwise unchecked.
+    /// Of one of the table's entries, with its hash checked and its layout not. What is read from a path is kept.
+    Result<Bytes> read_payload(const ChunkEntry& entry) const;
+    /// The same, but empty where that fails.
     Bytes payload(const ChunkEntry& entry) const;
-    /// The payload of `table().find(code, ordinal)`.
+    /// The `payload` of `table().find(code, ordinal)`.
     std::optional<Bytes> find(FourCc code, std::uint32_t ordinal = 0) const;
+    /// The whole file, unchecked. From a path this reads all of it, and is empty if that fails.
+    Bytes bytes() const;
 
     /// Checks one of the table's entries, each time that it is called.
     Result<Chunk> read(const ChunkEntry& entry) const;
@@ -52,6 +63,7 @@ class AssetFile {
 public:
     static Result<AssetFile> open(const char* path, const ReadOptions& options = {}, const DecodeOptions& decode = {});
     static Result<AssetFile> open(Bytes bytes, const ReadOptions& options = {}, const DecodeOptions& decode = {});
+    static Result<AssetFile> open(MappedFile file, const ReadOptions& options = {}, const DecodeOptions& decode = {});
     static Result<AssetFile> open(LazyFile file, const DecodeOptions& decode = {});
 
     const Asset& asset() const;

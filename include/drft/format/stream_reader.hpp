@@ -6,10 +6,6 @@
 
 namespace drft {
 
-namespace format_detail {
-class ChunkOpener;
-} // namespace format_detail
-
 /// Called on the pushing thread. An error stops the stream, and `push` returns it.
 class StreamHandler {
 public:
@@ -41,7 +37,6 @@ public:
     std::uint64_t total_bytes() const;
 
 private:
-    friend class format_detail::ChunkOpener;
     struct State;
     StreamReader() = default;
 

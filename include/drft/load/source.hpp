@@ -72,6 +72,8 @@ public:
     virtual void poll(RangeReceiver& /*receiver*/) {}
     /// Whether two answers have shown signs of coming from different versions of the file.
     virtual bool changed() const { return false; }
+    /// Whether `poll` answers every request at once, as a disk does.
+    virtual bool is_local() const { return false; }
 
     RangeSource* ranges() final { return this; }
 
@@ -90,22 +92,35 @@ private:
     Bytes whole_, left_;
 };
 
-/// Maps a file when it is first used, and unmaps it at `close`. Until then replace the file only by renaming another
-/// over it, as the baker does: see `MappedFile`.
+/// A file on a disk, which is opened when it is first used and let go at `close`.
 class FileSource final : public RangeSource {
 public:
+    /// Reads what is asked for. If the file is written over meanwhile, the load ends with an error.
     explicit FileSource(const char* path, Allocator* allocator = nullptr);
+    /// Lets a pager use chunks where they lie. The file must not change while it is mapped.
+    explicit FileSource(MappedFile file);
+
     Result<Arrival> read(std::size_t most) override;
+    void wait(double seconds) override;
     void close() override;
-    const char* name() const override { return name_.c_str(); }
+    const char* name() const override { return path_.empty() ? "" : name_.c_str(); }
     Result<std::optional<Bytes>> map() override;
     void release(Bytes part) override;
+    Status request(std::uint32_t tag, std::uint64_t offset, std::uint64_t size) override;
+    void cancel(std::uint32_t tag) override;
+    void poll(RangeReceiver& receiver) override;
+    bool changed() const override;
+    bool is_local() const override { return true; }
 
 private:
+    struct Reader;
+    Status open();
+
     Array<char> path_;
     Quoted name_;
-    std::optional<MappedFile> file_;
-    MemorySource bytes_;
+    Owned<Reader> reader_;
+    std::optional<MappedFile> mapping_;
+    MemorySource mapped_bytes_;
 };
 
 /// Any stream that the caller receives. Its own four functions may be called from any thread.

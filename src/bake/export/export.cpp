@@ -38,7 +38,7 @@ void list_what_gltf_lacks(ExportContext& context, const Asset& asset) {
                                    format_detail::PhysicsRecord::code,
                                    format_detail::ShapeRecord::code};
     for (const ExtensionChunk& chunk : asset.extensions)
-        if (std::ranges::count(exported, chunk.code) == 0)
+        if (std::ranges::count(exported, chunk.code) == 0 && chunk.code != "xSUM")
             context.dropped.insert(std::string("the chunk ") + Quoted(chunk.code.text()).c_str());
 }
 

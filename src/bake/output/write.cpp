@@ -1,6 +1,7 @@
 #include "bake/output/write.hpp"
 
 #include "bake/regions/spill_file.hpp"
+#include "format/internal/checksums.hpp"
 #include "format/internal/write_plan.hpp"
 
 #include <atomic>
@@ -11,7 +12,9 @@ Result<std::uint64_t> write_container(BakeContext& context, Asset asset,
                                       std::initializer_list<std::span<const BakedChunk>> chunks, bool quantise,
                                       const SpillFile* spill, ByteSink& sink) {
     context.begin("writing");
-    std::vector<ExtensionChunk> extensions;
+    // The writer fills the hashes in.
+    std::vector<ExtensionChunk> extensions = {
+        {.code = format_detail::Checksums::code, .place = ChunkPlace::after_head}};
     for (const std::span<const BakedChunk> list : chunks)
         for (const BakedChunk& chunk : list)
             extensions.push_back({chunk.code, {&chunk.payload.bytes, 1}, chunk.place, chunk.anchor, chunk.alignment});

@@ -1,6 +1,5 @@
 #include "bake/regions/region_table.hpp"
 
-#include "format/internal/checksums.hpp"
 #include "format/internal/directory.hpp"
 #include "format/internal/navigation_patch.hpp"
 
@@ -175,8 +174,6 @@ private:
                         format_detail::encode_payload(
                             Directory{count_of(meshes_.resident), far_bytes, entries_, levels_, shared_, mesh_bytes_,
                                       decoded_texture_bytes(materials_), first_with_material_}));
-        table_.chunks.push_back(
-            {format_detail::Checksums::code, {}, ChunkPlace::after_head}); // The writer fills it in.
         table_.chunks.push_back({Directory::code, import_detail::share(std::move(directory)), ChunkPlace::after_head});
         table_.chunks.push_back(
             {format_detail::FarView::code, import_detail::share(std::move(far_view)), ChunkPlace::after_outlines});

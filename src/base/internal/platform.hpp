@@ -17,6 +17,33 @@ void unmap_file(Bytes mapping);
 /// Takes the pages round `part` of a mapped file out of this process's memory. They are read again when next used.
 void page_out(Bytes mapping, Bytes part);
 
+/// A file that is read by copying, so that nothing which happens to it can stop the process. It stays the same file
+/// when another is renamed over it. Its const functions may run on any threads at once.
+class ReadableFile {
+public:
+    ReadableFile() = default;
+    ReadableFile(const ReadableFile&) = delete;
+    ReadableFile& operator=(const ReadableFile&) = delete;
+    ~ReadableFile() { close(); }
+
+    /// A folder, pipe or device is refused.
+    Status open(const char* path);
+    void close();
+    bool is_open() const { return descriptor_ >= 0; }
+    /// When it was opened.
+    std::uint64_t size() const { return size_; }
+    /// Returns how many bytes were read: fewer than `into` holds only at the end of the file.
+    Result<std::size_t> read(std::uint64_t offset, std::span<std::byte> into) const;
+    /// Whether its length or its time of writing differs from when it was opened.
+    bool changed() const;
+
+private:
+    int descriptor_ = -1;
+    std::uint64_t size_ = 0, written_at_ = 0;
+};
+
+[[gnu::cold]] Error changed_while_open();
+
 /// A file being written, which takes its name only when it is published.
 class PendingFile {
 public:

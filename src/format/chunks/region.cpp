@@ -65,6 +65,21 @@ Result<Region> read_region_head(Input in, const ReadContext& context) {
     return region;
 }
 
+std::size_t measure_region_head(Bytes payload) {
+    Input in(payload);
+    const auto skip_lists = [&](std::uint64_t item_bytes) {
+        for (std::uint32_t count = in.read(); count != 0 && in.status(); --count) {
+            in.read();
+            in.bytes(in.read() * item_bytes);
+        }
+    };
+    in.bytes(sizeof(Region::id) + sizeof(Aabb));
+    skip_lists(sizeof(std::uint32_t));
+    skip_lists(sizeof(Mat4));
+    in.bytes(in.read() * std::uint64_t{sizeof(Aabb)});
+    return in.position();
+}
+
 Result<Region> read_region(Input in, const ReadContext& context) {
     Region region = read_head_fields(in);
     in.section("collision triangles");

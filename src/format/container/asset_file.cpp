@@ -208,8 +208,15 @@ Result<AssetFile> AssetFile::open(Bytes bytes, const ReadOptions& options, const
     return open(std::move(file), decode);
 }
 
+Result<AssetFile> AssetFile::open(MappedFile file, const ReadOptions& options, const DecodeOptions& decode) {
+    DRFT_TRY_ASSIGN(LazyFile lazy, LazyFile::open(std::move(file), options));
+    return open(std::move(lazy), decode);
+}
+
 Result<AssetFile> AssetFile::open(LazyFile file, const DecodeOptions& decode) {
     LazyFile::State& lazy = *file.state_;
+    if (const Status loaded = lazy.store.load_all(tasks_or_serial(decode.tasks)); !loaded)
+        return lazy.named(loaded.error());
     AssetFile opened;
     opened.state_ = Owned<State>::make(lazy.arena.allocator(), std::move(file));
     if (!opened.state_) return out_of_memory("an open file");

@@ -21,6 +21,28 @@ Result<Chunk> Chunk::read(FourCc code, Bytes payload, const ReadOptions& options
 
 namespace format_detail {
 
+Result<std::span<std::byte>> make_room(Array<CacheLine>& memory, std::uint64_t size) {
+    if (!memory.resize_for_overwrite((size + sizeof(CacheLine) - 1) / sizeof(CacheLine)))
+        return out_of_memory("a chunk's bytes");
+    return std::as_writable_bytes(std::span(memory)).first(size);
+}
+
+FileIdentity ChunkFactory::identity(const ChunkTable& table) {
+    if (!table.has_checksums()) return {};
+    return {table.find(Checksums::code)->offset, Checksums(table.checksums_).identity()};
+}
+
+Status ChunkFactory::verify(const ChunkTable& table, const ChunkEntry& entry, Bytes stored) {
+    if (!table.has_checksums()) return {};
+    const Status sound = Checksums(table.checksums_).verify(table, entry, stored);
+    return sound ? sound : in_chunk(sound.error(), entry);
+}
+
+Result<Chunk> ChunkFactory::open(const ChunkTable& table, StoredChunk stored) {
+    DRFT_TRY(verify(table, *stored.entry, stored.bytes));
+    return make(*stored.entry, stored.bytes, std::move(stored.memory), table.limits_, counts_of(table));
+}
+
 Result<Chunk> ChunkFactory::make(const ChunkEntry& entry, Bytes payload, Array<CacheLine> owned, const Limits& limits,
                                  const Counts& counts) {
     Chunk chunk;

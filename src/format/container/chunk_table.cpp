@@ -1,5 +1,6 @@
 #include "base/internal/try.hpp"
 #include "format/container/frame.hpp"
+#include "format/internal/checksums.hpp"
 
 #include <algorithm>
 #include <cinttypes>
@@ -128,15 +129,29 @@ Counts format_detail::counts_of(const ChunkTable& table) {
     return {table.manifest().mesh_count, table.manifest().texture_count};
 }
 
-Result<std::uint32_t> ChunkTable::needed_bytes(Bytes header) {
-    DRFT_TRY_ASSIGN(const FileHeader read, read_header(header));
-    return static_cast<std::uint32_t>(sizeof(FileHeader) + sizeof(StoredEntry) * read.chunk_count);
+std::size_t format_detail::place_of(const ChunkTable& table, const ChunkEntry& entry) {
+    return static_cast<std::size_t>(table.find(entry.code, entry.ordinal) - table.entries().data());
+}
+
+Result<std::uint32_t> ChunkTable::needed_bytes(Bytes file_start) {
+    DRFT_TRY_ASSIGN(const FileHeader header, read_header(file_start));
+    const std::uint32_t table_end = frame_bytes(header.chunk_count);
+    if (file_start.size() < table_end) return table_end;
+    // Hashes that come later than this would hold up a stream.
+    Input in(file_start.subspan(sizeof header));
+    for (std::uint32_t i = 0; i < header.chunk_count; ++i) {
+        const auto entry = in.read<StoredEntry>();
+        if (entry.code == Checksums::code && std::uint64_t{entry.offset} + entry.size <= header.total_bytes)
+            return std::max(table_end, entry.offset + entry.size);
+        if (entry.code != "HEAD" && is_standard_code(entry.code)) break;
+    }
+    return table_end;
 }
 
 Result<ChunkTable> ChunkTable::read(Bytes file_start, const ReadOptions& options) {
-    DRFT_TRY_ASSIGN(const std::uint32_t table_end, needed_bytes(file_start));
-    Input in(file_start);
-    const auto header = in.read<FileHeader>();
+    DRFT_TRY_ASSIGN(const FileHeader header, read_header(file_start));
+    const std::uint32_t table_end = frame_bytes(header.chunk_count);
+    Input in(file_start.subspan(sizeof header));
     if (file_start.size() < table_end) return truncation(file_start.size(), header.total_bytes);
 
     ChunkTable table;
@@ -164,6 +179,17 @@ Result<ChunkTable> ChunkTable::read(Bytes file_start, const ReadOptions& options
         DRFT_TRY(number_group(std::span(keys).subspan(first, end - first), table.entries_));
     }
     if (table.find("HEAD") == nullptr) return malformed("the file has no HEAD chunk");
+
+    const ChunkEntry* const sums = options.checksums.value_or(true) ? table.find(Checksums::code) : nullptr;
+    if (sums == nullptr || sums->offset + sums->size > file_start.size()) return table;
+    const Bytes payload = file_start.subspan(sums->offset, sums->size);
+    if (const auto read = Checksums::read(payload, file_start.first(table_end)); !read) {
+        // A later version is passed over, as any optional chunk is.
+        if (read.error().code() == ErrorCode::unsupported) return table;
+        return in_chunk(read.error(), *sums);
+    }
+    table.checksums_ = Array<std::byte>(options.allocator);
+    if (!table.checksums_.append(payload)) return out_of_memory("a file's hashes");
     return table;
 }
 
@@ -180,7 +206,9 @@ Result<Chunk> ChunkTable::read_chunk(const ChunkEntry& entry, Bytes payload) con
     if (payload.size() != entry.size)
         return in_chunk(
             Error(ErrorCode::invalid_argument, "%zu bytes were given for its %u", payload.size(), entry.size), entry);
-    return ChunkFactory::make(entry, payload, Array<CacheLine>(entries_.allocator()), limits_, counts_of(*this));
+    if (find(entry.code, entry.ordinal) == nullptr)
+        return in_chunk(Error(ErrorCode::invalid_argument, "the table has no such entry"), entry);
+    return ChunkFactory::open(*this, {&entry, payload, Array<CacheLine>(entries_.allocator())});
 }
 
 } // namespace drft

@@ -23,6 +23,11 @@ struct StoredEntry {
 
 static_assert(sizeof(FileHeader) == ChunkTable::header_bytes && sizeof(StoredEntry) == 16);
 
+/// Of the header and a table of that many entries, which has been checked to lie within a file.
+inline std::uint32_t frame_bytes(std::size_t chunk_count) {
+    return static_cast<std::uint32_t>(sizeof(FileHeader) + sizeof(StoredEntry) * chunk_count);
+}
+
 /// How many blocks or outlines a 16-bit index can order.
 inline constexpr std::size_t most_indexed_chunks = 65536;
 
@@ -30,12 +35,37 @@ inline constexpr std::size_t most_indexed_chunks = 65536;
 Result<FileHeader> read_header(Bytes file_start);
 Error truncation(std::uint64_t bytes, std::uint32_t total_bytes);
 Counts counts_of(const ChunkTable& table);
+/// Of one of the table's entries, or a copy of one.
+std::size_t place_of(const ChunkTable& table, const ChunkEntry& entry);
 
 struct alignas(64) CacheLine {
     std::byte bytes[64];
 };
 
+/// Gives `memory` room for that many bytes, which are yet to be written.
+Result<std::span<std::byte>> make_room(Array<CacheLine>& memory, std::uint64_t size);
+
+/// A chunk's bytes as the file stores them. Those of a REGN may stop at the end of its head.
+struct StoredChunk {
+    const ChunkEntry* entry; ///< In the table.
+    Bytes bytes;
+    Array<CacheLine> memory; ///< Holds the bytes, unless they are borrowed.
+};
+
+/// The bytes that tell one file from any other, and where they lie in it.
+struct FileIdentity {
+    static constexpr std::size_t size = 16;
+    std::uint32_t offset = 0;
+    Bytes bytes = {}; ///< Empty for a file without hashes.
+};
+
+/// The way from stored bytes to a checked chunk, which every reader takes.
 struct ChunkFactory {
+    static FileIdentity identity(const ChunkTable& table);
+    /// Against its hash, if the table has one.
+    static Status verify(const ChunkTable& table, const ChunkEntry& entry, Bytes stored);
+    /// Verifies it and reads it. The chunk takes over the memory.
+    static Result<Chunk> open(const ChunkTable& table, StoredChunk stored);
     /// `owned` is empty, or holds the payload. That of a REGN may stop after its head: it then has no triangles.
     static Result<Chunk> make(const ChunkEntry& entry, Bytes payload, Array<CacheLine> owned, const Limits& limits,
                               const Counts& counts);

@@ -24,36 +24,43 @@ Result<OwnedMesh> arrays_of(const Chunk& chunk, DecodeBudget& budget, Allocator*
 } // namespace
 
 Result<LazyFile> LazyFile::open(const char* path, const ReadOptions& options) {
-    DRFT_TRY_ASSIGN(MappedFile mapping, MappedFile::open(path));
-    auto file = open(mapping.bytes(), options);
-    if (!file) return file.error().within("%s", Quoted(path).c_str());
-    file->state_->mapping = std::move(mapping);
-    file->state_->path.emplace(path);
+    LazyFile file;
+    file.state_ = Owned<State>::make(options.allocator, options);
+    if (!file.state_) return out_of_memory("an open file");
+    DRFT_TRY(file.state_->store.open(path, options));
+    file.state_->path.emplace(path);
     return file;
 }
 
 Result<LazyFile> LazyFile::open(Bytes bytes, const ReadOptions& options) {
-    DRFT_TRY_ASSIGN(const FileHeader header, read_header(bytes));
-    if (header.total_bytes > bytes.size()) return truncation(bytes.size(), header.total_bytes);
     LazyFile file;
     file.state_ = Owned<State>::make(options.allocator, options);
     if (!file.state_) return out_of_memory("an open file");
-    DRFT_TRY_ASSIGN(file.state_->table, ChunkTable::read(bytes, options));
-    DRFT_TRY_ASSIGN(file.state_->bytes, word_aligned(bytes.first(header.total_bytes), file.state_->arena));
+    DRFT_TRY(file.state_->store.open(bytes, options));
     return file;
 }
 
-Bytes LazyFile::bytes() const {
-    return state_->bytes;
+Result<LazyFile> LazyFile::open(MappedFile file, const ReadOptions& options) {
+    ReadOptions chosen = options;
+    chosen.checksums = options.checksums.value_or(false);
+    Result<LazyFile> opened = open(file.bytes(), chosen);
+    if (opened) opened->state_->mapping = std::move(file);
+    return opened;
 }
 
 const ChunkTable& LazyFile::table() const {
-    return *state_->table;
+    return state_->store.table();
+}
+
+Result<Bytes> LazyFile::read_payload(const ChunkEntry& entry) const {
+    Result<Bytes> payload = state_->store.payload(entry);
+    if (!payload) return state_->named(payload.error());
+    return payload;
 }
 
 Bytes LazyFile::payload(const ChunkEntry& entry) const {
-    DRFT_ASSERT(std::uint64_t{entry.offset} + entry.size <= state_->bytes.size());
-    return state_->bytes.subspan(entry.offset, entry.size);
+    const Result<Bytes> payload = state_->store.payload(entry);
+    return payload ? *payload : Bytes();
 }
 
 std::optional<Bytes> LazyFile::find(FourCc code, std::uint32_t ordinal) const {
@@ -61,25 +68,36 @@ std::optional<Bytes> LazyFile::find(FourCc code, std::uint32_t ordinal) const {
     return entry != nullptr ? std::optional(payload(*entry)) : std::nullopt;
 }
 
+Bytes LazyFile::bytes() const {
+    const Result<Bytes> whole = state_->store.whole();
+    return whole ? *whole : Bytes();
+}
+
+Result<Chunk> LazyFile::State::read(const ChunkEntry& entry) {
+    DRFT_TRY_ASSIGN(const Bytes payload, store.payload(entry));
+    return ChunkFactory::make(entry, payload, Array<CacheLine>(arena.allocator()), limits, counts_of(store.table()));
+}
+
 Result<Chunk> LazyFile::read(const ChunkEntry& entry) const {
-    auto chunk = table().read_chunk(entry, payload(entry));
+    auto chunk = state_->read(entry);
     if (!chunk) return state_->named(chunk.error());
     return chunk;
 }
 
-Result<OwnedMesh> LazyFile::State::read_assembled(const LazyFile& file, const Chunk& chunk) const {
+Result<OwnedMesh> LazyFile::State::read_assembled(const Chunk& chunk) {
+    const ChunkTable& table = store.table();
     Allocator* const allocator = arena.allocator();
     const Assembly& assembly = *chunk.get<Assembly>();
     Kit kit;
-    if (const ChunkEntry* entry = table->find("KITS")) {
-        DRFT_TRY_ASSIGN(const Chunk listed, table->read_chunk(*entry, file.payload(*entry)));
+    if (const ChunkEntry* entry = table.find("KITS")) {
+        DRFT_TRY_ASSIGN(const Chunk listed, read(*entry));
         kit = *listed.get<Kit>();
     }
     Array<std::uint32_t> ordinals(allocator);
     Array<OwnedMesh> pieces(allocator);
     for (const AssemblyCopy& copy : assembly.copies) {
         const bool allowed = copy.piece < chunk.entry().ordinal && std::ranges::binary_search(kit.pieces, copy.piece) &&
-                             table->find("MESH", copy.piece)->code != "MSHC";
+                             table.find("MESH", copy.piece)->code != "MSHC";
         if (allowed && !ordinals.push_back(copy.piece)) return out_of_memory("an assembly's pieces");
     }
     std::sort(ordinals.begin(), ordinals.end());
@@ -88,8 +106,8 @@ Result<OwnedMesh> LazyFile::State::read_assembled(const LazyFile& file, const Ch
 
     DecodeBudget budget(limits.max_decoded_bytes);
     for (const std::uint32_t ordinal : ordinals) {
-        const ChunkEntry& entry = *table->find("MESH", ordinal);
-        DRFT_TRY_ASSIGN(const Chunk stored, table->read_chunk(entry, file.payload(entry)));
+        const ChunkEntry& entry = *table.find("MESH", ordinal);
+        DRFT_TRY_ASSIGN(const Chunk stored, read(entry));
         DRFT_TRY_ASSIGN(OwnedMesh piece, arrays_of(stored, budget, allocator));
         pieces.push_back_reserved(std::move(piece));
     }
@@ -108,8 +126,8 @@ Result<OwnedMesh> LazyFile::read_mesh(std::uint32_t ordinal) const {
     if (entry == nullptr) return state_->named(Error(ErrorCode::not_found, "there is no mesh %u", ordinal));
     DRFT_TRY_ASSIGN(const Chunk chunk, read(*entry));
     DecodeBudget budget(state_->limits.max_decoded_bytes);
-    auto mesh = entry->code == "MSHC" ? state_->read_assembled(*this, chunk)
-                                      : arrays_of(chunk, budget, state_->arena.allocator());
+    auto mesh =
+        entry->code == "MSHC" ? state_->read_assembled(chunk) : arrays_of(chunk, budget, state_->arena.allocator());
     if (!mesh) return state_->named(mesh.error());
     return mesh;
 }

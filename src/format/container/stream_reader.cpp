@@ -3,7 +3,6 @@
 #include "base/internal/decode_budget.hpp"
 #include "base/internal/try.hpp"
 #include "format/container/frame.hpp"
-#include "format/internal/chunk_opener.hpp"
 #include "format/mesh/mesh_links.hpp"
 
 #include <algorithm>
@@ -14,22 +13,28 @@ using namespace format_detail;
 
 struct StreamReader::State {
     State(StreamHandler& receiver, const ReadOptions& options)
-        : handler(receiver), limits(options.limits), allocator(options.allocator), known_codes(allocator),
-          start(allocator), by_offset(allocator), payload(allocator), checks(limits, allocator) {}
+        : handler(receiver), limits(options.limits), allocator(options.allocator), checksums(options.checksums),
+          known_codes(allocator), start(allocator), by_offset(allocator), payload(allocator),
+          checks(limits, allocator) {}
 
     Status push(Bytes bytes) {
         if (total == 0) {
             DRFT_TRY(gather_start(bytes, ChunkTable::header_bytes));
             if (start.size() < ChunkTable::header_bytes) return {};
-            DRFT_TRY_ASSIGN(table_end, ChunkTable::needed_bytes(start));
+            DRFT_TRY_ASSIGN(start_bytes, ChunkTable::needed_bytes(start));
             total = Input(start).read<FileHeader>().total_bytes;
         }
         if (bytes.size() > total - received) return malformed("the stream goes on past the file's %u bytes", total);
-        if (!table) {
-            DRFT_TRY(gather_start(bytes, table_end));
-            if (start.size() < table_end) return {};
-            DRFT_TRY(read_table());
+        while (!table) {
+            DRFT_TRY(gather_start(bytes, start_bytes));
+            if (start.size() < start_bytes) return {};
+            DRFT_TRY_ASSIGN(start_bytes, ChunkTable::needed_bytes(start));
+            if (start_bytes <= start.size()) DRFT_TRY(read_table());
         }
+        return push_payloads(bytes);
+    }
+
+    Status push_payloads(Bytes bytes) {
         for (; next < by_offset.size(); ++next) {
             const ChunkEntry& entry = table->entries()[by_offset[next] & UINT32_MAX];
             if (received < entry.offset) take(bytes, entry.offset - received);
@@ -59,16 +64,18 @@ struct StreamReader::State {
     }
 
     Status read_table() {
-        DRFT_TRY_ASSIGN(table, ChunkTable::read(start, {limits, allocator, known_codes}));
-        if (opener != nullptr) opener->on_frame(*table, std::move(start));
-        start = Array<std::byte>(allocator);
+        const Array<std::byte> front = std::exchange(start, Array<std::byte>(allocator));
+        DRFT_TRY_ASSIGN(table, ChunkTable::read(front, {limits, allocator, known_codes, checksums}));
         DRFT_TRY(checks.start(*table));
         const auto entries = table->entries();
         if (!by_offset.reserve(entries.size())) return out_of_memory("the chunk table");
         for (std::size_t i = 0; i < entries.size(); ++i)
             by_offset.push_back_reserved(std::uint64_t{entries[i].offset} << 32 | i);
         std::sort(by_offset.begin(), by_offset.end());
-        return handler.on_table(*table);
+        DRFT_TRY(handler.on_table(*table));
+        // The chunks up to the hashes have come already.
+        received = 0;
+        return push_payloads(front);
     }
 
     /// The room grows with what has really come, so a table's word alone takes little memory.
@@ -91,26 +98,24 @@ struct StreamReader::State {
     Status deliver(const ChunkEntry& entry) {
         const Bytes bytes = std::as_bytes(std::span(payload)).first(std::exchange(gathered, 0));
         Array<CacheLine> memory = std::exchange(payload, Array<CacheLine>(allocator));
-        DRFT_TRY_ASSIGN(Chunk chunk, opener != nullptr ? opener->open(entry, bytes, std::move(memory))
-                                                       : ChunkFactory::make(entry, bytes, std::move(memory), limits,
-                                                                            counts_of(*table)));
+        DRFT_TRY_ASSIGN(Chunk chunk, ChunkFactory::open(*table, {&entry, bytes, std::move(memory)}));
         if (const Status linked = checks.add(entry, chunk.contents()); !linked) return in_chunk(linked.error(), entry);
         return handler.on_chunk(std::move(chunk));
     }
 
     StreamHandler& handler;
-    ChunkOpener* opener = nullptr;
     Limits limits;
     Allocator* allocator;
+    std::optional<bool> checksums;
     Array<FourCc> known_codes;
-    Array<std::byte> start; ///< The header and the table, until they are complete.
+    Array<std::byte> start; ///< The header, the table and the hashes, until they are complete.
     std::optional<ChunkTable> table;
     Array<std::uint64_t> by_offset; ///< Each is an offset above a place in the table.
     Array<CacheLine> payload;
     FileChecks checks;
     std::size_t next = 0, gathered = 0;
     std::uint64_t received = 0;
-    std::uint32_t total = 0, table_end = 0;
+    std::uint32_t total = 0, start_bytes = 0;
     bool ended = false;
     Status status;
 };
@@ -121,10 +126,6 @@ Result<StreamReader> StreamReader::create(StreamHandler& handler, const ReadOpti
     if (!reader.state_ || !reader.state_->known_codes.append(options.known_codes))
         return out_of_memory("a stream reader");
     return reader;
-}
-
-void ChunkOpener::attach(StreamReader& reader) {
-    reader.state_->opener = this;
 }
 
 Status StreamReader::push(Bytes bytes) {

@@ -181,7 +181,7 @@ Result<std::uint64_t> format_detail::write_asset(const Asset& asset, ByteSink& s
     Array<std::byte> checksums(options.allocator);
     if (!overrides.keep_checksums &&
         std::ranges::count(asset.extensions, Checksums::code, &ExtensionChunk::code) != 0 &&
-        !checksums.resize(Checksums::payload_bytes(count)))
+        !checksums.resize(Checksums::payload_bytes(count, asset.regions.size())))
         return out_of_memory("a file's hashes");
     const WriteContext context = {asset, options, plan, checksums, after_chunk};
     measured.put(FileHeader());

@@ -2,6 +2,8 @@
 
 #include "format/extensions/cross_checks.hpp"
 
+#include <algorithm>
+
 namespace drft::format_detail {
 namespace {
 
@@ -15,7 +17,7 @@ public:
     Status run() {
         DRFT_TRY(read_shared_facts());
         for (const ChunkEntry& entry : table_.entries())
-            if (is_known_extension(entry.code)) DRFT_TRY(record(entry, check(entry)));
+            DRFT_TRY(record(entry, is_known_extension(entry.code) ? check(entry) : check_lost_hashes(entry)));
         return {};
     }
 
@@ -91,16 +93,42 @@ private:
 
     /// A hash that differs is the fault of the chunk that it stands for.
     Status check_hashes(const ChunkEntry& stored) {
-        const Bytes frame = file_.bytes().first(*ChunkTable::needed_bytes(file_.bytes()));
+        const Bytes frame = file_.bytes().first(frame_bytes(table_.entries().size()));
         DRFT_TRY_ASSIGN(const Checksums checksums, Checksums::read(file_.payload(stored), frame));
         for (std::size_t i = 0; i < table_.entries().size(); ++i) {
             const ChunkEntry& entry = table_.entries()[i];
-            Bytes hashed = file_.payload(entry);
-            if (entry.code == "REGN")
-                hashed = hashed.first(region_head_bytes(entry.size, asset_.regions[entry.ordinal]));
-            if (entry.code != Checksums::code) DRFT_TRY(record(entry, checksums.verify(i, hashed)));
+            const Bytes payload = file_.payload(entry);
+            Status sound = table_.has_checksums() ? Status() : checksums.verify(table_, entry, payload);
+            if (sound && entry.code == "REGN") sound = checksums.verify(i, payload.first(measure_region_head(payload)));
+            if (sound) sound = check_padding(i);
+            DRFT_TRY(record(entry, sound));
         }
         return {};
+    }
+
+    /// No hash covers the gap behind a chunk, and the writer of hashes fills it with zeros.
+    Status check_padding(std::size_t place) const {
+        const std::span<const ChunkEntry> entries = table_.entries();
+        const std::size_t begin = entries[place].offset + entries[place].size;
+        const std::size_t end = place + 1 < entries.size() ? entries[place + 1].offset : file_.bytes().size();
+        if (begin > end || std::ranges::all_of(file_.bytes().subspan(begin, end - begin),
+                                               [](std::byte value) { return value == std::byte{}; }))
+            return {};
+        return malformed("the padding behind it is damaged");
+    }
+
+    /// Damage to the code of xSUM would otherwise leave a sound file that has no hashes.
+    Status check_lost_hashes(const ChunkEntry& entry) {
+        const std::size_t count = table_.entries().size();
+        if (place_of(table_, entry) != 1 || is_standard_code(entry.code) ||
+            entry.size < Checksums::payload_bytes(count))
+            return {};
+        std::span<std::byte> frame;
+        if (!arena_.take_for_overwrite(frame, frame_bytes(count))) return out_of_memory("checking a table");
+        std::ranges::copy(file_.bytes().first(frame.size()), frame.begin());
+        std::memcpy(&frame[frame_bytes(1)], &Checksums::code, sizeof(FourCc));
+        return Checksums::read(file_.payload(entry), frame) ? malformed("it is xSUM, and its code is damaged")
+                                                            : Status();
     }
 
     const Asset& asset_;

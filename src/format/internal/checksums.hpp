@@ -12,15 +12,21 @@ class Checksums {
 public:
     static constexpr FourCc code = "xSUM";
     /// The version, the count and the hash of the whole.
-    static constexpr std::size_t identity_bytes = 16;
+    static constexpr std::size_t identity_bytes = FileIdentity::size;
 
-    static std::size_t payload_bytes(std::size_t chunk_count) { return identity_bytes + 8 * chunk_count; }
+    static std::size_t payload_bytes(std::size_t chunk_count, std::size_t region_count = 0) {
+        return identity_bytes + 8 * (chunk_count + region_count);
+    }
     /// `frame` is the file's header and table, which the payload must vouch for.
     static Result<Checksums> read(Bytes payload, Bytes frame);
+    /// Of a payload that has passed `read`.
+    explicit Checksums(Bytes payload) : payload_(payload) {}
 
     Bytes identity() const { return payload_.first(identity_bytes); }
     /// `place` is in the table. Of a REGN, `bytes` is the head alone.
     Status verify(std::size_t place, Bytes bytes) const;
+    /// Of any entry of the table: all its bytes, or the head of a REGN.
+    Status verify(const ChunkTable& table, const ChunkEntry& entry, Bytes bytes) const;
 
 private:
     Bytes payload_;
@@ -40,13 +46,14 @@ public:
     void finish();
 
 private:
-    void pass_chunk();
+    void keep_hash(std::size_t slot);
 
     std::span<const StoredEntry> table_;
-    std::span<const Region> regions_; ///< Those still to come.
+    std::span<const Region> regions_;
     std::span<std::byte> payload_;
     std::uint64_t position_ = 0;
-    std::size_t place_ = 0;
+    std::size_t place_ = 0, region_ = 0;
+    bool past_head_ = false; ///< Of the REGN at `place_`.
     Xxh64 whole_, chunk_;
 };
 

@@ -62,6 +62,8 @@ Result<MeshSize> assembled_size(const Assembly& assembly,
                                 FunctionRef<std::optional<MeshSize>(std::uint32_t)> piece_size);
 
 // region.cpp
+/// How many bytes come before its collision triangles and their counts; all of them, if it is cut short.
+std::size_t measure_region_head(Bytes payload);
 Result<Region> read_region(Input in, const ReadContext& context);
 /// The same from the bytes before the collision triangles, which it leaves out.
 Result<Region> read_region_head(Input in, const ReadContext& context);

@@ -74,7 +74,7 @@ Status read_blend(ImportContext& context) {
     const WorkFolder folder;
     if (!folder.exists())
         return Error(ErrorCode::io, "cannot make a temporary folder for Blender: %s", std::strerror(errno));
-    const bool in_place = context.file.mapped && extension_of(context.file.path) == "blend";
+    const bool in_place = context.file.on_disk && extension_of(context.file.path) == "blend";
     if (!in_place) {
         DRFT_TRY_ASSIGN(OutputFile copy, OutputFile::create(folder.input().c_str()));
         DRFT_TRY(copy.write(context.bytes()));
@@ -92,7 +92,7 @@ Status read_blend(ImportContext& context) {
                                           export_script,
                                           "--",
                                           folder.output()};
-    if (context.file.mapped)
+    if (context.file.on_disk)
         arguments.insert(arguments.end(), context.bundle().roots().begin(), context.bundle().roots().end());
     const Result<ProgramOutput> output = run_converter("Blender", std::move(arguments), {}, converter_seconds(context));
     if (!output && output.error().code() == ErrorCode::not_found)
@@ -100,7 +100,7 @@ Status read_blend(ImportContext& context) {
                      "%s; a .blend needs Blender, so install it and set BLENDER, or export it as glTF",
                      output.error().message());
     if (!output) return output.error();
-    Result<SourceFile> exported = map_source(folder.output());
+    Result<SourceFile> exported = read_source(folder.output());
     if (output->status != 0 || !exported)
         return Error(ErrorCode::malformed, "Blender could not export it: %s", Quoted(complaint_in(*output)).c_str());
     for (Tokenizer lines(output->out); !lines.done();)
@@ -110,7 +110,7 @@ Status read_blend(ImportContext& context) {
                 Quoted(words.line()).c_str());
     context.chose("exported through Blender");
     context.file.data = exported->data;
-    context.file.mapped = true;
+    context.file.mapped = exported->mapped;
     return read_gltf(context);
 }
 

@@ -18,7 +18,8 @@ class Bundle;
 struct SourceFile {
     std::string path = {}; ///< As its bundle knows it.
     SharedBytes data = {};
-    bool mapped = false; ///< `data` maps a file on disk.
+    bool on_disk = false;
+    bool mapped = false; ///< `data` maps a file, so its pages can be let go and read again.
 };
 
 inline std::string_view as_text(Bytes bytes) {

@@ -69,8 +69,8 @@ Result<std::unique_ptr<Bundle>> open_zip(const SourceFile& archive, Bundle& oute
 /// The name of an archive's first entry, or empty.
 std::string_view first_zip_entry(Bytes archive);
 
-/// Maps any file on disk.
-Result<SourceFile> map_source(const std::string& path);
+/// Any file on disk, as it is now. What happens to it later does not reach the result.
+Result<SourceFile> read_source(const std::string& path);
 bool is_folder_on_disk(const std::string& path);
 /// Absolute, with links followed. Nothing if there is no such file.
 std::optional<std::string> real_path(const std::string& path);

@@ -1,7 +1,9 @@
+#include "base/internal/platform.hpp"
 #include "base/internal/try.hpp"
 #include "import/io/bundle.hpp"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -42,7 +44,7 @@ public:
         if (!confined(path))
             return Error(ErrorCode::not_found, "%s is not in the model's folder (--root DIR allows it)",
                          Quoted(file_name_of(path)).c_str());
-        DRFT_TRY_ASSIGN(SourceFile file, map_source(path));
+        DRFT_TRY_ASSIGN(SourceFile file, read_source(path));
         if (seen_.insert(path).second) opened_.push_back(path);
         return file;
     }
@@ -69,6 +71,30 @@ private:
     std::set<std::string> seen_;
 };
 
+/// A larger one is mapped, so that its pages can be let go behind the reader.
+constexpr std::uint64_t largest_source_in_memory = 8 << 20;
+
+/// Maps a temporary copy, which no exporter can shorten under the reader. Empty if there is no room for one.
+std::optional<MappedFile> map_copy(const platform::ReadableFile& file) {
+    const char* const folder = std::getenv("TMPDIR");
+    std::string path = std::string(folder != nullptr && *folder != '\0' ? folder : "/tmp") + "/drft-XXXXXX";
+    const int copy = mkostemp(path.data(), O_CLOEXEC);
+    if (copy < 0) return {};
+    // A mapping shows what is written later, so the name can go at once.
+    const bool has_length = ftruncate(copy, static_cast<off_t>(file.size())) == 0;
+    Result<MappedFile> mapping = MappedFile::open(path.c_str());
+    unlink(path.c_str());
+    std::vector<std::byte> block(256 << 10);
+    std::uint64_t done = 0;
+    while (has_length && mapping && done < file.size()) {
+        const Result<std::size_t> count = file.read(done, block);
+        if (!count || *count == 0 || write(copy, block.data(), *count) != static_cast<ssize_t>(*count)) break;
+        done += *count;
+    }
+    close(copy);
+    return done == file.size() ? std::optional(std::move(*mapping)) : std::nullopt;
+}
+
 } // namespace
 
 std::optional<std::string> real_path(const std::string& path) {
@@ -82,10 +108,23 @@ bool is_folder_on_disk(const std::string& path) {
     return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-Result<SourceFile> map_source(const std::string& path) {
-    DRFT_TRY_ASSIGN(MappedFile mapping, MappedFile::open(path.c_str()));
-    const auto owner = std::make_shared<const MappedFile>(std::move(mapping));
-    return SourceFile{path, {owner->bytes(), owner}, true};
+Result<SourceFile> read_source(const std::string& path) {
+    platform::ReadableFile file;
+    DRFT_TRY(file.open(path.c_str()));
+    SourceFile source = {.path = path, .on_disk = true};
+    if (std::optional<MappedFile> copy = file.size() > largest_source_in_memory ? map_copy(file) : std::nullopt) {
+        const auto owner = std::make_shared<const MappedFile>(std::move(*copy));
+        source.data = {owner->bytes(), owner};
+        source.mapped = true;
+    } else {
+        const auto owner = std::make_shared<Array<std::byte>>();
+        if (!owner->resize_for_overwrite(file.size())) return out_of_memory("a source file");
+        const Result<std::size_t> count = file.read(0, *owner);
+        if (!count) return count.error().within("%s", Quoted(path).c_str());
+        source.data = {Bytes(*owner).first(*count), owner};
+    }
+    if (file.changed()) return platform::changed_while_open().within("%s", Quoted(path).c_str());
+    return source;
 }
 
 Result<std::unique_ptr<Bundle>> open_folders(const std::vector<std::string>& folders,

@@ -51,7 +51,7 @@ Status read_stored(Resource& resource, const ResidencyContext& context) {
         return no_memory();
     std::optional<Chunk> instances;
     for (StoredChunk& bytes : stored) {
-        DRFT_TRY_ASSIGN(Chunk chunk, context.index->reader().read(std::move(bytes)));
+        DRFT_TRY_ASSIGN(Chunk chunk, format_detail::ChunkFactory::open(context.index->table(), std::move(bytes)));
         if (chunk.entry().code == "INST")
             instances = std::move(chunk);
         else

@@ -1,5 +1,6 @@
 #include "load/pager/paging_policy.hpp"
 
+#include "base/internal/platform.hpp"
 #include "base/internal/steady_clock.hpp"
 #include "base/internal/try.hpp"
 
@@ -59,7 +60,6 @@ Status PagingPolicy::open() {
     for (std::uint32_t region = 0; region < catalog.region_count(); ++region)
         regions.push_back_reserved(catalog.initial_state(region));
     if (options.keeper != nullptr) DRFT_TRY(options.keeper->open(regions));
-    version_check_.start();
     progress.open = true;
     progress.total_bytes = context_.manifest.total_bytes;
     progress.held_bytes = catalog.fixed_bytes;
@@ -155,10 +155,10 @@ bool PagingPolicy::drop_farthest_fallback() {
 }
 
 bool PagingPolicy::link_has_room_for(const Item& item) const {
-    const bool is_serial = !has_workers_ && fetcher.mapped();
+    const bool is_serial = !has_workers_ && fetcher.is_local();
     if (manager_.queued_bytes(lane_of(item)) >= (is_serial ? serial_window_bytes : window_bytes)) return false;
     const std::uint32_t most = options.max_requests;
-    if (fetcher.mapped() || fetcher.request_count() < (lane_of(item) == ground_lane ? most : most - most / 4))
+    if (fetcher.is_local() || fetcher.request_count() < (lane_of(item) == ground_lane ? most : most - most / 4))
         return true;
     bool joins = true;
     catalog.for_each_chunk(
@@ -237,7 +237,7 @@ void PagingPolicy::run() {
     const auto is_gone = [&](std::uint32_t item) { return items_[item].resource == nullptr; };
     active_.truncate(active_.size() - std::ranges::remove_if(active_, is_gone).size());
     if (version_check_.finds_replacement()) {
-        outcome = named(Error(ErrorCode::io, "the file was replaced while it was in use; open it again"));
+        outcome = named(platform::changed_while_open());
         for (const LaneName lane : {ground_lane, view_lane}) manager_.evict_lane(lane);
         return;
     }

@@ -12,8 +12,6 @@ public:
     VersionCheck(const FileIndex& index, RangeFetcher& fetcher) : index_(index), fetcher_(fetcher) {}
     VersionCheck(const VersionCheck&) = delete;
 
-    /// Once the index has been read.
-    void start();
     /// After a failure. With `awaited`, `is_pending` holds until a check that began after it has ended.
     void suspect(bool awaited);
     /// Takes in an answer and asks for the next. True if the file has been replaced.
@@ -25,7 +23,7 @@ private:
     RangeFetcher& fetcher_;
     Status fetched_;
     Fetch fetch_ = {&fetched_};
-    std::byte identity_[format_detail::Checksums::identity_bytes] = {};
+    std::byte identity_[format_detail::FileIdentity::size] = {};
     bool fetching_ = false, suspects_ = false;
     unsigned awaited_checks_ = 0;
 };

@@ -9,13 +9,12 @@
 // does the rest, the same way for both:
 //
 //   ByteSource  ─ ChunkStream  ─┐
-//                               ├─ ChunkReader ─ decode ─ upload ─ ResidentSet ─ DrawBackend
+//                               ├─ ChunkFactory ─ decode ─ upload ─ ResidentSet ─ DrawBackend
 //   RangeSource ─ RangeFetcher ─┘
 //
 // | To add                                  | Change only                                                        |
 // |-----------------------------------------|--------------------------------------------------------------------|
 // | A transport, such as a browser's fetch  | A new `RangeSource` (<drft/load/source.hpp>), which serves both    |
-// | Compression, or checksums for any file  | `ChunkReader::read` (sources/chunk_reader.hpp)                     |
 // | A kind of chunk to a paged world        | `Catalog::for_each_chunk`, if `stage` (decode/decode.hpp) knows it |
 
 namespace drft::load_detail {

@@ -30,7 +30,6 @@ Error ChunkStream::named(const Error& error) const {
 Status ChunkStream::pump() {
     if (!stream_) {
         DRFT_TRY_ASSIGN(stream_, StreamReader::create(*this, options_));
-        attach(*stream_);
     }
     // As for a whole file, whatever follows the stated length is not read.
     const auto bytes_left = [&] {
@@ -53,15 +52,6 @@ Status ChunkStream::pump() {
         starved_ = arrival.bytes.empty();
     }
     return {};
-}
-
-void ChunkStream::on_frame(const ChunkTable& table, Array<std::byte> frame) {
-    frame_ = std::move(frame);
-    reader_.emplace(table, frame_, options_.limits, /*verifies=*/false);
-}
-
-Result<Chunk> ChunkStream::open(const ChunkEntry& entry, Bytes bytes, Array<format_detail::CacheLine> memory) {
-    return reader_->read({&entry, bytes, std::move(memory)});
 }
 
 Status ChunkStream::on_chunk(Chunk chunk) {

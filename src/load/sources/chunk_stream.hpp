@@ -4,16 +4,13 @@
 #include <drft/format/stream_reader.hpp>
 #include <drft/load/source.hpp>
 
-#include "format/internal/chunk_opener.hpp"
-#include "load/sources/chunk_reader.hpp"
-
 #include <optional>
 
 namespace drft::load_detail {
 
 /// The job that reads a source from start to end, and hands each checked chunk to a handler on the job's thread. Each
 /// run takes what has come, up to a quota. Its owner touches it only while it is idle.
-class ChunkStream final : public Job, private StreamHandler, private format_detail::ChunkOpener {
+class ChunkStream final : public Job, private StreamHandler {
 public:
     /// `quota` is in bytes.
     ChunkStream(ByteSource& source, StreamHandler& handler, const ReadOptions& options, std::uint64_t quota)
@@ -34,8 +31,6 @@ private:
     Status pump();
     Error named(const Error& error) const;
 
-    void on_frame(const ChunkTable& table, Array<std::byte> frame) override;
-    Result<Chunk> open(const ChunkEntry& entry, Bytes bytes, Array<format_detail::CacheLine> memory) override;
     Status on_table(const ChunkTable& table) override { return handler_.on_table(table); }
     Status on_chunk(Chunk chunk) override;
 
@@ -44,8 +39,6 @@ private:
     ReadOptions options_;
     std::uint64_t quota_;
     std::optional<StreamReader> stream_;
-    Array<std::byte> frame_;
-    std::optional<ChunkReader> reader_;
     std::optional<Status> outcome_;
     std::size_t chunks_this_run_ = 0;
     bool starved_ = false;

@@ -28,7 +28,8 @@ double retry_delay(const PagerOptions& options, std::uint32_t failures) {
 /// How many of the file's first bytes the index is likely to take, as far as those in `front` can tell. It is exact
 /// once they are enough.
 Result<std::uint64_t> FileIndex::needed_bytes(Bytes front) const {
-    DRFT_TRY_ASSIGN(const std::uint64_t table_end, ChunkTable::needed_bytes(front));
+    DRFT_TRY_ASSIGN(const std::uint64_t table_end,
+                    ChunkTable::needed_bytes(front.first(std::min(front.size(), ChunkTable::header_bytes))));
     // The hashes and the directory follow the table, and come to about one and a half times its size.
     if (front.size() < table_end) return table_end * 11 / 4;
     DRFT_TRY_ASSIGN(const ChunkTable table, ChunkTable::read(front, {options_.limits, options_.allocator}));
@@ -39,16 +40,14 @@ Status FileIndex::read(Bytes front) {
     DRFT_TRY_ASSIGN(table_, ChunkTable::read(front, {options_.limits, options_.allocator}));
     if (end_of_index(*table_) > front.size())
         return format_detail::truncation(front.size(), table_->manifest().total_bytes);
-    frame_bytes_ = *ChunkTable::needed_bytes(front);
-    reader_.emplace(*table_, front.first(frame_bytes_), options_.limits, /*verifies=*/true);
-    const auto read_chunk = [&](const ChunkEntry& entry) {
-        return reader_->read(
-            {&entry, front.subspan(entry.offset, entry.size), Array<format_detail::CacheLine>(options_.allocator)});
-    };
-    if (const ChunkEntry* entry = table_->find(format_detail::Checksums::code)) DRFT_TRY(read_chunk(*entry));
+    // Without hashes that it can read, a pager could not tell two versions of the file apart.
+    if (const ChunkEntry* sums = table_->find(format_detail::Checksums::code);
+        sums != nullptr && !table_->has_checksums())
+        return format_detail::in_chunk(
+            format_detail::Checksums::read(front.subspan(sums->offset, sums->size), {}).error(), *sums);
     const ChunkEntry* entry = table_->find(Directory::code);
     if (entry == nullptr) return {};
-    DRFT_TRY_ASSIGN(directory_chunk_, read_chunk(*entry));
+    DRFT_TRY_ASSIGN(directory_chunk_, table_->read_chunk(*entry, front.subspan(entry->offset, entry->size)));
     const Result<Directory> directory = format_detail::read_directory(directory_chunk_->payload(), *table_);
     if (!directory) return format_detail::in_chunk(directory.error(), *entry);
     directory_ = *directory;

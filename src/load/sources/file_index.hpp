@@ -26,12 +26,11 @@ public:
     Result<bool> advance();
 
     const ChunkTable& table() const { return *table_; }
-    ChunkReader& reader() { return *reader_; }
-    const std::optional<format_detail::Checksums>& checksums() const { return reader_->checksums(); }
+    format_detail::FileIdentity identity() const { return format_detail::ChunkFactory::identity(*table_); }
     /// Empty for a file that has none.
     const Directory& directory() const { return directory_; }
     /// The size of the header and the table.
-    std::uint32_t frame_bytes() const { return frame_bytes_; }
+    std::uint32_t frame_bytes() const { return format_detail::frame_bytes(table_->entries().size()); }
     /// The meshes that levels draw instances of, ascending.
     std::span<const std::uint32_t> shared_meshes() const { return shared_meshes_; }
     /// A mesh's place among those, or `no_ordinal`.
@@ -56,8 +55,6 @@ private:
     double retry_at_ = 0;
 
     std::optional<ChunkTable> table_;
-    std::uint32_t frame_bytes_ = 0;
-    std::optional<ChunkReader> reader_;
     std::optional<Chunk> directory_chunk_;
     Directory directory_;
     Array<std::uint32_t> shared_meshes_;

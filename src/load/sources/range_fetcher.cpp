@@ -71,9 +71,7 @@ Result<StoredChunk> RangeFetcher::add_chunk(Fetch& fetch, const ChunkEntry& entr
         fetched_bytes += size;
         return chunk;
     }
-    if (!chunk.memory.resize_for_overwrite((std::size_t{size} + sizeof(CacheLine) - 1) / sizeof(CacheLine)))
-        return out_of_memory("a chunk's bytes");
-    const std::span<std::byte> into = std::as_writable_bytes(std::span(chunk.memory)).first(size);
+    DRFT_TRY_ASSIGN(const std::span<std::byte> into, format_detail::make_room(chunk.memory, size));
     add(fetch, entry.offset, into);
     chunk.bytes = into;
     return chunk;
@@ -110,6 +108,7 @@ void RangeFetcher::send() {
         else
             on_end(request.tag, status);
     }
+    if (source_.is_local()) poll();
 }
 
 void RangeFetcher::on_bytes(std::uint32_t tag, Bytes bytes) {

@@ -2,9 +2,11 @@
 
 #include <drft/load/source.hpp>
 
-#include "load/sources/chunk_reader.hpp"
+#include "format/internal/checksums.hpp"
 
 namespace drft::load_detail {
+
+using format_detail::StoredChunk;
 
 /// Some ranges of a file that are awaited together.
 struct Fetch {
@@ -27,6 +29,7 @@ public:
     /// Maps the file, if the source can.
     Status map();
     const std::optional<Bytes>& mapped() const { return mapped_; }
+    bool is_local() const { return mapped_ || source_.is_local(); }
     /// Lets the system page out a range of a mapped file.
     void release(std::uint64_t offset, std::uint64_t size);
 

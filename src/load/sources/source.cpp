@@ -1,6 +1,5 @@
 #include <drft/load/source.hpp>
 
-#include "base/internal/platform.hpp"
 #include "base/internal/try.hpp"
 
 #include <algorithm>
@@ -17,33 +16,6 @@ Result<Arrival> MemorySource::read(std::size_t most) {
     const Bytes bytes = left_.first(std::min(most, left_.size()));
     left_ = left_.subspan(bytes.size());
     return Arrival{bytes, left_.empty()};
-}
-
-FileSource::FileSource(const char* path, Allocator* allocator) : path_(allocator), name_(path) {
-    // A failure leaves it empty, which `read` reports.
-    static_cast<void>(path_.append({path, std::strlen(path) + 1}));
-}
-
-Result<std::optional<Bytes>> FileSource::map() {
-    if (!file_) {
-        if (path_.empty()) return out_of_memory("a path");
-        DRFT_TRY_ASSIGN(file_, MappedFile::open(path_.data()));
-        bytes_ = MemorySource(file_->bytes());
-    }
-    return bytes_.map();
-}
-
-void FileSource::release(Bytes part) {
-    if (file_) platform::page_out(file_->bytes(), part);
-}
-
-Result<Arrival> FileSource::read(std::size_t most) {
-    DRFT_TRY(map());
-    return bytes_.read(most);
-}
-
-void FileSource::close() {
-    file_.reset();
 }
 
 Status PushSource::push(Bytes bytes) {

@@ -199,11 +199,14 @@ Result<FacePoint> Patches::begin_query(DVec3 from, DVec3 to, const PathOptions& 
 Result<Navigation> Navigation::open(const LazyFile& file, Allocator* allocator) {
     DRFT_TRY_ASSIGN(Navigation navigation, Patches::make(allocator));
     for (std::uint32_t i = 0; const ChunkEntry* entry = file.table().find(NavigationPatch::code, i); ++i) {
-        DRFT_TRY_ASSIGN(const Patch patch, Patch::read(*entry, file.payload(*entry)));
+        DRFT_TRY_ASSIGN(const Bytes payload, file.read_payload(*entry));
+        DRFT_TRY_ASSIGN(const Patch patch, Patch::read(*entry, payload));
         if (!navigation.patches_->add(patch)) return out_of_memory("a navigation mesh");
     }
-    if (const ChunkEntry* entry = file.table().find(format_detail::NavigationMarks::code))
-        DRFT_TRY(navigation.patches_->add_marks(*entry, file.payload(*entry)));
+    if (const ChunkEntry* entry = file.table().find(format_detail::NavigationMarks::code)) {
+        DRFT_TRY_ASSIGN(const Bytes payload, file.read_payload(*entry));
+        DRFT_TRY(navigation.patches_->add_marks(*entry, payload));
+    }
     return navigation;
 }
 

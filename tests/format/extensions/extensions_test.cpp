@@ -101,6 +101,16 @@ TEST(Fixtures, TheRigMorphsAndClipReadAsTheyWereWritten) {
     EXPECT_EQ(list_of(track.values), (std::vector<float>{0.5F, 0, 0, 0, 0, 0, 0, 0, 1}));
 }
 
+TEST(Fixtures, TheSecondListOfHashesCoversARegionsTriangles) {
+    Fixture fixture("xSUM-1-regions.drft");
+    const ChunkEntry region = *fixture.file.table().find("REGN");
+    EXPECT_EQ(fixture.payload("xSUM").size(),
+              Checksums::payload_bytes(fixture.file.table().entries().size(), fixture.file.table().count("REGN")));
+    ASSERT_FALSE(must(fixture.file.read(region)).get<Region>()->collision_indices.empty());
+    fixture.bytes[region.offset + region.size - 4] ^= 1;
+    EXPECT_TRUE(fails(fixture.file.read(region), ErrorCode::malformed, "it is damaged"));
+}
+
 TEST(Fixtures, TheWorldsChunksReadAsTheyWereWritten) {
     const Fixture fixture(world_fixture);
     const ChunkTable& table = fixture.file.table();
@@ -193,7 +203,7 @@ TEST(Extensions, AnyWordMayBeWrongWithoutHarm) {
                 const std::uint32_t word = at % 8 == 0 ? 0xFFFFFFFE : 0x7FC00000;
                 std::memcpy(&bytes[entry->offset + at], &word, 4);
                 bool faulty = false;
-                must(find_faults(must(AssetFile::open(bytes_of(bytes), {}, {.meshes = false})),
+                must(find_faults(must(AssetFile::open(bytes_of(bytes), {.checksums = false}, {.meshes = false})),
                                  [&](const char*) { faulty = true; }));
                 noticed += faulty ? 1 : 0;
             }

@@ -95,13 +95,15 @@ class Validate final : public FileCommand {
 
     Status run() override {
         const Quoted name(path());
-        DRFT_TRY_ASSIGN(const AssetFile file, AssetFile::open(path().c_str(), {limits()}, {.meshes = false}));
+        // The search checks the hashes, and goes on past the first chunk that is damaged.
+        const ReadOptions options = {.limits = limits(), .checksums = false};
+        DRFT_TRY_ASSIGN(const AssetFile file, AssetFile::open(path().c_str(), options, {.meshes = false}));
         std::size_t count = 0;
         const auto print = [&](const char* fault) {
             ++count;
             std::puts(fault);
         };
-        const Status searched = format_detail::find_faults(file, print, {limits()}, summarise_collision);
+        const Status searched = format_detail::find_faults(file, print, options, summarise_collision);
         if (!searched) return searched.error().within("%s", name.c_str());
         if (count != 0)
             return Error(ErrorCode::malformed, "%s opens, but has %zu %s", name.c_str(), count,

@@ -148,8 +148,6 @@ struct ExtensionCounter {
             DRFT_TRY_ASSIGN(const TriangleMesh mesh, TriangleMesh::open(payload));
             add("collisionTriangles", "collider triangles", mesh.triangle_count());
         } else if (entry.code == format_detail::Checksums::code) {
-            DRFT_TRY(
-                format_detail::Checksums::read(payload, file.bytes().first(*ChunkTable::needed_bytes(file.bytes()))));
             add("hashes", "hashed chunks", file.table().entries().size());
         } else {
             format_detail::Arena arena(nullptr);

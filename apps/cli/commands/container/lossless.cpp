@@ -46,7 +46,7 @@ Extension extension_of(const ExtensionChunk& chunk, const ChunkTable& table, for
 std::vector<Extension> extensions_of(const AssetFile& file, format_detail::Arena& arena) {
     const ChunkTable& table = file.file().table();
     std::vector<Extension> extensions;
-    std::uint64_t previous_end = *ChunkTable::needed_bytes(file.file().bytes());
+    std::uint64_t previous_end = format_detail::frame_bytes(table.entries().size());
     for (const ChunkEntry& entry : table.entries()) {
         if (format_detail::is_extension_code(entry.code)) {
             ExtensionChunk chunk = file.asset().extensions[extensions.size()];

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "base/internal/platform.hpp"
+#include "format/container/frame.hpp"
+
+#include <mutex>
+
+namespace drft {
+class Tasks;
+} // namespace drft
+
+namespace drft::format_detail {
+
+/// A file's table and its verified payloads, which stay where they are for as long as it lives. Those of a file on a
+/// disk are read when they are first asked for. Any threads may call `payload` and `whole` at once.
+class PayloadStore {
+public:
+    explicit PayloadStore(const ReadOptions& options)
+        : allocator_(options.allocator), whole_memory_(allocator_), kept_(allocator_) {}
+
+    /// Call one of the two, once. The error of the first names the path.
+    Status open(const char* path, const ReadOptions& options);
+    Status open(Bytes bytes, const ReadOptions& options);
+
+    const ChunkTable& table() const { return *table_; }
+    Result<Bytes> payload(const ChunkEntry& entry);
+    /// As it is stored.
+    Result<Bytes> whole();
+    /// Reads and verifies all, so that nothing can fail afterwards. No other thread may use the store meanwhile.
+    Status load_all(Tasks& tasks);
+
+private:
+    struct Kept {
+        Array<CacheLine> memory;
+        std::optional<Bytes> payload;
+    };
+
+    Status read_table(const ReadOptions& options);
+    Status read_exactly(std::uint64_t offset, std::span<std::byte> into, bool is_verified) const;
+    Status read_whole();
+    /// A failure is put down to a change of the file, if there was one.
+    Error explained(const Error& error) const;
+
+    Allocator* allocator_;
+    std::optional<ChunkTable> table_;
+    platform::ReadableFile file_; ///< Open until all has been loaded.
+    bool all_loaded_ = false;
+
+    std::mutex mutex_; ///< Guards the rest, while `file_` is open.
+    Bytes whole_;
+    Array<CacheLine> whole_memory_;
+    Array<Kept> kept_; ///< By place in the table, or empty.
+};
+
+} // namespace drft::format_detail
