@@ -4,6 +4,7 @@
 #include <drft/collide/surface_queries.hpp>
 #include <drft/collide/triangle_mesh.hpp>
 
+#include "collide/mesh/instanced_mesh.hpp"
 #include "collide/mesh/mesh_verify.hpp"
 #include "scenes/random.hpp"
 #include "scenes/terrain.hpp"
@@ -15,8 +16,9 @@ namespace {
 using namespace drft;
 using Words = std::vector<std::uint32_t>;
 
-/// Terrain, whose packets share vertices, or the same triangles pulled apart, whose packets do not.
-Words stored_mesh(std::uint32_t cells, bool apart) {
+/// Terrain, whose packets share vertices, or the same triangles pulled apart, whose packets do not. With `copies`, it
+/// is placed that often, side by side and mirrored by turns.
+Words stored_mesh(std::uint32_t cells, bool apart, std::uint32_t copies = 0) {
     scenes::Random random(cells);
     scenes::Triangles mesh;
     for (const std::uint32_t vertex : scenes::grid_indices(cells)) {
@@ -26,7 +28,12 @@ Words stored_mesh(std::uint32_t cells, bool apart) {
             to_float(DVec3{x + 0.0, scenes::lattice(1, x, z), z + 0.0} + random.in_cube(apart ? 0.1 : 0)));
     }
     const std::vector<std::uint16_t> materials(apart ? mesh.indices.size() / 3 : 0, 7);
-    const TriangleMesh built = *TriangleMesh::build(mesh.positions, mesh.indices, {.materials = materials});
+    TriangleMesh built = *TriangleMesh::build(mesh.positions, mesh.indices, {.materials = materials});
+    std::vector<MeshInstance> instances(copies);
+    for (std::uint32_t i = 0; i < copies; ++i)
+        instances[i].matrix = compose<double>({(i + i % 2) * double(cells), 0, 0}, {}, {i % 2 == 0 ? 1.0 : -1.0, 1, 1});
+    if (const TriangleMesh* const prototype = &built; copies != 0)
+        built = *TriangleMesh::place({&prototype, 1}, instances);
     Words words(built.bytes().size() / 4);
     std::memcpy(words.data(), built.bytes().data(), built.bytes().size());
     return words;
@@ -57,8 +64,8 @@ void use(const TriangleMesh& mesh) {
 } // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-    static const Words originals[] = {stored_mesh(1, false), stored_mesh(3, true), stored_mesh(7, false),
-                                      stored_mesh(6, true)};
+    static const Words originals[] = {stored_mesh(1, false), stored_mesh(3, true),     stored_mesh(7, false),
+                                      stored_mesh(6, true),  stored_mesh(1, false, 3), stored_mesh(2, false, 11)};
     if (size == 0) return 0;
     const Words& original = originals[data[0] % std::size(originals)];
     Words words(original.data(), original.data() + original.size() - (data[0] >> 5));
@@ -67,8 +74,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         bytes[(data[i] | std::size_t{data[i + 1]} << 8) % (4 * words.size())] = data[i + 2];
 
     const collide_detail::MeshView view(words.data());
-    if (view.total_words() <= words.size())
+    const Bytes all = std::as_bytes(std::span(words));
+    if (words[0] == collide_detail::instanced_mesh_version) {
+        if (lists_end(*reinterpret_cast<const collide_detail::InstancedHeader*>(bytes)) <= all.size())
+            words[1] = collide_detail::InstancedMesh::checksum(all);
+    } else if (view.total_words() <= words.size()) {
         words[offsetof(collide_detail::MeshHeader, checksum) / 4] = collide_detail::scalar::mesh_checksum(view);
-    if (const Result<TriangleMesh> mesh = TriangleMesh::open(std::as_bytes(std::span(words)))) use(*mesh);
+    }
+    if (const Result<TriangleMesh> mesh = TriangleMesh::open(all)) use(*mesh);
     return 0;
 }

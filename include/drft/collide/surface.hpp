@@ -4,6 +4,7 @@
 #include <drft/base/math.hpp>
 
 #include <cstdint>
+#include <optional>
 
 namespace drft {
 
@@ -30,6 +31,24 @@ constexpr Triangle back_of(const Triangle& triangle) {
 /// Facing the front. All zero for a degenerate triangle, which makes no contacts.
 Plane plane_of(const Triangle& triangle);
 
+/// One copy of a mesh, for `TriangleMesh::place`.
+struct MeshInstance {
+    static constexpr std::uint32_t no_id = 0xFFFFFFFF;
+
+    /// Its place among the meshes that are copied.
+    std::uint32_t prototype = 0;
+    /// Affine: it may turn, stretch, shear and mirror. Fronts stay fronts under a mirror.
+    DMat4 matrix = {};
+    /// The caller's own. In a baked file they are the node, and which of that node's copies it is.
+    std::uint32_t id = no_id, copy = 0;
+};
+
+/// The instance that a triangle belongs to.
+struct InstanceTriangle : MeshInstance {
+    std::uint32_t instance = 0; ///< Its place in the list that was placed.
+    std::uint32_t triangle = 0; ///< The triangle's number in the prototype.
+};
+
 /// A borrowed TriangleMesh or Heightfield; both convert to it. It stays valid, through moves of its owner, until
 /// that is destroyed.
 class Surface {
@@ -41,13 +60,16 @@ public:
     /// returns false. Returns whether it never did. The order is repeatable but carries no meaning.
     bool visit_triangles(const Aabb& box, FunctionRef<bool(const Triangle&)> visit) const;
 
+    /// For the triangle of a hit or a contact. Nothing if the surface has no instances, or no such triangle.
+    std::optional<InstanceTriangle> instance_of(std::uint32_t triangle) const;
+
     friend bool operator==(const Surface&, const Surface&) = default;
 
 private:
     friend class TriangleMesh;
     friend class Heightfield;
     friend struct SurfaceAccess;
-    enum class Kind : std::uint8_t { mesh, heightfield };
+    enum class Kind : std::uint8_t { mesh, heightfield, instances };
 
     Surface(Kind kind, const void* data) : data_(data), kind_(kind) {}
 

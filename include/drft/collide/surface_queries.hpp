@@ -16,8 +16,8 @@ namespace drft {
 
 /// The nearest hit, on either side of a triangle. No ray passes between triangles that share an edge or a corner.
 std::optional<Hit> cast_ray(Surface surface, const Pose& pose, const Ray& ray);
-/// Sets `hits[i]` to what `cast_ray` gives for `rays[i]`; `hits` must have room for all. Against a mesh it is faster,
-/// since the rays take turns and none waits for memory. They need have nothing in common.
+/// Sets `hits[i]` to what `cast_ray` gives for `rays[i]`; `hits` must have room for all. Against a mesh without
+/// instances it is faster, since the rays take turns and none waits for memory. They need have nothing in common.
 void cast_rays(Surface surface, const Pose& pose, std::span<const Ray> rays, std::span<std::optional<Hit>> hits,
                Tasks* tasks = nullptr);
 /// Whether `cast_ray` would hit; it stops at the first triangle found.

@@ -6,6 +6,10 @@
 
 namespace drft {
 
+namespace collide_detail {
+struct InstancedMesh;
+}
+
 struct SurfaceAccess {
     /// Null for a mesh.
     static const collide_detail::HeightGrid* grid(Surface surface) {
@@ -13,6 +17,14 @@ struct SurfaceAccess {
                    ? static_cast<const collide_detail::HeightGrid*>(surface.data_)
                    : nullptr;
     }
+    /// Null unless it is a mesh of instances.
+    static const collide_detail::InstancedMesh* instances(Surface surface) {
+        return surface.kind_ == Surface::Kind::instances
+                   ? static_cast<const collide_detail::InstancedMesh*>(surface.data_)
+                   : nullptr;
+    }
+    /// Whether it is neither of those, which `mesh` needs.
+    static bool is_plain_mesh(Surface surface) { return surface.kind_ == Surface::Kind::mesh; }
     static collide_detail::MeshView mesh(Surface surface) { return collide_detail::MeshView(surface.data_); }
 };
 
@@ -37,7 +49,7 @@ void approach_surface(Surface surface, const Aabb& box, float reach, FunctionRef
 struct SurfaceIdentity {
     std::uint64_t present = 0, original = 0;
 };
-/// It reads all of a mesh, and takes no time for a heightfield.
+/// It reads all of a mesh, each prototype once, and takes no time for a heightfield.
 SurfaceIdentity identify(Surface surface);
 
 /// Finite, and with a length.

@@ -84,17 +84,15 @@ public:
     CoverProbe(Vec3 from, Vec3 to, DVec3 normal)
         : from_(to_double(from)), span_(to_double(to) - from_), normal_(normal), length_(length(span_)),
           outward_(cross(span_, normal) / length_) {
-        // A tenth of a millimetre, but more than rounding moves a vertex and less than a small triangle.
-        const double rounding = 0x1p-22 * max_component(max(abs(from_), abs(from_ + span_)));
-        tolerance_ = std::min(std::max(1e-4, rounding), length_ / 64);
+        // It stays less than a small triangle.
+        tolerance_ = std::min(seam_tolerance(max_component(max(abs(from_), abs(from_ + span_)))), length_ / 64);
     }
 
-    bool is_covered(MeshView mesh) {
+    bool is_covered(TriangleQuery query) {
         const DVec3 margin = DVec3{4, 4, 4} * tolerance_, to = from_ + span_;
         const Aabb box = {to_float(min(from_, to) - margin), to_float(max(from_, to) + margin)};
         std::size_t probed = 0;
-        DRFT_KERNEL(active_lane_type(), visit_mesh)
-        (mesh, box, [&](const Triangle& other) {
+        query(box, [&](const Triangle& other) {
             add(other);
             if (other.two_sided && count_ < max_covering_triangles) add(back_of(other));
             return ++probed < max_probed_triangles && count_ < max_covering_triangles;
@@ -149,6 +147,13 @@ private:
     std::size_t count_ = 0;
 };
 
+/// Whether a neighbour that does not continue the surface falls away too gently to hide one that does.
+bool falls_gently(Vec3 from, Vec3 to, DVec3 normal, Vec3 far) {
+    const DVec3 facing = cross(to_double(far) - to_double(from), to_double(to) - to_double(from));
+    const double upward = dot(facing, normal);
+    return upward > 0 && upward * upward > (1 - sharp_sine * sharp_sine) * dot(facing, facing);
+}
+
 struct Classifier {
     Vec3 point(std::uint32_t corner) const { return triangles.positions[triangles.indices[corner]]; }
 
@@ -165,12 +170,12 @@ struct Classifier {
             if (edge >> 32 != returning) continue;
             const Vec3 far = point(next_corner(next_corner(static_cast<std::uint32_t>(edge))));
             if (continues_surface(from, to, normal, far)) return false;
-            const DVec3 along = to_double(to) - to_double(from);
-            const DVec3 facing = cross(to_double(far) - to_double(from), along);
-            const double upward = dot(facing, normal);
-            gentle = gentle || (upward > 0 && upward * upward > (1 - sharp_sine * sharp_sine) * dot(facing, facing));
+            gentle = gentle || falls_gently(from, to, normal, far);
         }
-        return gentle || !CoverProbe(from, to, normal).is_covered(mesh);
+        const auto query = [&](const Aabb& box, FunctionRef<bool(const Triangle&)> visit) {
+            DRFT_KERNEL(active_lane_type(), visit_mesh)(mesh, box, visit);
+        };
+        return gentle || !CoverProbe(from, to, normal).is_covered(query);
     }
 
     const IndexedTriangles& triangles;
@@ -180,6 +185,24 @@ struct Classifier {
 };
 
 } // namespace
+
+bool is_convex_among(TriangleQuery query, Vec3 from, Vec3 to, DVec3 normal) {
+    bool continues = false, gentle = false;
+    const auto match = [&](const Triangle& other) {
+        for (unsigned corner = 0; corner < 3; ++corner) {
+            if (other.corners[corner] != to || other.corners[(corner + 1) % 3] != from) continue;
+            continues = continues || continues_surface(from, to, normal, other.corners[(corner + 2) % 3]);
+            gentle = gentle || falls_gently(from, to, normal, other.corners[(corner + 2) % 3]);
+        }
+    };
+    std::size_t probed = 0;
+    query({from, from}, [&](const Triangle& other) {
+        match(other);
+        if (other.two_sided) match(back_of(other));
+        return !continues && ++probed < max_probed_triangles;
+    });
+    return !continues && (gentle || !CoverProbe(from, to, normal).is_covered(query));
+}
 
 Result<Array<std::uint8_t>> classify_edges(const IndexedTriangles& fronts, std::span<const std::uint8_t> two_sided,
                                            MeshView mesh, Allocator* allocator) {

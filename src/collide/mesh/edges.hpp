@@ -21,6 +21,18 @@ inline bool continues_surface(Vec3 from, Vec3 to, DVec3 normal, Vec3 far) {
     return height > flat || (height >= -flat && dot(cross(to_double(to) - to_double(from), normal), offset) > 0);
 }
 
+/// Metres within which a triangle counts as meeting an edge whose coordinates are as large as `reach`: a tenth of a
+/// millimetre, or more than rounding moves a vertex.
+inline double seam_tolerance(double reach) {
+    return 0x1p-22 * reach > 1e-4 ? 0x1p-22 * reach : 1e-4;
+}
+
+/// Visits the triangles whose bounds touch a box, until the visitor gives false.
+using TriangleQuery = FunctionRef<void(const Aabb& box, FunctionRef<bool(const Triangle&)> visit)>;
+
+/// What `classify_edges` says of one edge, of the triangle with that `normal`, among those that a query finds.
+bool is_convex_among(TriangleQuery query, Vec3 from, Vec3 to, DVec3 normal);
+
 /// Each triangle's `Triangle::convex_edges`, and then each two-sided one's `back_convex_edges`. `mesh` holds the same
 /// triangles and sides.
 Result<Array<std::uint8_t>> classify_edges(const IndexedTriangles& fronts, std::span<const std::uint8_t> two_sided,

@@ -26,6 +26,10 @@ DRFT_DECLARE_KERNEL(void search_mesh(MeshView mesh, const Aabb& box, FunctionRef
 
 DRFT_DECLARE_KERNEL(void sweep_mesh(MeshView mesh, const SweptVolume& volume, SweepVisitor visit));
 
+/// Like `sweep_mesh` for a box, but it goes by the triangles' bounds alone and gives only their numbers.
+DRFT_DECLARE_KERNEL(void sweep_bounds(MeshView mesh, const Ray& path, Vec3 half_extents,
+                                      FunctionRef<double(std::uint32_t triangle)> visit));
+
 /// Offers the triangles that may be within `reach` metres of the box, roughly nearest first; `visit` returns the
 /// reach that it wants from then on.
 DRFT_DECLARE_KERNEL(void approach_mesh(MeshView mesh, const Aabb& box, float reach,

@@ -111,6 +111,18 @@ DRFT_INLINE Vec3x8 splat(Vec3 v) {
     return {F32x8::splat(v.x), F32x8::splat(v.y), F32x8::splat(v.z)};
 }
 
+/// Of the slots, of which there are some, the first with the least value.
+DRFT_INLINE unsigned least_of(F32x8 lanes, unsigned slots) {
+    float values[Packet::max_triangles];
+    lanes.store(values);
+    auto least = static_cast<unsigned>(std::countr_zero(slots));
+    for (unsigned rest = slots & (slots - 1); rest != 0; rest &= rest - 1) {
+        const auto slot = static_cast<unsigned>(std::countr_zero(rest));
+        least = values[slot] < values[least] ? slot : least;
+    }
+    return least;
+}
+
 struct Sweeper {
     /// Narrows [entry, exit] to when the volume and the triangles overlap on `axis`. Any axis is sound, however
     /// it was rounded, because all three corners are projected onto it.
@@ -162,14 +174,8 @@ struct Sweeper {
         narrow(away_from_path(corners[0]), corners, entry, exit);
         slots &= bits(entry <= exit);
 
-        float entries[Packet::max_triangles];
-        entry.store(entries);
         while (slots != 0) {
-            auto nearest = static_cast<unsigned>(std::countr_zero(slots));
-            for (unsigned rest = slots & (slots - 1); rest != 0; rest &= rest - 1) {
-                const auto slot = static_cast<unsigned>(std::countr_zero(rest));
-                nearest = entries[slot] < entries[nearest] ? slot : nearest;
-            }
+            const unsigned nearest = least_of(entry, slots);
             path.stop_at(offer(mesh.triangle(packet, nearest)));
             slots &= ~(1U << nearest) & bits(entry <= path.limit);
         }
@@ -184,7 +190,29 @@ struct Sweeper {
     Vec3 direction = to_float(volume.path.delta / path.metres_per_fraction);
 };
 
+struct BoundsSweeper {
+    DRFT_INLINE bool visit(const Packet& packet) {
+        F32x8 entry;
+        for (unsigned slots = path.meets(Corners(packet).planes, entry) & packet.used_slots(); slots != 0;) {
+            const unsigned nearest = least_of(entry, slots);
+            path.stop_at(offer(packet.source_numbers()[nearest]));
+            slots &= ~(1U << nearest) & bits(entry <= path.limit);
+        }
+        return true;
+    }
+
+    CullingPath& path;
+    FunctionRef<double(std::uint32_t)> offer;
+};
+
 } // namespace
+
+void sweep_bounds(MeshView mesh, const Ray& ray, Vec3 half_extents, FunctionRef<double(std::uint32_t)> visit) {
+    CullingPath path;
+    if (!path.start(ray, half_extents, mesh.header().bounds)) return;
+    BoundsSweeper sweeper = {path, visit};
+    walk_along(mesh, path, sweeper);
+}
 
 void sweep_mesh(MeshView mesh, const SweptVolume& volume, SweepVisitor visit) {
     CullingPath path;

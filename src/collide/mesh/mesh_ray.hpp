@@ -56,9 +56,13 @@ public:
     /// False if it can hit nothing. The pose is undone here, so that the ray stays in registers.
     template <class Frame>
     DRFT_INLINE bool start(MeshView mesh, const Frame& frame, const Ray& ray) {
+        return start(mesh.header().bounds, frame, ray);
+    }
+    template <class Frame>
+    DRFT_INLINE bool start(const Aabb& bounds, const Frame& frame, const Ray& ray) {
         const F64x4 delta = lanes_of(frame.local_direction(read_singly(ray.delta)));
         const F64x4 origin = lanes_of(frame.local_point(ray.origin));
-        if (!path.start(origin, delta, mesh.header().bounds)) return false;
+        if (!path.start(origin, delta, bounds)) return false;
         const F64x4 size = abs(delta), longest = greatest(size);
         const auto major_axis = static_cast<unsigned>(std::countr_zero(bits(equal(size, longest))));
         convert<float>(search_.start(origin, delta, major_axis)).store(slopes_);

@@ -3,6 +3,7 @@
 #include "collide/mesh/mesh_queries.hpp"
 
 #include "collide/mesh/child_stack.hpp"
+#include "collide/mesh/instanced_mesh.hpp"
 #include "collide/mesh/mesh_ray.hpp"
 #include "collide/mesh/pose_frame.hpp"
 
@@ -51,7 +52,8 @@ constexpr std::size_t child_lines = 3, sibling_lines = 18;
 constexpr std::uint32_t cached_words = 1 << 16;
 
 /// With `any`, it stops at the first hit. Its time is the latency of each step in turn, and mispredicted branches.
-DRFT_INLINE void trace(MeshView mesh, MeshRay& ray, bool any) {
+template <class Caster>
+DRFT_INLINE void trace(MeshView mesh, Caster& ray, bool any) {
     const TreeLinks tree(mesh);
     const bool large = mesh.header().packet_words > cached_words;
     ChildStack<walk_stack_size> stack;
@@ -103,6 +105,43 @@ DRFT_INLINE void trace(MeshView mesh, MeshRay& ray, bool any) {
         child = stack.pop(top, ray.path.limit);
     }
 }
+
+/// A ray that culls in a prototype's space, and decides on the placed corners as a plain mesh of them would.
+struct InstanceRay : MeshRay {
+    DRFT_INLINE bool start(const PlacedInstance& next, const Ray& ray) {
+        instance = &next;
+        const InstanceFrame frame = next.frame();
+        const Vec3 rounding = to_float(frame.local_half_extents({}, ray.origin));
+        if (!MeshRay::start(grown(next.prototype.header().bounds, 2 * max_component(rounding)), frame, ray))
+            return false;
+        path.widen(rounding);
+        if (search.found()) shorten();
+        return true;
+    }
+
+    DRFT_INLINE bool offer(const Packet& packet, unsigned slot) {
+        const PacketCorners own = {packet, slot};
+        Vec3 corners[3];
+        for (unsigned i = 0; i < 3; ++i) corners[i] = instance->place(Vec3{own(i, 0), own(i, 1), own(i, 2)});
+        if (instance->mirrors) std::swap(corners[1], corners[2]);
+        const auto coordinate = [&](unsigned corner, std::size_t axis) { return corners[corner][axis]; };
+        if (!search.offer(instance->first_triangle + packet.source_numbers()[slot], coordinate)) return false;
+        normal = search.normal_of(coordinate);
+        shorten();
+        return true;
+    }
+
+    /// The nearest hit may be on another instance, far beyond this one.
+    DRFT_INLINE void shorten() {
+        const float before = path.limit;
+        path.stop_at(search.fraction);
+        path.limit = std::min(path.limit, before);
+    }
+
+    const PlacedInstance* instance = nullptr;
+    RaySearch search;
+    F64x4 normal = {};
+};
 
 /// The PoseFrame of a pose without a rotation.
 struct ShiftedFrame {
@@ -265,6 +304,22 @@ std::optional<Hit> cast_ray_at_mesh(MeshView mesh, const Pose& pose, const Ray& 
 
 void cast_rays_at_mesh(MeshView mesh, const Pose& pose, std::span<const Ray> rays, std::span<std::optional<Hit>> hits) {
     Wavefront(mesh, pose, rays, hits).run();
+}
+
+std::optional<Hit> cast_ray_at_instances(const InstancedMesh& mesh, const Pose& pose, const Ray& world_ray, bool any) {
+    const PoseFrame frame(pose);
+    const Ray own = {frame.local_point(world_ray.origin), frame.local_direction(world_ray.delta)};
+    if (!is_finite(own.origin) || !is_finite(own.delta) || own.delta == DVec3{}) return std::nullopt;
+    InstanceRay ray;
+    ray.search.start(lanes_of(own.origin), lanes_of(own.delta), RaySearch::major_axis(own.delta));
+    sweep_bounds(mesh_view(*mesh.tree), own, {}, [&](std::uint32_t index) {
+        if (any && ray.search.found()) return -1.0;
+        const PlacedInstance instance = mesh.placed(index);
+        if (ray.start(instance, own)) trace(instance.prototype, ray, any);
+        return any && ray.search.found() ? -1 : ray.search.fraction;
+    });
+    if (!ray.search.found()) return std::nullopt;
+    return ray.search.hit(ray.normal, frame, world_ray);
 }
 
 DRFT_LANES_END

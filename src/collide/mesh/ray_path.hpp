@@ -60,6 +60,14 @@ struct RayPath {
         return true;
     }
 
+    /// After `start`: it then also finds all that comes within so many metres of the ray, on each axis.
+    DRFT_INLINE void widen(Vec3 metres) {
+        const F32x4 reach = lanes_of(metres) * abs(F32x4::load(inverses));
+        (F32x4::load(entry_offsets) - reach).store(entry_offsets);
+        (F32x4::load(exit_offsets) + reach).store(exit_offsets);
+        slack += 4 * max_component(metres);
+    }
+
     /// `fraction` is that of a point on the mesh.
     DRFT_INLINE void stop_at(double fraction) {
         limit = static_cast<float>(fraction * distance_per_fraction + distance_at_start);

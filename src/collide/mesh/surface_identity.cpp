@@ -1,6 +1,7 @@
 #include "collide/internal/surface_access.hpp"
 
 #include "base/internal/hash.hpp"
+#include "collide/mesh/instanced_mesh.hpp"
 
 #include <bit>
 
@@ -11,6 +12,16 @@ namespace {
 std::uint64_t hash_with(std::uint64_t hash, float first, float second) {
     return mix_bits(hash +
                     (std::uint64_t{std::bit_cast<std::uint32_t>(first)} << 32 | std::bit_cast<std::uint32_t>(second)));
+}
+
+std::uint64_t hash_instances(const InstancedMesh& mesh) {
+    std::uint64_t hash = 0;
+    for (const TriangleMesh& prototype : mesh.prototypes) hash = mix_bits(hash + identify(prototype).present);
+    for (const InstanceRecord& record : mesh.instances) {
+        hash = mix_bits(hash + record.prototype);
+        for (const double element : record.matrix().m) hash = mix_bits(hash + std::bit_cast<std::uint64_t>(element));
+    }
+    return hash;
 }
 
 } // namespace
@@ -27,6 +38,10 @@ SurfaceIdentity identify(Surface surface) {
             hash_with(mix_bits(std::uint64_t{grid->width} << 32 | grid->depth), grid->spacing, grid->origin.x),
             grid->origin.y, grid->origin.z);
         return {mix_bits(layout + grid->heights_hash), mix_bits(layout + grid->first_heights_hash)};
+    }
+    if (const InstancedMesh* instanced = SurfaceAccess::instances(surface)) {
+        const std::uint64_t hash = hash_instances(*instanced);
+        return {hash, hash};
     }
     const MeshView mesh = SurfaceAccess::mesh(surface);
     std::uint64_t sum = 0;

@@ -1,6 +1,7 @@
 #include <drft/collide/surface_queries.hpp>
 
 #include "collide/internal/surface_access.hpp"
+#include "collide/mesh/instanced_mesh.hpp"
 #include "collide/mesh/pose_frame.hpp"
 #include "collide/mesh/ray_triangle.hpp"
 
@@ -15,8 +16,7 @@ constexpr std::size_t least_to_interleave = 8;
 /// About a tenth of a millisecond, and many times the number of walks that are under way at once.
 constexpr std::size_t rays_per_task = 512;
 
-[[gnu::noinline]] std::optional<Hit> cast_ray_at_grid(const HeightGrid& grid, const Pose& pose, const Ray& ray,
-                                                      bool any) {
+std::optional<Hit> cast_ray_at_grid(const HeightGrid& grid, const Pose& pose, const Ray& ray, bool any) {
     const PoseFrame frame(pose);
     const Ray local = {frame.local_point(ray.origin), frame.local_direction(ray.delta)};
     if (!is_castable(local)) return std::nullopt;
@@ -35,8 +35,13 @@ constexpr std::size_t rays_per_task = 512;
     return search.found() ? std::optional(search.hit(normal, frame, ray)) : std::nullopt;
 }
 
-std::optional<Hit> cast(Surface surface, const Pose& pose, const Ray& ray, bool any) {
+[[gnu::noinline]] std::optional<Hit> cast_at_other(Surface surface, const Pose& pose, const Ray& ray, bool any) {
     if (const HeightGrid* grid = SurfaceAccess::grid(surface)) return cast_ray_at_grid(*grid, pose, ray, any);
+    return DRFT_KERNEL(active_lane_type(), cast_ray_at_instances)(*SurfaceAccess::instances(surface), pose, ray, any);
+}
+
+std::optional<Hit> cast(Surface surface, const Pose& pose, const Ray& ray, bool any) {
+    if (!SurfaceAccess::is_plain_mesh(surface)) return cast_at_other(surface, pose, ray, any);
     static const auto kernel = DRFT_KERNEL(active_lane_type(), cast_ray_at_mesh);
     return kernel(SurfaceAccess::mesh(surface), pose, ray, any);
 }
@@ -51,7 +56,7 @@ void cast_rays(Surface surface, const Pose& pose, std::span<const Ray> rays, std
                Tasks* tasks) {
     DRFT_ASSERT(hits.size() >= rays.size());
     const auto cast_run = [&](std::size_t begin, std::size_t end, unsigned) {
-        if (SurfaceAccess::grid(surface) != nullptr || end - begin < least_to_interleave) {
+        if (!SurfaceAccess::is_plain_mesh(surface) || end - begin < least_to_interleave) {
             for (std::size_t i = begin; i < end; ++i) hits[i] = cast(surface, pose, rays[i], false);
             return;
         }

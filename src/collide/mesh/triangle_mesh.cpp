@@ -2,6 +2,7 @@
 
 #include "base/internal/try.hpp"
 #include "collide/mesh/edges.hpp"
+#include "collide/mesh/instanced_mesh.hpp"
 #include "collide/mesh/mesh_verify.hpp"
 
 #include <algorithm>
@@ -148,15 +149,16 @@ Result<TriangleMesh> TriangleMesh::build(std::span<const Vec3> positions, std::s
     return mesh;
 }
 
-Result<TriangleMesh> TriangleMesh::open(Bytes bytes, Allocator* allocator) {
+Result<TriangleMesh> TriangleMesh::open(Bytes bytes, Allocator* allocator, SharedPrototypes shared) {
     if (reinterpret_cast<std::uintptr_t>(bytes.data()) % 4 != 0)
         return Error(ErrorCode::invalid_argument, "a collision mesh's bytes must start on a multiple of 4");
     if (bytes.size() < sizeof(MeshHeader)) return damaged("it is shorter than its header");
     const MeshView view(bytes.data());
     const MeshHeader& header = view.header();
+    if (header.version == instanced_mesh_version) return InstancedMesh::open(bytes, allocator, shared);
     if (header.version != one_sided_mesh_version && header.version != two_sided_mesh_version)
         return Error(ErrorCode::unsupported, "the collision mesh has version %u, and this release reads 1 to %u",
-                     header.version, two_sided_mesh_version);
+                     header.version, instanced_mesh_version);
     if (header.triangle_count == 0 || header.triangle_count > max_triangles ||
         header.packet_words > Packet::max_total_words)
         return damaged("its counts are not valid");
@@ -170,22 +172,39 @@ Result<TriangleMesh> TriangleMesh::open(Bytes bytes, Allocator* allocator) {
 }
 
 std::uint32_t TriangleMesh::triangle_count() const {
-    return MeshView(bytes_.data()).header().triangle_count;
+    return instanced_ ? instanced_->triangle_count : MeshView(bytes_.data()).header().triangle_count;
 }
 
 Aabb TriangleMesh::bounds() const {
-    return MeshView(bytes_.data()).header().bounds;
+    return Surface(*this).bounds();
 }
 
 Triangle TriangleMesh::triangle(std::uint32_t index) const {
     DRFT_ASSERT(index < triangle_count());
-    return MeshView(bytes_.data()).triangle(index);
+    return instanced_ ? instanced_->triangle(index) : MeshView(bytes_.data()).triangle(index);
 }
 
 std::uint16_t TriangleMesh::material(std::uint32_t index) const {
     DRFT_ASSERT(index < triangle_count());
+    if (instanced_) {
+        const InstanceRecord& record = instanced_->instances[instanced_->instance_of(index)];
+        return instanced_->prototypes[record.prototype].material(index - record.first_triangle);
+    }
     const std::span<const std::uint16_t> materials = materials_of(MeshView(bytes_.data()));
     return materials.empty() ? 0 : materials[index];
+}
+
+std::uint32_t TriangleMesh::instance_count() const {
+    return instanced_ ? static_cast<std::uint32_t>(instanced_->instances.size()) : 0;
+}
+
+std::span<const TriangleMesh> TriangleMesh::prototypes() const {
+    return instanced_ ? instanced_->prototypes : std::span<const TriangleMesh>();
+}
+
+MeshInstance TriangleMesh::instance(std::uint32_t index) const {
+    DRFT_ASSERT(index < instance_count());
+    return instanced_->instance(index);
 }
 
 } // namespace drft
