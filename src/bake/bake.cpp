@@ -96,9 +96,9 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
     // What is drawn. Each stage of the meshes takes over the arrays of the one before.
     DRFT_TRY_ASSIGN(WeldedMeshes welded, build_submeshes(context, std::move(layout), skeleton, materials,
                                                          options.instances, grid != nullptr));
-    const Outline outline = bake_outline(context, welded, materials, options.outline_cells);
     DRFT_TRY_ASSIGN(OptimisedMeshes optimised,
                     optimise_submeshes(context, std::move(welded), materials, options.simplify_error));
+    const Outline outline = bake_outline(context, optimised, materials, options.outline_cells);
     DRFT_TRY_ASSIGN(const BakedDistanceField field,
                     bake_distance_field(context, optimised, materials, options.field_voxel));
     auto [resident, paged] = split_by_paging(std::move(optimised));

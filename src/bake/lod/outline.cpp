@@ -5,25 +5,43 @@
 namespace drft::bake_detail {
 namespace {
 
-/// The outline is worth its bytes only if it arrives long before the model.
-constexpr std::size_t model_bytes_per_outline_byte = 8;
-/// About what a quantised mesh takes, and an outline, which is stored in floats.
-constexpr std::size_t bytes_per_vertex = 14, bytes_per_triangle = 6, bytes_per_outline_triangle = 28;
+/// The outline is worth its bytes only if it arrives long before the meshes. Textures follow those, and do not count.
+constexpr std::size_t mesh_bytes_per_outline_byte = 10;
+/// Meshes of fewer bytes arrive within a tenth of a second at 10 Mbit/s, and an outline could not be much sooner.
+constexpr std::size_t least_mesh_bytes = 128 << 10;
+/// An outline is stored in floats. Being closed, it has about one vertex for every two triangles.
+constexpr std::size_t outline_header_bytes = 32, outline_vertex_bytes = 40, outline_triangle_bytes = 12;
 constexpr std::uint32_t fewest_cells = 8;
+
+template <class T>
+bool varies(const std::vector<T>& values) {
+    return std::ranges::adjacent_find(values, std::not_equal_to()) != values.end();
+}
+
+/// No more than it takes once quantised, when an attribute that does not vary is stored once.
+std::size_t least_stored_bytes(const Submesh& submesh) {
+    const MeshData& mesh = submesh.mesh;
+    const std::size_t vertex_bytes = 6 + (varies(mesh.normals) ? 4U : 0) + (varies(mesh.uvs) ? 4U : 0) +
+                                     (varies(mesh.colors) ? 6U : 0) + (varies(mesh.tangents) ? 4U : 0);
+    return vertex_bytes * mesh.vertex_count() + 2 * mesh.indices.size() + sizeof(Mat4) * submesh.placements.size();
+}
+
+std::size_t stored_bytes(const RemeshResult& outline) {
+    return outline_header_bytes + outline_vertex_bytes * outline.positions.size() +
+           outline_triangle_bytes * outline.indices.size() / 3;
+}
 
 } // namespace
 
-Outline bake_outline(BakeContext& context, const WeldedMeshes& meshes, const MaterialSet& materials,
+Outline bake_outline(BakeContext& context, const OptimisedMeshes& meshes, const MaterialSet& materials,
                      std::uint32_t cells) {
     Outline outline;
     if (cells == 0 || meshes.submeshes.empty()) return outline;
     context.begin("outline");
     std::vector<RemeshSource> sources;
-    std::size_t triangles = 0, model_bytes = 0;
-    for (const Texture& texture : materials.textures) model_bytes += texture.image.size();
+    std::size_t triangles = 0, mesh_bytes = 0;
     for (const Submesh& submesh : meshes.submeshes) {
-        model_bytes += bytes_per_vertex * submesh.mesh.vertex_count() +
-                       bytes_per_triangle * submesh.mesh.triangle_count() + sizeof(Mat4) * submesh.placements.size();
+        mesh_bytes += least_stored_bytes(submesh);
         if (submesh.rests_hidden) continue;
         const BakedMaterial& material = materials[submesh.material];
         const MeshData& mesh = submesh.mesh;
@@ -34,8 +52,14 @@ Outline bake_outline(BakeContext& context, const WeldedMeshes& meshes, const Mat
                            .placements = submesh.placements});
         triangles += mesh.triangle_count() * submesh.instance_transforms().size();
     }
+    if (mesh_bytes < least_mesh_bytes) {
+        outline.note = "there is no outline, since the meshes are small enough to arrive at once";
+        return outline;
+    }
+    const std::size_t most_bytes = mesh_bytes / mesh_bytes_per_outline_byte;
+    // The byte over is for the header, and for the two vertices more that each separate piece has.
     const std::size_t budget =
-        std::min(triangles / 2, model_bytes / model_bytes_per_outline_byte / bytes_per_outline_triangle);
+        std::min(triangles / 2, most_bytes / (outline_triangle_bytes + outline_vertex_bytes / 2 + 1));
     std::uint32_t used_cells = cells;
     std::size_t needed = 0;
     std::optional<RemeshResult> built;
@@ -46,7 +70,7 @@ Outline bake_outline(BakeContext& context, const WeldedMeshes& meshes, const Mat
             0.95 * used_cells * square_root(static_cast<double>(budget) / static_cast<double>(needed));
         used_cells = std::max(static_cast<std::uint32_t>(fitting), fewest_cells);
     }
-    if (!built) {
+    if (!built || stored_bytes(*built) > most_bytes) {
         outline.note = "there is no outline, since one would not be much smaller than the model";
         return outline;
     }

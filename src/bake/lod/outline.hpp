@@ -12,9 +12,9 @@ struct Outline {
     std::string note;        ///< Why it is not as it was asked for, if so.
 };
 
-/// With at most half the model's triangles, and fewer than `cells` along its longest side if that needs it. 0 makes
-/// none.
-Outline bake_outline(BakeContext& context, const WeldedMeshes& meshes, const MaterialSet& materials,
+/// With at most half the model's triangles and a tenth of its meshes' bytes, and fewer than `cells` along its longest
+/// side if that needs it. 0 makes none.
+Outline bake_outline(BakeContext& context, const OptimisedMeshes& meshes, const MaterialSet& materials,
                      std::uint32_t cells);
 
 } // namespace drft::bake_detail

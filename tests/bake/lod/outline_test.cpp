@@ -83,7 +83,7 @@ TEST(BakeProxies, OutlineAndField) {
 
     const Baked modest(scene_of({sheet(80, hills)}));
     EXPECT_GT(modest.report.outline_triangles, 0U);
-    EXPECT_LT(7 * modest.file.file().find("LODM")->size(), modest.report.bytes);
+    EXPECT_LT(10 * modest.file.file().find("LODM")->size(), modest.report.bytes);
     EXPECT_TRUE(modest.has_note(SceneNoteKind::choice, "cells, not 40"));
 
     const Baked baked(scene_of({cube()}), {.field_voxel = 0.25});
@@ -91,6 +91,19 @@ TEST(BakeProxies, OutlineAndField) {
     EXPECT_TRUE(baked.asset.outlines.empty());
     const std::span<const float> samples = baked.asset.fields[0].samples;
     EXPECT_NEAR(samples[samples.size() / 2], -0.5, 1e-3);
+}
+
+TEST(BakeOutline, ItIsAtMostATenthOfTheMeshesAsTheyAreStored) {
+    for (const double simplify_error : {0.0, 1e-4, 0.01})
+        for (const bool has_uvs : {true, false}) {
+            ScenePrimitive ground = sheet(120, hills);
+            if (!has_uvs) ground.uv_sets.clear();
+            const Baked baked(scene_of({ground}), {.simplify_error = simplify_error});
+            const LazyFile& file = baked.file.file();
+            const std::size_t mesh_bytes = file.find("MSHQ")->size();
+            EXPECT_LE(10 * file.find("LODM").value_or(Bytes()).size(), mesh_bytes) << simplify_error;
+            EXPECT_TRUE(baked.asset.outlines.empty() ? simplify_error > 0 : mesh_bytes >= 128 << 10) << simplify_error;
+        }
 }
 
 TEST(BakeOutline, AHeapOfOverlappingBoxesIsWrappedWhole) {
