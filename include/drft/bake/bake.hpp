@@ -44,7 +44,7 @@ struct BakeArea {
 struct BakeOptions {
     /// Cells along the longest side of the outline that stands in while the file streams: 4 to 192, or 0 for none.
     std::uint32_t outline_cells = 40;
-    /// Stores a repeated mesh once, with a matrix for each copy.
+    /// Stores a repeated mesh once, with a matrix for each copy: for drawing, and for collision.
     bool instances = true;
     bool quantise = true;
     /// How far simplifying may move a surface. 0 keeps every triangle.
@@ -88,6 +88,10 @@ struct BakeOptions {
     std::optional<DAabb> navigation_bounds = {};
     std::vector<std::string> navigation_excludes = {};
     std::vector<BakeArea> navigation_areas = {}; ///< At most 15, with those that nodes name.
+
+    /// Textures become WebP where that is smaller: lossy for photographic colors, and otherwise lossless. It beats
+    /// `jpeg`.
+    bool webp = false;
 };
 
 /// What a bake wrote.

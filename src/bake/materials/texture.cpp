@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <unordered_set>
 
 namespace drft::bake_detail {
 namespace {
@@ -98,13 +100,64 @@ bool all_sources_are(ImageEncoding kind, const TextureDesc& desc, Sources source
     return any;
 }
 
+/// Whether it is a palette, pixel art or a flat drawing. Lossy coding would bleed those, and save little.
+bool has_flat_colors(image::PixelView pixels) {
+    constexpr std::size_t most_colors = 256, most_texels = 128 * 128;
+    if (pixels.rgba.size() <= 4 * most_texels) return true;
+    std::unordered_set<std::uint32_t> colors;
+    bool is_grey = true;
+    for (std::size_t i = 0; i < pixels.rgba.size() && colors.size() <= most_colors; i += 4) {
+        std::uint32_t color = 0;
+        std::memcpy(&color, &pixels.rgba[i], sizeof color);
+        colors.insert(color);
+        is_grey = is_grey && pixels.rgba[i] == pixels.rgba[i + 1] && pixels.rgba[i] == pixels.rgba[i + 2];
+    }
+    // A grey photograph has few colours too.
+    return colors.size() <= (is_grey ? most_colors / 8 : most_colors);
+}
+
+/// Lossy WebP always subsamples chroma, which would mix the unrelated channels of a map that is not a colour.
+Result<CookedTexture> to_webp(image::PixelView pixels, TextureUsage usage) {
+    const bool lossless = usage != TextureUsage::color || has_flat_colors(pixels);
+    return own(TextureCodec::webp, pixels.width, pixels.height, image::encode_webp(pixels, {.lossless = lossless}));
+}
+
+/// Of pixels that are ready, in the codec that their sources and the options suggest.
+Result<CookedTexture> encode_like_sources(const image::Pixels& pixels, const TextureDesc& desc, Sources sources,
+                                          bool as_jpeg_if_opaque, bool opaque) {
+    // The channels of a map that is not a colour are unrelated, so its chroma is never subsampled.
+    const bool is_color = desc.usage == TextureUsage::color;
+    const std::uint32_t width = pixels.width, height = pixels.height;
+    if (all_sources_are(ImageEncoding::webp, desc, sources))
+        return own(TextureCodec::webp, width, height, image::encode_webp(pixels, {.lossless = !is_color}));
+    const bool is_blank =
+        std::ranges::all_of(desc.channels, [](const TextureDesc::Channel& channel) { return channel.image < 0; });
+    if (opaque && !is_blank && (as_jpeg_if_opaque || all_sources_are(ImageEncoding::jpeg, desc, sources)))
+        return own(TextureCodec::jpeg, width, height, image::encode_jpeg(pixels, {.full_chroma = !is_color}));
+    return own(TextureCodec::png, width, height, image::encode_png(pixels));
+}
+
+/// A WebP of the pixels in place of `usual`, if that is worth it.
+Result<CookedTexture> prefer_webp(CookedTexture usual, image::PixelView pixels, TextureUsage usage) {
+    constexpr std::uint32_t longest_side = 16383;
+    const bool is_jpeg = usual.texture.codec == TextureCodec::jpeg;
+    // Without loss, a JPEG's noise takes far more than the JPEG.
+    if (usual.texture.codec == TextureCodec::webp || std::max(pixels.width, pixels.height) > longest_side ||
+        (is_jpeg && usage != TextureUsage::color))
+        return usual;
+    DRFT_TRY_ASSIGN(CookedTexture webp, to_webp(pixels, usage));
+    // A second loss must buy a tenth.
+    const bool is_smaller = 10 * webp.texture.image.size() < (is_jpeg ? 9 : 10) * usual.texture.image.size();
+    return is_smaller ? std::move(webp) : std::move(usual);
+}
+
 } // namespace
 
 Result<CookedTexture> cook_texture(const TextureDesc& desc, Sources sources, const BakeOptions& options) {
-    const bool is_normal = desc.usage == TextureUsage::normal, is_color = desc.usage == TextureUsage::color;
+    const bool is_normal = desc.usage == TextureUsage::normal;
     const bool adjusted = is_normal && (desc.normal_scale != 1 || options.normals_directx);
-    const bool wants_jpeg =
-        options.jpeg == BakeJpeg::all || (options.jpeg == BakeJpeg::except_normal_maps && !is_normal);
+    const bool wants_jpeg = !options.webp && (options.jpeg == BakeJpeg::all ||
+                                              (options.jpeg == BakeJpeg::except_normal_maps && !is_normal));
     const SourceImage* whole = whole_source(desc, sources);
     bool file_would_do = false;
     if (whole != nullptr && !adjusted) {
@@ -114,14 +167,16 @@ Result<CookedTexture> cook_texture(const TextureDesc& desc, Sources sources, con
             halvings < blocks.level_count)
             return keep_blocks(blocks, halvings);
         file_would_do = whole->kind <= ImageEncoding::webp && halvings == 0;
-        if (file_would_do && !(wants_jpeg && whole->kind == ImageEncoding::png))
-            return keep_file(*whole, options.limits);
+        const bool may_convert =
+            whole->kind == ImageEncoding::png
+                ? wants_jpeg || options.webp
+                : whole->kind == ImageEncoding::jpeg && options.webp && desc.usage == TextureUsage::color;
+        if (file_would_do && !may_convert) return keep_file(*whole, options.limits);
     }
 
     DRFT_TRY_ASSIGN(image::Pixels pixels, whole != nullptr ? decode_image(*whole, options.limits)
                                                            : compose_channels(desc, sources, options.limits));
     const bool opaque = image::is_opaque(pixels);
-    if (file_would_do && !opaque) return keep_file(*whole, options.limits);
     if (adjusted) adjust_normals(pixels, desc.normal_scale, options.normals_directx);
     if (const std::uint32_t halvings = halvings_to_fit(pixels.width, pixels.height, options.max_texture);
         halvings > 0) {
@@ -129,15 +184,11 @@ Result<CookedTexture> cook_texture(const TextureDesc& desc, Sources sources, con
                                            std::max(pixels.height >> halvings, 1U), desc.usage));
     }
 
-    // The channels of a map that is not a colour are unrelated, so its chroma is never subsampled.
-    const std::uint32_t width = pixels.width, height = pixels.height;
-    if (all_sources_are(ImageEncoding::webp, desc, sources))
-        return own(TextureCodec::webp, width, height, image::encode_webp(pixels, {.lossless = !is_color}));
-    const bool is_blank =
-        std::ranges::all_of(desc.channels, [](const TextureDesc::Channel& channel) { return channel.image < 0; });
-    if (opaque && !is_blank && (wants_jpeg || all_sources_are(ImageEncoding::jpeg, desc, sources)))
-        return own(TextureCodec::jpeg, width, height, image::encode_jpeg(pixels, {.full_chroma = !is_color}));
-    return own(TextureCodec::png, width, height, image::encode_png(pixels));
+    DRFT_TRY_ASSIGN(CookedTexture usual, file_would_do && !(wants_jpeg && opaque)
+                                             ? keep_file(*whole, options.limits)
+                                             : encode_like_sources(pixels, desc, sources, wants_jpeg, opaque));
+    if (!options.webp) return usual;
+    return prefer_webp(std::move(usual), pixels, desc.usage);
 }
 
 } // namespace drft::bake_detail

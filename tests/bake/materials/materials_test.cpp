@@ -220,6 +220,31 @@ TEST(BakeTextures, JpegSparesAlphaAndNormalMaps) {
     EXPECT_EQ(texture_of(all, &Material::albedo).codec, TextureCodec::png);
 }
 
+TEST(BakeTextures, WebpLosesNothingButInAPhotographsColors) {
+    Levels photograph, palette;
+    for (std::uint32_t i = 0; i < 200 * 200; ++i) {
+        const auto level = [i](std::uint32_t base) { return static_cast<std::uint8_t>(base + i * i % 251 % 5); };
+        photograph.insert(photograph.end(), {level(i % 200), level(i / 200), level(90), level(i % 200 + 20)});
+        const auto swatch = static_cast<std::uint8_t>(i / 3 % 7 * 40);
+        palette.insert(palette.end(), {swatch, static_cast<std::uint8_t>(255 - swatch), 0, 255});
+    }
+    const Scene scene =
+        scene_with({.base_color_map = {.image = 0}, .emissive_map = {.image = 1}, .normal_map = {.image = 0}},
+                   {png("photograph", 200, 200, photograph), png("palette", 200, 200, palette)});
+    const Baked usual(scene), baked(scene, {.webp = true});
+    for (const auto map : {&Material::albedo, &Material::emissive_map, &Material::normal_map}) {
+        EXPECT_EQ(texture_of(baked, map).codec, TextureCodec::webp);
+        EXPECT_LT(texture_of(baked, map).image.size(), texture_of(usual, map).image.size());
+        EXPECT_EQ(texels_of(baked, map) == texels_of(usual, map), map != &Material::albedo);
+    }
+    const Levels lossy = texels_of(baked, &Material::albedo);
+    for (std::size_t i = 0; i < lossy.size(); ++i) ASSERT_NEAR(lossy[i], photograph[i], i % 4 == 3 ? 0 : 12) << i;
+
+    const Baked wide(scene_with({.base_color_map = {.image = 0}}, {png("wide", 16384, 1, {9, 9, 9, 255})}),
+                     {.webp = true});
+    EXPECT_EQ(texture_of(wide, &Material::albedo).codec, TextureCodec::png);
+}
+
 /// Zeros, with little-endian words at those offsets, and then `body`.
 Levels file_of(std::size_t header_size, std::initializer_list<std::pair<std::size_t, std::uint32_t>> words,
                const Levels& body) {

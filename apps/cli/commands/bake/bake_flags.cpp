@@ -103,8 +103,9 @@ Status read_collider(std::string_view text, BakeOptions& options) {
 }
 
 Status read_codec(std::string_view text, BakeOptions& options) {
-    if (text != "jpeg" && text != "jpeg-all") return expected(text, "jpeg or jpeg-all");
-    options.jpeg = text == "jpeg" ? BakeJpeg::except_normal_maps : BakeJpeg::all;
+    if (text != "jpeg" && text != "jpeg-all" && text != "webp") return expected(text, "jpeg, jpeg-all or webp");
+    options.webp = text == "webp";
+    options.jpeg = options.webp ? BakeJpeg::never : text == "jpeg" ? BakeJpeg::except_normal_maps : BakeJpeg::all;
     return {};
 }
 
@@ -190,7 +191,8 @@ std::vector<Parameter> BakeFlags::parameters() {
         length_option("--sdf", bake.field_voxel, "Add a signed distance field with voxels of size M"),
         count_option("--max-texture", "PX", bake.max_texture, UINT32_MAX,
                      "Halve textures until their longer side fits"),
-        {"--texture-codec", "CODEC", "jpeg turns opaque PNGs into JPEG; jpeg-all includes normal maps",
+        {"--texture-codec", "CODEC",
+         "jpeg turns opaque PNGs into JPEG; jpeg-all includes normal maps; webp converts all that it makes smaller",
          [this](std::string_view text) { return read_codec(text, bake); }},
         flag("--normals-directx", bake.normals_directx, "The normal maps have green pointing down; flip it"),
         flag("--decode-dds", bake.decode_dds, "Store DDS images as PNG, for readers older than container 1.24"),
