@@ -19,6 +19,12 @@
     EACH(multi_poll)                                                                                                   \
     EACH(multi_info_read)                                                                                              \
     EACH(multi_cleanup)                                                                                                \
+    EACH(url)                                                                                                          \
+    EACH(url_set)                                                                                                      \
+    EACH(url_get)                                                                                                      \
+    EACH(url_cleanup)                                                                                                  \
+    EACH(free)                                                                                                         \
+    EACH(getdate)                                                                                                      \
     EACH(slist_append)                                                                                                 \
     EACH(slist_free_all)
 

@@ -21,18 +21,25 @@ Failure changed_meanwhile() {
 
 Status Download::begin_attempt() {
     checked_ = false;
+    part_.reset();
     resumes_ = received_ != 0 && validator_[0] != '\0';
-    char range[24], condition[sizeof validator_ + 16];
-    std::snprintf(range, sizeof range, "%" PRIu64 "-", received_);
-    std::snprintf(condition, sizeof condition, "If-Range: %s", validator_);
-    return begin(resumes_ ? RequestHeaders{.range = range, .header = condition} : RequestHeaders{.may_compress = true});
+    return begin(resumes_ ? RequestHeaders{.first_byte = received_, .if_range = validator_}
+                          : RequestHeaders{.may_compress = true});
 }
 
 std::optional<Failure> Download::check_response() {
     checked_ = true;
-    if (status() == 206 || (status() == 416 && resumes_)) {
-        position_ = range_start();
-        if (resumes_ && status() == 206 && position_ == received_ && version() == validator_) return {};
+    if (status() == 206 || (resumes_ && (status() == 416 || (status() == 200 && is_encoded())))) {
+        // A date need not be repeated in a part, and If-Range has vouched for it.
+        const std::string_view tag = header("ETag"), date = header("Last-Modified");
+        const bool is_same =
+            validator_[0] == '"' ? tag == validator_ : tag.empty() && (date.empty() || date == validator_);
+        part_ = parse_content_range(header("Content-Range"));
+        if (resumes_ && status() == 206 && is_same && !is_encoded() && part_ && part_->first <= received_ &&
+            part_->last >= received_) {
+            position_ = part_->first;
+            return {};
+        }
         validator_[0] = '\0';
         return wrong_part();
     }
@@ -41,7 +48,8 @@ std::optional<Failure> Download::check_response() {
     // The whole file, perhaps a newer one: what we have must turn out to be its start.
     position_ = 0;
     skipped_hash_ = {};
-    const std::string_view tag = version();
+    file_size_ = parse_digits(header("Content-Length"));
+    const std::string_view tag = strong_validator();
     validator_[0] = '\0';
     if (received_ == 0 && tag.size() < sizeof validator_) validator_[tag.copy(validator_, tag.size())] = '\0';
     return {};
@@ -50,12 +58,14 @@ std::optional<Failure> Download::check_response() {
 std::optional<Failure> Download::receive(Bytes bytes) {
     if (!checked_)
         if (auto refusal = check_response()) return refusal;
+    if (part_ && bytes.size() > part_->last + 1 - position_) return wrong_part();
     if (position_ < received_) {
         const Bytes old = bytes.first(std::min<std::uint64_t>(bytes.size(), received_ - position_));
         skipped_hash_.add(old);
         position_ += old.size();
         bytes = bytes.subspan(old.size());
-        if (position_ == received_ && skipped_hash_.value() != received_hash_.value()) return changed_meanwhile();
+        if (!part_ && position_ == received_ && skipped_hash_.value() != received_hash_.value())
+            return changed_meanwhile();
     }
     if (!buffer_.append(bytes)) return Failure{out_of_memory("a download"), false};
     received_hash_.add(bytes);
@@ -72,7 +82,10 @@ Status Download::poll() {
     client().perform();
     if (!has_ended()) return {};
     std::optional<Failure> failure = end();
+    if (!failure && part_ && position_ != part_->last + 1) failure = wrong_part();
     if (!failure && position_ < received_) failure = changed_meanwhile();
+    // A server may send less than it was asked for (15.3.7). The next poll asks for the rest.
+    if (!failure && part_ && position_ != part_->file_size.value_or(file_size_.value_or(UINT64_MAX))) return {};
     if (!failure) {
         outcome_.emplace();
         return {};

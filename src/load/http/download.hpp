@@ -21,8 +21,10 @@ private:
     bool checked_ = false, resumes_ = false;
     std::uint64_t position_ = 0; ///< In the file, of this attempt's next byte.
     Fnv1a skipped_hash_;
+    std::optional<ContentRange> part_;       ///< If this attempt's answer is partial.
+    std::optional<std::uint64_t> file_size_; ///< As the last whole answer stated it.
 
-    /// The ETag or date that a Range may be asked against; empty if resuming means starting again.
+    /// The strong ETag or date that a Range may be asked against; empty if resuming means starting again.
     char validator_[200] = {};
     std::uint64_t received_ = 0, received_at_reset_ = 0;
     Fnv1a received_hash_;

@@ -1,13 +1,26 @@
 #include "load/http/exchange.hpp"
 
+#include "base/internal/hash.hpp"
 #include "base/internal/try.hpp"
+#include "load/http/url.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <strings.h>
+#include <cinttypes>
+#include <cstdio>
+#include <ctime>
 
 namespace drft::load_detail {
 namespace {
+
+/// Reading this much of a redirect's body costs less than a new connection.
+constexpr std::size_t longest_ignored_body = 64 << 10;
+/// A date has whole seconds and may come from another clock than the answer's, so it is strong only once this old.
+constexpr double strong_date_seconds = 60;
+
+Status assign(Array<char>& text, const char* from) {
+    text.clear();
+    return text.append({from, std::strlen(from) + 1}) ? Status() : out_of_memory("a URL");
+}
 
 bool is_transient(CURLcode code) {
     constexpr CURLcode passing[] = {CURLE_COULDNT_CONNECT, CURLE_PARTIAL_FILE, CURLE_OPERATION_TIMEDOUT,
@@ -17,10 +30,6 @@ bool is_transient(CURLcode code) {
 }
 
 } // namespace
-
-bool starts_in_any_case(std::string_view text, std::string_view start) {
-    return text.size() >= start.size() && strncasecmp(text.data(), start.data(), start.size()) == 0;
-}
 
 Client::~Client() {
     if (multi_ != nullptr) curl_.multi_cleanup(multi_);
@@ -48,72 +57,191 @@ bool Client::wait(double seconds) {
     return true;
 }
 
+Status Client::open() {
+    if (multi_ != nullptr) return {};
+    if (!is_http_url(url.data())) return Error(ErrorCode::invalid_argument, "it is not an http or https URL");
+    // The text may be secret, so a message gives only its place.
+    for (std::size_t i = 0; i < options.headers.size(); ++i)
+        if (options.headers[i] == nullptr || !is_allowed_header(options.headers[i]))
+            return Error(ErrorCode::invalid_argument,
+                         "headers[%zu] is not one line of \"Name: value\", or is Range, If-Range or Accept-Encoding",
+                         i);
+    if (options.cookies != nullptr && !is_field_value(options.cookies))
+        return Error(ErrorCode::invalid_argument, "the cookies have a control character");
+    DRFT_TRY(curl_.open());
+    multi_ = curl_.multi_init();
+    return multi_ != nullptr ? Status() : out_of_memory("a download");
+}
+
 Status Exchange::begin(const RequestHeaders& headers) {
+    DRFT_TRY(client_.open());
+    DRFT_TRY(assign(url_, client_.moved_to_.empty() ? client_.url.data() : client_.moved_to_.data()));
+    request_ = headers;
+    redirects_ = 0;
+    all_permanent_ = true;
+    concluded_ = must_resend_ = false;
+    if (steady_seconds() >= client_.not_before_) DRFT_TRY(send());
+    is_open_ = true;
+    return {};
+}
+
+bool Exchange::add_header(const char* line) {
+    curl_slist* const longer = client_.curl_.slist_append(headers_, line);
+    if (longer != nullptr) headers_ = longer;
+    return longer != nullptr;
+}
+
+Status Exchange::send() {
     Curl& curl = client_.curl_;
     const HttpOptions& options = client_.options;
-    const char* url = client_.url.data();
-    if (client_.multi_ == nullptr) {
-        if (!is_http_url(url)) return Error(ErrorCode::invalid_argument, "it is not an http or https URL");
-        DRFT_TRY(curl.open());
-        client_.multi_ = curl.multi_init();
-    }
-    if (client_.multi_ != nullptr) easy_ = curl.easy_init();
+    easy_ = curl.easy_init();
     if (easy_ == nullptr) return out_of_memory("a download");
     ++client_.open_count_;
-    concluded_ = false;
+    ignored_bytes_ = 0;
     detail_[0] = '\0';
     last_activity_ = steady_seconds();
+    decodes_ = request_.may_compress && client_.decodes_;
 
-    const curl_write_callback on_bytes = [](char* data, std::size_t, std::size_t size, void* target) -> std::size_t {
-        auto& self = *static_cast<Exchange*>(target);
-        self.last_activity_ = steady_seconds();
-        self.client_.received_ += size;
-        if (!self.failure_) self.failure_ = self.receive(std::as_bytes(std::span(data, size)));
-        return self.failure_ ? 0 : size;
+    const curl_write_callback on_bytes = [](char* data, std::size_t, std::size_t size, void* target) {
+        return static_cast<Exchange*>(target)->on_body(std::as_bytes(std::span(data, size)));
     };
     const auto set = [&](CURLoption option, auto value) { return curl.easy_setopt(easy_, option, value) == CURLE_OK; };
-    bool ok = set(CURLOPT_URL, url) && set(CURLOPT_PROTOCOLS_STR, "http,https") &&
-              set(CURLOPT_REDIR_PROTOCOLS_STR, starts_in_any_case(url, "https") ? "https" : "http,https") &&
-              set(CURLOPT_FOLLOWLOCATION, 1L) && set(CURLOPT_MAXREDIRS, static_cast<long>(options.max_redirects)) &&
-              set(CURLOPT_NOSIGNAL, 1L) && set(CURLOPT_USERAGENT, "drft") && set(CURLOPT_ERRORBUFFER, detail_) &&
-              set(CURLOPT_WRITEFUNCTION, on_bytes) && set(CURLOPT_WRITEDATA, this) && set(CURLOPT_PRIVATE, this) &&
-              set(CURLOPT_RANGE, headers.range);
+    bool ok = set(CURLOPT_URL, url_.data()) && set(CURLOPT_PROTOCOLS_STR, "http,https") && set(CURLOPT_NOSIGNAL, 1L) &&
+              set(CURLOPT_USERAGENT, "drft") && set(CURLOPT_ERRORBUFFER, detail_) &&
+              set(CURLOPT_WRITEFUNCTION, on_bytes) && set(CURLOPT_WRITEDATA, this) && set(CURLOPT_PRIVATE, this);
     if (options.authorities_file != nullptr)
         ok = ok && set(CURLOPT_CAINFO, options.authorities_file) && set(CURLOPT_CAPATH, static_cast<char*>(nullptr));
-    if (headers.header != nullptr) {
-        headers_ = curl.slist_append(nullptr, headers.header);
-        ok = ok && headers_ != nullptr && set(CURLOPT_HTTPHEADER, headers_);
+    char text[256];
+    if (request_.first_byte) {
+        const int length = std::snprintf(text, sizeof text, "%" PRIu64 "-", *request_.first_byte);
+        if (request_.last_byte) std::snprintf(text + length, 24, "%" PRIu64, *request_.last_byte);
+        ok = ok && set(CURLOPT_RANGE, text);
     }
-    if (headers.may_compress) ok = ok && set(CURLOPT_ACCEPT_ENCODING, "");
-    if (ok && curl.multi_add_handle(client_.multi_, easy_) == CURLM_OK) return {};
-    end();
+    if (request_.if_range != nullptr) {
+        std::snprintf(text, sizeof text, "If-Range: %s", request_.if_range);
+        ok = ok && add_header(text);
+    }
+    // Without the field, a server may choose any coding (12.5.3).
+    ok = ok && (decodes_ ? set(CURLOPT_ACCEPT_ENCODING, "") : add_header("Accept-Encoding: identity"));
+
+    if (const Url home(curl, client_.url.data()), here(curl, url_.data()); here.is_trusted_by(home)) {
+        for (const char* line : options.headers) ok = ok && add_header(line);
+        ok = ok && set(CURLOPT_COOKIE, options.cookies);
+        if (here.user() == nullptr)
+            ok = ok && set(CURLOPT_USERNAME, home.user()) && set(CURLOPT_PASSWORD, home.password());
+    }
+    if (ok && set(CURLOPT_HTTPHEADER, headers_) && curl.multi_add_handle(client_.multi_, easy_) == CURLM_OK) return {};
+    hang_up();
     return Error(ErrorCode::io, "libcurl refused the request");
+}
+
+/// Returns how many it took; any fewer end the transfer.
+std::size_t Exchange::on_body(Bytes bytes) {
+    last_activity_ = steady_seconds();
+    client_.received_ += bytes.size();
+    if (is_redirect()) return (ignored_bytes_ += bytes.size()) <= longest_ignored_body ? bytes.size() : 0;
+    if (request_.may_compress && !decodes_ && is_encoded()) {
+        client_.decodes_ = true;
+        failure_ = Failure{Error(ErrorCode::io, "the server changed the file's Content-Encoding"), true};
+    }
+    if (!failure_) failure_ = receive(bytes);
+    return failure_ ? 0 : bytes.size();
 }
 
 void Exchange::conclude(CURLcode code) {
     concluded_ = true;
-    if (failure_) return;
-    if (code == CURLE_OK)
+    note_retry_after();
+    if (failure_ || is_redirect()) return;
+    if (code == CURLE_OK) {
         failure_ = receive({});
-    else
+    } else if (code == CURLE_BAD_CONTENT_ENCODING && decodes_ && !is_encoded()) {
+        client_.decodes_ = false;
+        must_resend_ = true;
+    } else {
         failure_ = Failure{Error(ErrorCode::io, "the download failed: %s",
                                  Quoted(detail_[0] != '\0' ? detail_ : client_.curl_.easy_strerror(code)).c_str()),
                            is_transient(code)};
+    }
+}
+
+bool Exchange::is_redirect() const {
+    const long code = status();
+    return (code == 301 || code == 302 || code == 303 || code == 307 || code == 308) && !header("Location").empty();
+}
+
+Status Exchange::follow_redirect() {
+    const Curl& curl = client_.curl_;
+    if (redirects_++ == client_.options.max_redirects)
+        return Error(ErrorCode::io, "it was sent through more than %u redirects", client_.options.max_redirects);
+    Array<char> target(url_.allocator());
+    DRFT_TRY(Url::resolve(curl, url_.data(), header("Location").data(), target));
+    if (!is_http_url(target.data()) ||
+        (starts_in_any_case(url_.data(), "https:") && !starts_in_any_case(target.data(), "https:")))
+        return Error(ErrorCode::io, "a redirect leads from https to http, or to another protocol, and is refused");
+
+    // A permanent one may be remembered unless its own fields say otherwise (15.4.2).
+    all_permanent_ = all_permanent_ && (status() == 301 || status() == 308);
+    for (std::string_view directives = header("Cache-Control"); !directives.empty();) {
+        const std::string_view directive = take_item(directives);
+        for (const std::string_view forbidding : {"no-store", "no-cache", "max-age=0"})
+            all_permanent_ = all_permanent_ && !equal_in_any_case(directive, forbidding);
+    }
+    if (all_permanent_) DRFT_TRY(assign(client_.moved_to_, target.data()));
+    url_ = std::move(target);
+    return {};
+}
+
+/// In seconds since 1970.
+std::optional<double> Exchange::date_in(const char* name) const {
+    const std::time_t date = client_.curl_.getdate(header(name).data(), nullptr);
+    return date != -1 ? std::optional(static_cast<double>(date)) : std::nullopt;
+}
+
+/// It is a count of seconds, or a date on the server's own clock (10.2.3).
+void Exchange::note_retry_after() {
+    if (status() < 300) return;
+    double seconds = 0;
+    if (const std::optional<std::uint64_t> count = parse_digits(header("Retry-After")))
+        seconds = static_cast<double>(*count);
+    else if (const std::optional<double> date = date_in("Retry-After"))
+        seconds = *date - date_in("Date").value_or(static_cast<double>(std::time(nullptr)));
+    client_.not_before_ = std::max(client_.not_before_, steady_seconds() + seconds);
 }
 
 bool Exchange::has_ended() {
-    const double patience = client_.options.stall_seconds;
-    if (!concluded_ && !failure_ && steady_seconds() - last_activity_ > patience)
-        failure_ = Failure{Error(ErrorCode::io, "the server sent nothing for %g s", patience), true};
-    return concluded_ || failure_;
+    const HttpOptions& options = client_.options;
+    const auto fail_for_good = [&](const Status& outcome) {
+        if (!outcome) failure_ = Failure{outcome.error(), false};
+    };
+    if (concluded_ && !failure_ && (must_resend_ || is_redirect())) {
+        if (!std::exchange(must_resend_, false)) fail_for_good(follow_redirect());
+        hang_up();
+        concluded_ = false;
+    }
+    if (concluded_ || failure_) return true;
+    if (easy_ != nullptr) {
+        if (steady_seconds() - last_activity_ > options.stall_seconds)
+            failure_ = Failure{Error(ErrorCode::io, "the server sent nothing for %g s", options.stall_seconds), true};
+    } else if (const double wait = client_.not_before_ - steady_seconds(); wait <= 0) {
+        fail_for_good(send());
+    } else if (wait > options.max_retry_after_seconds) {
+        fail_for_good(Error(ErrorCode::io, "the server asks to be left for %.0f s, and max_retry_after_seconds is %g",
+                            wait, options.max_retry_after_seconds));
+    }
+    return failure_.has_value();
 }
 
-std::optional<Failure> Exchange::end() {
-    if (easy_ == nullptr) return {};
+void Exchange::hang_up() {
+    if (easy_ == nullptr) return;
     --client_.open_count_;
     client_.curl_.multi_remove_handle(client_.multi_, easy_);
     client_.curl_.easy_cleanup(std::exchange(easy_, nullptr));
     client_.curl_.slist_free_all(std::exchange(headers_, nullptr));
+}
+
+std::optional<Failure> Exchange::end() {
+    hang_up();
+    is_open_ = false;
     return std::exchange(failure_, std::nullopt);
 }
 
@@ -128,17 +256,29 @@ std::string_view Exchange::header(const char* name) const {
     return client_.curl_.easy_header(easy_, name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value : "";
 }
 
-std::string_view Exchange::version() const {
-    if (!header("Content-Encoding").empty()) return {};
-    const std::string_view tag = header("ETag");
-    return tag.starts_with('"') ? tag : header("Last-Modified");
+bool Exchange::is_encoded() const {
+    // The list may be spread over several lines.
+    curl_header* found = nullptr;
+    for (std::size_t line = 0;
+         client_.curl_.easy_header(easy_, "Content-Encoding", line, CURLH_HEADER, -1, &found) == CURLHE_OK; ++line)
+        if (names_real_coding(found->value)) return true;
+    return false;
 }
 
-std::uint64_t Exchange::range_start() const {
-    const std::string_view range = header("Content-Range");
-    std::uint64_t start = UINT64_MAX;
-    if (starts_in_any_case(range, "bytes ")) std::from_chars(range.data() + 6, range.data() + range.size(), start);
-    return start;
+std::string_view Exchange::strong_validator() const {
+    if (is_encoded()) return {};
+    if (const std::string_view tag = header("ETag"); !tag.empty()) return tag.starts_with('"') ? tag : "";
+    const std::optional<double> modified = date_in("Last-Modified"), now = date_in("Date");
+    return modified && now && *now - *modified >= strong_date_seconds ? header("Last-Modified") : "";
+}
+
+std::uint64_t Exchange::version_signs() const {
+    Fnv1a hash;
+    for (const char* name : {"ETag", "Last-Modified"}) {
+        const std::string_view value = header(name);
+        hash.add(std::as_bytes(std::span(value)));
+    }
+    return hash.value();
 }
 
 std::optional<Failure> Exchange::check_status(ErrorCode missing) const {

@@ -4,7 +4,8 @@
 
 namespace drft::load_detail {
 
-/// Requests for parts of a file, several at once. Each is tried once.
+/// Requests for parts of a file, several at once. A reply that is cut or short is followed by a request for the
+/// rest, and one that brings nothing fails.
 class Ranges {
 public:
     explicit Ranges(Client& client) : client_(client), requests_(client.options.allocator) {}
@@ -22,7 +23,8 @@ private:
     class Request;
     class Spool;
 
-    void note_version(std::string_view version, std::string_view length);
+    /// Returns a hash of the two.
+    std::uint64_t note_version(std::uint64_t signs, std::optional<std::uint64_t> file_size);
     std::optional<Status> serve_from_spool(Request& request);
 
     Client& client_;
