@@ -4,11 +4,13 @@
 #include <drft/collide/triangle_mesh.hpp>
 
 #include <array>
+#include <map>
 
 namespace drft::viewer {
 
 void ColliderLines::on_other_chunk(Chunk& chunk) {
     has_bodies_ |= chunk.entry().code == "xSHP";
+    if (chunk.entry().code == "xPRO") return prototypes_.push_back(std::move(chunk));
     if (chunk.entry().code != "xCOL") return;
     has_stored_mesh_ = true;
     stored_meshes_.push_back(std::move(chunk));
@@ -20,8 +22,14 @@ void ColliderLines::add_loop(std::span<const Vec3> corners) {
 }
 
 std::span<const Vec3> ColliderLines::ends(const Loader& loader) {
+    std::map<std::uint32_t, Result<TriangleMesh>> opened;
+    const auto find_prototype = [&](std::uint32_t ordinal) -> const TriangleMesh* {
+        if (ordinal >= prototypes_.size()) return nullptr;
+        if (!opened.contains(ordinal)) opened.emplace(ordinal, TriangleMesh::open(prototypes_[ordinal].payload()));
+        return opened.at(ordinal) ? &*opened.at(ordinal) : nullptr;
+    };
     for (const Chunk& chunk : std::exchange(stored_meshes_, {}))
-        if (const Result<TriangleMesh> mesh = TriangleMesh::open(chunk.payload()))
+        if (const Result<TriangleMesh> mesh = TriangleMesh::open(chunk.payload(), nullptr, find_prototype))
             for (std::uint32_t i = 0; i < mesh->triangle_count(); ++i) add_loop(mesh->triangle(i).corners);
 
     for (; hulls_done_ < loader.colliders().size(); ++hulls_done_) {

@@ -21,7 +21,7 @@ public:
 private:
     void add_loop(std::span<const Vec3> corners);
 
-    std::vector<Chunk> stored_meshes_;
+    std::vector<Chunk> stored_meshes_, prototypes_; ///< The second by ordinal; they come first in a file.
     bool has_stored_mesh_ = false, has_bodies_ = false;
     std::size_t hulls_done_ = 0, regions_done_ = 0;
     std::vector<Vec3> ends_;

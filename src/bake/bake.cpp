@@ -13,6 +13,7 @@
 #include "bake/mesh/quantisation.hpp"
 #include "bake/navigation/navigation.hpp"
 #include "bake/output/node_table.hpp"
+#include "bake/output/size_check.hpp"
 #include "bake/output/write.hpp"
 #include "bake/physics/bodies.hpp"
 #include "bake/regions/region_table.hpp"
@@ -75,9 +76,11 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
                                                       skeleton, mobility, options.instances));
     if (layout.submeshes.empty() && scene.splats.empty())
         return Error(ErrorCode::unsupported, "it has no triangles or splats to bake");
-    DRFT_TRY_ASSIGN(const std::unique_ptr<RegionGrid> grid, open_region_grid(layout, options));
     const BodyOwners owners = find_body_owners(graph, scene.physics);
     mark_scenery(owners, layout);
+    const CollisionPlan collision_plan = plan_collision(layout, options.collider, options.instances);
+    DRFT_TRY(check_size(layout, collision_plan, options));
+    DRFT_TRY_ASSIGN(const std::unique_ptr<RegionGrid> grid, open_region_grid(layout, options));
     DRFT_TRY_ASSIGN(const BakedBodies bodies,
                     bake_bodies(context, layout, owners, scene.physics, scene.materials, options.collider));
     DRFT_TRY_ASSIGN(const NavigationPlan ways, plan_navigation(context, layout, scene.materials, options));
@@ -86,7 +89,7 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
 
     // What is made from the source's exact triangles.
     DRFT_TRY_ASSIGN(const CollisionHulls hulls, bake_hulls(context, layout, options.collider, options.max_hulls));
-    DRFT_TRY_ASSIGN(const CollisionMesh collision, bake_collision_mesh(context, layout, options.collider, grid.get()));
+    DRFT_TRY_ASSIGN(const CollisionMesh collision, bake_collision_mesh(context, layout, collision_plan, grid.get()));
     DRFT_TRY_ASSIGN(const BakedNavigation navigation,
                     bake_navigation(context, layout, ways, owners, scene.physics, options, grid.get()));
     const LightList lights = list_lights(graph, mobility, scene.lights, options.light_spacing > 0);

@@ -225,6 +225,20 @@ TEST_F(Paging, FailedRequestsAreTriedAgain) {
     EXPECT_TRUE(fails(settle({}), ErrorCode::io, "the link is down"));
 }
 
+TEST_F(Paging, ASourceThatIsGoneForGoodEndsInAnError) {
+    for (const double patience : {1e9, 0.0}) {
+        options.paging.give_up_seconds = patience;
+        source.failures_to_come = 0;
+        open();
+        must(settle({8, 0, 8}));
+        source.failures_to_come = 1'000'000;
+        focus.position = {56, 0, 56};
+        Result<bool> updated = false;
+        for (int i = 0; i < 300 && updated; ++i) updated = world->update({&focus, 1});
+        EXPECT_EQ(bool(fails(updated, ErrorCode::io, "failed requests: ")), patience == 0);
+    }
+}
+
 TEST_F(Paging, AReplacedFileIsNeverMixedIn) {
     const std::string original = source.file;
     // The same layout, with hashes of its own: the last tree has a byte changed that nothing else would notice.

@@ -63,9 +63,9 @@ class GroundKeeper {
 public:
     /// Once, before the rest, on a worker. Only the regions' bounds are set.
     virtual Status open(std::span<const RegionState> regions) = 0;
-    /// On workers, for several regions at once. The checked chunks are xCOL, xNAV, COLL and, in a file with no xCOL,
-    /// REGN. Those of `whole_file` also have SUBS, xWAY and what `FileBodies::open` needs. They stay until `remove`. An
-    /// error fails the attempt.
+    /// On workers, for several regions at once. The checked chunks are xCOL and the xPRO that it places, xNAV, COLL
+    /// and, in a file with no xCOL, REGN. Those of `whole_file` also have SUBS, xWAY and what `FileBodies::open` needs.
+    /// They stay until `remove`. An error fails the attempt.
     virtual Status prepare(std::uint32_t region, std::span<const Chunk> chunks) = 0;
     /// From `update` or `finish`, after `prepare` has succeeded.
     virtual Status add(std::uint32_t region) = 0;
@@ -104,6 +104,9 @@ struct PagerOptions {
     Tasks* tasks = nullptr;
     Allocator* allocator = nullptr;
     Limits limits = {};
+    /// Once requests have been failing for this long, past their `retries` and with no byte between them, the source is
+    /// taken to be gone and `update` ends with an error. Infinity keeps trying for ever.
+    double give_up_seconds = 120;
 };
 
 struct PagerProgress {
@@ -122,7 +125,8 @@ public:
     static Result<Pager> create(RangeSource& source, const PagerOptions& options = {});
 
     /// Call it once a frame. It never waits. True if what `draw` shows has changed. An error is final: the file cannot
-    /// be opened, the budget cannot hold one region, or the file was replaced. What is resident then stays.
+    /// be opened, the budget cannot hold one region, the file was replaced, or the source is gone. What is resident
+    /// then stays.
     Result<bool> update(std::span<const Focus> foci);
     /// Updates, with no limit on uploads, until it has settled or `enough` is true.
     Status finish(std::span<const Focus> foci, FunctionRef<bool()> enough = {});

@@ -15,8 +15,8 @@ public:
     /// Stored meshes are verified and then queried where they lie, so `file` must outlive the result. A file without
     /// any has a tree built for each region's collision triangles. A file with no collision gives an empty result.
     static Result<FileCollision> open(const LazyFile& file, Allocator* allocator = nullptr);
-    /// From those of these chunks that are xCOL, REGN or COLL, as a `GroundKeeper` is given them. The bytes of xCOL
-    /// must outlive the result.
+    /// From those of these chunks that are xCOL, xPRO, REGN or COLL, as a `GroundKeeper` is given them. The bytes of
+    /// xCOL and xPRO must outlive the result.
     static Result<FileCollision> open(std::span<const Chunk> chunks, Allocator* allocator = nullptr);
 
     std::span<const TriangleMesh> meshes() const { return meshes_; }
@@ -26,9 +26,10 @@ public:
     std::span<const Collider> colliders() const { return colliders_; }
 
 private:
-    explicit FileCollision(Allocator* allocator) : meshes_(allocator), hulls_(allocator), colliders_(allocator) {}
+    explicit FileCollision(Allocator* allocator)
+        : prototypes_(allocator), meshes_(allocator), hulls_(allocator), colliders_(allocator) {}
 
-    Array<TriangleMesh> meshes_;
+    Array<TriangleMesh> prototypes_, meshes_;
     Array<ConvexShape> hulls_;
     Array<Collider> colliders_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bake/collision/collision_plan.hpp"
 #include "bake/geometry/triangle_bins.hpp"
 #include "bake/mesh/layout.hpp"
 #include "bake/output/chunk.hpp"
@@ -14,16 +15,17 @@ struct RegionCollision {
     /// The copy in REGN, which a native-only bake leaves out.
     std::span<const Vec3> positions;
     std::span<const std::uint32_t> indices;
+    std::vector<std::uint32_t> prototypes; ///< The ordinals of the xPRO that it places, ascending.
 };
 
 struct CollisionMesh {
     std::uint64_t triangle_count = 0;
-    BakedChunks chunks;                      ///< xCOL, if there are no regions.
+    BakedChunks chunks;                      ///< xCOL if there are no regions, and xPRO if there are.
     std::map<Cell, RegionCollision> regions; ///< If there are.
 };
 
-/// Of the instances that collide as triangles: whole, or cut into regions if there is a `grid`.
-Result<CollisionMesh> bake_collision_mesh(BakeContext& context, const MeshLayout& layout, BakeCollider collider,
+/// Whole, or cut into regions if there is a `grid`.
+Result<CollisionMesh> bake_collision_mesh(BakeContext& context, const MeshLayout& layout, const CollisionPlan& plan,
                                           RegionGrid* grid);
 
 } // namespace drft::bake_detail

@@ -138,8 +138,8 @@ private:
         const MeshUse& use = uses_[ordinal];
         const std::size_t count = source.positions.size(), own_targets = stored.morph.target_count;
         const MorphRecord* record = use.morph;
-        if (record != nullptr &&
-            record->targets.size() * count != stored.morph.deltas.size() + record->further_deltas.size())
+        if (record != nullptr && (record->targets.size() < own_targets ||
+                                  !record->has_further_deltas((record->targets.size() - own_targets) * count)))
             record = nullptr;
         const std::size_t targets = record != nullptr ? record->targets.size() : own_targets;
         DRFT_TRY(context_.budget.charge(1, source.size().decoded_bytes() + targets * count * sizeof(Vec3),
@@ -151,11 +151,12 @@ private:
         mesh.normals = copy_of(source.normals);
         mesh.uvs = copy_of(source.uvs);
         mesh.tangents = copy_of(source.tangents);
-        for (std::size_t v = 0; v < count; ++v)
-            for (std::size_t i = 0; i < targets; ++i)
-                mesh.morph_deltas.push_back(
-                    i < own_targets ? stored.morph.deltas[v * own_targets + i]
-                                    : record->further_deltas[v * (targets - own_targets) + i - own_targets]);
+        for (std::size_t v = 0, place = 0, next = 0; v < count; ++v) {
+            for (std::size_t i = 0; i < own_targets; ++i)
+                mesh.morph_deltas.push_back(stored.morph.deltas[v * own_targets + i]);
+            for (std::size_t i = own_targets; i < targets; ++i)
+                mesh.morph_deltas.push_back(record->stores_delta(place++) ? record->further_deltas[next++] : Vec3());
+        }
         transform(mesh, matrix);
         if (!mesh.is_finite()) return Error(ErrorCode::malformed, "mesh %zu has a number that is not finite", ordinal);
         normalize_directions(mesh);

@@ -12,13 +12,13 @@ IndexedTriangles triangles_at_rest(const MeshLayout& layout, const PrimitiveInst
     return morphed_triangles(layout.primitive(instance.node, instance.primitive), weight_of, morphed);
 }
 
+} // namespace
+
 DMat4 matrix_at_rest(const MeshLayout& layout, const PrimitiveInstance& instance) {
     const auto found = layout.graph.to_rest.find(instance.node);
     const bool is_skinned = instance.submesh >= 0 && layout.submeshes[to_index(instance.submesh)].skin >= 0;
     return found == layout.graph.to_rest.end() || is_skinned ? instance.matrix : found->second * instance.matrix;
 }
-
-} // namespace
 
 IndexedTriangles morphed_triangles(const ScenePrimitive& primitive, FunctionRef<float(std::size_t)> weight_of,
                                    std::vector<Vec3>& morphed) {

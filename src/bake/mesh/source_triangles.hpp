@@ -12,6 +12,9 @@ namespace drft::bake_detail {
 IndexedTriangles morphed_triangles(const ScenePrimitive& primitive, FunctionRef<float(std::size_t target)> weight_of,
                                    std::vector<Vec3>& morphed);
 
+/// Takes an instance's primitive to the world.
+DMat4 matrix_at_rest(const MeshLayout& layout, const PrimitiveInstance& instance);
+
 /// Adds one instance's, taken on from world space by `then`. `purpose` names the soup if it outgrows a limit.
 Status add_to_soup(BakeContext& context, const MeshLayout& layout, const PrimitiveInstance& instance,
                    const char* purpose, TriangleSoup& soup, const DMat4& then = {});

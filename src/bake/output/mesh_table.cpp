@@ -2,6 +2,7 @@
 
 #include "bake/output/records.hpp"
 
+#include <algorithm>
 #include <deque>
 
 namespace drft::bake_detail {
@@ -17,7 +18,19 @@ constexpr std::size_t max_engine_morph_targets = 8;
 struct MorphArrays {
     std::vector<MorphRecord::Target> targets;
     std::vector<Vec3> further_deltas;
+    std::vector<std::uint32_t> further_mask;
 };
+
+/// A face's targets each move a small part of it, so most deltas are zero. Those are left out if that is smaller.
+void leave_out_zeros(MorphArrays& arrays) {
+    std::vector<Vec3>& deltas = arrays.further_deltas;
+    const std::size_t words = (deltas.size() + 31) / 32;
+    if (static_cast<std::size_t>(std::ranges::count(deltas, Vec3())) * sizeof(Vec3) <= 4 * words) return;
+    arrays.further_mask.resize(words);
+    for (std::size_t i = 0; i < deltas.size(); ++i)
+        if (deltas[i] != Vec3()) arrays.further_mask[i / 32] |= 1U << i % 32;
+    std::erase(deltas, Vec3());
+}
 
 /// Leaves the submesh with the targets that MORP takes, and describes them all.
 MorphArrays split_morphs(BakeContext& context, Submesh& submesh) {
@@ -33,6 +46,7 @@ MorphArrays split_morphs(BakeContext& context, Submesh& submesh) {
     for (std::size_t i = 0; i < submesh.mesh.morph_deltas.size(); ++i)
         (i % count < max_engine_morph_targets ? first : arrays.further_deltas).push_back(submesh.mesh.morph_deltas[i]);
     submesh.mesh.morph_deltas = std::move(first);
+    leave_out_zeros(arrays);
     return arrays;
 }
 
@@ -60,7 +74,7 @@ Result<MeshTable> build_mesh_table(BakeContext& context, QuantisedMeshes source,
         const MeshData& mesh = submesh.mesh;
         if (mesh.morph_count() > 0) {
             const MorphArrays& arrays = morph_arrays.emplace_back(split_morphs(context, submesh));
-            morphs.push_back({ordinal, submesh.node, arrays.targets, arrays.further_deltas});
+            morphs.push_back({ordinal, submesh.node, arrays.targets, arrays.further_deltas, arrays.further_mask});
         }
         table.add({.arrays = view_of(mesh, material),
                    .morph = {static_cast<std::uint32_t>(mesh.morph_count()), mesh.morph_deltas},

@@ -16,7 +16,7 @@ struct RegionGrid {
 
 inline constexpr const char* larger_regions_advice = "make the regions larger";
 
-/// Null if the options ask for no regions. It refuses a world that cannot fit a file, before any work is spent on it.
+/// Null if the options ask for no regions.
 Result<std::unique_ptr<RegionGrid>> open_region_grid(const MeshLayout& layout, const BakeOptions& options);
 
 } // namespace drft::bake_detail

@@ -152,6 +152,8 @@ private:
              head_bytes,
              region.lods.far.error,
              {first_level, count_of(levels)}});
+        region_prototypes_.push_back({count_of(prototypes_), count_of(region.collision.prototypes)});
+        prototypes_.insert(prototypes_.end(), region.collision.prototypes.begin(), region.collision.prototypes.end());
         table_.regions.push_back({count_of(table_.regions), merge(contents.bounds, ground), levels, props,
                                   contents.occluders, region.collision.positions, region.collision.indices});
         meshes_.bounds = merge(meshes_.bounds, contents.bounds);
@@ -171,10 +173,11 @@ private:
         }
         DRFT_TRY_ASSIGN(Array<std::byte> far_view,
                         format_detail::encode_payload(format_detail::FarView{ranges, words}));
+        if (prototypes_.empty()) region_prototypes_.clear();
         DRFT_TRY_ASSIGN(Array<std::byte> directory,
-                        format_detail::encode_payload(
-                            Directory{count_of(meshes_.resident), far_bytes, entries_, levels_, shared_, mesh_bytes_,
-                                      decoded_texture_bytes(materials_), first_with_material_}));
+                        format_detail::encode_payload(Directory{
+                            count_of(meshes_.resident), far_bytes, entries_, levels_, shared_, mesh_bytes_,
+                            decoded_texture_bytes(materials_), first_with_material_, region_prototypes_, prototypes_}));
         table_.chunks.push_back(
             {format_detail::Checksums::code, {}, ChunkPlace::after_head}); // The writer fills it in.
         table_.chunks.push_back({Directory::code, import_detail::share(std::move(directory)), ChunkPlace::after_head});
@@ -188,7 +191,8 @@ private:
     RegionStorage& storage_;
     const std::vector<Prop>& props_;
     const MaterialSet& materials_;
-    std::vector<std::uint32_t> first_with_material_, prop_ordinals_, mesh_bytes_, shared_;
+    std::vector<std::uint32_t> first_with_material_, prop_ordinals_, mesh_bytes_, shared_, prototypes_;
+    std::vector<IndexRange> region_prototypes_;
     std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> piece_ordinals_; ///< By prop and level of detail.
     std::vector<Directory::Entry> entries_;
     std::vector<Directory::Level> levels_;

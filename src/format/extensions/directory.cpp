@@ -42,6 +42,21 @@ Status check_levels(const Directory& directory, std::size_t mesh_count) {
     return {};
 }
 
+Status check_prototypes(const Directory& directory, std::uint32_t stored) {
+    if (directory.region_prototypes.empty() && directory.prototypes.empty()) return {};
+    DRFT_TRY(check_length("regionPrototypes", directory.region_prototypes.size(), directory.regions.size()));
+    for (std::uint32_t i = 0, next = 0; i < directory.regions.size(); next += directory.region_prototypes[i++].count) {
+        if (const IndexRange range = directory.region_prototypes[i];
+            range.first != next || !range.lies_within(directory.prototypes.size()))
+            return malformed("regionPrototypes[%u]: they are not the next in the list", i);
+        const std::span<const std::uint32_t> own = directory.prototypes_of(i);
+        if (std::ranges::adjacent_find(own, std::greater_equal()) != own.end() ||
+            (!own.empty() && own.back() >= stored))
+            return malformed("prototypes: those of region %u do not ascend, or pass the file's %u xPRO", i, stored);
+    }
+    return {};
+}
+
 } // namespace
 
 Result<Directory> read_directory(Bytes payload, const ChunkTable& table) {
@@ -52,6 +67,7 @@ Result<Directory> read_directory(Bytes payload, const ChunkTable& table) {
     in.read(directory.far_bytes);
     read_lists(in, directory.regions, directory.levels, directory.shared, directory.mesh_bytes, directory.texture_bytes,
                directory.materials);
+    if (in.remaining() != 0) read_lists(in, directory.region_prototypes, directory.prototypes);
     DRFT_TRY(in.status());
 
     const std::uint32_t mesh_count = table.manifest().mesh_count;
@@ -63,6 +79,7 @@ Result<Directory> read_directory(Bytes payload, const ChunkTable& table) {
         std::ranges::any_of(directory.materials, [&](std::uint32_t n) { return n >= mesh_count && n != no_ordinal; }))
         return malformed("it names a mesh past the file's %u", mesh_count);
     DRFT_TRY(check_levels(directory, mesh_count));
+    DRFT_TRY(check_prototypes(directory, table.count(collision_prototype_code)));
     for (std::uint32_t i = 0, next_level = 0; i < directory.regions.size(); ++i) {
         const IndexRange levels = directory.regions[i].levels;
         if (levels.first != next_level || levels.count == 0 || !levels.lies_within(directory.levels.size()))
@@ -77,6 +94,8 @@ void write(Output& out, const Directory& directory) {
     out.put(extension_version, directory.loose_meshes, directory.far_bytes);
     write_lists(out, directory.regions, directory.levels, directory.shared, directory.mesh_bytes,
                 directory.texture_bytes, directory.materials);
+    if (!directory.region_prototypes.empty() || !directory.prototypes.empty())
+        write_lists(out, directory.region_prototypes, directory.prototypes);
 }
 
 Result<FarView> read_far_view(Bytes payload, std::size_t region_count) {

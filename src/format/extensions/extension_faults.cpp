@@ -2,6 +2,8 @@
 
 #include "format/extensions/cross_checks.hpp"
 
+#include <algorithm>
+
 namespace drft::format_detail {
 namespace {
 
@@ -44,6 +46,7 @@ private:
 
     Status check(const ChunkEntry& entry) {
         if (entry.code == collision_mesh_code) return check_collision(entry);
+        if (entry.code == collision_prototype_code) return check_plain_mesh(file_.payload(entry));
         if (entry.ordinal != 0 && entry.code != NavigationPatch::code) return malformed("a file may hold only one");
         if (entry.code == Checksums::code) return check_hashes(entry);
 
@@ -67,19 +70,31 @@ private:
     Status check_contents(std::span<const ShapeRecord> shapes) {
         DRFT_TRY(check_shapes(shapes));
         return check_each("shapes", shapes, [&](const ShapeRecord& shape) -> Status {
-            if (!verify_collision_ || shape.mesh.empty()) return {};
-            const Result<CollisionSummary> mesh = verify_collision_(std::as_bytes(shape.mesh));
+            const Status mesh = shape.mesh.empty() ? Status() : check_plain_mesh(std::as_bytes(shape.mesh));
             return mesh ? Status() : mesh.error().within("mesh");
         });
     }
     static Status check_contents(std::span<const NavigationMarks> marks) { return check_marks(marks); }
     Status check_contents(const auto& contents) { return cross_check(contents, asset_, arena_); }
 
+    Status check_plain_mesh(Bytes payload) const {
+        if (verify_collision_) DRFT_TRY(verify_collision_(payload, {}));
+        return {};
+    }
+
     /// Outside a region, the material numbers mean what the file's writer chose.
     Status check_collision(const ChunkEntry& entry) const {
         if (!verify_collision_) return {};
-        DRFT_TRY_ASSIGN(const CollisionSummary mesh, verify_collision_(file_.payload(entry)));
         const Directory::Entry* const region = collision_owners_[entry.ordinal];
+        // A pager gives a region only the prototypes that the directory lists for it.
+        const auto find_prototype = [&](std::uint32_t ordinal) -> std::optional<Bytes> {
+            if (region != nullptr && directory_ &&
+                !std::ranges::binary_search(
+                    directory_->prototypes_of(static_cast<std::size_t>(region - directory_->regions.data())), ordinal))
+                return std::nullopt;
+            return file_.find(collision_prototype_code, ordinal);
+        };
+        DRFT_TRY_ASSIGN(const CollisionSummary mesh, verify_collision_(file_.payload(entry), find_prototype));
         if (region == nullptr || !directory_) return {};
         if (merge(region->ground, mesh.bounds) != region->ground)
             return malformed("it reaches outside its region's groundBounds in the directory");

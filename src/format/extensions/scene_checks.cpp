@@ -45,8 +45,11 @@ Status check_morph_record(const MorphRecord& record, const MorphTargets& stored,
     if (record.targets.size() < stored.target_count)
         return malformed("targets: there are %zu, and the mesh has %u", record.targets.size(), stored.target_count);
     const std::size_t vertex_count = stored.deltas.size() / stored.target_count;
-    DRFT_TRY(check_length("furtherDeltas", 3 * record.further_deltas.size(),
-                          saturating_product(record.targets.size() - stored.target_count, vertex_count, 3)));
+    const std::uint64_t further = saturating_product(record.targets.size() - stored.target_count, vertex_count);
+    if (record.further_mask.empty())
+        DRFT_TRY(check_length("furtherDeltas", 3 * record.further_deltas.size(), saturating_product(further, 3)));
+    else if (!record.has_further_deltas(further))
+        return malformed("furtherMask: it needs a bit for each vertex of each further target, one set for each delta");
     DRFT_TRY(check_each("targets", record.targets, [](const MorphRecord::Target& target) {
         return check_finite("appliedWeight", target.applied_weight);
     }));

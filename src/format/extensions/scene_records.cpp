@@ -3,6 +3,7 @@
 #include "format/internal/navigation_marks.hpp"
 #include "format/internal/physics_records.hpp"
 
+#include <algorithm>
 #include <type_traits>
 
 namespace drft::format_detail {
@@ -37,6 +38,7 @@ void stored_fields(auto& io, Is<MorphRecord::Target> auto& target) {
 }
 void stored_fields(auto& io, Is<MorphRecord> auto& morph) {
     io(morph.mesh, morph.node, morph.targets, morph.further_deltas);
+    if (io.version >= 2) io(morph.further_mask);
 }
 void stored_fields(auto& io, Is<NodeTrack> auto& track) {
     io(track.node, track.property, track.interpolation, track.times, track.values);
@@ -81,6 +83,7 @@ void stored_fields(auto& io, Is<NavigationMarks> auto& marks) {
 
 struct FieldWriter {
     Output& out;
+    std::uint32_t version = extension_version;
 
     void operator()(const auto&... fields) { (put(fields), ...); }
 
@@ -113,6 +116,7 @@ std::uint64_t least_stored_bytes() {
 
 struct FieldReader {
     Input& in;
+    std::uint32_t version;
 
     void operator()(auto&... fields) { (get(fields), ...); }
 
@@ -131,7 +135,28 @@ struct FieldReader {
     }
 };
 
+template <class Record>
+constexpr std::uint32_t latest_version = std::is_same_v<Record, MorphRecord> ? 2 : extension_version;
+
+/// The lowest that holds the records, which the most releases read.
+std::uint32_t version_for(std::span<const MorphRecord> morphs) {
+    return std::ranges::all_of(morphs, [](const MorphRecord& morph) { return morph.further_mask.empty(); }) ? 1 : 2;
+}
+std::uint32_t version_for(const auto&) {
+    return extension_version;
+}
+
 } // namespace
+
+bool MorphRecord::has_further_deltas(std::uint64_t count) const {
+    if (further_mask.empty()) return further_deltas.size() == count;
+    const auto tail = static_cast<unsigned>(count % 32);
+    if (further_mask.size() != count / 32 + (tail != 0 ? 1 : 0) || (tail != 0 && further_mask.back() >> tail != 0))
+        return false;
+    std::size_t stored = 0;
+    for (const std::uint32_t word : further_mask) stored += static_cast<std::size_t>(std::popcount(word));
+    return stored == further_deltas.size();
+}
 
 std::size_t NodeTrack::width() const {
     if (times.empty() || property > NodeProperty::morph_weights || interpolation > Interpolation::cubic) return 0;
@@ -144,17 +169,18 @@ template <SceneRecord Record>
 Result<std::span<const Record>> read_records(Bytes payload, Arena& arena) {
     DRFT_TRY(check_word_aligned(payload));
     Input in(payload, &arena);
-    DRFT_TRY(read_extension_version(in));
+    DRFT_TRY_ASSIGN(const std::uint32_t version, read_extension_version(in, latest_version<Record>));
     in.section("records");
     std::span<const Record> records;
-    FieldReader{in}(records);
+    FieldReader{in, version}(records);
     DRFT_TRY(in.status());
     return records;
 }
 
 template <SceneRecord Record>
 void write(Output& out, std::span<const Record> records) {
-    FieldWriter{out}(extension_version, records);
+    const std::uint32_t version = version_for(records);
+    FieldWriter{out, version}(version, records);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)

@@ -35,6 +35,13 @@ struct Directory {
     std::span<const std::uint32_t> mesh_bytes = {}, texture_bytes = {};
     /// For each number that collision triangles carry, a MATL ordinal or `no_ordinal`.
     std::span<const std::uint32_t> materials = {};
+    /// For each region or none, a range in `prototypes`: the ordinals of the xPRO that its xCOL places, ascending.
+    std::span<const IndexRange> region_prototypes = {};
+    std::span<const std::uint32_t> prototypes = {};
+
+    std::span<const std::uint32_t> prototypes_of(std::size_t region) const {
+        return region_prototypes.empty() ? prototypes.first(0) : region_prototypes[region].of(prototypes);
+    }
 };
 
 /// Checks every ordinal against the table.

@@ -13,8 +13,11 @@ struct CollisionSummary {
     std::uint32_t material_count = 0; ///< One more than the highest number that a triangle carries.
 };
 
-/// Verifies an xCOL payload, which takes collide. Where there is none, those chunks go unchecked.
-using CollisionVerifier = FunctionRef<Result<CollisionSummary>(Bytes payload)>;
+/// The payload of the xPRO with that ordinal, if the mesh may place it.
+using PrototypeFinder = FunctionRef<std::optional<Bytes>(std::uint32_t ordinal)>;
+/// Verifies an xCOL payload, which takes collide. Where there is none, those chunks go unchecked. Without a finder, the
+/// mesh may have no instances.
+using CollisionVerifier = FunctionRef<Result<CollisionSummary>(Bytes payload, PrototypeFinder find)>;
 /// The fault is worded "path: what is wrong", by the keys of the JSON form.
 using ChunkFaultHandler = FunctionRef<void(const ChunkEntry& entry, const Error& fault)>;
 

@@ -14,13 +14,14 @@
 namespace drft::format_detail {
 
 inline constexpr FourCc extension_codes[] = {
-    OriginRecord::code, CameraRecord::code,  PlacementRecord::code, RigRecord::code,   MorphRecord::code,
-    ClipRecord::code,   MovingLights::code,  Directory::code,       FarView::code,     NavigationPatch::code,
-    Checksums::code,    collision_mesh_code, PhysicsRecord::code,   ShapeRecord::code, NavigationMarks::code};
+    OriginRecord::code,  CameraRecord::code,    PlacementRecord::code, RigRecord::code,
+    MorphRecord::code,   ClipRecord::code,      MovingLights::code,    Directory::code,
+    FarView::code,       NavigationPatch::code, Checksums::code,       collision_mesh_code,
+    PhysicsRecord::code, ShapeRecord::code,     NavigationMarks::code, collision_prototype_code};
 
 bool is_known_extension(FourCc code);
 
-/// The first stands for a payload that is used as bytes: that of xSUM, of xCOL, or of an unknown code.
+/// The first stands for a payload that is used as bytes: that of xSUM, xCOL, xPRO or an unknown code.
 using ExtensionContents =
     std::variant<std::monostate, std::span<const OriginRecord>, std::span<const CameraRecord>,
                  std::span<const PlacementRecord>, std::span<const RigRecord>, std::span<const MorphRecord>,

@@ -16,6 +16,8 @@ inline constexpr std::uint32_t no_ordinal = UINT32_MAX;
 
 /// xCOL's payload is `TriangleMesh::bytes()`, which collide alone reads and writes.
 inline constexpr FourCc collision_mesh_code = "xCOL";
+/// Likewise, of a mesh that the xCOL of several regions place. They name it by its ordinal.
+inline constexpr FourCc collision_prototype_code = "xPRO";
 /// So that each node of its tree lies in as few cache lines as it can.
 inline constexpr std::uint32_t collision_mesh_alignment = 64;
 
@@ -30,12 +32,13 @@ struct IndexRange {
     }
 };
 
-/// Another version is `ErrorCode::unsupported`.
-inline Status read_extension_version(Input& in) {
+/// Any version but 1 to `latest` is `ErrorCode::unsupported`.
+inline Result<std::uint32_t> read_extension_version(Input& in, std::uint32_t latest = extension_version) {
     const std::uint32_t version = in.read();
-    if (version == extension_version || !in.status()) return in.status();
-    return Error(ErrorCode::unsupported, "it has version %u, and this release reads version %u", version,
-                 extension_version);
+    DRFT_TRY(in.status());
+    if (version >= 1 && version <= latest) return version;
+    return Error(ErrorCode::unsupported, "it has version %u, and this release reads version %s%u", version,
+                 latest > 1 ? "1 to " : "", latest);
 }
 
 /// Each is a count and its items. The payload must lie at a multiple of 4.

@@ -82,6 +82,16 @@ struct MorphRecord {
     std::uint32_t node = 0; ///< Its weight tracks drive the mesh.
     std::span<const Target> targets = {};
     std::span<const Vec3> further_deltas = {}; ///< Of the targets that MORP does not hold, vertex by vertex.
+    /// Empty, or a bit for each of those deltas, from the lowest of the first word. Where it is clear the delta is
+    /// zero, and left out. A chunk in which a record has one is of version 2.
+    std::span<const std::uint32_t> further_mask = {};
+
+    /// Whether the two lists stand for exactly so many deltas.
+    bool has_further_deltas(std::uint64_t count) const;
+    /// Whether the list has the delta that would be at `index` if none were left out.
+    bool stores_delta(std::size_t index) const {
+        return further_mask.empty() || (further_mask[index / 32] >> index % 32 & 1) != 0;
+    }
 };
 
 enum class NodeProperty : std::uint32_t { translation, rotation, scale, morph_weights };

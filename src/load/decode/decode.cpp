@@ -92,6 +92,7 @@ Status stage(Resource& resource, Chunk chunk, const ResidencyContext& context) {
 Status decode(Resource& resource, const ResidencyContext& context) {
     const bool was_fetched = !resource.stored.empty();
     if (was_fetched) DRFT_TRY(read_stored(resource, context));
+    if (resource.request.is_lent) return {};
     if (resource.request.is_ground) {
         resource.told_keeper = true;
         return context.keeper->prepare(resource.request.region, resource.retained);

@@ -12,6 +12,7 @@
 namespace drft::load_detail {
 namespace {
 
+using format_detail::collision_prototype_code;
 using format_detail::PhysicsRecord;
 
 /// What an item, a resource and each of its chunks take in the pager's own records.
@@ -34,8 +35,9 @@ Status Catalog::build() {
 }
 
 Status Catalog::list_items() {
+    const std::uint32_t prototype_count = index_.table().count(collision_prototype_code);
     if (!items.reserve(ground(region_count()) + directory().levels.size() + directory().texture_bytes.size() +
-                       index_.shared_meshes().size()))
+                       index_.shared_meshes().size() + prototype_count))
         return out_of_memory("a world's directory");
 
     for (const ItemKind kind : {ItemKind::ground, ItemKind::scene, ItemKind::far_view, ItemKind::loose})
@@ -51,6 +53,8 @@ Status Catalog::list_items() {
     first_shared_ = static_cast<std::uint32_t>(items.size());
     for (const std::uint32_t mesh : index_.shared_meshes())
         items.push_back_reserved({ItemKind::shared, whole_file, mesh});
+    first_prototype_ = static_cast<std::uint32_t>(items.size());
+    for (std::uint32_t i = 0; i < prototype_count; ++i) items.push_back_reserved({ItemKind::prototype, whole_file, i});
     for (Item& item : items) estimate(item);
     return {};
 }
@@ -81,6 +85,7 @@ void Catalog::estimate(Item& item) const {
         }
         item.staging_bytes += size;
     });
+    for_each_prototype(item, [&](std::uint32_t) { item.resident_bytes += bytes_per_chunk; });
     item.resident_bytes += decoded;
     item.staging_bytes += decoded;
 }
@@ -92,6 +97,8 @@ Status Catalog::check_budget() const {
     std::uint64_t most = 0;
     for (std::uint32_t region = 0; region < region_count(); ++region) {
         std::uint64_t bytes = options_.keeper != nullptr ? resident(ground(region)) : 0;
+        if (options_.keeper != nullptr)
+            for_each_prototype(items[ground(region)], [&](std::uint32_t item) { bytes += resident(item); });
         if (draws())
             bytes += resident(props(region)) + resident(level(region, 0)) + items[level(region, 0)].staging_bytes;
         most = std::max(most, bytes);
@@ -121,6 +128,7 @@ void Catalog::for_each_chunk(const Item& item, FunctionRef<void(const ChunkEntry
         if (region_count() == 0) {
             const FourCc triangles = index_.table().count("xCOL") != 0 ? FourCc("xCOL") : FourCc("REGN");
             all(triangles, {0, index_.table().count(triangles)});
+            all(collision_prototype_code, {0, index_.table().count(collision_prototype_code)});
             if (options_.navigation) all(patch, {0, index_.table().count(patch)});
         }
         if (options_.navigation) whole(format_detail::NavigationMarks::code);
@@ -145,7 +153,13 @@ void Catalog::for_each_chunk(const Item& item, FunctionRef<void(const ChunkEntry
     case ItemKind::level: return all("MESH", directory().levels[item.number].meshes);
     case ItemKind::shared: return whole("MESH", item.number);
     case ItemKind::image: return whole("TEXS", item.number);
+    case ItemKind::prototype: return whole(collision_prototype_code, item.number);
     }
+}
+
+void Catalog::for_each_prototype(const Item& item, FunctionRef<void(std::uint32_t)> visit) const {
+    if (item.kind != ItemKind::ground || item.region == whole_file) return;
+    for (const std::uint32_t ordinal : directory().prototypes_of(item.region)) visit(first_prototype_ + ordinal);
 }
 
 RegionState Catalog::initial_state(std::uint32_t region) const {

@@ -13,16 +13,20 @@ enum class ItemKind : std::uint8_t {
     level,
     shared, ///< A prop's mesh, or a kit piece.
     image,
+    prototype, ///< A collision mesh that the ground of several regions places.
 };
 
 /// The chunks that make up one resource.
 struct Item {
     ItemKind kind = ItemKind::ground;
     std::uint32_t region = whole_file;
-    std::uint32_t number = 0; ///< A level's place in the directory, or the ordinal of a shared mesh or an image.
+    std::uint32_t number =
+        0; ///< A level's place in the directory, or the ordinal of a shared mesh, image or prototype.
     std::uint64_t file_bytes = 0;
     /// Of the budget: while it is resident, and besides that while it is on its way.
     std::uint64_t resident_bytes = 0, staging_bytes = 0;
+
+    bool is_ground() const { return kind == ItemKind::ground || kind == ItemKind::prototype; }
 };
 
 /// All that a pager could ask of a file, as numbered items with their costs. It never changes once it has been built.
@@ -47,6 +51,8 @@ public:
     std::uint32_t image(std::uint32_t ordinal) const { return first_image_ + ordinal; }
     /// Of a mesh that the directory lists as shared.
     std::uint32_t shared(std::uint32_t mesh) const { return first_shared_ + index_.find_shared(mesh); }
+    /// The items that another borrows from, and that must be resident for as long as it is there.
+    void for_each_prototype(const Item& item, FunctionRef<void(std::uint32_t item)> visit) const;
 
     const Directory& directory() const { return index_.directory(); }
     std::uint32_t region_count() const { return static_cast<std::uint32_t>(directory().regions.size()); }
@@ -72,7 +78,7 @@ private:
     const FileIndex& index_;
     const PagerOptions& options_;
     Array<std::uint32_t> ordinals_; ///< 0, 1, 2 and so on, so that a range of meshes can be given as a list.
-    std::uint32_t first_image_ = 0, first_shared_ = 0;
+    std::uint32_t first_image_ = 0, first_shared_ = 0, first_prototype_ = 0;
 };
 
 } // namespace drft::load_detail

@@ -112,7 +112,7 @@ bool Pager::State::take_run(FrameBudget budget) {
 Result<Pager> Pager::create(RangeSource& source, const PagerOptions& options) {
     if (!(options.pixel_error >= 0) || !(options.hysteresis >= 0 && options.hysteresis <= 0.9F) ||
         !(options.upload_ms_per_frame >= 0) || !(options.retry_seconds >= 0) || options.max_requests == 0 ||
-        !(options.ground_lookahead >= 1 && options.ground_lookahead <= 1e6))
+        !(options.give_up_seconds >= 0) || !(options.ground_lookahead >= 1 && options.ground_lookahead <= 1e6))
         return Error(ErrorCode::invalid_argument,
                      "a pager needs a hysteresis from 0 to 0.9, at least 1 request, a lookahead from 1 to 1e6, "
                      "and no negative error or time");

@@ -85,6 +85,7 @@ void PagingPolicy::on_released(const Resource& resource) {
         return;
     }
     state.resource = nullptr;
+    catalog.for_each_prototype(item, [&](std::uint32_t prototype) { --items_[prototype].borrowers; });
     if (!resource.status) record_failure(number, resource.status.error());
 }
 
@@ -95,10 +96,23 @@ void PagingPolicy::record_failure(std::uint32_t item, const Error& error) {
     ++state.failures;
     state.retry_at = is_final ? INFINITY : steady_seconds() + retry_delay(options, state.failures);
     version_check_.suspect(state.failures <= options.retries + 1);
+    if (error.code() == ErrorCode::io && !fetcher.mapped()) {
+        if (!failing_since_) failing_since_ = steady_seconds();
+        if (state.failures > options.retries && steady_seconds() - *failing_since_ >= options.give_up_seconds)
+            outcome = named(error.within("giving up after %g s of failed requests", options.give_up_seconds));
+    }
+    if (catalog.items[item].kind != ItemKind::prototype)
+        return report_failure(catalog.items[item].region, state.failures, error);
+    for (const std::uint32_t wanted : plan_.requests)
+        catalog.for_each_prototype(catalog.items[wanted], [&](std::uint32_t prototype) {
+            if (prototype == item) report_failure(catalog.items[wanted].region, state.failures, error);
+        });
+}
+
+void PagingPolicy::report_failure(std::uint32_t region, std::uint32_t attempts, const Error& error) {
     if (failures.size() == most_failures) return;
-    const std::uint32_t region = catalog.items[item].region;
     const Error placed = region != whole_file ? error.within("region %u", region) : error;
-    static_cast<void>(failures.push_back({region, state.failures, named(placed)}));
+    static_cast<void>(failures.push_back({region, attempts, named(placed)}));
 }
 
 /// Of the level that the plan has chosen.
@@ -122,11 +136,11 @@ void PagingPolicy::update_regions() {
         const Plan::Choice& choice = plan_.choices[region];
         RegionState state = regions[region];
         const std::uint32_t ground = Catalog::ground(region);
-        state.ground = !choice.wants_ground           ? Residency::absent
-                       : !choice.ground_fits          ? Residency::no_room
-                       : is_resident(ground)          ? Residency::resident
-                       : items_[ground].failures != 0 ? Residency::failed
-                                                      : Residency::coming;
+        state.ground = !choice.wants_ground                ? Residency::absent
+                       : !choice.ground_fits               ? Residency::no_room
+                       : is_resident(ground)               ? Residency::resident
+                       : worst_state(ground).failures != 0 ? Residency::failed
+                                                           : Residency::coming;
         state.view = view_residency(region);
         if (state.view == Residency::resident) state.level = choice.level;
         if (choice.level == no_ordinal && !(far_view_is_coming && state.view == Residency::absent)) state.level.reset();
@@ -166,13 +180,28 @@ bool PagingPolicy::link_has_room_for(const Item& item) const {
     return joins;
 }
 
+bool PagingPolicy::has_prototypes_for(const Item& item) const {
+    bool has_all = true;
+    catalog.for_each_prototype(item, [&](std::uint32_t prototype) { has_all = has_all && is_resident(prototype); });
+    return has_all;
+}
+
+void PagingPolicy::lend_prototypes(const Item& item, Resource& resource) {
+    catalog.for_each_prototype(item, [&](std::uint32_t prototype) {
+        ++items_[prototype].borrowers;
+        Result<Chunk> chunk = index.reader().lend(items_[prototype].resource->retained[0], options.allocator);
+        if (!chunk || !resource.retained.push_back(std::move(*chunk))) resource.status = out_of_memory("a region");
+    });
+}
+
 void PagingPolicy::request(std::uint32_t number) {
     const Item& item = catalog.items[number];
     ResourceRequest asked = {.lane = lane_of(item),
                              .key = number,
                              .file_bytes = item.file_bytes,
                              .evictable = true,
-                             .is_ground = item.kind == ItemKind::ground,
+                             .is_ground = item.is_ground(),
+                             .is_lent = item.kind == ItemKind::prototype,
                              .in_region = item.kind != ItemKind::loose,
                              .region = item.region};
     if (item.kind == ItemKind::image) {
@@ -188,6 +217,7 @@ void PagingPolicy::request(std::uint32_t number) {
     progress.held_bytes += state.charged_bytes = item.resident_bytes + item.staging_bytes;
     state.uses_mapping = fetcher.mapped().has_value();
     active_.push_back_reserved(number);
+    lend_prototypes(item, *state.resource);
     catalog.for_each_chunk(
         item, [&](const ChunkEntry& entry, std::uint32_t size) { manager_.fetch(*state.resource, entry, size); });
     manager_.submit(*state.resource);
@@ -199,9 +229,9 @@ void PagingPolicy::start_requests() {
     for (const std::uint32_t number : plan_.requests) {
         const Item& item = catalog.items[number];
         const ItemState& state = items_[number];
-        const bool is_ground = item.kind == ItemKind::ground;
+        const bool is_ground = item.is_ground();
         if (!outcome || (ground_waits && !is_ground)) return;
-        if (state.resource == nullptr && state.retry_at <= now && link_has_room_for(item)) {
+        if (state.resource == nullptr && state.retry_at <= now && has_prototypes_for(item) && link_has_room_for(item)) {
             if (progress.held_bytes + item.resident_bytes + item.staging_bytes > options.memory_budget) {
                 if (is_ground || manager_.queued_bytes(view_lane) == 0) drop_farthest_fallback();
                 return;
@@ -209,15 +239,27 @@ void PagingPolicy::start_requests() {
             request(number);
         }
         // Nothing shares the link with ground that is underfoot, nor takes the turn of any other.
-        if (is_ground && item.region != whole_file && state.failures == 0)
+        if (is_ground && item.region != whole_file && worst_state(number).failures == 0)
             ground_waits |=
                 state.resource == nullptr || (is_at(number, Stage::fetching) && plan_.choices[item.region].underfoot);
     }
 }
 
+const PagingPolicy::ItemState& PagingPolicy::worst_state(std::uint32_t item) const {
+    const ItemState* worst = &items_[item];
+    catalog.for_each_prototype(catalog.items[item], [&](std::uint32_t prototype) {
+        if (const ItemState& state = items_[prototype];
+            !std::isinf(worst->retry_at) && (state.failures > worst->failures || std::isinf(state.retry_at)))
+            worst = &state;
+    });
+    return *worst;
+}
+
 bool PagingPolicy::is_settled() const {
     const auto has_settled = [&](std::uint32_t item) {
-        return is_resident(item) || items_[item].failures > options.retries || std::isinf(items_[item].retry_at);
+        if (is_resident(item)) return true;
+        const ItemState& state = worst_state(item);
+        return state.failures > options.retries || std::isinf(state.retry_at);
     };
     return !version_check_.is_pending() && std::ranges::all_of(active_, has_settled) &&
            std::ranges::all_of(plan_.requests, has_settled);
@@ -230,7 +272,7 @@ void PagingPolicy::run() {
     fetcher.poll();
     if (!progress.open)
         if (const Status opened = open(); !opened) outcome = named(opened.error());
-    progress.fetched_bytes = fetcher.fetched_bytes;
+    if (std::exchange(progress.fetched_bytes, fetcher.fetched_bytes) != fetcher.fetched_bytes) failing_since_.reset();
     if (!progress.open) return;
 
     manager_.schedule();
@@ -249,7 +291,8 @@ void PagingPolicy::run() {
     }
     update_regions();
     for (const std::uint32_t item : active_)
-        if (!plan_.wants(item) && (items_[item].last_drawn != runs_ || !is_resident(item)))
+        if (!plan_.wants(item) && items_[item].borrowers == 0 &&
+            (items_[item].last_drawn != runs_ || !is_resident(item)))
             manager_.evict(*items_[item].resource);
     start_requests();
     fetcher.send();

@@ -85,7 +85,13 @@ void Plan::choose_ground(std::span<const Focus> foci) {
         if (choice.wants_ground) near.push_back_reserved({nearest, region});
     }
     std::ranges::sort(near);
-    for (const auto& [distance, region] : near) choices[region].ground_fits = request(Catalog::ground(region));
+    for (const auto& nearest : near) {
+        const std::uint32_t ground = Catalog::ground(nearest.second);
+        choices[nearest.second].ground_fits = request_all([&](auto add) {
+            catalog_.for_each_prototype(catalog_.items[ground], add);
+            add(ground);
+        });
+    }
 }
 
 /// The coarsest whose error is within `tolerance` metres.

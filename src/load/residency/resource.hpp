@@ -19,6 +19,7 @@ struct ResourceRequest {
     bool evictable = false;
     bool paced = false;     ///< It counts toward its lane's `uploads_per_frame`.
     bool is_ground = false; ///< Its chunks go to the ground keeper, and are not drawn.
+    bool is_lent = false;   ///< Of ground: its chunks reach the keeper only among those of other resources.
     bool in_region = false; ///< Its meshes are drawn only through regions.
     std::uint32_t region = whole_file;
     /// For an image among its stored chunks.

@@ -21,4 +21,9 @@ Result<Chunk> ChunkReader::read(StoredChunk stored) {
                                              format_detail::counts_of(table_));
 }
 
+Result<Chunk> ChunkReader::lend(const Chunk& chunk, Allocator* allocator) const {
+    return format_detail::ChunkFactory::make(chunk.entry(), chunk.payload(), Array<format_detail::CacheLine>(allocator),
+                                             limits_, format_detail::counts_of(table_));
+}
+
 } // namespace drft::load_detail

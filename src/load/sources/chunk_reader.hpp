@@ -28,6 +28,9 @@ public:
     /// Any chunks but xSUM may be read on several threads at once. The chunk takes over the memory.
     Result<Chunk> read(StoredChunk stored);
 
+    /// Another view of a chunk that has been read, which must outlive it.
+    Result<Chunk> lend(const Chunk& chunk, Allocator* allocator) const;
+
     const std::optional<format_detail::Checksums>& checksums() const { return checksums_; }
 
 private:

@@ -20,6 +20,7 @@ class Lossless : public testing::Test {
 protected:
     static std::string scene_file() { return source_path("tests/fixtures/xANM-xMOR-xPLC-1.drft"); }
     static std::string world_file() { return source_path("tests/fixtures/world-1.drft"); }
+    static std::string camp_file() { return source_path("tests/fixtures/xCOL-3-xMOR-2-xPRO-1.drft"); }
     static Json dump(const std::string& path) { return Json::parse(run_drft({"dump", path}).out); }
     static Json& chunk(Json& source, const std::string& code) {
         for (Json& extension : source["extensions"])
@@ -48,7 +49,7 @@ protected:
 };
 
 TEST_F(Lossless, TheFixturesPackToTheirOwnBytes) {
-    for (const std::string& path : {scene_file(), world_file(), source_path("tests/fixtures/xCOL-1.drft"),
+    for (const std::string& path : {scene_file(), world_file(), camp_file(), source_path("tests/fixtures/xCOL-1.drft"),
                                     source_path("tests/fixtures/xBOD-xSHP-xWAY-1.drft")}) {
         expect_round_trip(path);
         // Another program's spelling of the same JSON.
@@ -183,6 +184,13 @@ TEST_F(Lossless, AnEditThatSetsAChunkAtOddsWithTheFileIsRefused) {
                     {"xNAV", "/corners/1/across", "[16, 0]", "corners[1].across: there is no polygon"},
                     {"xCOL", "/bytes", R"("AQAAAA==")", "extensions[5], xCOL"},
                     {"xCOL", "/anchor", "16", "anchor: there is no region 16"}});
+    expect_refused(camp_file(),
+                   {{"xDIR", "/prototypes/0", "1", "pass the file's 1 xPRO"},
+                    {"xDIR", "/regionPrototypes/1", "[0, 1]", "regionPrototypes[1]: they are not the next"},
+                    {"xDIR", "/regionPrototypes", "[[0, 1], [1, 0], [1, 0]]", "shared prototype 0"},
+                    {"xDIR", "/materials", "[0]", "of the directory's 1"},
+                    {"xPRO", "/bytes", R"("AQAAAA==")", "xPRO"},
+                    {"xMOR", "/morphs/0/furtherMask", "[7]", "furtherMask"}});
     EXPECT_FALSE(exists(packed));
 }
 
@@ -212,6 +220,7 @@ TEST_F(Lossless, InfoCountsWhatTheChunksHold) {
     expect_counts(world_file(), R"({"hashes": 102, "regionLevels": 33, "farMeshes": 16, "navigationTiles": 25,
                                     "movingLights": 1, "collisionTriangles": 3992})");
     expect_counts(source_path("tests/fixtures/xCOL-1.drft"), R"({"collisionTriangles": 128})");
+    expect_counts(camp_file(), R"({"collisionTriangles": 52, "collisionInstances": 7, "unreadableChunks": null})");
     expect_counts(with_word(scene_file(), "xCAM", 0, 2), R"({"cameras": null, "unreadableChunks": 1})");
 }
 

@@ -45,6 +45,25 @@ TEST(BakeExtensions, AllThatTheyHoldComesBackInAnExport) {
     expect_furnished(exported(Baked(furnished_scene()).asset));
 }
 
+TEST(BakeExtensions, FurtherMorphsCostWhatTheyMove) {
+    ScenePrimitive face = sheet(20);
+    for (std::size_t target = 0; target < 50; ++target) {
+        std::vector<Vec3>& deltas = face.morph_targets.emplace_back().positions;
+        deltas.resize(face.positions.size());
+        for (std::size_t v = target; v < deltas.size(); v += 50) deltas[v] = face.positions[v] + Vec3{0, 0, 1};
+    }
+    const Baked baked(scene_of({face}), exact);
+    EXPECT_LT(baked.file.file().find("xMOR")->size(), 42 * face.positions.size() * sizeof(Vec3) / 20);
+    const Scene scene = exported(baked.asset);
+    const ScenePrimitive& back = scene.meshes.at(0).primitives.at(0);
+    for (std::size_t v = 0; v < back.positions.size(); ++v) {
+        const auto source = std::ranges::find(face.positions, back.positions[v]) - face.positions.begin();
+        for (std::size_t target = 0; target < 50; ++target)
+            ASSERT_EQ(back.morph_targets.at(target).positions.at(v),
+                      face.morph_targets[target].positions.at(static_cast<std::size_t>(source)));
+    }
+}
+
 TEST(BakeExtensions, VersionOneIsReadForEver) {
     expect_furnished(
         exported(must(AssetFile::open(source_path("tests/fixtures/xANM-xMOR-xPLC-1.drft").c_str())).asset()));

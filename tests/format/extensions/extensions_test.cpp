@@ -49,15 +49,15 @@ TEST(Fixtures, HoldThisVersionOfEveryExtensionChunk) {
             if (entry.code.letters[0] != 'x') continue;
             const Bytes payload = fixture.file.payload(entry);
             EXPECT_TRUE(is_known_extension(entry.code)) << entry.code.text();
-            if (Input(payload).read() != extension_version) continue;
-            frozen.emplace(entry.code.text());
-            if (entry.code == Checksums::code || entry.code == collision_mesh_code) continue;
+            frozen.emplace(std::string(entry.code.text()) + std::to_string(Input(payload).read()));
+            if (empty_extension(entry.code).index() == 0) continue;
             const auto contents = must(read_extension(entry.code, payload, fixture.file.table(), fixture.arena));
             EXPECT_TRUE(std::ranges::equal(must(encode_extension(contents, nullptr)), payload)) << entry.code.text();
         }
     }
     for (const FourCc code : extension_codes)
-        EXPECT_TRUE(frozen.contains(std::string(code.text()))) << code.text() << " has no fixture";
+        EXPECT_TRUE(frozen.contains(std::string(code.text()) + "1")) << code.text() << " has no fixture";
+    EXPECT_TRUE(frozen.contains("xCOL3") && frozen.contains("xMOR2"));
 }
 
 TEST(Fixtures, TheOriginCameraAndPlacementsReadAsTheyWereWritten) {
@@ -161,6 +161,17 @@ TEST(Extensions, TheFrozenBodiesAndMarksReadAlike) {
     EXPECT_TRUE(fails(check_physics(records, 12, 3), ErrorCode::malformed, "there is no shape 3"));
 }
 
+TEST(Fixtures, SparseMorphsLeaveOutTheirZeros) {
+    Fixture fixture("xCOL-3-xMOR-2-xPRO-1.drft");
+    const MorphRecord morph = list_of(fixture.records<MorphRecord>()).at(0);
+    EXPECT_EQ(list_of(morph.further_deltas), (std::vector{Vec3{0, 9, 0}, Vec3{0, 10, 0}}));
+    EXPECT_TRUE(morph.has_further_deltas(8));
+    for (const std::uint64_t count : {0U, 2U, 33U}) EXPECT_FALSE(morph.has_further_deltas(count)) << count;
+    const Bytes payload = fixture.payload(MorphRecord::code);
+    for (std::size_t size = 0; size < payload.size(); size += 4)
+        EXPECT_FALSE(read_records<MorphRecord>(list_of(payload.first(size)), fixture.arena)) << size;
+}
+
 TEST(Extensions, EveryShorterPayloadIsMalformedAndALaterVersionIsUnsupported) {
     for (const char* name : {scene_fixture, world_fixture, level_fixture}) {
         Fixture fixture(name);
@@ -175,8 +186,8 @@ TEST(Extensions, EveryShorterPayloadIsMalformedAndALaterVersionIsUnsupported) {
             for (std::size_t size = 0; size < payload.size(); size += 4)
                 ASSERT_TRUE(fails(read(list_of(Bytes(payload).first(size))), ErrorCode::malformed, "end inside"))
                     << code.text() << ' ' << size;
-            payload[0] = std::byte{2};
-            EXPECT_TRUE(fails(read(payload), ErrorCode::unsupported, "version 2")) << code.text();
+            payload[0] = std::byte{9};
+            EXPECT_TRUE(fails(read(payload), ErrorCode::unsupported, "version 9")) << code.text();
         }
     }
 }

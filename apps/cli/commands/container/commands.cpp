@@ -101,7 +101,7 @@ class Validate final : public FileCommand {
             ++count;
             std::puts(fault);
         };
-        const Status searched = format_detail::find_faults(file, print, {limits()}, summarise_collision);
+        const Status searched = format_detail::find_faults(file, print, {limits()}, CollisionSummariser());
         if (!searched) return searched.error().within("%s", name.c_str());
         if (count != 0)
             return Error(ErrorCode::malformed, "%s opens, but has %zu %s", name.c_str(), count,

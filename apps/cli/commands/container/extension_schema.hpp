@@ -119,6 +119,7 @@ void describe(auto& io, MorphRecord& morph) {
     io.field("node", morph.node);
     io.field("targets", morph.targets);
     io.field("furtherDeltas", morph.further_deltas);
+    io.field("furtherMask", morph.further_mask);
 }
 
 void describe(auto& io, format_detail::NodeTrack& track) {
@@ -342,6 +343,8 @@ void describe_contents(auto& io, Directory& directory) {
     io.field("meshBytes", directory.mesh_bytes);
     io.field("textureBytes", directory.texture_bytes);
     io.field("materials", directory.materials);
+    io.field("regionPrototypes", directory.region_prototypes);
+    io.field("prototypes", directory.prototypes);
 }
 
 void describe_contents(auto& io, format_detail::FarView& view) {

@@ -2,6 +2,7 @@
 #include <drft/format/reader.hpp>
 
 #include "base/internal/try.hpp"
+#include "commands/container/collision_summary.hpp"
 #include "commands/container/file_command.hpp"
 #include "format/internal/extension_table.hpp"
 #include "format/internal/json.hpp"
@@ -97,6 +98,7 @@ std::vector<Count> standard_counts_of(const AssetFile& file) {
 /// Adds up what our extension chunks hold.
 struct ExtensionCounter {
     std::vector<Count> counts = {};
+    CollisionSummariser collision = {};
 
     void add(const char* key, const char* label, std::uint64_t value) {
         const auto known = std::ranges::find(counts, std::string_view(key), &Count::key);
@@ -145,8 +147,12 @@ struct ExtensionCounter {
     Status add_chunk(const LazyFile& file, const ChunkEntry& entry) {
         const Bytes payload = file.payload(entry);
         if (entry.code == format_detail::collision_mesh_code) {
-            DRFT_TRY_ASSIGN(const TriangleMesh mesh, TriangleMesh::open(payload));
+            const auto find_prototype = [&](std::uint32_t ordinal) {
+                return file.find(format_detail::collision_prototype_code, ordinal);
+            };
+            DRFT_TRY_ASSIGN(const TriangleMesh mesh, collision.open(payload, find_prototype));
             add("collisionTriangles", "collider triangles", mesh.triangle_count());
+            if (mesh.instance_count() != 0) add("collisionInstances", "collider instances", mesh.instance_count());
         } else if (entry.code == format_detail::Checksums::code) {
             DRFT_TRY(
                 format_detail::Checksums::read(payload, file.bytes().first(*ChunkTable::needed_bytes(file.bytes()))));

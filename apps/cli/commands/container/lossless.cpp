@@ -103,7 +103,7 @@ Status check_extensions(Bytes written, std::span<const ExtensionChunk> chunks, c
             if (chunks[i].code == entry.code && ordinal++ == entry.ordinal)
                 first = fault.within("extensions[%zu], %.4s", i, entry.code.letters);
     };
-    DRFT_TRY(format_detail::find_extension_faults(file, summarise_collision, refuse, nullptr));
+    DRFT_TRY(format_detail::find_extension_faults(file, CollisionSummariser(), refuse, nullptr));
     return first;
 }
 
