@@ -57,7 +57,8 @@ public:
     Aabb bounds() const;
 
     /// Calls `visit` for each triangle whose bounds touch `box`, which is in the surface's own space, until it
-    /// returns false. Returns whether it never did. The order is repeatable but carries no meaning.
+    /// returns false. Returns whether it never did. The order is repeatable but carries no meaning. Among instances it
+    /// may pass over a triangle that does not itself touch the box.
     bool visit_triangles(const Aabb& box, FunctionRef<bool(const Triangle&)> visit) const;
 
     /// For the triangle of a hit or a contact. Nothing if the surface has no instances, or no such triangle.

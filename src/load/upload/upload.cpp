@@ -191,6 +191,7 @@ struct Destroyer {
 
 Status publish(Resource& resource, const ResidencyContext& context, ResidentSet& set) {
     const ResourceRequest& request = resource.request;
+    if (request.is_lent) return {};
     if (request.is_ground) return context.keeper->add(request.region);
     for (const Chunk& chunk : resource.retained) {
         RegionEntry& region = *set.find_region(request.region);

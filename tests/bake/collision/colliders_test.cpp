@@ -15,15 +15,19 @@ TEST(BakeCollision, TheMeshHasEverySourceTriangleExactly) {
     const ScenePrimitive ground = sheet(10, hills);
     Scene scene = scene_of({cube(), ground});
     scene.nodes.push_back({.translation = {0, 0, 7}, .mesh = 0});
-    const Baked baked(scene, {.simplify_error = 1, .collider = BakeCollider::mesh});
-    const TriangleMesh mesh = collision_of(baked);
-    ASSERT_EQ(mesh.triangle_count(), 224U);
-    EXPECT_EQ((mesh.bytes().data() - baked.sink.bytes().data()) % 64, 0);
-    for (std::uint32_t i = 0; i < 600; ++i)
-        ASSERT_EQ(mesh.triangle(12 + i / 3).corners[i % 3], ground.positions[ground.indices[i]]);
-    EXPECT_EQ(mesh.material(12), 1);
-    EXPECT_EQ(mesh.material(223), 0);
-    EXPECT_EQ(mesh.bounds().max.z, 8);
+    for (const bool instances : {false, true}) {
+        const Baked baked(scene, {.instances = instances, .simplify_error = 1, .collider = BakeCollider::mesh});
+        const TriangleMesh mesh = collision_of(baked);
+        ASSERT_EQ(mesh.triangle_count(), 224U);
+        EXPECT_EQ((mesh.bytes().data() - baked.sink.bytes().data()) % 64, 0);
+        // What is not repeated comes before the instances.
+        const std::uint32_t first = instances ? 0 : 12;
+        for (std::uint32_t i = 0; i < 600; ++i)
+            ASSERT_EQ(mesh.triangle(first + i / 3).corners[i % 3], ground.positions[ground.indices[i]]);
+        EXPECT_EQ(mesh.material(first), 1);
+        EXPECT_EQ(mesh.material(223), instances ? 0 : 2);
+        EXPECT_EQ(mesh.bounds().max.z, 8);
+    }
 }
 
 TEST(BakeCollision, BoxesAndHulls) {

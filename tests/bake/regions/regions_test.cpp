@@ -1,5 +1,5 @@
 #include <drft/collide/surface_queries.hpp>
-#include <drft/collide/triangle_mesh.hpp>
+#include <drft/world/file_collision.hpp>
 
 #include "format/internal/directory.hpp"
 #include "scenes/random.hpp"
@@ -97,8 +97,8 @@ TEST(Regions, EveryTriangleIsDrawnOnceAndCollidesOnceWithTheWholeMeshsEdges) {
     // For each edge of each triangle, whether it is convex.
     const auto edges_of = [](const Baked& baked, std::vector<Vec3>& corners) {
         std::multiset<std::pair<Face, bool>> edges;
-        for (std::uint32_t i = 0; const auto payload = baked.file.file().find("xCOL", i); ++i) {
-            const TriangleMesh mesh = must(TriangleMesh::open(*payload));
+        const FileCollision collision = must(FileCollision::open(baked.file.file()));
+        for (const TriangleMesh& mesh : collision.meshes()) {
             for (std::uint32_t t = 0; t < mesh.triangle_count(); ++t) {
                 const Triangle triangle = mesh.triangle(t);
                 corners.insert(corners.end(), triangle.corners, triangle.corners + 3);
@@ -214,7 +214,7 @@ TEST(Regions, TheBytesDependOnNeitherThreadsNorMemoryAndNativeOnlyDropsTheCopy) 
 TEST(Regions, WhatCannotFitIsRefusedWithWhatToChange) {
     MemorySink sink;
     Scene forest = scene_of({lawn(100)});
-    forest.nodes[0].instances.resize(10'000);
+    forest.nodes[0].instances.resize(20'000);
     EXPECT_TRUE(fails(bake(std::move(forest), sink, regions_of_32), ErrorCode::limit_exceeded, "--native-only"));
     EXPECT_TRUE(fails(bake(scene_of({lawn(260)}), sink, {.outline_cells = 0, .region_size = 1}),
                       ErrorCode::limit_exceeded, "make the regions larger"));

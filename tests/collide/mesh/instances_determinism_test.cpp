@@ -114,6 +114,7 @@ TEST(InstanceDeterminism, ShapesMeetWhatTheyWouldInThePlainMesh) {
     const TriangleMesh plain = flattened(mesh, false);
     const std::vector<ConvexShape> shapes = every_shape();
     const Pose place = {{1e4, 0, 0}, axis_angle({0, 1, 0}, 0.3F)};
+    const ConvexShape cube = must(ConvexShape::box({1.5F, 1.5F, 1.5F}));
     int hits = 0, touches = 0;
     for (std::size_t round = 0; round < 400; ++round) {
         const ConvexShape& shape = shapes[round % shapes.size()];
@@ -125,7 +126,14 @@ TEST(InstanceDeterminism, ShapesMeetWhatTheyWouldInThePlainMesh) {
         const double distance = closest_points(shape, pose, plain, place).value().distance;
         EXPECT_NEAR(closest_points(shape, pose, mesh, place).value().distance, distance, 1e-5);
         const Aabb box = grown(Aabb{to_float(delta), to_float(delta)}, 1.5F);
-        EXPECT_EQ(triangles_in(mesh, box), triangles_in(plain, box));
+        const std::vector<std::uint32_t> visited = triangles_in(mesh, box), by_bounds = triangles_in(plain, box);
+        EXPECT_TRUE(std::ranges::includes(by_bounds, visited));
+        for (const std::uint32_t index : by_bounds) {
+            if (std::ranges::binary_search(visited, index)) continue;
+            const Triangle passed = plain.triangle(index);
+            const TriangleMesh alone = must(TriangleMesh::build(passed.corners, std::array{0U, 1U, 2U}));
+            EXPECT_FALSE(overlaps(cube, {to_double(centre(box))}, alone, {}));
+        }
 
         if (distance < 0) continue;
         Manifold got[1], wanted[1];
@@ -202,7 +210,7 @@ TEST(InstanceDeterminism, TheBytesArePinnedAndOpenWithTheirSharedPrototypes) {
     const TriangleMesh whole = must(TriangleMesh::place(scatter.prototypes, scatter.instances));
     const TriangleMesh mesh =
         must(TriangleMesh::place(scatter.prototypes, scatter.instances, {.shared_numbers = numbers}));
-    EXPECT_EQ(Xxh64::of(whole.bytes()), 0x0U);
+    EXPECT_EQ(Xxh64::of(whole.bytes()), 0x1C9D8A43F56050A5U);
     EXPECT_LT(mesh.bytes().size() + scatter.meshes[0].bytes().size(), whole.bytes().size() + 64);
     EXPECT_TRUE(fails(TriangleMesh::open(mesh.bytes()), ErrorCode::malformed, "shared prototype 9"));
     const auto open_with = [&](const TriangleMesh& shared) {
