@@ -73,8 +73,6 @@ bool foresee_pushes(World& world, std::span<const std::uint32_t> ranks) {
         body.swept_bounds = merge(body.swept_bounds, before);
         body.pushing_mass = push.mass;
         update_fat_bounds(world, world.awake[push.rank]);
-        for (const Neighbor neighbor : world.neighbors_of(body))
-            if (Pair& pair = world.pairs[neighbor.pair()]; pair.speculative_count == 0) pair.speculated_at = 0;
     }
     return pushes.empty() || update_pairs(world);
 }

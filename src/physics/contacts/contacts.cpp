@@ -2,7 +2,6 @@
 
 #include "physics/world/world.hpp"
 
-#include <atomic>
 #include <numeric>
 
 namespace drft::physics_detail {
@@ -39,6 +38,10 @@ constexpr std::size_t bodies_in_a_run = 32;
 /// The longest row of bodies that one step can set moving.
 constexpr int max_waves = 48;
 
+bool is_wanted(PairActivity activity, const Body& owner, const Body& other) {
+    return activity == PairActivity::idle ? may_approach(owner, other) : activity != PairActivity::ignored;
+}
+
 /// Lists the pairs that some bodies must collide. Each stage fetches what the next one reads, for all the bodies at
 /// once, since waiting for memory one pair at a time would take longer than most contacts do.
 void list_pairs(World& world, std::span<World::Plan::Entry> entries) {
@@ -64,9 +67,7 @@ void list_pairs(World& world, std::span<World::Plan::Entry> entries) {
     for (World::Plan::Entry& entry : entries)
         for_own_neighbors(entry, [&](Neighbor neighbor, PairActivity activity) {
             const Body& other = world.bodies[neighbor.body];
-            if (activity == PairActivity::ignored ||
-                (activity == PairActivity::idle && !may_approach(world.bodies[entry.body], other)))
-                return;
+            if (!is_wanted(activity, world.bodies[entry.body], other)) return;
             plan.pairs[entry.first + entry.count++] = neighbor.pair();
             fetch_ahead(&world.pairs[neighbor.pair()], sizeof(Pair));
             fetch_ahead(&other, Body::bytes_for_pairs);
@@ -112,18 +113,14 @@ private:
     bool is_set_ = false;
 };
 
-/// False if something must be done before they are collided again.
-bool collide_entries(World& world, std::span<World::Plan::Entry> entries) {
-    std::atomic<bool> settled = true;
+void collide_entries(World& world, std::span<World::Plan::Entry> entries) {
     world.tasks().parallel_for(entries.size(), bodies_in_a_run, [&](std::size_t begin, std::size_t end, unsigned) {
         for (std::size_t first = begin; first < end; first += bodies_in_a_run) {
             const auto run = entries.subspan(first, std::min(bodies_in_a_run, end - first));
             list_pairs(world, run);
-            for (World::Plan::Entry& entry : run)
-                if (entry.count != 0 && !collide_body(world, entry)) settled.store(false, std::memory_order_relaxed);
+            for (World::Plan::Entry& entry : run) entry.unsettled = entry.count != 0 && !collide_body(world, entry);
         }
     });
-    return settled.load();
 }
 
 /// Each body's run of pairs lies where its neighbors do.
@@ -131,41 +128,60 @@ bool make_room_for_runs(World& world) {
     return world.plan.pairs.resize_for_overwrite(world.adjacency.extent());
 }
 
-/// Gives pairs the room that they want. Waking follows contacts, so it waits until all are known.
-bool settle(World& world) {
-    const World::Plan& plan = world.plan;
-    bool all_found = true;
-    for (const World::Plan::Entry entry : plan.entries) {
-        for (const std::uint32_t index : plan.pairs_of(entry)) {
+/// Gives an entry's pairs the room that they want and collides it again, until they want no more.
+bool give_room(World& world, World::Plan::Entry& entry) {
+    while (entry.unsettled) {
+        bool all_found = true;
+        for (const std::uint32_t index : world.plan.pairs_of(entry)) {
             Pair& pair = world.pairs[index];
             if (pair.wanted_contacts == 0) continue;
             all_found = false;
             if (!reserve_contacts(world, pair, std::exchange(pair.wanted_contacts, 0))) return false;
         }
+        if (all_found) break;
+        entry = {entry.body, 0, 0};
+        collide_entries(world, {&entry, 1});
     }
-    for (std::size_t i = 0; all_found && i < plan.entries.size(); ++i)
-        for (const std::uint32_t index : plan.pairs_of(plan.entries[i]))
-            if (const std::uint32_t sleeper = disturbed_by(world, world.pairs[index]); sleeper != no_index)
-                wake_island(world, sleeper);
     return true;
 }
 
-bool collide_all(World& world, Standings& standings) {
-    for (;;) {
-        if (!standings.list_entries() || !make_room_for_runs(world)) return false;
-        if (collide_entries(world, world.plan.entries)) return true;
-        if (!settle(world)) return false;
+/// Returns whether any woke. Waking follows contacts, so it waits until all are known.
+bool wake_disturbed(World& world) {
+    bool any = false;
+    for (const World::Plan::Entry entry : world.plan.entries) {
+        if (!entry.unsettled) continue;
+        for (const std::uint32_t index : world.plan.pairs_of(entry)) {
+            const std::uint32_t sleeper = disturbed_by(world, world.pairs[index]);
+            if (sleeper == no_index) continue;
+            wake_island(world, sleeper);
+            any = true;
+        }
     }
+    return any;
 }
 
-/// Lists the ranks of the bodies that were pushed, and of their neighbors.
-bool list_around_pushes(World& world, Array<std::uint32_t>& ranks) {
+bool collide_all(World& world, Standings& standings) {
+    do {
+        if (!standings.list_entries() || !make_room_for_runs(world)) return false;
+        collide_entries(world, world.plan.entries);
+        for (World::Plan::Entry& entry : world.plan.entries)
+            if (!give_room(world, entry)) return false;
+    } while (wake_disturbed(world));
+    return true;
+}
+
+/// Opens the pairs of the bodies that were pushed to a new sweep, and lists the ranks of those that collide them.
+bool reopen_around_pushes(World& world, Array<std::uint32_t>& ranks) {
     ranks.clear();
     for (const World::Push& push : world.ccd.pushes) {
         if (!ranks.push_back(push.rank)) return false;
-        for (const Neighbor neighbor : world.neighbors_of(world.bodies[world.awake[push.rank]]))
-            if (const Body& other = world.bodies[neighbor.body]; other.is_awake() && !ranks.push_back(other.rank))
-                return false;
+        const Body& body = world.bodies[world.awake[push.rank]];
+        for (const Neighbor neighbor : world.neighbors_of(body)) {
+            const Body& other = world.bodies[neighbor.body];
+            if (!is_wanted(world.adjacency.activity(neighbor.pair()), body, other)) continue;
+            if (Pair& pair = world.pairs[neighbor.pair()]; pair.speculative_count == 0) pair.speculated_at = 0;
+            if (other.is_awake() && !neighbor.comes_later() && !ranks.push_back(other.rank)) return false;
+        }
     }
     std::ranges::sort(ranks);
     ranks.truncate(ranks.size() - std::ranges::unique(ranks).size());
@@ -184,13 +200,15 @@ bool follow_pushes(World& world, Standings& standings) {
     for (int wave = 0; wave < max_waves; ++wave) {
         if (!foresee_pushes(world, ranks)) return false;
         if (world.ccd.pushes.empty()) return true;
-        if (!list_around_pushes(world, ranks) || !make_room_for_runs(world)) return false;
-        bool settled = true;
+        if (!reopen_around_pushes(world, ranks) || !make_room_for_runs(world)) return false;
+        bool disturbs = false;
         for (const std::uint32_t rank : ranks) {
             World::Plan::Entry& entry = world.plan.entries[rank] = {world.awake[rank], 0, 0};
-            settled = collide_entries(world, {&entry, 1}) && settled;
+            collide_entries(world, {&entry, 1});
+            if (!give_room(world, entry)) return false;
+            disturbs = disturbs || entry.unsettled;
         }
-        if (!settled && (!settle(world) || !collide_all(world, standings) || !list_all())) return false;
+        if (disturbs && wake_disturbed(world) && (!collide_all(world, standings) || !list_all())) return false;
     }
     return true;
 }

@@ -12,12 +12,15 @@ using namespace collide_detail;
 
 namespace {
 
+/// How far A's point at `arm` moves in the step against B's, in a straight line.
+Vec3 closing_of(const Body& a, const Body& b, Vec3 arm, Vec3 centre_b) {
+    return (a.translation + cross(a.rotation, arm)) - (b.translation + cross(b.rotation, arm - centre_b));
+}
+
 /// Widens the separations of a manifold that was found at `time` by what the paths close of them until then.
 void take_back(Manifold& manifold, const Body& a, const Body& b, Vec3 centre_b, float time) {
     for (ContactPoint& point : std::span(manifold.points, manifold.point_count)) {
-        const Vec3 arm = point.offset;
-        const Vec3 closing =
-            (a.translation + cross(a.rotation, arm)) - (b.translation + cross(b.rotation, arm - centre_b));
+        const Vec3 closing = closing_of(a, b, point.offset, centre_b);
         point.separation = std::max(point.separation + dot(manifold.normal, closing) * time, 0.0F);
     }
 }
@@ -102,9 +105,13 @@ void aim_at_impact(World& world, Pair& pair) {
 void spare_passing_points(World& world, const Pair& pair) {
     const Body &a = world.bodies[pair.bodies[0]], &b = world.bodies[pair.bodies[1]];
     if (std::max(dot(a.rotation, a.rotation), dot(b.rotation, b.rotation)) <= curved_angle * curved_angle) return;
+    const bool is_pivoted = a.pivot != Vec3{} || b.pivot != Vec3{};
     for (Contact& contact : world.contacts.of(pair)) {
         for (Contact::Point& point : std::span(contact.points, contact.point_count)) {
             if (point.separation <= 0) continue;
+            if (!is_pivoted &&
+                2 * dot(contact.normal, closing_of(a, b, point.offset, contact.centre_b)) <= point.separation)
+                continue;
             const Advance of_a(a, point.offset, contact.normal),
                 of_b(b, point.offset - contact.centre_b, -contact.normal);
             // The last relaxation looks a substep beyond the step, and there may be only one.

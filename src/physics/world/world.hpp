@@ -198,6 +198,8 @@ struct World : WorldComponents {
             std::uint32_t body, first, count;
             /// One of them has speculative contacts.
             bool speculates = false;
+            /// A pair wants more room for its contacts, or disturbs a sleeper.
+            bool unsettled = false;
         };
         /// A pair is collided by the body of higher standing, and by the first of two equals.
         enum class Standing : std::uint8_t { none, inspected, awake };
