@@ -104,12 +104,15 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
     const Outline outline = bake_outline(context, optimised, materials, options.outline_cells);
     DRFT_TRY_ASSIGN(const BakedDistanceField field,
                     bake_distance_field(context, optimised, materials, options.field_voxel));
+    DRFT_TRY_ASSIGN(const std::optional<Rounding> rounding,
+                    round_for_compression(context, optimised, materials, options, scene.metres_per_unit));
     auto [resident, paged] = split_by_paging(std::move(optimised));
     DRFT_TRY_ASSIGN(std::optional<RegionSet> regions,
                     bake_regions(context, grid.get(), std::move(paged), materials, collision, navigation,
-                                 options.quantise, scene.metres_per_unit));
-    DRFT_TRY_ASSIGN(QuantisedMeshes quantised,
-                    choose_quantisation(context, std::move(resident), options.quantise, scene.metres_per_unit));
+                                 options.quantise, rounding, scene.metres_per_unit));
+    DRFT_TRY_ASSIGN(
+        QuantisedMeshes quantised,
+        choose_quantisation(context, std::move(resident), options.quantise && !rounding, scene.metres_per_unit));
     DRFT_TRY_ASSIGN(const PackedSplats splats, pack_splats(context, std::move(scene.splats),
                                                            std::move(scene.splat_harmonics), graph.root_transform));
 
@@ -148,16 +151,19 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
         .navigation = navigation.view,
         .entities = metadata.entities(),
     };
-    DRFT_TRY_ASSIGN(const std::uint64_t bytes,
+    const std::optional<Compression> compression =
+        rounding ? std::optional(Compression{*rounding, bodies.shape_frames}) : std::nullopt;
+    DRFT_TRY_ASSIGN(const WrittenContainer written,
                     write_container(context, asset,
                                     {collision.chunks, navigation.chunks, light_volume.chunks, meshes.chunks,
                                      table.chunks, metadata.chunks, animation.chunks, bodies.chunks},
-                                    options.quantise, grid ? &grid->spill : nullptr, sink));
+                                    options.quantise && !compression, compression, grid ? &grid->spill : nullptr,
+                                    sink));
 
     BakeReport report = {
         .name = scene.name,
         .format = scene.format,
-        .bytes = bytes,
+        .bytes = written.bytes,
         .triangles = meshes.drawn_triangles,
         .stored_triangles = meshes.stored_triangles,
         .stored_vertices = meshes.stored_vertices,
@@ -170,7 +176,7 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
         .lights = lights.lights.size(),
         .cameras = metadata.camera_count,
         .splats = splats.positions.size(),
-        .outline_triangles = outline.arrays.indices.size() / 3,
+        .outline_triangles = written.has_outline ? outline.arrays.indices.size() / 3 : 0,
         .collision_triangles = collision.triangle_count + bodies.triangle_count,
         .hulls = hulls.views.size(),
         .regions = table.regions.size(),
@@ -182,12 +188,16 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
         .navigation_islands = navigation.island_count,
         .bodies = bodies.body_count,
         .body_joints = bodies.joint_count,
+        .precision = rounding ? std::optional(precision_of(*rounding)) : std::nullopt,
     };
-    warn_about_result(context, report, options.native_only);
+    warn_about_result(context, report, options.native_only || options.compress);
     report.notes = context.notes_after(std::move(scene.notes));
-    if (!outline.note.empty())
+    const std::string outline_note = written.has_outline || outline.views.empty()
+                                         ? outline.note
+                                         : "there is no outline, since the compressed meshes arrive nearly as soon";
+    if (!outline_note.empty())
         report.notes.push_back(
-            {SceneNoteKind::choice, outline.note, 1, options.outline_cells == BakeOptions().outline_cells});
+            {SceneNoteKind::choice, outline_note, 1, options.outline_cells == BakeOptions().outline_cells});
     return report;
 }
 

@@ -89,9 +89,22 @@ struct BakeOptions {
     std::vector<std::string> navigation_excludes = {};
     std::vector<BakeArea> navigation_areas = {}; ///< At most 15, with those that nodes name.
 
+    /// Writes a file for the network, which DriftEngine refuses. It implies `native_only`. Without `quantise`, nothing
+    /// is rounded.
+    bool compress = false;
+
     /// Textures become WebP where that is smaller: lossy for photographic colors, and otherwise lossless. It beats
     /// `jpeg`.
     bool webp = false;
+};
+
+/// The most that compressing may have changed each kind of value by.
+struct BakePrecision {
+    double position = 0;  ///< Along each axis, in the file's units. Fine detail is kept closer.
+    double direction = 0; ///< Of normals and tangents, in radians.
+    double texels = 0;    ///< Of UVs, in the material's largest image.
+    double color = 0;
+    double rotation = 0; ///< Of the keys of clips, in radians.
 };
 
 /// What a bake wrote.
@@ -110,8 +123,9 @@ struct BakeReport {
     DVec3 origin = {}; ///< As `Scene::origin`.
     /// The import's notes, then the bake's.
     std::vector<SceneNote> notes = {};
-    std::uint64_t navigation_islands = 0;      ///< The parts of the navigation mesh that no walk joins.
-    std::uint64_t bodies = 0, body_joints = 0; ///< Authored, or made for what clips move.
+    std::uint64_t navigation_islands = 0;        ///< The parts of the navigation mesh that no walk joins.
+    std::uint64_t bodies = 0, body_joints = 0;   ///< Authored, or made for what clips move.
+    std::optional<BakePrecision> precision = {}; ///< If it is compressed.
 };
 
 /// Writes a scene as a container. The scene must keep the promises of scene.hpp; move it in, and its arrays are

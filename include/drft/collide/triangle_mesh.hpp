@@ -27,6 +27,9 @@ struct TriangleMeshOptions {
     /// Each triangle's `Triangle::back_convex_edges`, to go with `convex_edges`. Without it those are all convex.
     std::span<const std::uint8_t> back_convex_edges = {};
     Allocator* allocator = nullptr;
+    /// For each triangle, or none: the edges that are not convex, whatever classifying finds. Bits 0 to 2 are as in
+    /// `convex_edges`, and 3 to 5 are the back's. For a surface that was flat until its vertices were rounded.
+    std::span<const std::uint8_t> flat_edges = {};
 };
 
 struct InstanceOptions {

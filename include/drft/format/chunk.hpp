@@ -30,11 +30,12 @@ struct FormatVersion {
 
 struct ChunkEntry {
     FourCc code = {};
-    std::uint32_t offset = 0, size = 0; ///< Of the payload, in bytes.
+    std::uint32_t offset = 0, size = 0; ///< Of its bytes in the file.
     /// For MESH, MSHQ and MSHC the mesh ordinal; for LODM and SPLT the level or block; for the rest, how many earlier
     /// entries have that code.
     std::uint32_t ordinal = 0;
     bool required = false;
+    std::uint32_t payload_size = size; ///< Differs from `size` in a compressed file.
 };
 
 /// One of the 27 codes of format 1.24.
@@ -79,6 +80,7 @@ using ChunkContents = std::variant<std::monostate,                 // LODF, MSHL
                                    DecodeProgram>;                 // DTEX
 
 namespace format_detail {
+class Archive;
 struct ChunkFactory;
 } // namespace format_detail
 
@@ -86,7 +88,7 @@ struct ChunkFactory;
 /// its payload; any other borrows it, unless it had to be copied to a multiple of 4.
 class Chunk {
 public:
-    /// From its bytes alone, so ordinals of meshes and textures go unchecked: prefer `ChunkTable::read_chunk`.
+    /// From its payload alone, so ordinals of meshes and textures go unchecked: prefer `ChunkTable::read_chunk`.
     static Result<Chunk> read(FourCc code, Bytes payload, const ReadOptions& options = {});
 
     const ChunkEntry& entry() const { return entry_; }
@@ -109,7 +111,7 @@ private:
     Owned<Storage> storage_;
 };
 
-/// What is to come, for progress bars and budgets. Bytes are payload lengths.
+/// What is to come, for progress bars and budgets. Bytes are as the file stores them.
 struct Manifest {
     std::uint32_t total_bytes = 0;
     std::uint32_t mesh_count = 0; ///< Kit pieces included.
@@ -140,10 +142,16 @@ public:
     std::uint32_t count(FourCc code) const;
 
     /// Whether `read_chunk` checks hashes: the file has them, `read` was given them, and they were not turned off.
-    bool has_checksums() const { return !checksums_.empty(); }
+    bool has_checksums() const { return !checksums_.empty() || is_compressed(); }
+    /// The entries are then those of the chunks inside. Their hashes are always checked.
+    bool is_compressed() const { return static_cast<bool>(archive_); }
+    /// In a compressed file, collision is derived from other chunks. These are their entries, each with the `size` of
+    /// the part that is needed: of a mesh, its positions and triangles.
+    std::span<const ChunkEntry> sources(const ChunkEntry& entry) const;
 
     /// Checks one entry's payload: its hash, its layout and its ordinals. The rules that join two chunks are left out.
-    Result<Chunk> read_chunk(const ChunkEntry& entry, Bytes payload) const;
+    /// `stored` is its bytes in the file, and `source_bytes` has those of each of its `sources`.
+    Result<Chunk> read_chunk(const ChunkEntry& entry, Bytes stored, std::span<const Bytes> source_bytes = {}) const;
 
 private:
     friend struct format_detail::ChunkFactory;
@@ -155,6 +163,7 @@ private:
     Array<ChunkEntry> entries_;
     Array<std::uint64_t> by_code_;
     Array<std::byte> checksums_;
+    Owned<format_detail::Archive> archive_;
 };
 
 } // namespace drft

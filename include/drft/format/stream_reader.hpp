@@ -20,7 +20,8 @@ protected:
     ~StreamHandler() = default;
 };
 
-/// Reads a file as it arrives, and holds no more of it than the table and the chunk in progress. The events do not
+/// Reads a file as it arrives, and holds no more of it than the table and the chunk in progress, but for
+/// compressed meshes whose collision is still to come. The events do not
 /// depend on how the bytes are split. The first error is final: every later call returns it.
 class StreamReader {
 public:

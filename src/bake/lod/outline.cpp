@@ -7,8 +7,6 @@ namespace {
 
 /// The outline is worth its bytes only if it arrives long before the meshes. Textures follow those, and do not count.
 constexpr std::size_t mesh_bytes_per_outline_byte = 10;
-/// Meshes of fewer bytes arrive within a tenth of a second at 10 Mbit/s, and an outline could not be much sooner.
-constexpr std::size_t least_mesh_bytes = 128 << 10;
 /// An outline is stored in floats. Being closed, it has about one vertex for every two triangles.
 constexpr std::size_t outline_header_bytes = 32, outline_vertex_bytes = 40, outline_triangle_bytes = 12;
 constexpr std::uint32_t fewest_cells = 8;
@@ -52,7 +50,7 @@ Outline bake_outline(BakeContext& context, const OptimisedMeshes& meshes, const 
                            .placements = submesh.placements});
         triangles += mesh.triangle_count() * submesh.instance_transforms().size();
     }
-    if (mesh_bytes < least_mesh_bytes) {
+    if (mesh_bytes < least_outlined_bytes) {
         outline.note = "there is no outline, since the meshes are small enough to arrive at once";
         return outline;
     }

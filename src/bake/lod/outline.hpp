@@ -5,6 +5,9 @@
 
 namespace drft::bake_detail {
 
+/// Meshes of fewer bytes arrive within a tenth of a second at 10 Mbit/s, and an outline could not be much sooner.
+inline constexpr std::size_t least_outlined_bytes = 128 << 10;
+
 /// The coarse proxy that is drawn while the file streams.
 struct Outline {
     RemeshResult arrays;

@@ -53,6 +53,14 @@ std::string to_json(const BakeReport& report) {
             json.member("max", report.bounds.max);
         });
         json.member("origin", report.origin);
+        if (report.precision)
+            json.object("precision", [&] {
+                json.member("position", report.precision->position);
+                json.member("direction", report.precision->direction);
+                json.member("texels", report.precision->texels);
+                json.member("color", report.precision->color);
+                json.member("rotation", report.precision->rotation);
+            });
         put_notes("choices", SceneNoteKind::choice);
         put_notes("warnings", SceneNoteKind::warning);
         put_notes("dropped", SceneNoteKind::dropped);

@@ -15,7 +15,7 @@ double least_collision_bytes(const CollisionPlan& plan, const BakeOptions& optio
     auto stored = static_cast<double>(plan.merged_triangles);
     for (const CollisionPlan::Prototype& prototype : plan.prototypes)
         stored += static_cast<double>(prototype.triangle_count);
-    const bool is_copied = options.region_size > 0 && !options.native_only;
+    const bool is_copied = options.region_size > 0 && !options.native_only && !options.compress;
     return stored * tree_bytes + static_cast<double>(plan.copies.size()) * instance_bytes +
            (is_copied ? static_cast<double>(plan.merged_triangles + plan.placed_triangles) * copy_bytes : 0);
 }

@@ -61,7 +61,7 @@ public:
         const std::vector<Physics> records = {{materials, systems_, bodies_, joints}};
         if (const Status checked = check_physics(records, graph_.nodes.size(), shapes_.records.size()); !checked)
             return checked.error().within("its physics");
-        BakedBodies baked = {{}, bodies_.size(), joints.size(), shapes_.generated_triangles};
+        BakedBodies baked = {{}, bodies_.size(), joints.size(), shapes_.generated_triangles, shapes_.generated_frames};
         DRFT_TRY(add_records(baked.chunks, records));
         DRFT_TRY(add_records(baked.chunks, shapes_.records));
         return baked;

@@ -9,6 +9,8 @@ struct BakedBodies {
     BakedChunks chunks; ///< xBOD and xSHP.
     std::uint64_t body_count = 0, joint_count = 0;
     std::uint64_t triangle_count = 0; ///< Of the collision that was made for meshes that move.
+    /// From the frame of each shape that was made so to the world at rest. It may end before the shapes do.
+    std::vector<DMat4> shape_frames = {};
 };
 
 /// The authored bodies and joints, and a body for each moving node that has collision.

@@ -231,6 +231,8 @@ Result<std::uint32_t> ShapeTable::add_generated(std::span<const PrimitiveInstanc
     ShapeRecord record = {ShapeKind::generated};
     const bool is_hull = instances[0].role == CollisionRole::hull;
     DRFT_TRY(is_hull ? store_hull(corners_used(triangles.soup), 0, record) : store_mesh(triangles, record));
+    generated_frames.resize(records.size());
+    generated_frames.push_back(inverse(to_frame));
     generated_triangles += is_hull ? 0 : triangles.materials.size();
     return static_cast<std::uint32_t>(import_detail::append(records, record));
 }

@@ -22,6 +22,7 @@ public:
     Result<std::uint32_t> add_generated(std::span<const PrimitiveInstance> instances, const DMat4& to_frame);
 
     std::vector<format_detail::ShapeRecord> records;
+    std::vector<DMat4> generated_frames; ///< As `BakedBodies::shape_frames`.
     std::uint64_t generated_triangles = 0;
 
 private:

@@ -9,7 +9,7 @@ Result<std::unique_ptr<RegionGrid>> open_region_grid(const MeshLayout& layout, c
     if (layout.submeshes.empty()) return Error(ErrorCode::unsupported, "it has no triangles to cut into regions");
     auto grid = std::make_unique<RegionGrid>();
     grid->region_size = options.region_size;
-    grid->native_only = options.native_only;
+    grid->native_only = options.native_only || options.compress;
     DRFT_TRY(grid->spill.open());
     return grid;
 }

@@ -36,7 +36,7 @@ void allow_for_rounding(RegionContents& contents, float step) {
 Result<std::optional<RegionSet>> bake_regions(BakeContext& context, RegionGrid* grid, PagedMeshes meshes,
                                               const MaterialSet& materials, const CollisionMesh& collision,
                                               const BakedNavigation& navigation, bool quantise,
-                                              double metres_per_unit) {
+                                              const std::optional<Rounding>& rounding, double metres_per_unit) {
     if (grid == nullptr) return std::optional<RegionSet>();
     DRFT_TRY_ASSIGN(Partition partition, partition_meshes(context, std::move(meshes), materials, grid->region_size));
     RegionSet set;
@@ -48,13 +48,17 @@ Result<std::optional<RegionSet>> bake_regions(BakeContext& context, RegionGrid* 
         return Error(ErrorCode::limit_exceeded, "there would be more than 65536 regions: %s", larger_regions_advice);
 
     const Quantisation quantisation =
-        quantise ? choose_lattice(partition, metres_per_unit) : Quantisation{.raw_positions = true};
+        quantise && !rounding ? choose_lattice(partition, metres_per_unit) : Quantisation{.raw_positions = true};
+    // Compressed collision is made of the drawn triangles, and placed by their matrices.
+    for (auto& [cell, region] : set.regions)
+        if (Aabb& box = region.collision.bounds; rounding && !is_empty(box))
+            box = grown(box, 2 * (rounding->reach() + 0x1p-20F * max_component(max(abs(box.min), abs(box.max)))));
     if (!quantisation.raw_positions)
         for (auto& [cell, region] : set.regions) allow_for_rounding(region.contents, quantisation.lattice_step);
     DRFT_TRY_ASSIGN(const FarViewPlan far_view,
                     plan_far_view(context, materials, grid->region_size, set.regions.size()));
 
-    const MeshStore store = {materials, grid->spill, quantise};
+    const MeshStore store = {materials, grid->spill, quantise, rounding.has_value()};
     set.props.resize(partition.props.size());
     DRFT_TRY(context.for_each("props", set.props.size(), [&](std::size_t i) -> Status {
         DRFT_TRY_ASSIGN(set.props[i], build_prop(std::move(partition.props[i]), grid->region_size, store));

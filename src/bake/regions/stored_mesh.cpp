@@ -36,6 +36,8 @@ Result<StoredMesh> MeshStore::store(MeshData mesh, std::uint32_t material_index,
     if (arrays.size().decoded_bytes() > UINT32_MAX)
         return Error(ErrorCode::limit_exceeded, "one mesh of a region would take over 4 GiB: make the regions smaller");
     quantisation.raw_attributes = exact_attributes(mesh);
+    if (is_compressed_later)
+        quantisation = {.raw_positions = true, .raw_attributes = format_detail::known_attribute_bits};
     DRFT_TRY_ASSIGN(const Array<std::byte> payload,
                     quantise ? quantised_payload(arrays, quantisation) : format_detail::encode_payload(arrays));
 

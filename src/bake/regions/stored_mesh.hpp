@@ -17,6 +17,7 @@ struct MeshStore {
     const MaterialSet& materials;
     SpillFile& spill;
     bool quantise;
+    bool is_compressed_later = false; ///< It then keeps its positions and optional attributes exact.
 
     Result<StoredMesh> store(MeshData mesh, std::uint32_t material_index, Quantisation quantisation) const;
 };

@@ -1,6 +1,8 @@
 #include <drft/collide/triangle_mesh.hpp>
 
+#include "base/internal/bare_collision.hpp"
 #include "base/internal/try.hpp"
+#include "collide/mesh/bare_mesh.hpp"
 #include "collide/mesh/edges.hpp"
 #include "collide/mesh/instanced_mesh.hpp"
 #include "collide/mesh/mesh_verify.hpp"
@@ -24,7 +26,7 @@ Status check_counts(const IndexedTriangles& triangles, const TriangleMeshOptions
                      "%zu triangles are more than TriangleMesh::max_triangles (%u); make several meshes of them",
                      triangles.count(), TriangleMesh::max_triangles);
     for (const std::size_t given : {options.materials.size(), options.convex_edges.size(), options.two_sided.size(),
-                                    options.back_convex_edges.size()})
+                                    options.back_convex_edges.size(), options.flat_edges.size()})
         if (given != 0 && given != triangles.count())
             return Error(ErrorCode::invalid_argument, "%zu materials, sides or edge flags were given for %zu triangles",
                          given, triangles.count());
@@ -139,8 +141,13 @@ Result<TriangleMesh> TriangleMesh::build(std::span<const Vec3> positions, std::s
     if (!options.convex_edges.empty()) {
         store_edges(words, options.convex_edges);
     } else if (options.classify_edges) {
-        DRFT_TRY_ASSIGN(const Array<std::uint8_t> convex_edges,
+        DRFT_TRY_ASSIGN(Array<std::uint8_t> convex_edges,
                         classify_edges(triangles, options.two_sided, view, options.allocator));
+        for (std::size_t i = 0, back = triangles.count(); i < options.flat_edges.size(); ++i) {
+            convex_edges[i] &= static_cast<std::uint8_t>(~options.flat_edges[i]);
+            if (!options.two_sided.empty() && options.two_sided[i] != 0)
+                convex_edges[back++] &= static_cast<std::uint8_t>(~(options.flat_edges[i] >> 3));
+        }
         store_edges(words, convex_edges);
         std::size_t next_back = triangles.count();
         store_sides(words, options.two_sided, [&](std::size_t) { return convex_edges[next_back++]; });
@@ -155,10 +162,11 @@ Result<TriangleMesh> TriangleMesh::open(Bytes bytes, Allocator* allocator, Share
     if (bytes.size() < sizeof(MeshHeader)) return damaged("it is shorter than its header");
     const MeshView view(bytes.data());
     const MeshHeader& header = view.header();
+    if (header.version == BareHeader::bare_version) return build_from_bare(bytes, allocator, shared);
     if (header.version == instanced_mesh_version) return InstancedMesh::open(bytes, allocator, shared);
     if (header.version != one_sided_mesh_version && header.version != two_sided_mesh_version)
         return Error(ErrorCode::unsupported, "the collision mesh has version %u, and this release reads 1 to %u",
-                     header.version, instanced_mesh_version);
+                     header.version, BareHeader::bare_version);
     if (header.triangle_count == 0 || header.triangle_count > max_triangles ||
         header.packet_words > Packet::max_total_words)
         return damaged("its counts are not valid");

@@ -106,8 +106,12 @@ private:
         for (const ChunkEntry& entry : table_.entries()) {
             if (is_extension(entry)) {
                 payloads[next] = file_.payload(entry);
-                extensions[next] = {entry.code, payloads.subspan(next, 1),         place,
-                                    anchor,     entry.offset % 64 == 0 ? 64U : 4U, entry.required};
+                extensions[next] = {entry.code,
+                                    payloads.subspan(next, 1),
+                                    place,
+                                    anchor,
+                                    entry.offset % 64 == 0 && !table_.is_compressed() ? 64U : 4U,
+                                    entry.required};
                 ++next;
             } else if (is_mesh_code(entry.code) || entry.code == "REGN") {
                 place = entry.code == "REGN" ? ChunkPlace::after_region : ChunkPlace::after_mesh;

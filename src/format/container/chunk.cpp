@@ -1,5 +1,6 @@
 #include "base/internal/try.hpp"
-#include "format/container/frame.hpp"
+#include "format/container/archive.hpp"
+#include "format/internal/decoder.hpp"
 #include "format/internal/extension_table.hpp"
 
 namespace drft {
@@ -28,6 +29,7 @@ Result<std::span<std::byte>> make_room(Array<CacheLine>& memory, std::uint64_t s
 }
 
 FileIdentity ChunkFactory::identity(const ChunkTable& table) {
+    if (table.archive_) return {ArchiveHeader::offset, table.archive_->identity()};
     if (!table.has_checksums()) return {};
     return {table.find(Checksums::code)->offset, Checksums(table.checksums_).identity()};
 }
@@ -38,8 +40,41 @@ Status ChunkFactory::verify(const ChunkTable& table, const ChunkEntry& entry, By
     return sound ? sound : in_chunk(sound.error(), entry);
 }
 
-Result<Chunk> ChunkFactory::open(const ChunkTable& table, StoredChunk stored) {
-    DRFT_TRY(verify(table, *stored.entry, stored.bytes));
+std::size_t ChunkFactory::last_user(const ChunkTable& table, std::size_t place) {
+    return table.archive_ ? table.archive_->last_user(place) : 0;
+}
+
+Status ChunkFactory::unpack(const ChunkTable& table, StoredChunk& stored, std::span<const Bytes> sources) {
+    const ChunkEntry& entry = *stored.entry;
+    if (!table.archive_) return verify(table, entry, stored.bytes);
+    const auto bits_of = [&](const ChunkEntry& chunk, Bytes bytes) {
+        const std::size_t place = place_of(table, chunk);
+        const Result<Bytes> bits = table.archive_->verify(place, table.entries()[place].size, bytes);
+        return bits ? Result<Bytes>(*bits) : in_chunk(bits.error(), chunk);
+    };
+    const std::span<const ChunkEntry> needed = table.sources(entry);
+    if (sources.size() != needed.size())
+        return in_chunk(Error(ErrorCode::invalid_argument, "it needs the bytes of its %zu sources", needed.size()),
+                        entry);
+    DRFT_TRY_ASSIGN(const Bytes bits, bits_of(entry, stored.bytes));
+
+    Array<CacheLine> memory(stored.memory.allocator());
+    Decoder decoder(bits, memory.allocator(), table.limits_.max_decoded_bytes);
+    if (const Status allowed = decoder.charge(entry.payload_size); !allowed) return in_chunk(allowed.error(), entry);
+    DRFT_TRY_ASSIGN(const std::span<Source> verified, decoder.scratch<Source>(needed.size()));
+    for (std::size_t i = 0; i < needed.size(); ++i) {
+        DRFT_TRY_ASSIGN(verified[i].bits, bits_of(needed[i], sources[i]));
+        verified[i].payload_size = needed[i].payload_size;
+    }
+    DRFT_TRY_ASSIGN(const std::span<std::byte> payload, make_room(memory, entry.payload_size));
+    if (const Status decoded = decompress(decoder, verified, payload); !decoded)
+        return in_chunk(decoded.error(), entry);
+    stored = {&entry, payload, std::move(memory)};
+    return {};
+}
+
+Result<Chunk> ChunkFactory::open(const ChunkTable& table, StoredChunk stored, std::span<const Bytes> sources) {
+    DRFT_TRY(unpack(table, stored, sources));
     return make(*stored.entry, stored.bytes, std::move(stored.memory), table.limits_, counts_of(table));
 }
 
@@ -52,7 +87,7 @@ Result<Chunk> ChunkFactory::make(const ChunkEntry& entry, Bytes payload, Array<C
     if (!chunk.storage_) return out_of_memory("a chunk");
     Arena& arena = chunk.storage_->arena;
     DRFT_TRY_ASSIGN(chunk.payload_, word_aligned(payload, arena));
-    if (entry.code == "REGN" && payload.size() < entry.size) {
+    if (entry.code == "REGN" && payload.size() < entry.payload_size) {
         const Result<Region> head = read_region_head(Input(chunk.payload_, &arena), {arena, limits, counts});
         if (!head) return in_chunk(head.error(), entry);
         chunk.contents_ = *head;

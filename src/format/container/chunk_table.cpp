@@ -1,5 +1,5 @@
 #include "base/internal/try.hpp"
-#include "format/container/frame.hpp"
+#include "format/container/archive.hpp"
 #include "format/internal/checksums.hpp"
 
 #include <algorithm>
@@ -31,10 +31,11 @@ std::span<const std::uint64_t> keys_of(std::span<const std::uint64_t> keys, Four
     return {found.begin(), found.end()};
 }
 
-Status check_entry(const ChunkEntry& entry, std::uint32_t total_bytes, std::span<const FourCc> known_codes) {
+Status check_entry(const ChunkEntry& entry, std::uint32_t total_bytes, bool is_compressed,
+                   std::span<const FourCc> known_codes) {
     if (std::uint64_t{entry.offset} + entry.size > total_bytes)
         return malformed("its %u bytes end past the file's %u", entry.size, total_bytes);
-    if (entry.offset % 4 != 0) return malformed("its offset is not a multiple of 4");
+    if (entry.offset % 4 != 0 && !is_compressed) return malformed("its offset is not a multiple of 4");
     if (entry.required && !is_standard_code(entry.code) && !is_among(known_codes, entry.code))
         return Error(ErrorCode::unsupported,
                      "the file requires this chunk, which format 1.24 does not define; a newer reader may know it");
@@ -136,6 +137,7 @@ std::size_t format_detail::place_of(const ChunkTable& table, const ChunkEntry& e
 Result<std::uint32_t> ChunkTable::needed_bytes(Bytes file_start) {
     DRFT_TRY_ASSIGN(const FileHeader header, read_header(file_start));
     const std::uint32_t table_end = frame_bytes(header.chunk_count);
+    if (const std::uint32_t index_end = archive_front_bytes(header)) return index_end;
     if (file_start.size() < table_end) return table_end;
     // Hashes that come later than this would hold up a stream.
     Input in(file_start.subspan(sizeof header));
@@ -150,8 +152,7 @@ Result<std::uint32_t> ChunkTable::needed_bytes(Bytes file_start) {
 
 Result<ChunkTable> ChunkTable::read(Bytes file_start, const ReadOptions& options) {
     DRFT_TRY_ASSIGN(const FileHeader header, read_header(file_start));
-    const std::uint32_t table_end = frame_bytes(header.chunk_count);
-    Input in(file_start.subspan(sizeof header));
+    const std::uint32_t table_end = std::max(frame_bytes(header.chunk_count), archive_front_bytes(header));
     if (file_start.size() < table_end) return truncation(file_start.size(), header.total_bytes);
 
     ChunkTable table;
@@ -160,16 +161,27 @@ Result<ChunkTable> ChunkTable::read(Bytes file_start, const ReadOptions& options
     table.limits_ = options.limits;
     table.entries_ = Array<ChunkEntry>(options.allocator);
     Array<std::uint64_t>& keys = table.by_code_ = Array<std::uint64_t>(options.allocator);
-    if (!table.entries_.reserve(header.chunk_count) || !keys.reserve(header.chunk_count))
-        return out_of_memory("the chunk table");
-    for (std::uint32_t i = 0; i < header.chunk_count; ++i) {
-        const auto stored = in.read<StoredEntry>();
-        const ChunkEntry entry = {stored.code, stored.offset, stored.size, stored.index, (stored.flags & 1) != 0};
-        if (const Status checked = check_entry(entry, header.total_bytes, options.known_codes); !checked)
+    if (archive_front_bytes(header) != 0) {
+        table.archive_ = Owned<Archive>::make(options.allocator, options.allocator);
+        if (!table.archive_) return out_of_memory("the chunk table");
+        if (const Status read = table.archive_->read(file_start.first(table_end), options.limits, table.entries_);
+            !read)
+            return read.error().within("xZIP");
+    } else {
+        if (!table.entries_.reserve(header.chunk_count)) return out_of_memory("the chunk table");
+        for (Input in(file_start.subspan(sizeof header)); table.entries_.size() < header.chunk_count;) {
+            const auto stored = in.read<StoredEntry>();
+            table.entries_.push_back_reserved(
+                {stored.code, stored.offset, stored.size, stored.index, (stored.flags & 1) != 0});
+        }
+    }
+    if (!keys.reserve(table.entries_.size())) return out_of_memory("the chunk table");
+    for (const ChunkEntry& entry : table.entries_) {
+        if (const Status checked = check_entry(entry, header.total_bytes, table.is_compressed(), options.known_codes);
+            !checked)
             return in_chunk(checked.error(), entry);
         count_into(table.manifest_, entry);
-        table.entries_.push_back_reserved(entry);
-        keys.push_back_reserved(group_of(entry.code) << 32 | i);
+        keys.push_back_reserved(group_of(entry.code) << 32 | keys.size());
     }
     DRFT_TRY(check_apart(table.entries_, table_end, options.allocator));
 
@@ -179,6 +191,11 @@ Result<ChunkTable> ChunkTable::read(Bytes file_start, const ReadOptions& options
         DRFT_TRY(number_group(std::span(keys).subspan(first, end - first), table.entries_));
     }
     if (table.find("HEAD") == nullptr) return malformed("the file has no HEAD chunk");
+    if (table.archive_) {
+        if (table.find(Checksums::code) != nullptr)
+            return malformed("xZIP: it has checksums of its own, and may hold no xSUM");
+        DRFT_TRY(table.archive_->list_sources(table.entries_));
+    }
 
     const ChunkEntry* const sums = options.checksums.value_or(true) ? table.find(Checksums::code) : nullptr;
     if (sums == nullptr || sums->offset + sums->size > file_start.size()) return table;
@@ -202,13 +219,17 @@ std::uint32_t ChunkTable::count(FourCc code) const {
     return static_cast<std::uint32_t>(keys_of(by_code_, code).size());
 }
 
-Result<Chunk> ChunkTable::read_chunk(const ChunkEntry& entry, Bytes payload) const {
-    if (payload.size() != entry.size)
+std::span<const ChunkEntry> ChunkTable::sources(const ChunkEntry& entry) const {
+    return archive_ ? archive_->sources(place_of(*this, entry)) : std::span<const ChunkEntry>();
+}
+
+Result<Chunk> ChunkTable::read_chunk(const ChunkEntry& entry, Bytes stored, std::span<const Bytes> source_bytes) const {
+    if (stored.size() != entry.size)
         return in_chunk(
-            Error(ErrorCode::invalid_argument, "%zu bytes were given for its %u", payload.size(), entry.size), entry);
+            Error(ErrorCode::invalid_argument, "%zu bytes were given for its %u", stored.size(), entry.size), entry);
     if (find(entry.code, entry.ordinal) == nullptr)
         return in_chunk(Error(ErrorCode::invalid_argument, "the table has no such entry"), entry);
-    return ChunkFactory::open(*this, {&entry, payload, Array<CacheLine>(entries_.allocator())});
+    return ChunkFactory::open(*this, {&entry, stored, Array<CacheLine>(entries_.allocator())}, source_bytes);
 }
 
 } // namespace drft

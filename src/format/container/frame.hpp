@@ -62,10 +62,14 @@ struct FileIdentity {
 /// The way from stored bytes to a checked chunk, which every reader takes.
 struct ChunkFactory {
     static FileIdentity identity(const ChunkTable& table);
-    /// Against its hash, if the table has one.
+    /// The place of the last chunk that has this one among its sources, or 0.
+    static std::size_t last_user(const ChunkTable& table, std::size_t place);
+    /// Of a plain file: against its hash, if the table has one.
     static Status verify(const ChunkTable& table, const ChunkEntry& entry, Bytes stored);
-    /// Verifies it and reads it. The chunk takes over the memory.
-    static Result<Chunk> open(const ChunkTable& table, StoredChunk stored);
+    /// Verifies it, and turns the bytes of a compressed one into its payload.
+    static Status unpack(const ChunkTable& table, StoredChunk& stored, std::span<const Bytes> sources);
+    /// Unpacks it and reads it. The chunk takes over the memory.
+    static Result<Chunk> open(const ChunkTable& table, StoredChunk stored, std::span<const Bytes> sources);
     /// `owned` is empty, or holds the payload. That of a REGN may stop after its head: it then has no triangles.
     static Result<Chunk> make(const ChunkEntry& entry, Bytes payload, Array<CacheLine> owned, const Limits& limits,
                               const Counts& counts);

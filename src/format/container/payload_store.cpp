@@ -78,9 +78,36 @@ Result<Bytes> PayloadStore::whole() {
     return whole_;
 }
 
+/// The entry may be that of a source.
+Result<StoredChunk> PayloadStore::fetch(const ChunkEntry& entry) const {
+    StoredChunk chunk = {&entry, {}, Array<CacheLine>(allocator_)};
+    if (!file_.is_open()) {
+        chunk.bytes = whole_.subspan(entry.offset, entry.size);
+        return chunk;
+    }
+    DRFT_TRY_ASSIGN(const std::span<std::byte> room, make_room(chunk.memory, entry.size));
+    DRFT_TRY(read_exactly(entry.offset, room, table_->has_checksums()));
+    chunk.bytes = room;
+    return chunk;
+}
+
+Result<PayloadStore::Kept> PayloadStore::unpack(const ChunkEntry& entry) {
+    Array<StoredChunk> sources(allocator_);
+    Array<Bytes> source_bytes(allocator_);
+    for (const ChunkEntry& source : table_->sources(entry)) {
+        DRFT_TRY_ASSIGN(StoredChunk part, fetch(source));
+        if (!source_bytes.push_back(part.bytes) || !sources.push_back(std::move(part)))
+            return out_of_memory("a chunk's sources");
+    }
+    DRFT_TRY_ASSIGN(StoredChunk chunk, fetch(entry));
+    if (const Status unpacked = ChunkFactory::unpack(*table_, chunk, source_bytes); !unpacked)
+        return explained(unpacked.error());
+    return Kept{std::move(chunk.memory), chunk.bytes};
+}
+
 Result<Bytes> PayloadStore::payload(const ChunkEntry& entry) {
     DRFT_ASSERT(std::uint64_t{entry.offset} + entry.size <= table_->manifest().total_bytes);
-    if (!file_.is_open()) {
+    if (!file_.is_open() && !table_->is_compressed()) {
         const Bytes stored = whole_.subspan(entry.offset, entry.size);
         if (!all_loaded_) DRFT_TRY(ChunkFactory::verify(*table_, entry, stored));
         return stored;
@@ -92,32 +119,33 @@ Result<Bytes> PayloadStore::payload(const ChunkEntry& entry) {
     if (kept.payload) return *kept.payload;
     lock.unlock();
 
-    Array<CacheLine> memory(allocator_);
-    DRFT_TRY_ASSIGN(const std::span<std::byte> stored, make_room(memory, entry.size));
-    DRFT_TRY(read_exactly(entry.offset, stored, table_->has_checksums()));
-    if (const Status sound = ChunkFactory::verify(*table_, entry, stored); !sound) return explained(sound.error());
-
+    const std::uint64_t expansion = table_->is_compressed() ? entry.payload_size : 0;
+    if (const Status allowed = budget_.charge(expansion); !allowed) return in_chunk(allowed.error(), entry);
+    Result<Kept> unpacked = unpack(table_->entries()[place]);
     lock.lock();
     // Another thread may have been quicker.
-    if (!kept.payload) kept = {std::move(memory), stored};
+    if (!unpacked || kept.payload) budget_.refund(expansion);
+    if (!unpacked) return unpacked.error();
+    if (!kept.payload) kept = std::move(*unpacked);
     return *kept.payload;
 }
 
 Status PayloadStore::load_all(Tasks& tasks) {
     if (file_.is_open()) DRFT_TRY(read_whole());
+    file_.close();
     const std::span<const ChunkEntry> entries = table_->entries();
-    const auto verify = [&](const ChunkEntry& entry) {
-        return ChunkFactory::verify(*table_, entry, whole_.subspan(entry.offset, entry.size));
-    };
+    if (table_->is_compressed()) {
+        DecodeBudget whole_budget(budget_.used() + budget_.left());
+        for (const ChunkEntry& entry : entries) DRFT_TRY(whole_budget.charge(entry.payload_size));
+    }
     std::atomic<bool> sound = true;
     if (table_->has_checksums())
         tasks.parallel_for(entries.size(), 1 + entries.size() / 256, [&](std::size_t begin, std::size_t end, unsigned) {
-            for (std::size_t i = begin; i < end; ++i)
-                if (!verify(entries[i])) sound = false;
+            for (std::size_t i = begin; i < end && sound; ++i)
+                if (!payload(entries[i])) sound = false;
         });
     // A failure is found again here, so that it is the first one whatever the threads did.
-    for (std::size_t i = 0; !sound && i < entries.size(); ++i) DRFT_TRY(verify(entries[i]));
-    file_.close();
+    for (std::size_t i = 0; !sound && i < entries.size(); ++i) DRFT_TRY(payload(entries[i]));
     all_loaded_ = true;
     return {};
 }

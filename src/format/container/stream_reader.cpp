@@ -14,7 +14,7 @@ using namespace format_detail;
 struct StreamReader::State {
     State(StreamHandler& receiver, const ReadOptions& options)
         : handler(receiver), limits(options.limits), allocator(options.allocator), checksums(options.checksums),
-          known_codes(allocator), start(allocator), by_offset(allocator), payload(allocator),
+          known_codes(allocator), start(allocator), by_offset(allocator), payload(allocator), held(allocator),
           checks(limits, allocator) {}
 
     Status push(Bytes bytes) {
@@ -98,7 +98,17 @@ struct StreamReader::State {
     Status deliver(const ChunkEntry& entry) {
         const Bytes bytes = std::as_bytes(std::span(payload)).first(std::exchange(gathered, 0));
         Array<CacheLine> memory = std::exchange(payload, Array<CacheLine>(allocator));
-        DRFT_TRY_ASSIGN(Chunk chunk, ChunkFactory::open(*table, {&entry, bytes, std::move(memory)}));
+        const auto place = static_cast<std::size_t>(&entry - table->entries().data());
+        if (ChunkFactory::last_user(*table, place) != 0)
+            if (!held.resize(table->entries().size()) || !(held[place] = Array<std::byte>(allocator)).append(bytes))
+                return out_of_memory("a chunk's bytes");
+        Array<Bytes> sources(allocator);
+        for (const ChunkEntry& source : table->sources(entry))
+            if (!sources.push_back(held[place_of(*table, source)])) return out_of_memory("a chunk's sources");
+        DRFT_TRY_ASSIGN(Chunk chunk, ChunkFactory::open(*table, {&entry, bytes, std::move(memory)}, sources));
+        for (const ChunkEntry& source : table->sources(entry))
+            if (const std::size_t its = place_of(*table, source); ChunkFactory::last_user(*table, its) == place)
+                held[its] = Array<std::byte>(allocator);
         if (const Status linked = checks.add(entry, chunk.contents()); !linked) return in_chunk(linked.error(), entry);
         return handler.on_chunk(std::move(chunk));
     }
@@ -112,6 +122,8 @@ struct StreamReader::State {
     std::optional<ChunkTable> table;
     Array<std::uint64_t> by_offset; ///< Each is an offset above a place in the table.
     Array<CacheLine> payload;
+    /// By place: the stored bytes of a chunk, for as long as one that is derived from it has yet to come.
+    Array<Array<std::byte>> held;
     FileChecks checks;
     std::size_t next = 0, gathered = 0;
     std::uint64_t received = 0;

@@ -18,7 +18,7 @@ bool is_empty_or_finite(const Aabb& box) {
 Status check_entry(const Directory::Entry& region, const ChunkEntry& stored, const ChunkTable& table) {
     if (!is_empty_or_finite(region.drawn) || !is_empty_or_finite(region.ground) || !(region.far_error >= 0))
         return malformed("drawnBounds: they, groundBounds or farError are not valid");
-    if (region.head_bytes % 4 != 0 || std::uint64_t{region.head_bytes} + 8 > stored.size)
+    if (region.head_bytes % 4 != 0 || std::uint64_t{region.head_bytes} + 8 > stored.payload_size)
         return malformed("headBytes: %u do not fit its REGN", region.head_bytes);
     for (const auto& [code, ordinal] :
          {std::pair(collision_mesh_code, region.collision), {NavigationPatch::code, region.navigation}})

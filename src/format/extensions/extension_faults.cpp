@@ -133,7 +133,7 @@ private:
     /// Damage to the code of xSUM would otherwise leave a sound file that has no hashes.
     Status check_lost_hashes(const ChunkEntry& entry) {
         const std::size_t count = table_.entries().size();
-        if (place_of(table_, entry) != 1 || is_standard_code(entry.code) ||
+        if (table_.is_compressed() || place_of(table_, entry) != 1 || is_standard_code(entry.code) ||
             entry.size < Checksums::payload_bytes(count))
             return {};
         std::span<std::byte> frame;

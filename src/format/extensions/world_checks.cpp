@@ -58,7 +58,7 @@ Status cross_check(const Directory& directory, const Asset& asset, const ChunkTa
     for (const std::uint32_t mesh : directory.shared) shared[mesh] = true;
     for (std::uint32_t i = 0; i < asset.regions.size(); ++i)
         DRFT_TRY(under(check_region_entry(directory, directory.regions[i], asset.regions[i],
-                                          table.find("REGN", i)->size, asset, shared),
+                                          table.find("REGN", i)->payload_size, asset, shared),
                        "regions", i));
     return {};
 }

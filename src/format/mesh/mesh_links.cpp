@@ -81,6 +81,8 @@ Status FileChecks::start(const ChunkTable& table) {
     DRFT_TRY(links_.start(table.manifest().mesh_count));
     for (const ChunkEntry& entry : table.entries())
         if (entry.code == "MSHC") links_.mark_assembly(entry.ordinal);
+    if (table.is_compressed())
+        for (const ChunkEntry& entry : table.entries()) DRFT_TRY(budget_.charge(entry.payload_size));
     has_content_ = table.manifest().mesh_count != 0 || table.manifest().splat_block_count != 0;
     return {};
 }

@@ -50,8 +50,13 @@ Status read_stored(Resource& resource, const ResidencyContext& context) {
                                      : resource.staged.reserve(stored.size())))
         return no_memory();
     std::optional<Chunk> instances;
-    for (StoredChunk& bytes : stored) {
-        DRFT_TRY_ASSIGN(Chunk chunk, format_detail::ChunkFactory::open(context.index->table(), std::move(bytes)));
+    const ChunkTable& table = context.index->table();
+    Array<Bytes> sources(context.allocator);
+    // Each chunk's sources follow it.
+    for (std::size_t i = 0; i < stored.size(); i += 1 + sources.size()) {
+        if (!sources.resize(table.sources(*stored[i].entry).size())) return no_memory();
+        for (std::size_t k = 0; k < sources.size(); ++k) sources[k] = stored[i + 1 + k].bytes;
+        DRFT_TRY_ASSIGN(Chunk chunk, format_detail::ChunkFactory::open(table, std::move(stored[i]), sources));
         if (chunk.entry().code == "INST")
             instances = std::move(chunk);
         else

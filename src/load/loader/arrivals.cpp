@@ -168,7 +168,8 @@ Status StreamingPolicy::take_region(const Region& region) {
 }
 
 Status StreamingPolicy::request_chunk(LaneName lane, bool paced, Chunk& chunk) {
-    Resource* resource = manager_.create({.lane = lane, .file_bytes = chunk.entry().size, .paced = paced});
+    Resource* resource = manager_.create(
+        {.lane = lane, .file_bytes = chunk.entry().size, .expanded_bytes = chunk.entry().payload_size, .paced = paced});
     if (resource == nullptr) return no_memory_to_queue();
     // After a failure the load stops, which evicts it.
     DRFT_TRY(stage(*resource, std::move(chunk), context_));

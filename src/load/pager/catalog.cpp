@@ -18,6 +18,9 @@ using format_detail::PhysicsRecord;
 /// What an item, a resource and each of its chunks take in the pager's own records.
 constexpr std::uint64_t bytes_per_item = 128, bytes_per_resource = 2048, bytes_per_chunk = 768;
 
+/// What decompressing a chunk takes beside its payload. Plain bytes take the most, as numbers of 32 bits.
+constexpr std::uint64_t scratch_per_payload_byte = 4;
+
 double mebibytes(std::uint64_t bytes) {
     return static_cast<double>(bytes) / (1 << 20);
 }
@@ -60,10 +63,15 @@ Status Catalog::list_items() {
 }
 
 void Catalog::estimate(Item& item) const {
-    std::uint64_t decoded = 0;
+    std::uint64_t decoded = 0, scratch = 0;
     item.resident_bytes = bytes_per_resource;
-    for_each_chunk(item, [&](const ChunkEntry& entry, std::uint32_t size) {
-        item.file_bytes += size;
+    for_each_chunk(item, [&](const ChunkEntry& entry, std::uint32_t stored_size) {
+        item.file_bytes += stored_size;
+        const bool is_compressed = index_.table().is_compressed();
+        if (is_compressed) item.staging_bytes += stored_size;
+        if (index_.table().find(entry.code, entry.ordinal) != &entry) return; // It is only a source.
+        const std::uint64_t size = is_compressed ? entry.payload_size : stored_size;
+        if (is_compressed) scratch = std::max(scratch, scratch_per_payload_byte * size);
         item.resident_bytes += bytes_per_chunk;
         if (entry.code == "TEXS") {
             decoded += directory().texture_bytes[entry.ordinal];
@@ -73,21 +81,26 @@ void Catalog::estimate(Item& item) const {
             // An assembly's matrices are kept here as well as by the back end.
             (entry.code == "MSHC" ? item.resident_bytes : decoded) +=
                 std::uint64_t{directory().mesh_bytes[entry.ordinal]} * (entry.code == "MSHC" ? 2 : 1);
+        } else if (is_compressed &&
+                   (entry.code == "xCOL" || entry.code == collision_prototype_code || entry.code == "xSHP")) {
+            // The tree that is built for bare triangles takes up to twice what they do.
+            item.resident_bytes += 3 * size;
+            return;
         } else if (entry.code == "NODE" || entry.code == "xANM") {
             // The animator keeps three matrices for each node, and a record for each track.
-            item.resident_bytes += std::uint64_t{size} * (entry.code == "NODE" ? 8 : 3);
+            item.resident_bytes += size * (entry.code == "NODE" ? 8 : 3);
             return;
         } else {
             // Instances are kept twice, materials are unpacked twice, and a tree is built for bare triangles.
             const bool is_used_in_place = entry.code.letters[0] == 'x' || entry.code == "LVOL";
-            item.resident_bytes += std::uint64_t{size} * (is_used_in_place ? 1 : item.kind == ItemKind::props ? 2 : 4);
+            item.resident_bytes += size * (is_used_in_place ? 1 : item.kind == ItemKind::props ? 2 : 4);
             return;
         }
         item.staging_bytes += size;
     });
     for_each_prototype(item, [&](std::uint32_t) { item.resident_bytes += bytes_per_chunk; });
     item.resident_bytes += decoded;
-    item.staging_bytes += decoded;
+    item.staging_bytes += decoded + scratch;
 }
 
 Status Catalog::check_budget() const {
@@ -112,7 +125,10 @@ Status Catalog::check_budget() const {
 
 void Catalog::for_each_chunk(const Item& item, FunctionRef<void(const ChunkEntry&, std::uint32_t)> visit) const {
     const auto whole = [&](FourCc code, std::uint32_t ordinal = 0) {
-        if (const ChunkEntry* entry = index_.table().find(code, ordinal)) visit(*entry, entry->size);
+        const ChunkEntry* const entry = index_.table().find(code, ordinal);
+        if (entry == nullptr) return;
+        visit(*entry, entry->size);
+        for (const ChunkEntry& source : index_.table().sources(*entry)) visit(source, source.size);
     };
     const auto all = [&](FourCc code, format_detail::IndexRange ordinals) {
         for (std::uint32_t i = 0; i < ordinals.count; ++i) whole(code, ordinals.first + i);
@@ -149,6 +165,7 @@ void Catalog::for_each_chunk(const Item& item, FunctionRef<void(const ChunkEntry
     case ItemKind::far_view: return whole(format_detail::FarView::code);
     case ItemKind::loose: whole("INST"); return all("MESH", {0, directory().loose_meshes});
     case ItemKind::props:
+        if (index_.table().is_compressed()) return whole("REGN", item.region);
         return visit(*index_.table().find("REGN", item.region), directory().regions[item.region].head_bytes);
     case ItemKind::level: return all("MESH", directory().levels[item.number].meshes);
     case ItemKind::shared: return whole("MESH", item.number);

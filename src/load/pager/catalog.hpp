@@ -39,7 +39,7 @@ public:
     /// Once the index has been read. It fails if the budget cannot hold the largest region.
     Status build();
 
-    /// The chunks of an item, each with how many of its bytes are wanted.
+    /// The chunks of an item, each followed by its sources, and with how many of its bytes are wanted.
     void for_each_chunk(const Item& item, FunctionRef<void(const ChunkEntry& entry, std::uint32_t size)> visit) const;
 
     static constexpr std::uint32_t file_ground = 0, scene = 1, far_view = 2, loose = 3;

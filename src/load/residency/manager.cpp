@@ -13,7 +13,8 @@ bool has_large_staging(Resource& resource) {
     if (const auto* mesh = resource.staged_as<StagedMesh>())
         return mesh->stored.mesh.size().decoded_bytes() > large_bytes;
     const auto* image = resource.staged_as<StagedImage>();
-    return (image != nullptr && image->image.rgba.size() > large_bytes) || resource.request.file_bytes > large_bytes;
+    return (image != nullptr && image->image.rgba.size() > large_bytes) ||
+           resource.request.expanded_bytes > large_bytes;
 }
 
 } // namespace
@@ -60,8 +61,7 @@ Resource* ResidencyManager::create(const ResourceRequest& request) {
     Resource* resource = owner.get();
     if (resource == nullptr) return nullptr;
     resource->self_ = std::move(owner);
-    resource->charged_bytes_ = request.file_bytes;
-    lanes_[request.lane].bytes += request.file_bytes;
+    lanes_[request.lane].bytes += resource->charged_bytes_ = request.expanded_bytes;
     enter(*resource, Stage::fetching);
     return resource;
 }

@@ -89,7 +89,7 @@ public:
     std::size_t queued_count(std::uint32_t lane) const {
         return lanes_[lane].waiting.size() + lanes_[lane].decoding.size();
     }
-    /// The `file_bytes` of those that have been created and not yet released.
+    /// The `expanded_bytes` of those that have been created and not yet released.
     std::uint64_t queued_bytes(std::uint32_t lane) const { return lanes_[lane].bytes; }
     /// For any other transfers on the frame's thread.
     Array<std::uint32_t>& scratch() { return scratch_; }

@@ -30,6 +30,9 @@ double retry_delay(const PagerOptions& options, std::uint32_t failures) {
 Result<std::uint64_t> FileIndex::needed_bytes(Bytes front) const {
     DRFT_TRY_ASSIGN(const std::uint64_t table_end,
                     ChunkTable::needed_bytes(front.first(std::min(front.size(), ChunkTable::header_bytes))));
+    // A compressed directory follows the index, and is about as large.
+    const bool is_compressed = format_detail::Input(front).read<format_detail::FileHeader>().chunk_count == 1;
+    if (front.size() < table_end && is_compressed) return 2 * table_end;
     // The hashes and the directory follow the table, and come to about one and a half times its size.
     if (front.size() < table_end) return table_end * 11 / 4;
     DRFT_TRY_ASSIGN(const ChunkTable table, ChunkTable::read(front, {options_.limits, options_.allocator}));

@@ -56,6 +56,9 @@ void print_report(const BakeReport& report, const std::string& output, std::span
         else
             warn(text);
     }
+    if (const std::optional<BakePrecision>& most = report.precision; most && most->position > 0)
+        std::printf("compressed to within %.2g of each position, %.2g degrees of each normal and %g of a texel\n",
+                    most->position, most->direction * 57.2958, most->texels);
     const std::string contents =
         counted(report.triangles, "triangle", "triangles") + counted(report.meshes, "mesh", "meshes") +
         counted(report.instances, "instance", "instances") + counted(report.splats, "splat", "splats") +

@@ -163,6 +163,7 @@ std::vector<Parameter> BakeFlags::parameters() {
          }},
         length_option("--regions", bake.region_size,
                       "Cut the scene into squares of side M, for paging; it implies --collider mesh"),
+        flag("--compress", bake.compress, "Write a much smaller file for the network, which DriftEngine cannot open"),
         flag("--native-only", bake.native_only,
              "Leave out the copy of the regions' collision that only DriftEngine reads"),
         flag("--navmesh", navmesh, "Add a navigation mesh"),

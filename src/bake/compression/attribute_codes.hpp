@@ -1,0 +1,36 @@
+#pragma once
+
+#include "format/internal/compression.hpp"
+
+#include <vector>
+
+namespace drft::bake_detail {
+
+/// How finely a mesh's attributes are kept. Its positions have been rounded already.
+struct AttributePrecision {
+    static constexpr std::uint32_t direction_bits = 9;
+    /// Radians. Rounding errs most in the middle of a face, by sqrt(18) / 2 codes over the radius.
+    static constexpr double direction_error = 2.1214 / format_detail::octahedral_radius(direction_bits);
+    static constexpr double uv_texels = 0.25; ///< The longest step of a UV, in its material's largest image.
+    static constexpr std::int32_t color_exponent = -10;
+
+    bool is_exact = false;
+    std::int32_t uv_exponent = -12;
+};
+
+/// One attribute of a mesh, as whole numbers.
+struct AttributeCodes {
+    format_detail::AttributeCoding coding = format_detail::AttributeCoding::raw;
+    std::int32_t exponent = 0;
+    std::uint32_t width = 0;
+    std::vector<format_detail::Codes> codes = {}; ///< By vertex; none for a constant.
+};
+
+/// Of any that the mesh has but its positions.
+AttributeCodes quantise_attribute(const Mesh& mesh, Attribute attribute, const AttributePrecision& precision);
+
+/// Whether a direction that was derived is as near to the true one as rounding may leave it. A direction that has a
+/// code of its own, as the axes do, keeps it.
+bool is_near_enough(Vec3 direction, const format_detail::Codes& own, const format_detail::Codes& derived);
+
+} // namespace drft::bake_detail

@@ -1,0 +1,169 @@
+// Collision, gathered from the meshes that are drawn and from their matrices. Only what is not drawn is stored here.
+
+#include "base/internal/bare_collision.hpp"
+#include "format/internal/collision_rows.hpp"
+#include "format/internal/decoder.hpp"
+
+#include <algorithm>
+
+namespace drft::format_detail {
+namespace {
+
+Error broken_collision() {
+    return malformed("its compressed collision does not fit its payload, or its sources");
+}
+
+class CollisionReader {
+public:
+    CollisionReader(Decoder& decoder, std::span<const Source> sources, std::span<std::byte> out)
+        : decoder_(decoder), sources_(sources), left_(out) {}
+
+    /// Returns how many bytes are left unwritten.
+    Result<std::size_t> read() {
+        DRFT_TRY_ASSIGN(decoded_, decoder_.scratch<Decoded>(sources_.size()));
+        std::ranges::fill(decoded_, Decoded{});
+        const BareHeader header = {.mesh_count = decoder_.number(), .instance_count = decoder_.number()};
+        DRFT_TRY_ASSIGN(const std::span<BareHeader> start, take<BareHeader>(1));
+        DRFT_TRY_ASSIGN(const std::span<BareMesh> meshes, take<BareMesh>(header.mesh_count));
+        DRFT_TRY_ASSIGN(const std::span<BareInstance> instances, take<BareInstance>(header.instance_count));
+        start[0] = header;
+        const std::uint32_t factor_count = decoder_.number();
+        if (factor_count > instances.size() + left_.size() / 16) return broken_collision();
+        DRFT_TRY_ASSIGN(factors_, read_rows<BareMatrix>(factor_count));
+        DRFT_TRY(read_instances(instances));
+
+        DRFT_TRY_ASSIGN(const std::span<const CollisionMeshRow> rows, read_rows<CollisionMeshRow>(meshes.size()));
+        std::uint64_t piece_count = 0;
+        for (const CollisionMeshRow& row : rows) piece_count += row.piece_count;
+        if (piece_count > left_.size() / 16) return broken_collision();
+        DRFT_TRY_ASSIGN(std::span<const CollisionPieceRow> pieces, read_rows<CollisionPieceRow>(piece_count));
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+            DRFT_TRY_ASSIGN(meshes[i], read_mesh(rows[i], pieces.first(rows[i].piece_count)));
+            pieces = pieces.subspan(rows[i].piece_count);
+        }
+        return left_.size();
+    }
+
+private:
+    /// Each source is decoded once, however often it is used.
+    struct Decoded {
+        Geometry geometry;
+        Bytes payload;
+    };
+
+    template <class T>
+    Result<std::span<T>> take(std::uint64_t count) {
+        if (count > left_.size() / sizeof(T)) return broken_collision();
+        const std::span<T> taken(reinterpret_cast<T*>(left_.data()), count);
+        left_ = left_.subspan(taken.size_bytes());
+        return taken;
+    }
+
+    template <class Row>
+    Result<std::span<const Row>> read_rows(std::uint64_t count) {
+        DRFT_TRY_ASSIGN(const std::span<const std::uint32_t> words, decoder_.rows(count, sizeof(Row) / 4));
+        return view_as<Row>(words);
+    }
+
+    Result<Geometry> geometry_of(std::uint32_t source) {
+        if (source == 0) return read_geometry(decoder_, left_.size());
+        if (source > sources_.size()) return broken_collision();
+        Geometry& geometry = decoded_[source - 1].geometry;
+        if (geometry.corners.empty()) {
+            const Decoder::Detour detour(decoder_, sources_[source - 1].bits);
+            if (static_cast<Section>(decoder_.bits(2)) != Section::mesh) return broken_collision();
+            DRFT_TRY_ASSIGN(geometry, read_geometry(decoder_, std::min<std::size_t>(sources_[source - 1].payload_size,
+                                                                                    left_.size())));
+        }
+        return geometry;
+    }
+
+    Result<DMat4> matrix_of(const MatrixReference& reference) {
+        word_ += unzigzag(reference.word);
+        if (reference.source == 0) return DMat4();
+        if (reference.source > sources_.size()) return broken_collision();
+        const Source& source = sources_[reference.source - 1];
+        if (4 * std::uint64_t{word_} + sizeof(Mat4) > source.payload_size) return broken_collision();
+        Bytes& payload = decoded_[reference.source - 1].payload;
+        if (payload.empty()) {
+            DRFT_TRY_ASSIGN(const std::span<std::byte> room, decoder_.scratch<std::byte>(source.payload_size));
+            const Decoder::Detour detour(decoder_, source.bits);
+            DRFT_TRY(decompress(decoder_, {}, room));
+            payload = room;
+        }
+        return to_double(Input(payload.subspan(4 * std::size_t{word_})).read<Mat4>());
+    }
+
+    Status read_instances(std::span<BareInstance> instances) {
+        DRFT_TRY_ASSIGN(const std::span<const CollisionInstanceRow> rows,
+                        read_rows<CollisionInstanceRow>(instances.size()));
+        for (std::uint32_t i = 0, id = 0, copy = 0; i < rows.size(); ++i) {
+            if (rows[i].factor > factors_.size()) return broken_collision();
+            DRFT_TRY_ASSIGN(DMat4 matrix, matrix_of(rows[i].matrix));
+            if (rows[i].factor != 0) matrix = matrix * factors_[rows[i].factor - 1].get();
+            instances[i] = {BareMatrix::of(matrix), rows[i].mesh, id += unzigzag(rows[i].id),
+                            copy += unzigzag(rows[i].copy)};
+        }
+        return {};
+    }
+
+    Result<BareMesh> read_mesh(const CollisionMeshRow& row, std::span<const CollisionPieceRow> pieces) {
+        // All the points come first, so the pieces are visited once for each array.
+        DRFT_TRY_ASSIGN(const std::span<Geometry> geometries, decoder_.scratch<Geometry>(pieces.size()));
+        DRFT_TRY_ASSIGN(const std::span<bool> mirrors, decoder_.scratch<bool>(pieces.size()));
+        BareMesh mesh = {row.shared_number - 1};
+        for (std::size_t i = 0; i < pieces.size(); ++i) {
+            DRFT_TRY_ASSIGN(geometries[i], geometry_of(source_ += unzigzag(pieces[i].source)));
+            DRFT_TRY_ASSIGN(DMat4 matrix, matrix_of(pieces[i].matrix));
+            if (pieces[i].factor > factors_.size()) return broken_collision();
+            if (pieces[i].factor != 0) matrix = inverse(factors_[pieces[i].factor - 1].get());
+            mirrors[i] = determinant(matrix) < 0;
+            DRFT_TRY_ASSIGN(const std::span<Vec3> points, take<Vec3>(geometries[i].points.size()));
+            std::ranges::transform(geometries[i].points, points.begin(), [&](Vec4 stored) {
+                return to_float(transform_point(matrix, DVec3{stored.x, stored.y, stored.z}));
+            });
+        }
+        for (std::size_t i = 0; i < pieces.size(); ++i) {
+            const Geometry& geometry = geometries[i];
+            DRFT_TRY_ASSIGN(const std::span<std::uint32_t> indices, take<std::uint32_t>(geometry.corners.size()));
+            std::ranges::transform(geometry.corners, indices.begin(),
+                                   [&](std::uint32_t point) { return mesh.point_count + point; });
+            for (std::size_t k = 0; mirrors[i] && k < indices.size(); k += 3) std::swap(indices[k + 1], indices[k + 2]);
+            mesh.point_count += static_cast<std::uint32_t>(geometry.points.size());
+            mesh.triangle_count += static_cast<std::uint32_t>(geometry.symbols.size());
+        }
+        DRFT_TRY_ASSIGN(const std::span<BareTraits> traits, take<BareTraits>(mesh.triangle_count));
+        BareTraits* next = traits.data();
+        for (std::size_t i = 0; i < pieces.size(); ++i) {
+            material_ += unzigzag(pieces[i].material);
+            next = std::fill_n(next, geometries[i].symbols.size(),
+                               BareTraits{static_cast<std::uint16_t>(material_), pieces[i].two_sided != 0, 0});
+        }
+
+        if (row.flat_count > traits.size()) return broken_collision();
+        DRFT_TRY_ASSIGN(const std::span<const std::uint32_t> flats, decoder_.rows(row.flat_count, 2));
+        for (std::uint64_t i = 0, triangle = 0; i < flats.size(); i += 2, ++triangle) {
+            triangle += flats[i];
+            if (triangle >= traits.size()) return broken_collision();
+            traits[triangle].flat_edges = static_cast<std::uint8_t>(flats[i + 1]);
+        }
+        return mesh;
+    }
+
+    Decoder& decoder_;
+    std::span<const Source> sources_;
+    std::span<std::byte> left_;
+    std::span<Decoded> decoded_;
+    std::span<const BareMatrix> factors_;
+    std::uint32_t source_ = 0, material_ = 0, word_ = 0; ///< Of the row before.
+};
+
+} // namespace
+
+Result<std::size_t> read_collision_section(Decoder& decoder, std::span<const Source> sources,
+                                           std::span<std::byte> out) {
+    DRFT_TRY_ASSIGN(const std::size_t left, CollisionReader(decoder, sources, out).read());
+    return out.size() - left;
+}
+
+} // namespace drft::format_detail
