@@ -171,7 +171,7 @@ Result<std::string> run(const fs::path& folder, std::string model) {
     DRFT_TRY_ASSIGN(const LazyFile file, LazyFile::open(baked.c_str()));
     DRFT_TRY_ASSIGN(const FileCollision collision, FileCollision::open(file));
     DRFT_TRY_ASSIGN(const ColliderSet set, ColliderSet::create(collision.colliders()));
-    steps.done("open", "mapped, with its collision verified where it lies");
+    steps.done("open", "its collision read and verified, with no build");
 
     DRFT_TRY(draw(baked, image, stem + ".png", steps));
     if (set.count() != 0) DRFT_TRY(collide(set, steps));

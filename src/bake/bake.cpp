@@ -72,8 +72,11 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
     const Skeleton skeleton = merge_skins(graph, scene.skins);
     const Mobility mobility = find_mobility(graph, skeleton);
     const std::vector<MeshLabel> labels = labels_of(scene.meshes);
+    const Instancing instancing = !options.instances ? Instancing::none
+                                  : options.compress ? Instancing::stretched_too
+                                                     : Instancing::same_shape;
     DRFT_TRY_ASSIGN(MeshLayout layout, lay_out_meshes(context, std::move(scene.meshes), scene.materials, graph,
-                                                      skeleton, mobility, options.instances));
+                                                      skeleton, mobility, instancing));
     if (layout.submeshes.empty() && scene.splats.empty())
         return Error(ErrorCode::unsupported, "it has no triangles or splats to bake");
     const BodyOwners owners = find_body_owners(graph, scene.physics);

@@ -13,30 +13,28 @@ using format_detail::Codes;
 
 namespace {
 
-constexpr double octahedron_radius = format_detail::octahedral_radius(AttributePrecision::direction_bits);
-
-Codes octahedral_code(DVec3 direction) {
+Codes octahedral_code(DVec3 direction, double radius) {
     const DVec3 v = direction / (std::fabs(direction.x) + std::fabs(direction.y) + std::fabs(direction.z));
     const auto code = [&](double own, double other) {
         const double folded = v.z >= 0 ? own : own < 0 ? std::fabs(other) - 1 : 1 - std::fabs(other);
-        return static_cast<std::uint32_t>(static_cast<std::int32_t>(std::round(folded * octahedron_radius)));
+        return static_cast<std::uint32_t>(static_cast<std::int32_t>(std::round(folded * radius)));
     };
     return {{code(v.x, v.y), code(v.y, v.x)}};
 }
 
-DVec3 direction_of(const Codes& code) {
+DVec3 direction_of(const Codes& code, double radius) {
     const double p = static_cast<std::int32_t>(code.of[0]), q = static_cast<std::int32_t>(code.of[1]);
-    const double z = octahedron_radius - std::fabs(p) - std::fabs(q), fold = std::max(-z, 0.0);
+    const double z = radius - std::fabs(p) - std::fabs(q), fold = std::max(-z, 0.0);
     return normalize(DVec3{p - std::copysign(fold, p), q - std::copysign(fold, q), z});
 }
 
-bool code_directions(std::span<const float> values, AttributeCodes& result) {
+bool code_directions(std::span<const float> values, double radius, AttributeCodes& result) {
     const std::size_t width = result.width;
     for (std::size_t i = 0; i < result.codes.size(); ++i) {
         const DVec3 direction = {values[i * width], values[i * width + 1], values[i * width + 2]};
         if (!(std::fabs(dot(direction, direction) - 1) < 2e-3) || (width == 4 && std::fabs(values[i * 4 + 3]) != 1))
             return false;
-        result.codes[i] = octahedral_code(direction);
+        result.codes[i] = octahedral_code(direction, radius);
         result.codes[i].of[2] = width == 4 && values[i * 4 + 3] < 0 ? 1 : 0;
     }
     result.coding = AttributeCoding::octahedral;
@@ -86,9 +84,13 @@ AttributeCodes quantise_attribute(const Mesh& mesh, Attribute attribute, const A
     std::vector<float> values(exact.begin(), exact.end());
     const bool is_whole =
         attribute == Attribute::joints || attribute == Attribute::joints2 || attribute == Attribute::layers;
-    if (!precision.is_exact && !is_whole && all_finite(exact)) {
-        if (attribute == Attribute::normals || attribute == Attribute::tangents) {
-            if (code_directions(exact, result)) return result;
+    const bool is_direction = attribute == Attribute::normals || attribute == Attribute::tangents;
+    const bool stays_exact = precision.is_exact || is_whole ||
+                             (is_direction && precision.direction_bits > AttributePrecision::most_direction_bits);
+    if (!stays_exact && all_finite(exact)) {
+        if (is_direction) {
+            if (code_directions(exact, format_detail::octahedral_radius(precision.direction_bits), result))
+                return result;
             result.codes.assign(result.codes.size(), {});
         }
         if ((attribute == Attribute::weights || attribute == Attribute::weights2) &&
@@ -110,9 +112,10 @@ AttributeCodes quantise_attribute(const Mesh& mesh, Attribute attribute, const A
     return fill(AttributeCoding::lattice, [&](std::size_t i) { return nearest_multiple(values[i], *exponent); });
 }
 
-bool is_near_enough(Vec3 direction, const Codes& own, const Codes& derived) {
-    constexpr double most = AttributePrecision::direction_error, exact = 1e-4;
-    const auto error_of = [&](const Codes& code) { return length(direction_of(code) - to_double(direction)); };
+bool is_near_enough(Vec3 direction, const Codes& own, const Codes& derived, const AttributePrecision& precision) {
+    const double radius = format_detail::octahedral_radius(precision.direction_bits),
+                 most = precision.direction_error(), exact = most / 64;
+    const auto error_of = [&](const Codes& code) { return length(direction_of(code, radius) - to_double(direction)); };
     const auto is_adjacent = [&](std::size_t k) { return own.of[k] - derived.of[k] + 2 <= 4; };
     if (own.of[0] == derived.of[0] && own.of[1] == derived.of[1]) return true;
     return is_adjacent(0) && is_adjacent(1) && error_of(own) > exact && error_of(derived) <= most;

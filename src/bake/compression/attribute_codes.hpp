@@ -8,14 +8,16 @@ namespace drft::bake_detail {
 
 /// How finely a mesh's attributes are kept. Its positions have been rounded already.
 struct AttributePrecision {
-    static constexpr std::uint32_t direction_bits = 9;
-    /// Radians. Rounding errs most in the middle of a face, by sqrt(18) / 2 codes over the radius.
-    static constexpr double direction_error = 2.1214 / format_detail::octahedral_radius(direction_bits);
+    static constexpr std::uint32_t most_direction_bits = 16; ///< With more, directions stay exact.
     static constexpr double uv_texels = 0.25; ///< The longest step of a UV, in its material's largest image.
     static constexpr std::int32_t color_exponent = -10;
 
+    /// Radians. Rounding errs most in the middle of a face, by sqrt(18) / 2 codes over the radius.
+    double direction_error() const { return 2.1214 / format_detail::octahedral_radius(direction_bits); }
+
     bool is_exact = false;
     std::int32_t uv_exponent = -12;
+    std::uint32_t direction_bits = 9;
 };
 
 /// One attribute of a mesh, as whole numbers.
@@ -31,6 +33,7 @@ AttributeCodes quantise_attribute(const Mesh& mesh, Attribute attribute, const A
 
 /// Whether a direction that was derived is as near to the true one as rounding may leave it. A direction that has a
 /// code of its own, as the axes do, keeps it.
-bool is_near_enough(Vec3 direction, const format_detail::Codes& own, const format_detail::Codes& derived);
+bool is_near_enough(Vec3 direction, const format_detail::Codes& own, const format_detail::Codes& derived,
+                    const AttributePrecision& precision);
 
 } // namespace drft::bake_detail

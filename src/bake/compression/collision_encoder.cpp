@@ -18,6 +18,9 @@ using format_detail::zigzag;
 
 namespace {
 
+/// A drawn mesh may have triangles that match none, but no more than those that do.
+constexpr std::uint32_t most_stand_ins = 2;
+
 template <class Row>
 void write_rows_of(BitWriter& out, const std::vector<Row>& rows) {
     write_rows(out, format_detail::view_as<std::uint32_t>(std::span(rows)), sizeof(Row) / 4);
@@ -66,7 +69,7 @@ struct CollisionEncoder::Section {
         const BareMatrix bare = BareMatrix::of(matrix);
         const auto [known, is_new] =
             factor_numbers.emplace(std::to_array(bare.words), static_cast<std::uint32_t>(factors.size() + 1));
-        if (is_new) factors.push_back(bare);
+        if (is_new) factors.push_back(format_detail::folded_matrix(bare, false));
         return known->second;
     }
 
@@ -105,6 +108,7 @@ struct CollisionEncoder::Target {
         const std::size_t first = matches.size();
         const bool mirrors = determinant(matrix) < 0;
         std::optional<std::uint32_t> traits;
+        std::size_t matched = 0;
         for (std::size_t i = 0; i < triangles.count(); ++i) {
             const Corners corners = triangles.corners(i, matrix, mirrors);
             // Among triangles smaller than the tolerance, a neighbour may have taken this one's match.
@@ -122,12 +126,13 @@ struct CollisionEncoder::Target {
             if (best.index != unmatched) {
                 takers[best.index] = static_cast<std::uint32_t>(matches.size());
                 traits = traits_of(best.index);
+                ++matched;
             }
             matches.push_back(best);
         }
-        if (!traits) return give_back(first);
+        if (!traits || triangles.count() > most_stand_ins * matched) return give_back(first);
         last_traits = *traits;
-        two_sided.resize(matches.size(), *traits & 1);
+        two_sided.resize(matches.size(), static_cast<std::uint8_t>(*traits & 1));
         const auto first_point = static_cast<std::uint32_t>(all.points.size());
         for (const Vec3 point : triangles.points)
             all.points.push_back(to_float(transform_point(matrix, to_double(point))));
@@ -249,7 +254,7 @@ Status CollisionEncoder::add_mesh(Section& section, const TriangleMesh& mesh, co
         if (const std::uint32_t flat = edges_that_were_flat(built.triangle(i), with_edges(match.index), match.rotation))
             flats.insert(flats.end(), {i - std::exchange(next, i + 1), flat});
     }
-    section.meshes.back().flat_count = static_cast<std::uint32_t>(flats.size() / 2);
+    section.meshes.back().count = static_cast<std::uint32_t>(flats.size() / 2);
     write_rows(section.arrays, flats, 2);
     section.array_bytes +=
         BareMesh{0, static_cast<std::uint32_t>(target.all.points.size()), built.triangle_count()}.array_bytes();
@@ -314,7 +319,7 @@ Result<std::uint64_t> CollisionEncoder::write_placed(BitWriter& out, const Trian
     for (std::uint32_t i = 0; i < mesh.prototypes().size(); ++i) {
         const TriangleMesh& prototype = mesh.prototypes()[i];
         if (shared_numbers[i] != BareMesh::not_shared) {
-            section.meshes.push_back({shared_numbers[i] + 1, 0, 0});
+            section.meshes.push_back({shared_numbers[i] + 1, 0, most_stand_ins * prototype.triangle_count()});
             continue;
         }
         const std::uint32_t best = best_instance(mesh, instances_of[i], sorted);

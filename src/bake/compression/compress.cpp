@@ -8,8 +8,12 @@
 #include "bake/compression/lattice.hpp"
 #include "bake/compression/payload_encoder.hpp"
 #include "bake/lod/outline.hpp"
+#include "bake/scene/transform.hpp"
 #include "format/internal/physics_records.hpp"
 #include "format/internal/write_plan.hpp"
+
+#include <algorithm>
+#include <map>
 
 namespace drft::bake_detail {
 namespace {
@@ -32,11 +36,32 @@ std::int32_t uv_exponent_of(const Asset& asset, const Material& material) {
     return std::min(AttributePrecision().uv_exponent, exponent_below(AttributePrecision::uv_texels / side));
 }
 
+/// By mesh ordinal. An instance that is stretched unevenly magnifies the error of a direction by as much.
+std::vector<AttributePrecision> choose_precisions(const Asset& asset, const Rounding& rounding) {
+    std::vector<AttributePrecision> precisions(asset.meshes.size(), {rounding.is_exact});
+    for (std::size_t i = 0; i < precisions.size(); ++i)
+        precisions[i].uv_exponent = uv_exponent_of(asset, asset.materials[i]);
+    const auto allow_for = [&](std::span<const InstanceGroup> groups) {
+        for (const InstanceGroup& group : groups)
+            for (const Mat4& placement : group.matrices) {
+                const DMat4 matrix = to_double(placement);
+                const double unevenness = 0.999 * largest_stretch(matrix) * largest_stretch(inverse(matrix));
+                const auto more = static_cast<std::uint32_t>(std::clamp(exponent_below(unevenness) + 1, 0, 16));
+                std::uint32_t& bits = precisions[group.mesh].direction_bits;
+                bits = std::max(bits, AttributePrecision().direction_bits + more);
+            }
+    };
+    allow_for(asset.instances);
+    for (const Region& region : asset.regions) allow_for(region.props);
+    return precisions;
+}
+
 /// Takes the plain file as it is written, and keeps each chunk compressed.
 class Compressor final : public ByteSink, private StreamHandler {
 public:
     Compressor(BakeContext& context, const Asset& asset, const Compression& compression)
-        : context_(context), asset_(asset), compression_(compression), mesh_places_(asset.meshes.size()),
+        : context_(context), asset_(asset), compression_(compression),
+          precisions_(choose_precisions(asset, compression.rounding)), mesh_places_(asset.meshes.size()),
           probes_(asset.meshes.size()), sources_{std::vector<std::vector<DrawnCopy>>(1 + asset.regions.size()),
                                                  compression.shape_frames, compression.rounding.reach()} {
         for (const ExtensionChunk& chunk : asset.extensions)
@@ -109,9 +134,10 @@ private:
     Status flush() {
         DRFT_TRY(context_.for_each("compressing", batch_.size(), [&](std::size_t i) -> Status {
             const auto& [place, chunk] = batch_[i];
-            const std::int32_t uv_exponent =
-                is_mesh_code(chunk.entry().code) ? uv_exponent_of(asset_, asset_.materials[chunk.entry().ordinal]) : 0;
-            DRFT_TRY_ASSIGN(chunks_[place], compress_chunk(chunk, asset_, compression_.rounding, uv_exponent));
+            const AttributePrecision precision = is_mesh_code(chunk.entry().code)
+                                                     ? precisions_[chunk.entry().ordinal]
+                                                     : AttributePrecision{compression_.rounding.is_exact};
+            DRFT_TRY_ASSIGN(chunks_[place], compress_chunk(chunk, asset_, compression_.rounding, precision));
             return {};
         }));
         batch_.clear();
@@ -144,6 +170,7 @@ private:
     BakeContext& context_;
     const Asset& asset_;
     const Compression& compression_;
+    std::vector<AttributePrecision> precisions_;
     std::optional<StreamReader> reader_;
     std::vector<CompressedChunk> chunks_;
     std::vector<std::pair<std::uint32_t, Chunk>> batch_;
@@ -176,7 +203,7 @@ Result<WrittenContainer> write_compressed(BakeContext& context, const Asset& ass
 BakePrecision precision_of(const Rounding& rounding) {
     if (rounding.is_exact) return {};
     return {.position = rounding.reach() / 2,
-            .direction = AttributePrecision::direction_error,
+            .direction = AttributePrecision().direction_error(),
             .texels = AttributePrecision::uv_texels / 2,
             .color = format_detail::power_of_two(AttributePrecision::color_exponent) / 2,
             .rotation = 2 * format_detail::power_of_two(rotation_exponent(rounding))};

@@ -86,7 +86,7 @@ struct AttributeWriter {
         BitWriter best = encode_predicted(vertices.stencils, source.width, codes);
         if (source.coding == format_detail::AttributeCoding::lattice) out.exponent(source.exponent);
         if (source.coding == format_detail::AttributeCoding::octahedral) {
-            out.bits(AttributePrecision::direction_bits - 1, 4);
+            out.bits(precision.direction_bits - 1, 4);
             std::optional<BitWriter> derived;
             if (attribute == Attribute::normals) derived = encode_derived_normals(std::move(codes));
             // Deriving them takes time, so it must save something that counts.
@@ -99,10 +99,10 @@ struct AttributeWriter {
 
     BitWriter encode_derived_normals(std::vector<Codes> codes) const {
         std::vector<Codes> seeds(sources.size() + 4);
-        derive_normals(geometry, vertices.corners, format_detail::octahedral_radius(AttributePrecision::direction_bits),
-                       seeds);
+        derive_normals(geometry, vertices.corners, format_detail::octahedral_radius(precision.direction_bits), seeds);
         for (std::size_t i = 0; i < sources.size(); ++i)
-            if (is_near_enough(mesh.normals[sources[i]], codes[i + 1], seeds[i + 1])) codes[i + 1] = seeds[i + 1];
+            if (is_near_enough(mesh.normals[sources[i]], codes[i + 1], seeds[i + 1], precision))
+                codes[i + 1] = seeds[i + 1];
         return encode_predicted(vertices.stencils, 2, codes, seeds);
     }
 
@@ -111,6 +111,7 @@ struct AttributeWriter {
     const Geometry& geometry;
     const Vertices& vertices;
     std::span<const std::uint32_t> sources;
+    const AttributePrecision& precision;
 };
 
 } // namespace
@@ -154,7 +155,7 @@ Result<EncodedMesh> write_mesh_section(BitWriter& out, const Mesh& mesh, const M
             steps.push_back(format_detail::zigzag(vertex - std::exchange(next, vertex + 1)));
         write_rows(out, steps);
     }
-    const AttributeWriter writer = {out, mesh, geometry, vertices, sources};
+    const AttributeWriter writer = {out, mesh, geometry, vertices, sources, encoding.precision};
     for (std::size_t i = 0; const Attribute attribute : format_detail::Attributes(mesh.attributes()))
         if (i++ != 0) writer.write(attribute, attributes[i - 1]);
 

@@ -12,8 +12,8 @@ namespace {
 
 class PayloadEncoder {
 public:
-    PayloadEncoder(const Asset& asset, const Rounding& rounding, std::int32_t uv_exponent)
-        : asset_(asset), rounding_(rounding), encoding_{.precision = {rounding.is_exact, uv_exponent}} {}
+    PayloadEncoder(const Asset& asset, const Rounding& rounding, const AttributePrecision& precision)
+        : asset_(asset), rounding_(rounding), encoding_{.precision = precision} {}
 
     Result<CompressedChunk> encode(const Chunk& chunk) {
         const ChunkEntry& entry = chunk.entry();
@@ -99,8 +99,8 @@ private:
 } // namespace
 
 Result<CompressedChunk> compress_chunk(const Chunk& chunk, const Asset& asset, const Rounding& rounding,
-                                       std::int32_t uv_exponent) {
-    return PayloadEncoder(asset, rounding, uv_exponent).encode(chunk);
+                                       const AttributePrecision& precision) {
+    return PayloadEncoder(asset, rounding, precision).encode(chunk);
 }
 
 } // namespace drft::bake_detail

@@ -3,6 +3,8 @@
 #include "bake/compression/lattice.hpp"
 #include "bake/compression/stream_encoder.hpp"
 
+#include <algorithm>
+
 namespace drft::bake_detail {
 
 using format_detail::zigzag;
@@ -21,8 +23,30 @@ void for_each_field(Bytes records, std::span<const FieldType> fields, Visit visi
         }
 }
 
-/// Differences one column of `rows` as often as makes it cheapest, and returns how often.
-std::uint32_t difference_column(std::span<std::uint32_t> rows, std::size_t column, std::size_t width, FieldType type) {
+/// The earlier field of its type that a column most often agrees with, among its first rows, but for the top bit.
+std::optional<std::size_t> find_twin(std::span<const std::uint32_t> rows, std::size_t column,
+                                     std::span<const FieldType> fields) {
+    const std::size_t width = fields.size(), end = std::min(rows.size(), 256 * width);
+    const std::uint32_t mask = UINT32_MAX >> (33 - 8 * bytes_of(fields[column]));
+    std::optional<std::size_t> best;
+    for (std::size_t other = 0, most = end / width / 2; other < column; ++other) {
+        std::size_t count = 0;
+        for (std::size_t i = 0; i < end && fields[other] == fields[column]; i += width)
+            count += ((rows[i + column] ^ rows[i + other]) & mask) == 0 ? 1U : 0U;
+        if (count <= most) continue;
+        best = other;
+        most = count;
+    }
+    return best;
+}
+
+/// Turns one column of `rows` into whichever residuals are cheapest, and returns the bits of its order and its twin.
+/// The columns before it must be as they were.
+BitWriter predict_column(std::span<std::uint32_t> rows, std::size_t column, std::span<const FieldType> fields) {
+    using format_detail::twin_order;
+    const FieldType type = fields[column];
+    const std::size_t width = fields.size();
+    const std::optional<std::size_t> twin = find_twin(rows, column, fields);
     const std::uint32_t unused_bits = 32 - 8 * bytes_of(type);
     const auto for_each_residual = [&](std::uint32_t order, auto visit) {
         std::uint32_t value = 0, slope = 0;
@@ -30,21 +54,25 @@ std::uint32_t difference_column(std::span<std::uint32_t> rows, std::size_t colum
             const std::uint32_t own = rows[i], step = own - (order >= 1 ? value : 0);
             const auto residual =
                 static_cast<std::int32_t>((step - (order >= 2 ? slope : 0)) << unused_bits) >> unused_bits;
-            visit(rows[i],
-                  order == 0 && type != FieldType::scaled ? own : zigzag(static_cast<std::uint32_t>(residual)));
+            visit(rows[i], order == twin_order                       ? own ^ rows[i - column + *twin]
+                           : order == 0 && type != FieldType::scaled ? own
+                                                                     : zigzag(static_cast<std::uint32_t>(residual)));
             value = own;
             slope = step;
         }
     };
-    std::uint64_t costs[3];
-    for (std::uint32_t order = 0; order < 3; ++order) {
+    std::uint64_t costs[] = {0, 0, 0, UINT64_MAX};
+    for (std::uint32_t order = 0; order < (twin ? 4U : 3U); ++order) {
         CostModel model(rows.size() / width > 1000 ? 8 : 3);
         for_each_residual(order, [&](std::uint32_t, std::uint32_t residual) { model.count(residual); });
-        costs[order] = model.finish();
+        costs[order] = model.finish() + (order == twin_order ? 6 * one_bit : 0);
     }
     const auto best = static_cast<std::uint32_t>(std::ranges::min_element(costs) - costs);
     for_each_residual(best, [](std::uint32_t& slot, std::uint32_t residual) { slot = residual; });
-    return best;
+    BitWriter out;
+    out.bits(best, 2);
+    if (best == twin_order) out.bits(*twin, 6);
+    return out;
 }
 
 } // namespace
@@ -92,9 +120,12 @@ BitWriter RecordEncoder::encode(std::span<const Run> runs) const {
     for (std::size_t i = 0; i < tables.size(); ++i) {
         const std::vector<FieldType>& fields = tables_[i].fields;
         out.bits(fields.size() - 1, 6);
+        std::vector<BitWriter> orders(fields.size());
+        for (std::size_t column = fields.size(); column-- > 0;)
+            orders[column] = predict_column(tables[i], column, fields);
         for (std::size_t column = 0; column < fields.size(); ++column) {
             out.bits(static_cast<std::uint32_t>(fields[column]), 2);
-            out.bits(difference_column(tables[i], column, fields.size(), fields[column]), 2);
+            out.append(orders[column]);
         }
     }
     write_rows(out, run_rows, 4);

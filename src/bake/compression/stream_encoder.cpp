@@ -124,10 +124,9 @@ class ColumnPlan {
 public:
     explicit ColumnPlan(std::span<const std::uint32_t> values) : values_(values) {
         const auto [least, most] = std::ranges::minmax(values);
-        if (least == most) {
-            cost_ = one_bit * golomb_bits(least, 0);
-            return;
-        }
+        if (least == most) cost_ = std::uint64_t{one_bit} * golomb_bits(least, 0);
+        // One large number is shorter at a fixed width.
+        if (least == most && (least == 0 || values.size() > 1)) return;
         const auto width = static_cast<std::uint32_t>(std::bit_width(most));
         consider(StreamMode::fixed_width, width, one_bit * (5 + std::uint64_t{width} * values.size()));
         Numbers counts(Tokens::most);

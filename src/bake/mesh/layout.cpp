@@ -119,9 +119,21 @@ ShapeClass classify(const PrimitiveInstance& instance, std::int32_t mesh, std::i
     return shape;
 }
 
+/// Widens a class to all that are within a factor of 16 along each axis, unless its axes are far from square.
+void allow_stretch(ShapeClass& shape, const DMat4& matrix) {
+    std::array<std::int32_t, 6> metric = {-1}; // No true metric starts below 0.
+    for (std::size_t i = 0; i < 3; ++i) {
+        const DVec3 axis = matrix.column(i), next = matrix.column((i + 1) % 3);
+        if (std::fabs(dot(axis, next)) > 0.25 * length(axis) * length(next)) return;
+        metric[i + 1] = (std::ilogb(dot(axis, axis)) + 4) >> 3;
+    }
+    shape.metric = metric;
+    shape.magnitude &= 1;
+}
+
 /// For each instance, the first of its class if the class has several; otherwise -1.
 std::vector<std::int32_t> find_prototypes(BakeContext& context, const MeshLayout& layout, const Skeleton& skeleton,
-                                          const Mobility& mobility) {
+                                          const Mobility& mobility, Instancing instancing) {
     const SceneGraph& graph = layout.graph;
     std::vector<std::int32_t> prototypes(layout.instances.size(), -1);
 
@@ -137,6 +149,7 @@ std::vector<std::int32_t> find_prototypes(BakeContext& context, const MeshLayout
             !is_invertible(instance.matrix))
             continue;
         ShapeClass shape = classify(instance, node.mesh, mobility.moving_ancestors[instance.node]);
+        if (instancing == Instancing::stretched_too) allow_stretch(shape, instance.matrix);
         std::size_t& stored = stored_vertices[&primitive];
         if (stored > most_copied_vertices && !firsts.contains(shape)) {
             context.note(
@@ -223,12 +236,13 @@ std::vector<bool> MeshLayout::used_materials() const {
 
 Result<MeshLayout> lay_out_meshes(BakeContext& context, std::vector<SceneMesh> meshes,
                                   std::span<const SceneMaterial> materials, const SceneGraph& graph,
-                                  const Skeleton& skeleton, const Mobility& mobility, bool instancing) {
+                                  const Skeleton& skeleton, const Mobility& mobility, Instancing instancing) {
     MeshLayout layout = {graph, std::move(meshes), materials.size() + 1};
     DRFT_TRY_ASSIGN(layout.instances, list_instances(context, graph, layout.meshes, materials, skeleton));
     demote_surplus_hulls(context, layout);
-    const std::vector<std::int32_t> prototypes = instancing ? find_prototypes(context, layout, skeleton, mobility)
-                                                            : std::vector<std::int32_t>(layout.instances.size(), -1);
+    const std::vector<std::int32_t> prototypes = instancing != Instancing::none
+                                                     ? find_prototypes(context, layout, skeleton, mobility, instancing)
+                                                     : std::vector<std::int32_t>(layout.instances.size(), -1);
     plan_submeshes(layout, prototypes, skeleton, mobility);
     DRFT_TRY(charge_for_submeshes(context, layout));
     mark_sole_users(layout);

@@ -60,9 +60,12 @@ struct MeshLayout {
     std::vector<bool> used_materials() const;
 };
 
-/// It borrows the graph. With `instancing`, a primitive that is reused in the same shape is planned once.
+/// Which reuses of a primitive are planned once. DriftEngine may shade a stretched instance wrongly.
+enum class Instancing { none, same_shape, stretched_too };
+
+/// It borrows the graph.
 Result<MeshLayout> lay_out_meshes(BakeContext& context, std::vector<SceneMesh> meshes,
                                   std::span<const SceneMaterial> materials, const SceneGraph& graph,
-                                  const Skeleton& skeleton, const Mobility& mobility, bool instancing);
+                                  const Skeleton& skeleton, const Mobility& mobility, Instancing instancing);
 
 } // namespace drft::bake_detail

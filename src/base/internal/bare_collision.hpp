@@ -23,7 +23,8 @@ struct BareMesh {
     static constexpr std::uint32_t not_shared = UINT32_MAX;
 
     std::uint32_t shared_number = not_shared;
-    std::uint32_t point_count = 0, triangle_count = 0;
+    std::uint32_t point_count = 0;
+    std::uint32_t triangle_count = 0; ///< A shared mesh has no arrays here, and at most so many triangles.
 
     std::uint64_t array_bytes() const { return 12 * std::uint64_t{point_count} + 16 * std::uint64_t{triangle_count}; }
 };

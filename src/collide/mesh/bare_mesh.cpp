@@ -60,7 +60,11 @@ Result<TriangleMesh> build_all_bare(Bytes bytes, Allocator* allocator, TriangleM
     for (const BareMesh& entry : entries) {
         numbers.push_back_reserved(entry.shared_number);
         if (entry.shared_number != BareMesh::not_shared) {
-            prototypes.push_back_reserved(shared ? shared(entry.shared_number) : nullptr);
+            const TriangleMesh* const prototype = shared ? shared(entry.shared_number) : nullptr;
+            if (prototype == nullptr || prototype->triangle_count() > entry.triangle_count)
+                return Error(ErrorCode::invalid_argument, "its shared prototype %u is missing, or too large",
+                             entry.shared_number);
+            prototypes.push_back_reserved(prototype);
             continue;
         }
         DRFT_TRY_ASSIGN(TriangleMesh mesh, build_bare_mesh(entry, bytes, allocator));

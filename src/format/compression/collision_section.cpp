@@ -41,6 +41,11 @@ public:
             DRFT_TRY_ASSIGN(meshes[i], read_mesh(rows[i], pieces.first(rows[i].piece_count)));
             pieces = pieces.subspan(rows[i].piece_count);
         }
+        // Opening it looks at each triangle of each instance, and may keep a seam for every one.
+        for (const BareInstance& instance : instances) {
+            if (instance.mesh >= meshes.size()) return broken_collision();
+            DRFT_TRY(decoder_.charge(4 * std::uint64_t{meshes[instance.mesh].triangle_count}));
+        }
         return left_.size();
     }
 
@@ -64,6 +69,8 @@ private:
         DRFT_TRY_ASSIGN(const std::span<const std::uint32_t> words, decoder_.rows(count, sizeof(Row) / 4));
         return view_as<Row>(words);
     }
+
+    DMat4 factor(std::uint32_t number) const { return folded_matrix(factors_[number - 1], true).get(); }
 
     Result<Geometry> geometry_of(std::uint32_t source) {
         if (source == 0) return read_geometry(decoder_, left_.size());
@@ -100,7 +107,7 @@ private:
         for (std::uint32_t i = 0, id = 0, copy = 0; i < rows.size(); ++i) {
             if (rows[i].factor > factors_.size()) return broken_collision();
             DRFT_TRY_ASSIGN(DMat4 matrix, matrix_of(rows[i].matrix));
-            if (rows[i].factor != 0) matrix = matrix * factors_[rows[i].factor - 1].get();
+            if (rows[i].factor != 0) matrix = matrix * factor(rows[i].factor);
             instances[i] = {BareMatrix::of(matrix), rows[i].mesh, id += unzigzag(rows[i].id),
                             copy += unzigzag(rows[i].copy)};
         }
@@ -108,15 +115,16 @@ private:
     }
 
     Result<BareMesh> read_mesh(const CollisionMeshRow& row, std::span<const CollisionPieceRow> pieces) {
+        if (row.shared_number != 0) return BareMesh{row.shared_number - 1, 0, row.count};
         // All the points come first, so the pieces are visited once for each array.
         DRFT_TRY_ASSIGN(const std::span<Geometry> geometries, decoder_.scratch<Geometry>(pieces.size()));
         DRFT_TRY_ASSIGN(const std::span<bool> mirrors, decoder_.scratch<bool>(pieces.size()));
-        BareMesh mesh = {row.shared_number - 1};
+        BareMesh mesh;
         for (std::size_t i = 0; i < pieces.size(); ++i) {
             DRFT_TRY_ASSIGN(geometries[i], geometry_of(source_ += unzigzag(pieces[i].source)));
             DRFT_TRY_ASSIGN(DMat4 matrix, matrix_of(pieces[i].matrix));
             if (pieces[i].factor > factors_.size()) return broken_collision();
-            if (pieces[i].factor != 0) matrix = inverse(factors_[pieces[i].factor - 1].get());
+            if (pieces[i].factor != 0) matrix = inverse(factor(pieces[i].factor));
             mirrors[i] = determinant(matrix) < 0;
             DRFT_TRY_ASSIGN(const std::span<Vec3> points, take<Vec3>(geometries[i].points.size()));
             std::ranges::transform(geometries[i].points, points.begin(), [&](Vec4 stored) {
@@ -137,11 +145,12 @@ private:
         for (std::size_t i = 0; i < pieces.size(); ++i) {
             material_ += unzigzag(pieces[i].material);
             next = std::fill_n(next, geometries[i].symbols.size(),
-                               BareTraits{static_cast<std::uint16_t>(material_), pieces[i].two_sided != 0, 0});
+                               BareTraits{static_cast<std::uint16_t>(material_),
+                                          static_cast<std::uint8_t>(pieces[i].two_sided & 1), 0});
         }
 
-        if (row.flat_count > traits.size()) return broken_collision();
-        DRFT_TRY_ASSIGN(const std::span<const std::uint32_t> flats, decoder_.rows(row.flat_count, 2));
+        if (row.count > traits.size()) return broken_collision();
+        DRFT_TRY_ASSIGN(const std::span<const std::uint32_t> flats, decoder_.rows(row.count, 2));
         for (std::uint64_t i = 0, triangle = 0; i < flats.size(); i += 2, ++triangle) {
             triangle += flats[i];
             if (triangle >= traits.size()) return broken_collision();

@@ -2,6 +2,8 @@
 
 #include "format/internal/decoder.hpp"
 
+#include <algorithm>
+
 namespace drft::format_detail {
 namespace {
 
@@ -11,6 +13,7 @@ constexpr std::uint32_t most_layouts = 16;
 struct RecordTable {
     FieldType types[most_fields];
     std::uint8_t orders[most_fields]; ///< How many times each column was differenced.
+    std::uint8_t twins[most_fields];
     std::uint32_t field_count = 0, record_bytes = 0;
     std::uint64_t record_count = 0;
     const std::uint32_t* next = nullptr;
@@ -20,13 +23,16 @@ struct RecordTable {
         for (std::uint32_t i = 0; i < field_count; ++i) {
             record_bytes += bytes_of(types[i] = static_cast<FieldType>(decoder.bits(2)));
             orders[i] = static_cast<std::uint8_t>(decoder.bits(2));
+            twins[i] = static_cast<std::uint8_t>(orders[i] == twin_order ? std::min(decoder.bits(6), i) : 0);
         }
     }
 
     Status read_columns(Decoder& decoder) {
         DRFT_TRY_ASSIGN(const std::span<std::uint32_t> rows, decoder.rows(record_count, field_count));
         for (std::size_t field = 0; field < field_count; ++field) {
-            if (orders[field] == 0 && types[field] != FieldType::scaled) continue;
+            for (std::size_t i = 0; orders[field] == twin_order && i < rows.size(); i += field_count)
+                rows[i + field] ^= rows[i + twins[field]];
+            if (orders[field] == twin_order || (orders[field] == 0 && types[field] != FieldType::scaled)) continue;
             std::uint32_t slope = 0, value = 0;
             for (std::size_t i = field; i < rows.size(); i += field_count) {
                 slope = (orders[field] >= 2 ? slope : 0) + unzigzag(rows[i]);

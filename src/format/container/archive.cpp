@@ -6,6 +6,8 @@
 #include "base/internal/xxh64.hpp"
 #include "format/internal/decoder.hpp"
 
+#include <algorithm>
+
 namespace drft::format_detail {
 namespace {
 

@@ -28,6 +28,12 @@ Result<std::span<std::byte>> make_room(Array<CacheLine>& memory, std::uint64_t s
     return std::as_writable_bytes(std::span(memory)).first(size);
 }
 
+std::uint64_t expanded_bytes(const ChunkTable& table, const ChunkEntry& entry) {
+    std::uint64_t bytes = table.is_compressed() ? entry.payload_size : 0;
+    for (const ChunkEntry& source : table.sources(entry)) bytes += source.payload_size;
+    return bytes;
+}
+
 FileIdentity ChunkFactory::identity(const ChunkTable& table) {
     if (table.archive_) return {ArchiveHeader::offset, table.archive_->identity()};
     if (!table.has_checksums()) return {};

@@ -59,6 +59,10 @@ struct FileIdentity {
     Bytes bytes = {}; ///< Empty for a file without hashes.
 };
 
+/// What a compressed chunk takes from `Limits::max_decoded_bytes`: its payload, and those of its sources, which may be
+/// decoded again for it. That of a plain file takes nothing.
+std::uint64_t expanded_bytes(const ChunkTable& table, const ChunkEntry& entry);
+
 /// The way from stored bytes to a checked chunk, which every reader takes.
 struct ChunkFactory {
     static FileIdentity identity(const ChunkTable& table);

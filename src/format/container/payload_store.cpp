@@ -119,7 +119,7 @@ Result<Bytes> PayloadStore::payload(const ChunkEntry& entry) {
     if (kept.payload) return *kept.payload;
     lock.unlock();
 
-    const std::uint64_t expansion = table_->is_compressed() ? entry.payload_size : 0;
+    const std::uint64_t expansion = expanded_bytes(*table_, entry);
     if (const Status allowed = budget_.charge(expansion); !allowed) return in_chunk(allowed.error(), entry);
     Result<Kept> unpacked = unpack(table_->entries()[place]);
     lock.lock();
@@ -136,7 +136,7 @@ Status PayloadStore::load_all(Tasks& tasks) {
     const std::span<const ChunkEntry> entries = table_->entries();
     if (table_->is_compressed()) {
         DecodeBudget whole_budget(budget_.used() + budget_.left());
-        for (const ChunkEntry& entry : entries) DRFT_TRY(whole_budget.charge(entry.payload_size));
+        for (const ChunkEntry& entry : entries) DRFT_TRY(whole_budget.charge(expanded_bytes(*table_, entry)));
     }
     std::atomic<bool> sound = true;
     if (table_->has_checksums())

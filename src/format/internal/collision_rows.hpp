@@ -1,5 +1,8 @@
 #pragma once
 
+#include "base/internal/bare_collision.hpp"
+
+#include <bit>
 #include <cstdint>
 
 // The rows of a compressed collision section. A source is counted from 1 in the chunk's list, and 0 is none. A field
@@ -7,9 +10,21 @@
 
 namespace drft::format_detail {
 
+/// A matrix as it is coded, or back again. Zeros, ones and the low halves of what were floats become small numbers.
+inline BareMatrix folded_matrix(BareMatrix matrix, bool unfolds) {
+    const BareMatrix identity = BareMatrix::of({});
+    for (std::size_t i = 0; i < std::size(matrix.words); i += 2) {
+        matrix.words[i] = std::rotl(matrix.words[i], unfolds ? -3 : 3);
+        matrix.words[i + 1] ^= identity.words[i + 1];
+    }
+    return matrix;
+}
+
 struct CollisionMeshRow {
     std::uint32_t shared_number; ///< Plus 1, which wraps to 0 for none.
-    std::uint32_t piece_count, flat_count;
+    std::uint32_t piece_count;
+    /// Of its triangles that have flat edges listed. For a shared mesh, no fewer than all its triangles.
+    std::uint32_t count;
 };
 
 /// A matrix of floats in the payload of a source, or the identity.

@@ -84,6 +84,8 @@ constexpr std::uint32_t frequency_order(std::uint32_t previous) {
 
 enum class FieldType : std::uint8_t { u8, u16, u32, scaled }; ///< The last is an f32: a whole number times 2^exponent.
 inline constexpr std::uint32_t most_fields = 64;
+/// A column is differenced 0 to 2 times. With this order it is instead the exclusive or with an earlier field.
+inline constexpr std::uint32_t twin_order = 3;
 
 constexpr std::uint32_t bytes_of(FieldType type) {
     return type == FieldType::u8 ? 1 : type == FieldType::u16 ? 2 : 4;

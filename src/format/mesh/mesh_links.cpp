@@ -1,6 +1,7 @@
 #include "format/mesh/mesh_links.hpp"
 
 #include "base/internal/try.hpp"
+#include "format/container/frame.hpp"
 
 #include <algorithm>
 #include <cinttypes>
@@ -82,7 +83,7 @@ Status FileChecks::start(const ChunkTable& table) {
     for (const ChunkEntry& entry : table.entries())
         if (entry.code == "MSHC") links_.mark_assembly(entry.ordinal);
     if (table.is_compressed())
-        for (const ChunkEntry& entry : table.entries()) DRFT_TRY(budget_.charge(entry.payload_size));
+        for (const ChunkEntry& entry : table.entries()) DRFT_TRY(budget_.charge(expanded_bytes(table, entry)));
     has_content_ = table.manifest().mesh_count != 0 || table.manifest().splat_block_count != 0;
     return {};
 }

@@ -210,6 +210,7 @@ void print_text(const AssetFile& file) {
     if (!head.name.empty()) row("name", printable(head.name));
     row("generator", printable(head.generator));
     row("version", std::to_string(table.version().major) + '.' + std::to_string(table.version().minor));
+    if (table.is_compressed()) row("compressed", "yes");
     row("metres a unit", number(head.unit_scale));
     row("bounds", point(head.bounds.min) + " to " + point(head.bounds.max));
     for (const Count& count : counts_of(file))
@@ -258,6 +259,7 @@ Status print_json(const AssetFile& file) {
     number("],\n  \"totalBytes\": ", table.manifest().total_bytes);
     number(",\n  \"frameBytes\": ", frame_bytes(table));
     number(",\n  \"decodedBytes\": ", file.decoded_bytes());
+    json.put_raw(table.is_compressed() ? ",\n  \"compressed\": true" : ",\n  \"compressed\": false");
     for (const Count& count : counts_of(file)) number(",\n  \"" + std::string(count.key) + "\": ", count.value);
     json.put_raw(",\n  \"clipList\": [");
     const std::vector<ClipEntry> clips = clips_of(file);
