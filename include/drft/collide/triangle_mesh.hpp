@@ -32,6 +32,13 @@ struct TriangleMeshOptions {
     std::span<const std::uint8_t> flat_edges = {};
 };
 
+/// Edges of one placed triangle that are convex in its prototype, and that another instance carries on.
+struct InstanceSeam {
+    std::uint32_t instance = 0;
+    std::uint32_t triangle = 0;   ///< Of the prototype.
+    std::uint32_t flat_edges = 0; ///< As in `TriangleMeshOptions`, with the corners in the prototype's order.
+};
+
 struct InstanceOptions {
     static constexpr std::uint32_t not_shared = 0xFFFFFFFF;
 
@@ -44,6 +51,8 @@ struct InstanceOptions {
     std::span<const MeshInstance> neighbors = {};
     Tasks* tasks = nullptr;
     Allocator* allocator = nullptr;
+    /// Without `classify_seams`: seams that are known already, by ascending instance and then triangle.
+    std::span<const InstanceSeam> seams = {};
 };
 
 /// Static triangles under a bounding-volume tree, in one block of bytes that can be stored and queried where it
@@ -72,8 +81,8 @@ public:
     using SharedPrototypes = FunctionRef<const TriangleMesh*(std::uint32_t number)>;
 
     /// Verifies what `bytes()` gave, and borrows it: it must outlive the mesh and start on a multiple of 4 (of 64,
-    /// for the best speed). The allocator is used only to list prototypes, and to rebuild a tree whose layout this
-    /// release does not have.
+    /// for the best speed). The allocator is used only to list prototypes, and to build a tree whose layout this
+    /// release does not have, or that a compressed file leaves out.
     static Result<TriangleMesh> open(Bytes bytes, Allocator* allocator = nullptr, SharedPrototypes shared = {});
 
     /// The same for the same input on every machine; docs/format/xCOL.md has the layout.
@@ -91,6 +100,8 @@ public:
     std::span<const TriangleMesh> prototypes() const;
     /// As it is stored: the matrix's 3 x 3 is rounded to floats.
     MeshInstance instance(std::uint32_t index) const;
+    /// In the order of `InstanceOptions::seams`.
+    void visit_seams(FunctionRef<void(const InstanceSeam&)> visit) const;
 
     operator Surface() const& {
         return instanced_ ? Surface(Surface::Kind::instances, instanced_.get())

@@ -22,6 +22,7 @@ std::vector<std::uint32_t> order_chunks(std::span<const CompressedChunk> chunks)
     std::map<std::uint32_t, std::uint32_t> latest;
     for (std::uint32_t i = 0; i < chunks.size(); ++i) {
         std::uint32_t& least = latest[chunks[i].code.value()];
+        for (const std::uint32_t other : chunks[i].follows) least = std::max(least, after[other]);
         after[i] = least = std::max({least, i, chunks[i].sources.empty() ? 0 : std::ranges::max(chunks[i].sources)});
     }
     std::iota(order.begin(), order.end(), 0U);

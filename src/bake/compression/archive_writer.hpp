@@ -15,7 +15,8 @@ struct CompressedChunk {
     std::size_t geometry_bytes = 0; ///< If it starts with a mesh, how many of the bits' bytes hold its geometry.
     /// The chunks that it is derived from, by their places in the list.
     std::vector<std::uint32_t> sources = {};
-    bool is_left_out = false; ///< Never of a source.
+    std::vector<std::uint32_t> follows = {}; ///< Earlier chunks that must stay so, though they may be put off.
+    bool is_left_out = false;                ///< Never of a source.
 };
 
 /// Writes a compressed file, and returns its length. A chunk is put off until all its sources have been written.

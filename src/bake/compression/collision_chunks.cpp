@@ -21,22 +21,30 @@ public:
             shared_numbers_[mesh.bytes().data()] = static_cast<std::uint32_t>(shared_.size());
             shared_.push_back({std::move(mesh), chunk.place});
         }
-        std::vector<std::vector<Sighting>> sightings(waiting.size());
-        DRFT_TRY(context.for_each("compressing", waiting.size(), [&](std::size_t i) -> Status {
-            const FourCc code = chunks_[waiting[i].place].code;
-            if (code == format_detail::ShapeRecord::code) return compress_shapes(waiting[i]);
-            return code == format_detail::collision_mesh_code ? compress_mesh(waiting[i], sightings[i]) : Status();
+        // A shared prototype comes first, since the seams of those that place it go by its triangles.
+        std::vector<std::vector<Sighting>> sightings(shared_.empty() ? 0 : waiting.size());
+        DRFT_TRY(context.for_each("compressing", sightings.size(), [&](std::size_t i) {
+            return chunks_[waiting[i].place].code == format_detail::collision_mesh_code
+                       ? find_sightings(waiting[i], sightings[i])
+                       : Status();
         }));
         for (std::vector<Sighting>& list : sightings)
             for (Sighting& sighting : list)
                 if (Sighting& best = shared_[sighting.number].best; sighting.is_better_than(best))
                     best = std::move(sighting);
-        return context.for_each("compressing", shared_.size(), [&](std::size_t i) -> Status {
+        DRFT_TRY(context.for_each("compressing", shared_.size(), [&](std::size_t i) -> Status {
+            SharedPrototype& shared = shared_[i];
             CollisionEncoder encoder(chunks_, sources_.reach);
             BitWriter out;
             DRFT_TRY_ASSIGN(const std::uint64_t size,
-                            encoder.write_plain(out, shared_[i].mesh, shared_[i].best.frame, shared_[i].best.copies));
-            return keep(shared_[i].place, out, size, encoder);
+                            encoder.write_plain(out, shared.mesh, shared.best.frame, shared.best.copies));
+            shared.stand_ins = std::move(encoder.stand_ins[0]);
+            return keep(shared.place, out, size, encoder);
+        }));
+        return context.for_each("compressing", waiting.size(), [&](std::size_t i) {
+            const FourCc code = chunks_[waiting[i].place].code;
+            if (code == format_detail::ShapeRecord::code) return compress_shapes(waiting[i]);
+            return code == format_detail::collision_mesh_code ? compress_mesh(waiting[i]) : Status();
         });
     }
 
@@ -58,6 +66,7 @@ private:
         TriangleMesh mesh;
         std::uint32_t place;
         Sighting best = {};
+        StandIns stand_ins = {};
     };
 
     Status keep(std::uint32_t place, const BitWriter& out, std::uint64_t size, CollisionEncoder& encoder) const {
@@ -68,24 +77,26 @@ private:
         return {};
     }
 
-    Status compress_mesh(const CollisionChunk& chunk, std::vector<Sighting>& sightings) const {
-        DRFT_TRY_ASSIGN(const TriangleMesh mesh, TriangleMesh::open(chunk.payload, nullptr, [&](std::uint32_t number) {
-                            return &shared_[number].mesh;
-                        }));
-        const std::span<const DrawnCopy> copies = sources_.scopes[chunk.scope];
-        CollisionEncoder encoder(chunks_, sources_.reach);
-        BitWriter out;
-        if (mesh.instance_count() == 0) {
-            DRFT_TRY_ASSIGN(const std::uint64_t size, encoder.write_plain(out, mesh, {}, copies));
-            return keep(chunk.place, out, size, encoder);
-        }
+    Result<TriangleMesh> open(const CollisionChunk& chunk) const {
+        return TriangleMesh::open(chunk.payload, nullptr, [&](std::uint32_t number) { return &shared_[number].mesh; });
+    }
+
+    std::vector<std::uint32_t> shared_numbers_of(const TriangleMesh& mesh) const {
         std::vector<std::uint32_t> numbers;
+        numbers.reserve(mesh.prototypes().size());
         for (const TriangleMesh& prototype : mesh.prototypes()) {
             const auto found = shared_numbers_.find(prototype.bytes().data());
             numbers.push_back(found != shared_numbers_.end() ? found->second : InstanceOptions::not_shared);
         }
-        DRFT_TRY_ASSIGN(auto sorted, encoder.sort_by_instance(mesh, copies));
-        DRFT_TRY_ASSIGN(const std::uint64_t size, encoder.write_placed(out, mesh, numbers, sorted));
+        return numbers;
+    }
+
+    Status find_sightings(const CollisionChunk& chunk, std::vector<Sighting>& sightings) const {
+        DRFT_TRY_ASSIGN(const TriangleMesh mesh, open(chunk));
+        if (mesh.instance_count() == 0) return {};
+        const std::vector<std::uint32_t> numbers = shared_numbers_of(mesh);
+        DRFT_TRY_ASSIGN(auto sorted,
+                        CollisionEncoder(chunks_, sources_.reach).sort_by_instance(mesh, sources_.scopes[chunk.scope]));
         std::map<std::uint32_t, Sighting> best;
         for (std::uint32_t i = 0; i < mesh.instance_count(); ++i) {
             const MeshInstance instance = mesh.instance(i);
@@ -93,7 +104,30 @@ private:
             if (sighting.number == InstanceOptions::not_shared || sighting.copies.empty()) continue;
             if (Sighting& so_far = best[sighting.number]; sighting.is_better_than(so_far)) so_far = std::move(sighting);
         }
+        sightings.reserve(best.size());
         for (auto& [number, sighting] : best) sightings.push_back(std::move(sighting));
+        return {};
+    }
+
+    Status compress_mesh(const CollisionChunk& chunk) const {
+        DRFT_TRY_ASSIGN(const TriangleMesh mesh, open(chunk));
+        const std::span<const DrawnCopy> copies = sources_.scopes[chunk.scope];
+        CollisionEncoder encoder(chunks_, sources_.reach);
+        BitWriter out;
+        if (mesh.instance_count() == 0) {
+            DRFT_TRY_ASSIGN(const std::uint64_t size, encoder.write_plain(out, mesh, {}, copies));
+            return keep(chunk.place, out, size, encoder);
+        }
+        const std::vector<std::uint32_t> numbers = shared_numbers_of(mesh);
+        DRFT_TRY_ASSIGN(const auto sorted, encoder.sort_by_instance(mesh, copies));
+        DRFT_TRY_ASSIGN(std::uint64_t size, encoder.write_placed(out, mesh, numbers, sorted));
+        std::vector<const StandIns*> stand_ins(numbers.size());
+        for (std::size_t i = 0; i < numbers.size(); ++i) {
+            const bool is_shared = numbers[i] != InstanceOptions::not_shared;
+            stand_ins[i] = is_shared ? &shared_[numbers[i]].stand_ins : &encoder.stand_ins[i];
+            if (is_shared) chunks_[chunk.place].follows.push_back(shared_[numbers[i]].place);
+        }
+        size += write_seams(out, mesh, stand_ins);
         return keep(chunk.place, out, size, encoder);
     }
 

@@ -1,7 +1,7 @@
 // Finds a collision mesh's triangles among those that are drawn, by where they stand, so it holds whichever way either
 // was cut, merged or instanced. A drawn mesh is taken if all its triangles are found. What is left over is stored
 // exact. Edges are classified again when the tree is built, so only those that were flat and would not seem so are
-// listed.
+// listed. Seams are all listed, since they also depend on other regions, and take longer to find than the trees do.
 
 #include "bake/compression/collision_encoder.hpp"
 
@@ -35,17 +35,18 @@ bool has_area(const Corners& corners) {
            DVec3{};
 }
 
-/// As `TriangleMeshOptions::flat_edges`.
-std::uint32_t edges_that_were_flat(const Triangle& now, const Triangle& before, std::uint32_t rotation) {
-    std::uint32_t flat = 0;
+/// Edge flags of both sides, as in `TriangleMeshOptions::flat_edges`, for the triangle that starts at a later corner.
+std::uint32_t turned_edges(std::uint32_t edges, std::uint32_t rotation) {
+    std::uint32_t turned = 0;
     for (std::uint32_t edge = 0; edge < 3; ++edge) {
         const std::uint32_t old_edge = (edge + rotation) % 3;
-        flat |= (now.convex_edges >> edge & ~before.convex_edges >> old_edge & 1U) << edge;
-        if (now.two_sided)
-            flat |= (now.back_convex_edges >> (2 - edge) & ~before.back_convex_edges >> (2 - old_edge) & 1U)
-                    << (5 - edge);
+        turned |= (edges >> old_edge & 1) << edge | (edges >> (5 - old_edge) & 1) << (5 - edge);
     }
-    return flat;
+    return turned;
+}
+
+std::uint32_t convex_edges_of(const Triangle& triangle) {
+    return triangle.convex_edges | (triangle.two_sided ? std::uint32_t{triangle.back_convex_edges} << 3 : 0);
 }
 
 std::uint32_t best_instance(const TriangleMesh& mesh, std::span<const std::uint32_t> instances,
@@ -61,6 +62,23 @@ std::uint32_t best_instance(const TriangleMesh& mesh, std::span<const std::uint3
 }
 
 } // namespace
+
+std::uint64_t write_seams(BitWriter& out, const TriangleMesh& mesh, std::span<const StandIns* const> stand_ins) {
+    std::vector<BareSeam> seams;
+    mesh.visit_seams([&](const InstanceSeam& seam) {
+        if (const auto& other = (*stand_ins[mesh.instance(seam.instance).prototype])[seam.triangle];
+            other && seam.flat_edges != 0)
+            seams.push_back({seam.instance, other->index, turned_edges(seam.flat_edges, other->rotation)});
+    });
+    std::ranges::sort(seams, {}, [](const BareSeam& seam) { return std::pair(seam.instance, seam.triangle); });
+    for (std::size_t i = seams.size(); i-- > 1;) {
+        seams[i].instance -= seams[i - 1].instance;
+        if (seams[i].instance == 0) seams[i].triangle -= seams[i - 1].triangle + 1;
+    }
+    out.number(seams.size());
+    write_rows_of(out, seams);
+    return seams.size() * sizeof(BareSeam);
+}
 
 struct CollisionEncoder::Section {
     /// Counted from 1, or 0 for the identity.
@@ -228,9 +246,8 @@ Status CollisionEncoder::add_undrawn(Section& section, Target& target) {
     return {};
 }
 
-/// `with_edges` gives one of the mesh's triangles, with the flags that it should keep.
 Status CollisionEncoder::add_mesh(Section& section, const TriangleMesh& mesh, const DMat4& frame,
-                                  std::span<const DrawnCopy> copies, FunctionRef<Triangle(std::uint32_t)> with_edges) {
+                                  std::span<const DrawnCopy> copies) {
     section.meshes.push_back({});
     Target target = {mesh};
     const auto tolerance = static_cast<float>(tolerance_in(transform_bounds(to_float(frame), mesh.bounds())) *
@@ -248,10 +265,13 @@ Status CollisionEncoder::add_mesh(Section& section, const TriangleMesh& mesh, co
     DRFT_TRY_ASSIGN(const TriangleMesh built,
                     TriangleMesh::build(target.all.points, target.all.indices, {.two_sided = target.two_sided}));
     std::vector<std::uint32_t> flats;
+    StandIns& own = stand_ins.emplace_back(mesh.triangle_count());
     for (std::uint32_t i = 0, next = 0; i < target.matches.size(); ++i) {
         const TriangleMatch& match = target.matches[i];
         if (match.index == Target::unmatched) continue;
-        if (const std::uint32_t flat = edges_that_were_flat(built.triangle(i), with_edges(match.index), match.rotation))
+        own[match.index] = {i, match.rotation};
+        if (const std::uint32_t flat = convex_edges_of(built.triangle(i)) &
+                                       ~turned_edges(convex_edges_of(mesh.triangle(match.index)), match.rotation))
             flats.insert(flats.end(), {i - std::exchange(next, i + 1), flat});
     }
     section.meshes.back().count = static_cast<std::uint32_t>(flats.size() / 2);
@@ -264,7 +284,7 @@ Status CollisionEncoder::add_mesh(Section& section, const TriangleMesh& mesh, co
 Result<std::uint64_t> CollisionEncoder::write_plain(BitWriter& out, const TriangleMesh& mesh, const DMat4& frame,
                                                     std::span<const DrawnCopy> copies) {
     Section section;
-    DRFT_TRY(add_mesh(section, mesh, frame, copies, [&](std::uint32_t i) { return mesh.triangle(i); }));
+    DRFT_TRY(add_mesh(section, mesh, frame, copies));
     return section.write(out);
 }
 
@@ -320,13 +340,11 @@ Result<std::uint64_t> CollisionEncoder::write_placed(BitWriter& out, const Trian
         const TriangleMesh& prototype = mesh.prototypes()[i];
         if (shared_numbers[i] != BareMesh::not_shared) {
             section.meshes.push_back({shared_numbers[i] + 1, 0, most_stand_ins * prototype.triangle_count()});
+            stand_ins.emplace_back();
             continue;
         }
         const std::uint32_t best = best_instance(mesh, instances_of[i], sorted);
-        // What was merged comes first, where it stands, and has its seams with other regions.
-        const bool is_merged = best == 0 && instances_of[i].size() == 1 && mesh.instance(0).matrix == DMat4();
-        DRFT_TRY(add_mesh(section, prototype, mesh.instance(best).matrix, sorted[best],
-                          [&](std::uint32_t triangle) { return (is_merged ? mesh : prototype).triangle(triangle); }));
+        DRFT_TRY(add_mesh(section, prototype, mesh.instance(best).matrix, sorted[best]));
     }
     return section.write(out);
 }

@@ -202,7 +202,7 @@ Result<WrittenContainer> write_compressed(BakeContext& context, const Asset& ass
 
 BakePrecision precision_of(const Rounding& rounding) {
     if (rounding.is_exact) return {};
-    return {.position = rounding.reach() / 2,
+    return {.position = rounding.model_size > 0 ? rounding.reach() / 2 : 0,
             .direction = AttributePrecision().direction_error(),
             .texels = AttributePrecision::uv_texels / 2,
             .color = format_detail::power_of_two(AttributePrecision::color_exponent) / 2,

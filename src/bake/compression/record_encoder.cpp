@@ -40,13 +40,29 @@ std::optional<std::size_t> find_twin(std::span<const std::uint32_t> rows, std::s
     return best;
 }
 
+/// The power of two that most rows of four come nearest to in length.
+std::uint32_t usual_length_bits(std::span<const std::uint32_t> rows) {
+    std::size_t counts[32] = {};
+    for (std::size_t i = 0; i < rows.size(); i += 4) {
+        double square = 0;
+        for (const std::uint32_t code : rows.subspan(i, 4)) {
+            const double value = static_cast<std::int32_t>(code);
+            square += value * value;
+        }
+        ++counts[std::clamp(exponent_below(2 * square) / 2, 0, 31)];
+    }
+    return static_cast<std::uint32_t>(std::ranges::max_element(counts) - counts);
+}
+
 /// Turns one column of `rows` into whichever residuals are cheapest, and returns the bits of its order and its twin.
 /// The columns before it must be as they were.
 BitWriter predict_column(std::span<std::uint32_t> rows, std::size_t column, std::span<const FieldType> fields) {
     using format_detail::twin_order;
     const FieldType type = fields[column];
     const std::size_t width = fields.size();
-    const std::optional<std::size_t> twin = find_twin(rows, column, fields);
+    const bool is_rotation = column == 3 && width == 4 && std::ranges::count(fields, FieldType::scaled) == 4;
+    const std::optional<std::size_t> twin = is_rotation ? column : find_twin(rows, column, fields);
+    const std::uint32_t length_bits = is_rotation ? usual_length_bits(rows) : 0;
     const std::uint32_t unused_bits = 32 - 8 * bytes_of(type);
     const auto for_each_residual = [&](std::uint32_t order, auto visit) {
         std::uint32_t value = 0, slope = 0;
@@ -54,9 +70,13 @@ BitWriter predict_column(std::span<std::uint32_t> rows, std::size_t column, std:
             const std::uint32_t own = rows[i], step = own - (order >= 1 ? value : 0);
             const auto residual =
                 static_cast<std::int32_t>((step - (order >= 2 ? slope : 0)) << unused_bits) >> unused_bits;
-            visit(rows[i], order == twin_order                       ? own ^ rows[i - column + *twin]
-                           : order == 0 && type != FieldType::scaled ? own
-                                                                     : zigzag(static_cast<std::uint32_t>(residual)));
+            if (order == twin_order)
+                visit(rows[i], is_rotation
+                                   ? zigzag(own - format_detail::last_component(&rows[i - 3], length_bits, value))
+                                   : own ^ rows[i - column + *twin]);
+            else
+                visit(rows[i],
+                      order == 0 && type != FieldType::scaled ? own : zigzag(static_cast<std::uint32_t>(residual)));
             value = own;
             slope = step;
         }
@@ -72,6 +92,7 @@ BitWriter predict_column(std::span<std::uint32_t> rows, std::size_t column, std:
     BitWriter out;
     out.bits(best, 2);
     if (best == twin_order) out.bits(*twin, 6);
+    if (best == twin_order && is_rotation) out.bits(length_bits, 5);
     return out;
 }
 

@@ -79,7 +79,9 @@ Numbers normalise(const Numbers& counts, std::uint64_t total, std::uint32_t size
         for (std::size_t i = 0; i < counts.size(); ++i) {
             if (frequencies[i] < (adds ? 1U : 2U)) continue;
             const std::uint64_t worth = (std::uint64_t{counts[i]} << 16) / (2 * frequencies[i] + (adds ? 1 : -1U));
-            if (adds ? worth > best_worth : worth < best_worth) best = i, best_worth = worth;
+            if (adds ? worth <= best_worth : worth >= best_worth) continue;
+            best = i;
+            best_worth = worth;
         }
         frequencies[best] += adds ? 1 : -1U;
         sum += adds ? 1 : -1U;
@@ -180,10 +182,10 @@ private:
             AnsPlan plan = {tokens, bits, normalise(counts, values_.size(), 1U << bits)};
             BitWriter table;
             plan.write_table(table);
-            // Filling a table takes time, which an eighth of a bit for each state stands for.
+            // Filling a table takes time, which a quarter of a bit for each state stands for.
             std::uint64_t cost =
                 one_bit *
-                (table.size() + (values_.size() >= format_detail::interleaved_from ? 4 : 1) * bits + (1U << bits) / 8);
+                (table.size() + (values_.size() >= format_detail::interleaved_from ? 4 : 1) * bits + (1U << bits) / 4);
             for (std::uint32_t token = 0; token < counts.size(); ++token)
                 if (counts[token] != 0)
                     cost += std::uint64_t{counts[token]} *

@@ -7,7 +7,7 @@
 
 // Version 4 of xCOL: triangles and instances without a tree, which is what a compressed file's collision decodes to.
 // format writes it and collide reads it, and neither may use the other. The header is followed by the meshes' entries,
-// the instances, and then each mesh's points, indices and `BareTraits`.
+// the instances, each mesh's points, indices and `BareTraits`, and then the seams.
 
 namespace drft {
 
@@ -17,6 +17,7 @@ struct BareHeader {
     std::uint32_t version = bare_version;
     std::uint32_t mesh_count = 0;
     std::uint32_t instance_count = 0; ///< Without any, there is one mesh.
+    std::uint32_t seam_count = 0;
 };
 
 struct BareMesh {
@@ -49,6 +50,11 @@ struct BareMatrix {
 struct BareInstance {
     BareMatrix matrix;
     std::uint32_t mesh, id, copy;
+};
+
+/// As `InstanceSeam`.
+struct BareSeam {
+    std::uint32_t instance, triangle, flat_edges;
 };
 
 /// Of one triangle.

@@ -73,7 +73,12 @@ Result<TriangleMesh> build_all_bare(Bytes bytes, Allocator* allocator, TriangleM
     }
     for (const BareInstance& instance : stored)
         instances.push_back_reserved({instance.mesh, instance.matrix.get(), instance.id, instance.copy});
-    return TriangleMesh::place(prototypes, instances, {.shared_numbers = numbers, .allocator = allocator});
+    static_assert(sizeof(InstanceSeam) == sizeof(BareSeam));
+    std::span<const InstanceSeam> seams;
+    if (!take_array(bytes, header[0].seam_count, seams)) return Error(ErrorCode::invalid_argument, "it is cut short");
+    return TriangleMesh::place(
+        prototypes, instances,
+        {.shared_numbers = numbers, .classify_seams = false, .allocator = allocator, .seams = seams});
 }
 
 } // namespace

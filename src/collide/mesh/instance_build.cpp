@@ -64,7 +64,7 @@ public:
                 return no_room_for_instances();
 
         DRFT_TRY(build_instance_tree(records_.size()));
-        if (options_.classify_seams) DRFT_TRY(add_seams());
+        DRFT_TRY(options_.classify_seams ? add_seams() : add_known_seams());
         if (!options_.neighbors.empty()) DRFT_TRY(build_instance_tree(header_.instance_count));
         header_.tree_words = static_cast<std::uint32_t>(mesh_.tree->bytes().size() / 4);
         return {};
@@ -164,6 +164,30 @@ private:
         return {};
     }
 
+    Status add_known_seams() {
+        const std::span<const InstanceSeam> known = options_.seams;
+        if (!seams_.reserve(known.size())) return no_room_for_instances();
+        const auto place_of = [&](std::size_t i) { return std::pair(known[i].instance, known[i].triangle); };
+        for (std::size_t i = 0; i < known.size(); ++i) {
+            const auto [instance, number, flat] = known[i];
+            if (instance >= header_.instance_count ||
+                number >= mesh_.prototypes[records_[instance].prototype].triangle_count() ||
+                (i != 0 && place_of(i) <= place_of(i - 1)))
+                return Error(ErrorCode::invalid_argument, "seam %zu is out of order, or names no triangle", i);
+            Triangle own = mesh_.prototypes[records_[instance].prototype].triangle(number);
+            own.convex_edges &= static_cast<std::uint8_t>(~flat);
+            own.back_convex_edges &= static_cast<std::uint8_t>(~(flat >> 3));
+            const Triangle placed = mesh_.placed(instance).place(own);
+            seams_.push_back_reserved(
+                Seam::of(number, placed.convex_edges, placed.two_sided ? placed.back_convex_edges : 0));
+        }
+        for (std::uint32_t i = 0; i < header_.instance_count; ++i) {
+            while (header_.seam_count < known.size() && known[header_.seam_count].instance == i) ++header_.seam_count;
+            records_[i].seams_end = header_.seam_count;
+        }
+        return {};
+    }
+
     PrototypeEntry entry_of(std::size_t prototype) const {
         if (!options_.shared_numbers.empty() && options_.shared_numbers[prototype] != InstanceOptions::not_shared)
             return {options_.shared_numbers[prototype], 0};
@@ -193,6 +217,22 @@ Result<Array<std::uint32_t>> order_by_number(std::span<const std::uint32_t> numb
 }
 
 } // namespace
+
+void TriangleMesh::visit_seams(FunctionRef<void(const InstanceSeam&)> visit) const {
+    for (std::uint32_t i = 0; i < instance_count(); ++i) {
+        const PlacedInstance placed = instanced_->placed(i);
+        // A mirror makes edges 0 and 2 change places.
+        const auto in_own_order = [&](unsigned edges) {
+            return placed.mirrors ? (edges & 2) | edges >> 2 | (edges & 1) << 2 : edges;
+        };
+        for (const Seam seam : placed.seams) {
+            const Triangle own = instanced_->prototypes[instanced_->instances[i].prototype].triangle(seam.triangle());
+            const unsigned front = own.convex_edges & ~in_own_order(seam.convex_edges()),
+                           back = own.two_sided ? own.back_convex_edges & ~in_own_order(seam.back_convex_edges()) : 0;
+            visit({i, seam.triangle(), front | back << 3});
+        }
+    }
+}
 
 bool TriangleMesh::can_place(const DMat4& matrix) {
     // As it will be stored. Comparisons are false of a NaN.

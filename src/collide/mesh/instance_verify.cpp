@@ -1,6 +1,7 @@
 // Opens the bytes of a mesh of instances. Nested meshes lie one after another and may not nest further, so the work
 // grows only with the bytes. As with any tree, the boxes are not checked: wrong ones lose hits, and are safe to walk.
 
+#include "base/internal/bare_collision.hpp"
 #include "base/internal/try.hpp"
 #include "base/internal/xxh64.hpp"
 #include "collide/mesh/instanced_mesh.hpp"
@@ -24,6 +25,7 @@ Result<TriangleMesh> take_nested(Bytes bytes, std::uint64_t& offset, std::uint32
         return damaged_instances("it is cut short");
     const std::span<const std::uint32_t> nested = take_list<std::uint32_t>(bytes, offset, words);
     if (nested[0] == instanced_mesh_version) return damaged_instances("a prototype has instances");
+    if (nested[0] == BareHeader::bare_version) return damaged_instances("a prototype has no tree");
     return TriangleMesh::open(std::as_bytes(nested), allocator);
 }
 

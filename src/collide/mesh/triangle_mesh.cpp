@@ -159,10 +159,13 @@ Result<TriangleMesh> TriangleMesh::build(std::span<const Vec3> positions, std::s
 Result<TriangleMesh> TriangleMesh::open(Bytes bytes, Allocator* allocator, SharedPrototypes shared) {
     if (reinterpret_cast<std::uintptr_t>(bytes.data()) % 4 != 0)
         return Error(ErrorCode::invalid_argument, "a collision mesh's bytes must start on a multiple of 4");
+    if (bytes.size() >= sizeof(BareHeader) &&
+        reinterpret_cast<const BareHeader*>(bytes.data())->version == BareHeader::bare_version)
+        return build_from_bare(bytes, allocator, shared);
     if (bytes.size() < sizeof(MeshHeader)) return damaged("it is shorter than its header");
     const MeshView view(bytes.data());
     const MeshHeader& header = view.header();
-    if (header.version == BareHeader::bare_version) return build_from_bare(bytes, allocator, shared);
+
     if (header.version == instanced_mesh_version) return InstancedMesh::open(bytes, allocator, shared);
     if (header.version != one_sided_mesh_version && header.version != two_sided_mesh_version)
         return Error(ErrorCode::unsupported, "the collision mesh has version %u, and this release reads 1 to %u",

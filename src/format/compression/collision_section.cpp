@@ -41,11 +41,12 @@ public:
             DRFT_TRY_ASSIGN(meshes[i], read_mesh(rows[i], pieces.first(rows[i].piece_count)));
             pieces = pieces.subspan(rows[i].piece_count);
         }
-        // Opening it looks at each triangle of each instance, and may keep a seam for every one.
+        // To find its bounds, whoever opens it may have to look at each triangle of each instance.
         for (const BareInstance& instance : instances) {
             if (instance.mesh >= meshes.size()) return broken_collision();
-            DRFT_TRY(decoder_.charge(4 * std::uint64_t{meshes[instance.mesh].triangle_count}));
+            DRFT_TRY(decoder_.charge(meshes[instance.mesh].triangle_count));
         }
+        if (!instances.empty()) DRFT_TRY(read_seams(start[0].seam_count = decoder_.number()));
         return left_.size();
     }
 
@@ -110,6 +111,17 @@ private:
             if (rows[i].factor != 0) matrix = matrix * factor(rows[i].factor);
             instances[i] = {BareMatrix::of(matrix), rows[i].mesh, id += unzigzag(rows[i].id),
                             copy += unzigzag(rows[i].copy)};
+        }
+        return {};
+    }
+
+    Status read_seams(std::uint32_t count) {
+        DRFT_TRY_ASSIGN(const std::span<BareSeam> seams, take<BareSeam>(count));
+        DRFT_TRY_ASSIGN(const std::span<const BareSeam> steps, read_rows<BareSeam>(count));
+        for (std::uint32_t i = 0, instance = 0, next = 0; i < count; ++i) {
+            seams[i] = {instance += steps[i].instance, (steps[i].instance == 0 ? next : 0) + steps[i].triangle,
+                        steps[i].flat_edges};
+            next = seams[i].triangle + 1;
         }
         return {};
     }

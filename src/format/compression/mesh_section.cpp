@@ -164,6 +164,9 @@ Result<Geometry> read_geometry(Decoder& decoder, std::uint64_t most_bytes) {
 }
 
 Result<std::size_t> read_mesh_section(Decoder& decoder, std::span<std::byte> out) {
+    // The far view is many meshes in one payload, so this is more than it needs; pages that stay untouched are free.
+    decoder.expect_scratch(2 * out.size());
+    const Decoder::Scope scope(decoder);
     DRFT_TRY_ASSIGN(const Geometry geometry, read_geometry(decoder, out.size()));
     DRFT_TRY_ASSIGN(const Vertices vertices, read_vertices(decoder, geometry));
     const std::size_t count = vertices.stencils.size();
@@ -190,7 +193,7 @@ Result<std::size_t> read_mesh_section(Decoder& decoder, std::span<std::byte> out
         DRFT_TRY(reader.read(attribute, order.empty() ? at : unordered.data()));
         std::fill_n(at, order.size() * width, 0.0F);
         for (std::size_t i = 0; i < order.size(); ++i)
-            std::memcpy(at + order[i] * width, &unordered[i * width], 4 * width);
+            for (std::size_t k = 0; k < width; ++k) at[order[i] * width + k] = unordered[i * width + k];
         at += count * width;
     }
     std::memcpy(at, vertices.corners.data(), vertices.corners.size_bytes());

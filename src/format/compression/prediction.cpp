@@ -19,6 +19,7 @@ Result<std::span<Codes>> take_codes(Decoder& decoder, std::size_t count) {
 
 Status read_predicted(Decoder& decoder, std::span<const Stencil> stencils, std::uint32_t width, bool is_seeded,
                       std::span<Codes> codes) {
+    const Decoder::Scope scope(decoder);
     const bool is_uniform = decoder.flag();
     const std::uint32_t uniform = is_uniform ? decoder.number() : 0, stride = width + (is_uniform ? 0 : 1);
     DRFT_TRY_ASSIGN(const std::span<const std::uint32_t> rows, decoder.rows(stencils.size(), stride));

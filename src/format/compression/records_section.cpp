@@ -13,25 +13,36 @@ constexpr std::uint32_t most_layouts = 16;
 struct RecordTable {
     FieldType types[most_fields];
     std::uint8_t orders[most_fields]; ///< How many times each column was differenced.
-    std::uint8_t twins[most_fields];
+    std::uint8_t twins[most_fields], length_bits[most_fields];
     std::uint32_t field_count = 0, record_bytes = 0;
     std::uint64_t record_count = 0;
     const std::uint32_t* next = nullptr;
 
-    void read_layout(Decoder& decoder) {
+    bool read_layout(Decoder& decoder) {
         field_count = decoder.bits(6) + 1;
         for (std::uint32_t i = 0; i < field_count; ++i) {
             record_bytes += bytes_of(types[i] = static_cast<FieldType>(decoder.bits(2)));
             orders[i] = static_cast<std::uint8_t>(decoder.bits(2));
-            twins[i] = static_cast<std::uint8_t>(orders[i] == twin_order ? std::min(decoder.bits(6), i) : 0);
+            if (orders[i] != twin_order) continue;
+            twins[i] = static_cast<std::uint8_t>(decoder.bits(6));
+            if (twins[i] > i || (twins[i] == i && i < 3)) return false;
+            if (twins[i] == i) length_bits[i] = static_cast<std::uint8_t>(decoder.bits(5));
         }
+        return true;
+    }
+
+    void follow_earlier_fields(std::span<std::uint32_t> rows, std::size_t field) const {
+        std::uint32_t value = 0;
+        for (std::size_t i = field; i < rows.size(); i += field_count)
+            rows[i] = value = twins[field] != field
+                                  ? rows[i] ^ rows[i - field + twins[field]]
+                                  : unzigzag(rows[i]) + last_component(&rows[i - 3], length_bits[field], value);
     }
 
     Status read_columns(Decoder& decoder) {
         DRFT_TRY_ASSIGN(const std::span<std::uint32_t> rows, decoder.rows(record_count, field_count));
         for (std::size_t field = 0; field < field_count; ++field) {
-            for (std::size_t i = 0; orders[field] == twin_order && i < rows.size(); i += field_count)
-                rows[i + field] ^= rows[i + twins[field]];
+            if (orders[field] == twin_order) follow_earlier_fields(rows, field);
             if (orders[field] == twin_order || (orders[field] == 0 && types[field] != FieldType::scaled)) continue;
             std::uint32_t slope = 0, value = 0;
             for (std::size_t i = field; i < rows.size(); i += field_count) {
@@ -71,7 +82,8 @@ Result<std::size_t> read_records_section(Decoder& decoder, std::span<std::byte> 
     const std::uint32_t layout_count = decoder.number();
     const std::uint32_t run_count = layout_count != 0 ? decoder.number() : 0;
     if (layout_count > most_layouts || run_count > out.size()) return overlong_records();
-    for (std::uint32_t i = 0; i < layout_count; ++i) tables[i].read_layout(decoder);
+    for (std::uint32_t i = 0; i < layout_count; ++i)
+        if (!tables[i].read_layout(decoder)) return overlong_records();
     DRFT_TRY_ASSIGN(const std::span<std::uint32_t> run_rows, decoder.rows(run_count, 4));
     const std::span<const RecordRun> runs = view_as<RecordRun>(run_rows);
 

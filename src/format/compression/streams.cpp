@@ -6,6 +6,7 @@
 #include "format/internal/decoder.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace drft::format_detail {
 namespace {
@@ -13,6 +14,13 @@ namespace {
 Error damaged_stream() {
     return malformed("a stream of its compressed numbers is damaged");
 }
+
+/// Of each f + k. The instruction that every x86 has for it is slow on some.
+constexpr std::array<std::uint8_t, 2 << most_table_bits> floor_logs = [] {
+    std::array<std::uint8_t, 2 << most_table_bits> logs = {};
+    for (std::size_t i = 2; i < logs.size(); ++i) logs[i] = static_cast<std::uint8_t>(logs[i / 2] + 1);
+    return logs;
+}();
 
 Status read_ans_table(Decoder& decoder, std::uint32_t table_bits, AnsEntry* table) {
     const Tokens tokens = {decoder.bits(3) + 1};
@@ -39,7 +47,7 @@ Status read_ans_table(Decoder& decoder, std::uint32_t table_bits, AnsEntry* tabl
     for (std::uint32_t state = 0; state < size; ++state) {
         Dealt& token = dealt[token_at[state]];
         const std::uint32_t next = token.next++;
-        const std::uint32_t bits = table_bits + 1 - static_cast<std::uint32_t>(std::bit_width(next | 1));
+        const std::uint32_t bits = table_bits - floor_logs[next];
         table[state] = {token.least_value, static_cast<std::uint16_t>((next << bits) - size),
                         static_cast<std::uint8_t>(bits), static_cast<std::uint8_t>(bits + token.raw_bits)};
     }
@@ -55,6 +63,16 @@ void copy_forward(const std::uint32_t* from, std::size_t count, std::uint32_t* t
 }
 
 } // namespace
+
+void Decoder::expect_scratch([[maybe_unused]] std::uint64_t bytes) {
+// A sanitizer sees the ends only of arrays that have blocks of their own.
+#ifndef DRFT_SANITIZED
+    std::span<Codes> block;
+    if (pool_.data() == nullptr && bytes <= budget_.left() / 2 &&
+        arena_.take_for_overwrite(block, bytes / sizeof(Codes)))
+        pool_ = std::as_writable_bytes(block);
+#endif
+}
 
 Result<std::int32_t> Decoder::exponent() {
     const auto value = static_cast<std::int32_t>(unzigzag(number(4)));

@@ -84,8 +84,21 @@ constexpr std::uint32_t frequency_order(std::uint32_t previous) {
 
 enum class FieldType : std::uint8_t { u8, u16, u32, scaled }; ///< The last is an f32: a whole number times 2^exponent.
 inline constexpr std::uint32_t most_fields = 64;
-/// A column is differenced 0 to 2 times. With this order it is instead the exclusive or with an earlier field.
+/// A column is differenced 0 to 2 times. With this order it follows earlier fields instead: it is the exclusive or with
+/// one, or if it names itself it is the difference from `last_component`.
 inline constexpr std::uint32_t twin_order = 3;
+
+/// What gives three components the length 2^`length_bits`, as a quaternion has. It takes the sign of `before`.
+inline std::uint32_t last_component(const std::uint32_t* three, std::uint32_t length_bits, std::uint32_t before) {
+    std::uint64_t left = std::uint64_t{1} << 2 * length_bits;
+    for (std::size_t i = 0; i < 3; ++i) {
+        const std::int64_t value = static_cast<std::int32_t>(three[i]);
+        const auto square = static_cast<std::uint64_t>(value * value);
+        left = square < left ? left - square : 0;
+    }
+    const auto size = static_cast<std::uint32_t>(square_root(static_cast<double>(left)) + 0.5);
+    return before >> 31 != 0 ? 0 - size : size;
+}
 
 constexpr std::uint32_t bytes_of(FieldType type) {
     return type == FieldType::u8 ? 1 : type == FieldType::u16 ? 2 : 4;

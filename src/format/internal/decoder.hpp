@@ -5,6 +5,8 @@
 #include "format/internal/compression.hpp"
 #include "format/internal/input.hpp"
 
+#include <utility>
+
 namespace drft::format_detail {
 
 /// Reads bits, each byte's lowest first, and lends scratch memory. Past the end it gives zeros, so a codec asks for the
@@ -31,6 +33,18 @@ public:
         Decoder& decoder_;
         Bytes bytes_;
         std::uint64_t position_;
+    };
+
+    /// Scratch memory that is taken while it lives may be lent again after it.
+    class Scope {
+    public:
+        explicit Scope(Decoder& decoder) : decoder_(decoder), pool_(decoder.pool_) {}
+        Scope(const Scope&) = delete;
+        ~Scope() { decoder_.pool_ = pool_; }
+
+    private:
+        Decoder& decoder_;
+        std::span<std::byte> pool_;
     };
 
     Status status() const {
@@ -70,12 +84,19 @@ public:
 
     /// For memory that is taken elsewhere.
     Status charge(std::uint64_t bytes) { return budget_.charge(bytes, 1, "decompressing it"); }
-    /// Room that is yet to be written, and stays as long as the decoder.
+    /// Sets aside one block for the scratch memory to come, if there is none yet. It is only for speed.
+    void expect_scratch(std::uint64_t bytes);
+    /// Room that is yet to be written, and stays as long as the decoder or the innermost `Scope`.
     template <class T>
     Result<std::span<T>> scratch(std::uint64_t count) {
+        static_assert(alignof(T) <= alignof(Codes));
         DRFT_TRY(budget_.charge(count, sizeof(T), "decompressing it"));
         std::span<T> room;
-        if (!arena_.take_for_overwrite(room, count)) return out_of_memory("decompressing a chunk");
+        if (const std::uint64_t size = (count * sizeof(T) + sizeof(Codes)) / sizeof(Codes) * sizeof(Codes);
+            size <= pool_.size())
+            room = {reinterpret_cast<T*>(std::exchange(pool_, pool_.subspan(size)).data()), count};
+        else if (!arena_.take_for_overwrite(room, count))
+            return out_of_memory("decompressing a chunk");
         return room;
     }
 
@@ -89,6 +110,7 @@ private:
     Bytes bytes_;
     std::uint64_t position_ = 0;
     Arena arena_;
+    std::span<std::byte> pool_; ///< What is left of the block.
     DecodeBudget budget_;
 };
 

@@ -20,6 +20,8 @@ constexpr std::uint64_t bytes_per_item = 128, bytes_per_resource = 2048, bytes_p
 
 /// What decompressing a chunk takes beside its payload. Plain bytes take the most, as numbers of 32 bits.
 constexpr std::uint64_t scratch_per_payload_byte = 4;
+/// The mesh that is built from compressed collision takes up to twice its payload.
+constexpr std::uint64_t tree_bytes_per_bare_byte = 2;
 
 double mebibytes(std::uint64_t bytes) {
     return static_cast<double>(bytes) / (1 << 20);
@@ -83,8 +85,7 @@ void Catalog::estimate(Item& item) const {
                 std::uint64_t{directory().mesh_bytes[entry.ordinal]} * (entry.code == "MSHC" ? 2 : 1);
         } else if (is_compressed &&
                    (entry.code == "xCOL" || entry.code == collision_prototype_code || entry.code == "xSHP")) {
-            // The tree that is built for bare triangles takes up to twice what they do.
-            item.resident_bytes += 3 * size;
+            item.resident_bytes += (item.kind == ItemKind::prototype ? 1 : 1 + tree_bytes_per_bare_byte) * size;
             return;
         } else if (entry.code == "NODE" || entry.code == "xANM") {
             // The animator keeps three matrices for each node, and a record for each track.
@@ -98,7 +99,14 @@ void Catalog::estimate(Item& item) const {
         }
         item.staging_bytes += size;
     });
-    for_each_prototype(item, [&](std::uint32_t) { item.resident_bytes += bytes_per_chunk; });
+    for_each_prototype(item, [&](std::uint32_t prototype) {
+        item.resident_bytes += bytes_per_chunk;
+        // Each region builds the tree of a compressed one for itself.
+        if (index_.table().is_compressed())
+            item.resident_bytes +=
+                tree_bytes_per_bare_byte *
+                index_.table().find(collision_prototype_code, prototype - first_prototype_)->payload_size;
+    });
     item.resident_bytes += decoded;
     item.staging_bytes += decoded + scratch;
 }

@@ -15,6 +15,9 @@ constexpr std::size_t most_failures = 256;
 /// what one update decodes.
 constexpr std::uint64_t window_bytes = 2 << 20, serial_window_bytes = 256 << 10;
 
+/// A whole compressed region may be shorter than the gap that is worth fetching in a plain file.
+constexpr std::uint64_t widest_compressed_gap = 2 << 10;
+
 /// Ground, then the view. Each is decoded as soon as it has come. Adding ground takes microseconds, and something may
 /// be waiting for it, so the frame's budget does not hold it back.
 constexpr LaneOptions paging_lanes[] = {{.in_order = false, .decode_window = SIZE_MAX, .timed = false},
@@ -51,6 +54,7 @@ Status PagingPolicy::open() {
     DRFT_TRY_ASSIGN(const bool has_index, index.advance());
     if (!has_index) return {};
     DRFT_TRY(catalog.build());
+    if (index.table().is_compressed()) fetcher.widest_gap = widest_compressed_gap;
     context_.manifest = index.table().manifest();
     if (catalog.draws()) DRFT_TRY(set.reserve(context_.manifest, /*all_meshes=*/false));
     const std::size_t count = catalog.items.size();

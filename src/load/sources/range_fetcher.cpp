@@ -8,8 +8,6 @@
 namespace drft::load_detail {
 namespace {
 
-/// Fetching a gap this long costs less than another request.
-constexpr std::uint64_t widest_gap = 32 << 10;
 /// A request grows to no more than this, so that cancelling a part of it wastes little.
 constexpr std::uint64_t longest_request = 2 << 20;
 

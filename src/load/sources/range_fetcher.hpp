@@ -47,6 +47,8 @@ public:
     void send();
     void poll() { source_.poll(*this); }
 
+    /// Fetching a gap this long costs less than another request.
+    std::uint64_t widest_gap = 32 << 10;
     std::uint64_t fetched_bytes = 0, sent_requests = 0;
 
 private:
