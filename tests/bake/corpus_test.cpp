@@ -71,6 +71,11 @@ TEST_P(Corpus, BakesAndExportsWithTheMeasuredTrianglesAndBounds) {
                           {.outline_cells = 8});
         expect_matches(baked, row);
         if (row.splats > 0) continue;
+        // Those that are larger are mostly images, which take time and are only copied.
+        if (baked.report.bytes < 300'000) {
+            SCOPED_TRACE("compressed");
+            expect_matches(Baked(model(row.path), {.collider = BakeCollider::mesh, .compress = true}), row);
+        }
         MemorySink glb;
         must(export_glb(baked.asset, glb));
         SCOPED_TRACE("after an export");

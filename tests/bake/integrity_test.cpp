@@ -57,8 +57,10 @@ void write_over(const std::string& path, const std::string& bytes) {
 const BakeOptions colliding = {.collider = BakeCollider::mesh};
 const BakeOptions in_regions = {.collider = BakeCollider::mesh, .region_size = 1};
 
+const BakeOptions for_the_wire = {.collider = BakeCollider::mesh, .region_size = 1, .compress = true};
+
 TEST(Damage, ValidationNoticesAFlippedBitAnywhere) {
-    for (const BakeOptions& options : {BakeOptions(), in_regions}) {
+    for (const BakeOptions& options : {BakeOptions(), in_regions, for_the_wire}) {
         std::string bytes = baked_hills(options);
         ASSERT_TRUE(passes_validation(bytes));
         for (std::size_t at = 0; at < bytes.size(); ++at) {
@@ -129,8 +131,10 @@ TEST(ChangingFile, OneThatIsRenamedOverStaysTheFileThatWasOpened) {
 TEST(ChangingFile, AStreamOrAPagerEndsWithAnError) {
     const ScratchFolder folder;
     const std::string path = folder / "level.drft";
-    for (const std::string& other : {std::string(), baked_hills(in_regions, 3, 5)}) {
-        write_file(path, baked_hills(in_regions));
+    for (const auto& [first, other] : {std::pair(baked_hills(in_regions), std::string()),
+                                       {baked_hills(in_regions), baked_hills(in_regions, 3, 5)},
+                                       {baked_hills(for_the_wire), baked_hills(for_the_wire, 3, 5)}}) {
+        write_file(path, first);
         FileSource stream(path.c_str()), ranges(path.c_str());
         must(stream.read(100));
         StreamedWorld world = must(StreamedWorld::create(ranges, {.paging = {.retry_seconds = 0}}));

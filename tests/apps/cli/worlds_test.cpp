@@ -166,6 +166,44 @@ TEST_F(ServedWorld, TheExampleServerEndsAlikeFromDiskAndOverASlowLink) {
     EXPECT_EQ(run(server.url(), "60"), positions);
 }
 
+TEST_F(ServedWorld, EveryCommandTakesACompressedFile) {
+    const std::string model = folder.write("land.glb", scenes::tiles_as_glb(scenes::Countryside(128).meshes)),
+                      plain = folder / "plain.drft", small = folder / "small.drft";
+    output_of({"bake", model, "-o", plain, "--regions", "32", "--navmesh"});
+    EXPECT_TRUE(contains(output_of({"bake", model, "-o", small, "--regions", "32", "--navmesh", "--compress",
+                                    "--report", folder / "report.json"}),
+                         "compressed to within 0.00049"));
+    EXPECT_TRUE(contains(read_file(folder / "report.json"), "precision"));
+    EXPECT_TRUE(contains(output_of({"info", small, "--json"}), "\"compressed\": true"));
+    output_of({"validate", small});
+    output_of({"pack", "-", "-o", folder / "again.drft"}, output_of({"dump", small}));
+    output_of({"validate", folder / "again.drft"});
+    const auto exported_triangles = [&](const std::string& baked) {
+        output_of({"export", baked, "-o", folder / "out.glb"});
+        MemorySink sink;
+        return must(bake(import_glb(read_file(folder / "out.glb")), sink)).triangles;
+    };
+    EXPECT_EQ(exported_triangles(small), exported_triangles(plain));
+
+    const std::string bytes = read_file(small);
+    scenes::FileServer server;
+    server.serve(bytes_of(bytes));
+    server.start();
+    const DVec3 from = scenes::Countryside::lane(128, 0), to = scenes::Countryside::lane(128, 1);
+    const auto walk = [&](const std::string& location) {
+        return output_of(
+            {"walk", location, "--from=" + text(from + DVec3{0, 1.2, 0}), "--velocity=5,1.7", "--ticks", "300"});
+    };
+    EXPECT_EQ(walk(server.url()), walk(small));
+    expect_alike(walk(small), walk(plain), 0.01);
+    const auto route = [&](const std::string& location) {
+        return output_of({"path", location, "--from=" + text(from), "--to=" + text(to)});
+    };
+    EXPECT_EQ(route(small), route(plain));
+    const std::string ray = text(to + DVec3{0, 5, 0}, ' ') + " 0 -9 0\n";
+    expect_alike(output_of({"cast", small}, ray), output_of({"cast", plain}, ray), 0.002);
+}
+
 TEST_F(ServedWorld, CommandsNameWhatIsWrong) {
     const auto refuses = [](std::vector<std::string> arguments, int status, const char* words) {
         const Finished run = run_drft(std::move(arguments));

@@ -65,9 +65,20 @@ TEST(BakeCollisionInstances, TheyAreTheTrianglesAndSeamsOfAMergedBakeHoweverItIs
     }
 }
 
+TEST(BakeCollisionInstances, ACompressedBakeDerivesTheSameSeams) {
+    const auto expected = flagged_edges(Stage(pavement(), cut_into(0, false)).collision);
+    for (const double region_size : {0.0, 3.0, 16.0}) {
+        BakeOptions options = cut_into(region_size);
+        options.compress = true;
+        EXPECT_TRUE(flagged_edges(Stage(pavement(), options).collision) == expected) << region_size;
+    }
+}
+
 TEST(BakeCollisionInstances, EverythingMovesOverThemAndNamesThem) {
-    for (const double region_size : {0.0, 16.0}) {
-        Stage stage(pavement(), cut_into(region_size));
+    for (const auto& [region_size, compress] : {std::pair(0.0, false), {16.0, false}, {16.0, true}}) {
+        BakeOptions options = cut_into(region_size);
+        options.compress = compress;
+        Stage stage(pavement(), options);
         PhysicsWorld& world = stage.world;
         const auto node_at = [&](std::uint32_t slot, std::uint32_t triangle) {
             return stage.scenery.collider(slot).surface()->instance_of(triangle).value().id;

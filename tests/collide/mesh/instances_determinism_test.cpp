@@ -201,6 +201,19 @@ TEST(InstanceDeterminism, SeamsHaveTheFlagsOfThePlainMesh) {
     }
     EXPECT_GT(mended, 100);
     EXPECT_EQ(piece.instance_count(), 20U);
+
+    std::vector<InstanceSeam> seams;
+    mesh.visit_seams([&](const InstanceSeam& seam) { seams.push_back(seam); });
+    const auto place_with = [&] {
+        return TriangleMesh::place(prototypes, instances, {.classify_seams = false, .seams = seams});
+    };
+    const TriangleMesh again = must(place_with());
+    for (std::uint32_t i = 0; i < mesh.triangle_count(); ++i) {
+        EXPECT_EQ(again.triangle(i).convex_edges, mesh.triangle(i).convex_edges) << i;
+        EXPECT_EQ(again.triangle(i).back_convex_edges, mesh.triangle(i).back_convex_edges) << i;
+    }
+    std::swap(seams[0], seams[1]);
+    EXPECT_TRUE(fails(place_with(), ErrorCode::invalid_argument, "seam 1"));
     EXPECT_TRUE(std::ranges::equal(mesh.bytes(), must(TriangleMesh::place(prototypes, instances)).bytes()));
 }
 

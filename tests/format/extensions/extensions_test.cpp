@@ -57,7 +57,7 @@ TEST(Fixtures, HoldThisVersionOfEveryExtensionChunk) {
     }
     for (const FourCc code : extension_codes)
         EXPECT_TRUE(frozen.contains(std::string(code.text()) + "1")) << code.text() << " has no fixture";
-    EXPECT_TRUE(frozen.contains("xCOL3") && frozen.contains("xMOR2"));
+    EXPECT_TRUE(frozen.contains("xCOL3") && frozen.contains("xCOL4") && frozen.contains("xMOR2"));
 }
 
 TEST(Fixtures, TheOriginCameraAndPlacementsReadAsTheyWereWritten) {
