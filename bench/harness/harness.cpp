@@ -60,7 +60,7 @@ void Report::add(const std::string& metric, const std::string& unit, const std::
     const double ours = figures.at(0).value;
     const auto peers = std::span(figures).subspan(1);
     const auto decimals = [](double value) { return value >= 1000 ? 0 : value >= 10 ? 1 : 3; };
-    std::printf("  %-20s %10.*f %-8s", metric.c_str(), decimals(ours), ours, unit.c_str());
+    std::printf("  %-24s %10.*f %-8s", metric.c_str(), decimals(ours), ours, unit.c_str());
     for (const Figure& peer : peers)
         std::printf(" | %s %.*f (%.3f x)", peer.name.c_str(), decimals(peer.value), peer.value, ours / peer.value);
     std::printf("\n");

@@ -1,4 +1,5 @@
 // Workload W: a world of 4 km a side is baked into regions, served over a slow link, and crossed at 50 m/s.
+// Its three parts can be named as arguments: `compressed`, `slow_link` and `plain`.
 
 #include "harness/children.hpp"
 #include "harness/harness.hpp"
@@ -54,14 +55,21 @@ double peak_mebibytes() {
     return static_cast<double>(usage.ru_maxrss) / 1024;
 }
 
-Cost bake(const scenes::ScratchFolder& folder, std::uint32_t metres) {
+/// Returns the path of the model.
+std::string make_world(const scenes::ScratchFolder& folder, std::uint32_t metres) {
+    const std::string name = std::to_string(metres) + ".glb";
     in_child("making the world", [&] {
         const Countryside world(metres);
         if (metres == side && world.distinct_triangles < 10'000'000) fail("the world has under 10M distinct triangles");
-        folder.write("world.glb", scenes::tiles_as_glb(world.meshes));
+        folder.write(name, scenes::tiles_as_glb(world.meshes));
     });
-    return run_command({DRFT_PROGRAM, "bake", folder / "world.glb", "-o", folder / "world.drft", "--regions", "128",
-                        "--threads", "2"});
+    return folder / name;
+}
+
+Cost bake(const std::string& model, const std::string& baked, bool compress) {
+    std::vector<std::string> command = {DRFT_PROGRAM, "bake", model, "-o", baked, "--regions", "128", "--threads", "2"};
+    if (compress) command.emplace_back("--compress");
+    return run_command(command);
 }
 
 /// In a process of its own, so that its memory is not counted. It ends with this one.
@@ -113,7 +121,12 @@ Crossing cross_in_real_time(StreamedWorld& world, TimedBackend& backend) {
     return crossing;
 }
 
-void measure_paging(const Report& report, const std::string& slow_url, const std::string& fast_url) {
+/// Without a `fast_url`, it is crossed only once.
+void measure_paging(const Report& report, const std::string& prefix, const std::string& slow_url,
+                    const std::string& fast_url) {
+    const auto add = [&](const std::string& metric, const char* unit, double value) {
+        report.add(prefix + metric, unit, {{"ours", value}});
+    };
     ThreadPool pool = must(ThreadPool::create(1));
     TimedBackend backend;
     const StreamedWorldOptions options = {.paging = {.memory_budget = budget, .backend = &backend, .tasks = &pool}};
@@ -122,16 +135,17 @@ void measure_paging(const Report& report, const std::string& slow_url, const std
         StreamedWorld world = must(StreamedWorld::create(source, options));
         Crossing crossing = cross_in_real_time(world, backend);
         std::ranges::sort(crossing.tick_ms);
-        report.add("worst_tick", "ms", {{"ours", crossing.tick_ms.back()}});
-        report.add("median_tick", "ms", {{"ours", crossing.tick_ms[crossing.tick_ms.size() / 2]}});
-        report.add("first_walkable", "MiB", {{"ours", crossing.first_walkable / mebibyte}});
-        report.add("first_step", "s", {{"ours", crossing.first_seconds}});
-        report.add("fetched", "MiB", {{"ours", crossing.fetched / mebibyte}});
-        report.add("waiting_ticks", "ticks", {{"ours", double(crossing.waiting_ticks)}});
-        report.add("falls", "ticks", {{"ours", double(crossing.falls)}});
-        report.add("seam_hops", "ticks", {{"ours", double(crossing.hops)}});
-        report.add("peak_rss", "MiB", {{"ours", peak_mebibytes()}});
+        add("worst_tick", "ms", crossing.tick_ms.back());
+        add("median_tick", "ms", crossing.tick_ms[crossing.tick_ms.size() / 2]);
+        add("first_walkable", "MiB", crossing.first_walkable / mebibyte);
+        add("first_step", "s", crossing.first_seconds);
+        add("fetched", "MiB", crossing.fetched / mebibyte);
+        add("waiting_ticks", "ticks", crossing.waiting_ticks);
+        add("falls", "ticks", crossing.falls);
+        add("seam_hops", "ticks", crossing.hops);
+        add("peak_rss", "MiB", peak_mebibytes());
     }
+    if (fast_url.empty()) return;
     // With no limit on the link, and each stop waiting for all that it wants.
     HttpSource source(fast_url.c_str());
     StreamedWorld world = must(StreamedWorld::create(source, options));
@@ -140,9 +154,29 @@ void measure_paging(const Report& report, const std::string& slow_url, const std
             const Focus focus = {Countryside::lane(side, (crossing % 2 == 1 ? stop : 64 - stop) / 64.0)};
             must(world.finish({&focus, 1}));
         }
-        if (crossing == 2 || crossing == 10)
-            report.add("peak_rss_after_" + std::to_string(crossing), "MiB", {{"ours", peak_mebibytes()}});
+        if (crossing == 2 || crossing == 10) add("peak_rss_after_" + std::to_string(crossing), "MiB", peak_mebibytes());
     }
+}
+
+void serve_and_cross(const Report& report, const std::string& prefix, const std::string& baked, double megabits,
+                     bool repeats) {
+    scenes::FileServer slow({.bytes_per_second = megabits * 1e6 / 8, .delay_seconds = 0.05}), fast;
+    const pid_t servers[] = {start_serving(slow, baked), start_serving(fast, baked)};
+    in_child("the crossings", [&] { measure_paging(report, prefix, slow.url(), repeats ? fast.url() : ""); });
+    for (const pid_t server : servers) {
+        if (server <= 0) continue;
+        kill(server, SIGKILL);
+        waitpid(server, nullptr, 0);
+    }
+}
+
+Cost measure_bake(const Report& report, const std::string& prefix, const std::string& model, const std::string& baked,
+                  bool compress) {
+    const Cost cost = bake(model, baked, compress);
+    report.add(prefix + "bake", "s", {{"ours", cost.milliseconds / 1000}});
+    report.add(prefix + "bake_cores", "cores", {{"ours", cost.cpu_milliseconds / cost.milliseconds}});
+    report.add(prefix + "bake_memory", "x input", {{"ours", cost.mebibytes * mebibyte / file_bytes(model)}});
+    return cost;
 }
 
 } // namespace
@@ -153,19 +187,17 @@ int main(int argument_count, char** arguments) {
     const Report report("W", argument_count, arguments);
     setenv("no_proxy", "*", 1);
     const drft::scenes::ScratchFolder folder;
-    const Cost quarter = bake(folder, side / 2), whole = bake(folder, side);
-    report.add("bake", "s", {{"ours", whole.milliseconds / 1000}});
-    report.add("bake_cores", "cores", {{"ours", whole.cpu_milliseconds / whole.milliseconds}});
-    report.add("bake_memory", "x input", {{"ours", whole.mebibytes * mebibyte / file_bytes(folder / "world.glb")}});
-    report.add("bake_growth", "x for 4x", {{"ours", whole.cpu_milliseconds / quarter.cpu_milliseconds}});
-    report.add("file", "MiB", {{"ours", file_bytes(folder / "world.drft") / mebibyte}});
-
-    drft::scenes::FileServer slow({.bytes_per_second = 100e6 / 8, .delay_seconds = 0.05}), fast;
-    const pid_t servers[] = {start_serving(slow, folder / "world.drft"), start_serving(fast, folder / "world.drft")};
-    in_child("the crossings", [&] { measure_paging(report, slow.url(), fast.url()); });
-    for (const pid_t server : servers) {
-        if (server <= 0) continue;
-        kill(server, SIGKILL);
-        waitpid(server, nullptr, 0);
+    const std::string model = make_world(folder, side), baked = folder / "world.drft";
+    if (report.wants("compressed") || report.wants("slow_link")) {
+        measure_bake(report, "compressed_", model, baked, true);
+        report.add("file", "MiB", {{"ours", file_bytes(baked) / mebibyte}});
+        if (report.wants("compressed")) serve_and_cross(report, "", baked, 100, true);
+        if (report.wants("slow_link")) serve_and_cross(report, "slow_link_", baked, 10, false);
     }
+    if (!report.wants("plain")) return 0;
+    const Cost quarter = bake(make_world(folder, side / 2), baked, false),
+               whole = measure_bake(report, "", model, baked, false);
+    report.add("bake_growth", "x for 4x", {{"ours", whole.cpu_milliseconds / quarter.cpu_milliseconds}});
+    report.add("plain_file", "MiB", {{"ours", file_bytes(baked) / mebibyte}});
+    serve_and_cross(report, "plain_", baked, 100, true);
 }
