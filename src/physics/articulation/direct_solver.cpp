@@ -1,7 +1,8 @@
 // The numeric phase of the direct solver, in double precision.
 //
 // Limits, motors and friction bound their impulses. They are handled by an active set: a row is either free, and solved
-// as an equality, or held at a bound. Rows change sides until none wants to (block principal pivoting).
+// as an equality, or held at a bound. Rows change sides until none wants to (block principal pivoting). Dozens of
+// rows of friction that stick and slip never settle so, and are relaxed one by one before each solve instead.
 //
 // A loop of joints has redundant rows, whose pivots vanish. Such a lock is left out, so two hinges that disagree do not
 // strain against each other. A pivot that is only small is raised to a floor, which makes that row alone compliant.
@@ -21,6 +22,8 @@ namespace {
 constexpr float correction = 0.5F;
 /// Rows may be set free for so many rounds; after as many again, all that are bounded stay as they are.
 constexpr int pivoting_rounds = 4;
+/// More rows of friction than this are pivoted only while they all stick, and nothing touches the links.
+constexpr std::ptrdiff_t most_pivoted_friction = 8;
 /// Of the floor: a lock with a smaller pivot is redundant.
 constexpr double redundant_pivot = 1e-2;
 /// In tolerances: the error from which the speed of a correction is checked.
@@ -87,6 +90,11 @@ public:
                                     : std::min(max_push_speed, max_push_rate * joint.size);
             for (std::size_t side = 0; side < 2; ++side) member.levers[side] = length(joint.frames.arms[side]);
         }
+        const auto slips = [](const Row& row) {
+            return row.kind == RowKind::friction && __builtin_fabs(row.impulse) > 0.99 * row.most;
+        };
+        system_.sweeps_friction = std::ranges::count(rows_, RowKind::friction, &Row::kind) > most_pivoted_friction &&
+                                  (has_contacts() || std::ranges::any_of(rows_, slips));
     }
 
     void warm_start() {
@@ -150,7 +158,8 @@ public:
         // The links still have the velocities that they have just moved by.
         for (const Member& member : members_)
             for (const Row& row : member.rows.of(rows_).subspan(member.joint->layout.first_law()))
-                member.joint->work += static_cast<float>(std::max(row.impulse * rate_of(member, row), 0.0));
+                if (row.kind != RowKind::friction)
+                    member.joint->work += static_cast<float>(std::max(row.impulse * rate_of(member, row), 0.0));
         linearize();
         solve(false);
         for (const Member& member : members_) {
@@ -273,6 +282,7 @@ private:
                     row.kind == RowKind::limit ? row.impulse != 0 : row.impulse > row.least && row.impulse < row.most;
             }
         }
+        if (system_.sweeps_friction) sweep_friction();
         for (int round = 0;; ++round) {
             if (round == 2 * pivoting_rounds)
                 for (Row& row : rows_) row.free = row.kind == RowKind::lock;
@@ -280,6 +290,26 @@ private:
             if (round == 2 * pivoting_rounds || (!clamped && (round >= pivoting_rounds || !free_rows()))) break;
         }
         store_velocities();
+    }
+
+    /// Projected Gauss-Seidel, by the mass of each row's own two bodies.
+    void sweep_friction() {
+        for (const Member& member : members_) {
+            for (Row& row : member.rows.of(rows_)) {
+                if (row.kind != RowKind::friction) continue;
+                row.free = false;
+                Link &a = links_[member.links[0]], &b = links_[member.links[1]];
+                const SpatialVector of_a = response_of(bodies_.dynamics[a.body], row.jacobians[0]),
+                                    of_b = response_of(bodies_.dynamics[b.body], row.jacobians[1]);
+                const double inverse_mass = dot(row.jacobians, of_a, of_b);
+                if (!(inverse_mass > 0)) continue;
+                const double impulse =
+                    std::clamp<double>(row.impulse - rate_of(member, row) / inverse_mass, row.least, row.most);
+                const double change = impulse - std::exchange(row.impulse, impulse);
+                a.velocity = a.velocity + of_a * change;
+                b.velocity = b.velocity + of_b * change;
+            }
+        }
     }
 
     void factor() {
@@ -322,7 +352,7 @@ private:
         bool any = false;
         for (const Member& member : members_) {
             for (Row& row : member.rows.of(rows_).subspan(member.joint->layout.lock_count())) {
-                if (row.free) continue;
+                if (row.free || (system_.sweeps_friction && row.kind == RowKind::friction)) continue;
                 const double rate = rate_of(member, row) + row.softness * row.impulse;
                 if (row.kind == RowKind::limit) {
                     const bool is_past = row.position <= row.range.lower || row.position >= row.range.upper;

@@ -33,6 +33,7 @@ private:
         IndexRange members, rows, links, couplings, batches, matrix;
         double least_pivots[2];
         bool is_tree, factored;
+        bool sweeps_friction = false;
     };
 
     bool list_links(System& system, std::span<JointConstraint* const> joints, SolverBodies bodies);

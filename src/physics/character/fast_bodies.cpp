@@ -15,9 +15,9 @@ constexpr double farthest_travel = 2.5;
 
 } // namespace
 
-DVec3 struck_by_fast_bodies(const CharacterData& character, const CapsuleMoves& moves, const PhysicsWorld& given,
+DVec3 struck_by_fast_bodies(const CharacterData& character, const CapsuleMoves& moves, const PhysicsWorld& physics,
                             DVec3 carried, double seconds) {
-    const World& world = WorldAccess::of(given);
+    const World& world = WorldAccess::of(physics);
     const CharacterOptions& options = character.options;
     const DVec3 position = character.position;
     const Quat rotation = moves.rotation();
@@ -38,8 +38,8 @@ DVec3 struck_by_fast_bodies(const CharacterData& character, const CapsuleMoves& 
             !overlaps(to_double(body.bounds), grown(reach, length(travel) - farthest_travel)))
             return;
         const std::optional<BodyHit> hit =
-            given.cast_shape(character.shape(), {position + travel, rotation}, -travel, options.filter,
-                             [&](BodyId any) { return any.index == slot && moves.is_in_the_way(any); });
+            physics.cast_shape(character.shape(), {position + travel, rotation}, -travel, options.filter,
+                               [&](BodyId any) { return any.index == slot && moves.is_in_the_way(any); });
         if (!hit || world.id_of(slot) == character.footing.body) return;
         const DVec3 normal = to_double(hit->normal);
         const DVec3 own = normal * (dot(normal, travel) * (1 - hit->fraction) + character_skin);
@@ -49,8 +49,8 @@ DVec3 struck_by_fast_bodies(const CharacterData& character, const CapsuleMoves& 
     });
     if (striker == no_index) return position;
     const std::optional<BodyHit> wall =
-        given.cast_shape(character.shape(), {position, rotation}, push, options.filter,
-                         [&](BodyId any) { return any.index != striker && moves.is_in_the_way(any); });
+        physics.cast_shape(character.shape(), {position, rotation}, push, options.filter,
+                           [&](BodyId any) { return any.index != striker && moves.is_in_the_way(any); });
     return position + push * (wall ? std::max(wall->fraction - character_skin / length(push), 0.0) : 1);
 }
 

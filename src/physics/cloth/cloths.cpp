@@ -86,28 +86,28 @@ Result<ClothId> PhysicsWorld::add_cloth(const ClothGrid& grid, const ClothOption
     return add_cloth(vertices, indices, options);
 }
 
-Status PhysicsWorld::remove_cloth(ClothId id) {
+Status PhysicsWorld::remove_cloth(ClothId cloth_id) {
     DRFT_TRY(check_idle(*world_));
-    DRFT_TRY_ASSIGN(const ClothState last, state(id));
-    wake_bodies(grown(last.bounds, 2.0 * world_->cloths[id.index].definition->fabric.thickness));
-    world_->cloths.remove(id.index);
+    DRFT_TRY_ASSIGN(const ClothState last, state(cloth_id));
+    wake_bodies(grown(last.bounds, 2.0 * world_->cloths[cloth_id.index].definition->fabric.thickness));
+    world_->cloths.remove(cloth_id.index);
     return {};
 }
 
-Status PhysicsWorld::set_wind(ClothId id, const Wind& wind) {
+Status PhysicsWorld::set_wind(ClothId cloth_id, const Wind& wind) {
     DRFT_TRY(check_idle(*world_));
-    DRFT_TRY(check_cloth(*world_, id));
+    DRFT_TRY(check_cloth(*world_, cloth_id));
     DRFT_TRY(check(wind));
-    ClothMotion& motion = world_->cloths.edit(id.index).state;
+    ClothMotion& motion = world_->cloths.edit(cloth_id.index).state;
     motion.wind = wind;
     if (wind.velocity != Vec3{}) motion.rest_time = 0;
     return {};
 }
 
-Status PhysicsWorld::pose_cloth(ClothId id, std::span<const Mat4> palette) {
+Status PhysicsWorld::pose_cloth(ClothId cloth_id, std::span<const Mat4> palette) {
     DRFT_TRY(check_idle(*world_));
-    DRFT_TRY(check_cloth(*world_, id));
-    const ClothDefinition& definition = *world_->cloths[id.index].definition;
+    DRFT_TRY(check_cloth(*world_, cloth_id));
+    const ClothDefinition& definition = *world_->cloths[cloth_id.index].definition;
     const auto posed = [&](const ClothPin& pin) {
         return transform_point(palette[pin.joint], definition.vertices[pin.vertex]);
     };
@@ -118,7 +118,7 @@ Status PhysicsWorld::pose_cloth(ClothId id, std::span<const Mat4> palette) {
                          record.pin.joint, palette.size());
         DRFT_TRY(check_vector(to_double(posed(record.pin)), "a posed pin", 1e6));
     }
-    Cloth& cloth = world_->cloths.edit(id.index);
+    Cloth& cloth = world_->cloths.edit(cloth_id.index);
     for (std::size_t i = 0; i < definition.pins.size(); ++i) {
         const PinRecord& record = definition.pins[i];
         if (record.pin.joint == ClothPin::no_joint) continue;
@@ -129,9 +129,9 @@ Status PhysicsWorld::pose_cloth(ClothId id, std::span<const Mat4> palette) {
     return {};
 }
 
-Result<ClothState> PhysicsWorld::state(ClothId id) const {
-    DRFT_TRY(check_cloth(*world_, id));
-    const Cloth& cloth = world_->cloths[id.index];
+Result<ClothState> PhysicsWorld::state(ClothId cloth_id) const {
+    DRFT_TRY(check_cloth(*world_, cloth_id));
+    const Cloth& cloth = world_->cloths[cloth_id.index];
     const ClothMotion& motion = cloth.state;
     return ClothState{count_of(cloth.definition->vertices),
                       motion.origin,
@@ -140,9 +140,9 @@ Result<ClothState> PhysicsWorld::state(ClothId id) const {
                       cloth.definition->indices};
 }
 
-Status PhysicsWorld::read_cloth(ClothId id, std::span<Vec3> positions, std::span<Vec3> normals) const {
-    DRFT_TRY(check_cloth(*world_, id));
-    const Cloth& cloth = world_->cloths[id.index];
+Status PhysicsWorld::read_cloth(ClothId cloth_id, std::span<Vec3> positions, std::span<Vec3> normals) const {
+    DRFT_TRY(check_cloth(*world_, cloth_id));
+    const Cloth& cloth = world_->cloths[cloth_id.index];
     const ClothDefinition& definition = *cloth.definition;
     const std::size_t count = definition.vertices.size();
     if (positions.size() != count || (!normals.empty() && normals.size() != count))

@@ -141,7 +141,7 @@ Status PhysicsWorld::list_impacts(float least_speed, Array<BodyContact>& impacts
     const World& world = *world_;
     impacts.clear();
     for (const std::uint32_t slot : world.awake) {
-        if (slot == no_index || !world.bodies[slot].is_movable()) continue;
+        if (!world.bodies[slot].is_movable()) continue;
         for (const Neighbor neighbor : world.neighbors_of(world.bodies[slot])) {
             if (world.adjacency.activity(neighbor.pair()) != PairActivity::live ||
                 (!neighbor.comes_later() && world.bodies[neighbor.body].is_movable()))

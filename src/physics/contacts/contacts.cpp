@@ -218,7 +218,6 @@ bool follow_pushes(World& world, Standings& standings) {
 void sort_awake(World& world) {
     if (std::exchange(world.awake_sorted, true)) return;
     Array<std::uint32_t>& awake = world.awake;
-    awake.truncate(static_cast<std::size_t>(std::remove(awake.begin(), awake.end(), no_index) - awake.begin()));
     const auto order = [&](std::uint32_t slot) -> const Order& { return world.bodies[slot].order; };
     if (!std::ranges::is_sorted(awake, {}, order)) std::ranges::sort(awake, {}, order);
     for (std::uint32_t rank = 0; rank < awake.size(); ++rank) world.bodies[awake[rank]].rank = rank;

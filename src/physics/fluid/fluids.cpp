@@ -155,9 +155,9 @@ Status PhysicsWorld::remove_fluid(FluidId id) {
     return {};
 }
 
-Result<double> PhysicsWorld::submerged_volume(BodyId id) const {
-    DRFT_TRY(check_body(*world_, id));
-    const Body& body = world_->bodies[id.index];
+Result<double> PhysicsWorld::submerged_volume(BodyId body_id) const {
+    DRFT_TRY(check_body(*world_, body_id));
+    const Body& body = world_->bodies[body_id.index];
     double volume = 0;
     for (const ChildShape& part : body.geometry.parts)
         volume += part.volume * immersion_of(*world_, body, part, up_of(*world_)).submersion.share;

@@ -59,8 +59,7 @@ bool is_live(std::uint32_t generation) {
 
 /// Notes what has changed along with the bodies that were noted in this epoch, or are awake or fresh.
 bool complete_logs(World& world) {
-    for (const std::uint32_t slot : world.awake)
-        if (slot != no_index) world.changed_bodies.note(slot);
+    for (const std::uint32_t slot : world.awake) world.changed_bodies.note(slot);
     for (const std::uint32_t slot : world.fresh) world.changed_bodies.note(slot);
     world.listed_bodies.clear();
     if (!world.changed_bodies.list_present(world.listed_bodies)) return false;
@@ -301,7 +300,6 @@ private:
         clear_events(world_);
         world_.awake.clear();
         world_.fresh.clear();
-        world_.awake_count = 0;
         const auto is_gone = [&](std::uint32_t slot) { return slot >= world_.bodies.size(); };
         Array<std::uint32_t>& moved = world_.move_buffer;
         moved.truncate(static_cast<std::size_t>(std::remove_if(moved.begin(), moved.end(), is_gone) - moved.begin()));

@@ -65,29 +65,30 @@ void steer(const VehicleDefinition& vehicle, Drivetrain& state, std::span<Wheel>
 
 } // namespace
 
-Demand drive(const VehicleDefinition& vehicle, Drivetrain& state, std::span<Wheel> wheels, float speed, float seconds) {
-    steer(vehicle, state, wheels, seconds);
+Demand drive(const VehicleDefinition& vehicle, Drivetrain& drivetrain, std::span<Wheel> wheels, float speed,
+             float seconds) {
+    steer(vehicle, drivetrain, wheels, seconds);
     const VehicleOptions& options = vehicle.options;
     float spin = 0, rolling_spin = 0;
     for (std::size_t i = 0; i < wheels.size(); ++i) {
         spin += vehicle.wheels[i].share * wheels[i].spin;
         rolling_spin += vehicle.wheels[i].share * speed / vehicle.wheel_options[i].radius;
     }
-    state.shifting = std::max(state.shifting - seconds, 0.0F);
-    if (const int gear = choose_gear(vehicle, state, speed, rolling_spin); gear != state.gear) {
-        if (gear > 0 && state.gear > 0) state.shifting = options.shift_seconds;
-        state.gear = gear;
+    drivetrain.shifting = std::max(drivetrain.shifting - seconds, 0.0F);
+    if (const int gear = choose_gear(vehicle, drivetrain, speed, rolling_spin); gear != drivetrain.gear) {
+        if (gear > 0 && drivetrain.gear > 0) drivetrain.shifting = options.shift_seconds;
+        drivetrain.gear = gear;
     }
 
-    const float ratio = ratio_of(options, state.gear), pedal = __builtin_fabsf(state.throttle);
-    const bool opposes = state.wanted_gear == Drivetrain::automatic && state.throttle * ratio < 0;
+    const float ratio = ratio_of(options, drivetrain.gear), pedal = __builtin_fabsf(drivetrain.throttle);
+    const bool opposes = drivetrain.wanted_gear == Drivetrain::automatic && drivetrain.throttle * ratio < 0;
     const float throttle = opposes ? 0 : pedal, geared_rpm = spin * ratio * rpm_per_spin;
     const float free_rpm = options.idle_rpm + throttle * (options.max_rpm - options.idle_rpm) * (ratio == 0 ? 1 : 0.2F);
-    state.rpm = std::min(std::max(geared_rpm, free_rpm), options.max_rpm);
-    Demand demand = {.brake = std::max(state.brake, opposes ? pedal : 0)};
-    if (ratio == 0 || state.shifting > 0) return demand;
+    drivetrain.rpm = std::min(std::max(geared_rpm, free_rpm), options.max_rpm);
+    Demand demand = {.brake = std::max(drivetrain.brake, opposes ? pedal : 0)};
+    if (ratio == 0 || drivetrain.shifting > 0) return demand;
     const float size = __builtin_fabsf(ratio);
-    demand.torque = throttle * torque_at(options, state.rpm) * ratio;
+    demand.torque = throttle * torque_at(options, drivetrain.rpm) * ratio;
     demand.drag = (1 - throttle) * options.engine_braking * std::max(geared_rpm, 0.0F) / options.max_rpm * size;
     demand.top_spin = options.max_rpm / (rpm_per_spin * size);
     return demand;

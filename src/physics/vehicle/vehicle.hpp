@@ -58,7 +58,7 @@ using Vehicle = Component<VehicleDefinition, Drivetrain, Wheel>;
 /// It checks what it is given.
 Result<VehicleDefinition> define_vehicle(BodyId chassis, std::span<const WheelOptions> wheels,
                                          const VehicleOptions& options, Allocator* allocator);
-Status check(const Drivetrain& drivetrain, const VehicleDefinition& definition);
+Status check(const Drivetrain& drivetrain, const VehicleDefinition& vehicle);
 
 // drivetrain.cpp
 /// What the driver, engine and gearbox ask of the wheels in one step.

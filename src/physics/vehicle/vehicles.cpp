@@ -123,17 +123,18 @@ Result<VehicleDefinition> define_vehicle(BodyId chassis, std::span<const WheelOp
     return vehicle;
 }
 
-Status check(const Drivetrain& d, const VehicleDefinition& vehicle) {
+Status check(const Drivetrain& drivetrain, const VehicleDefinition& vehicle) {
     const double top = vehicle.gear_count;
-    return check_ranges({{"the throttle", d.throttle, -1, 1},
-                         {"the steering", d.wanted_steering, -1, 1},
-                         {"the steering", d.steering, -1, 1},
-                         {"the brake", d.brake, 0, 1},
-                         {"the handbrake", d.handbrake, 0, 1},
-                         {"the gear", d.wanted_gear != Drivetrain::automatic ? d.wanted_gear : 0.0, -1, top},
-                         {"the gear", static_cast<double>(d.gear), -1, top},
-                         {"the time of a shift", d.shifting},
-                         {"the engine's speed", d.rpm}});
+    return check_ranges(
+        {{"the throttle", drivetrain.throttle, -1, 1},
+         {"the steering", drivetrain.wanted_steering, -1, 1},
+         {"the steering", drivetrain.steering, -1, 1},
+         {"the brake", drivetrain.brake, 0, 1},
+         {"the handbrake", drivetrain.handbrake, 0, 1},
+         {"the gear", drivetrain.wanted_gear != Drivetrain::automatic ? drivetrain.wanted_gear : 0.0, -1, top},
+         {"the gear", static_cast<double>(drivetrain.gear), -1, top},
+         {"the time of a shift", drivetrain.shifting},
+         {"the engine's speed", drivetrain.rpm}});
 }
 
 Pose pose_of_wheel(const Body& chassis, const Vehicle& vehicle, std::size_t wheel) {
@@ -261,18 +262,18 @@ Result<VehicleId> PhysicsWorld::add_car(const CarOptions& car) {
     return vehicle;
 }
 
-Status PhysicsWorld::remove_vehicle(VehicleId id) {
+Status PhysicsWorld::remove_vehicle(VehicleId vehicle_id) {
     DRFT_TRY(check_idle(*world_));
-    DRFT_TRY(check_vehicle(*world_, id));
-    wake_island(*world_, world_->vehicles[id.index].definition->chassis.index);
-    world_->vehicles.remove(id.index);
+    DRFT_TRY(check_vehicle(*world_, vehicle_id));
+    wake_island(*world_, world_->vehicles[vehicle_id.index].definition->chassis.index);
+    world_->vehicles.remove(vehicle_id.index);
     return {};
 }
 
-Status PhysicsWorld::drive(VehicleId id, const VehicleInput& input) {
+Status PhysicsWorld::drive(VehicleId vehicle_id, const VehicleInput& input) {
     DRFT_TRY(check_idle(*world_));
-    DRFT_TRY(check_vehicle(*world_, id));
-    const Vehicle& vehicle = world_->vehicles[id.index];
+    DRFT_TRY(check_vehicle(*world_, vehicle_id));
+    const Vehicle& vehicle = world_->vehicles[vehicle_id.index];
     Drivetrain state = vehicle.state;
     state.throttle = input.throttle;
     state.wanted_steering = input.steering;
@@ -284,20 +285,20 @@ Status PhysicsWorld::drive(VehicleId id, const VehicleInput& input) {
     DRFT_TRY(check(state, *vehicle.definition));
     if (state.brake < vehicle.state.brake || state.handbrake < vehicle.state.handbrake)
         wake_island(*world_, vehicle.definition->chassis.index);
-    world_->vehicles.edit(id.index).state = state;
+    world_->vehicles.edit(vehicle_id.index).state = state;
     return {};
 }
 
-Result<VehicleState> PhysicsWorld::state(VehicleId id) const {
-    DRFT_TRY(check_vehicle(*world_, id));
-    const Vehicle& vehicle = world_->vehicles[id.index];
+Result<VehicleState> PhysicsWorld::state(VehicleId vehicle_id) const {
+    DRFT_TRY(check_vehicle(*world_, vehicle_id));
+    const Vehicle& vehicle = world_->vehicles[vehicle_id.index];
     return VehicleState{vehicle.definition->chassis, speed_of(*world_, *vehicle.definition, vehicle.elements),
                         vehicle.state.rpm, vehicle.state.gear};
 }
 
-Status PhysicsWorld::list_wheels(VehicleId id, Array<WheelState>& wheels) const {
-    DRFT_TRY(check_vehicle(*world_, id));
-    const Vehicle& vehicle = world_->vehicles[id.index];
+Status PhysicsWorld::list_wheels(VehicleId vehicle_id, Array<WheelState>& wheels) const {
+    DRFT_TRY(check_vehicle(*world_, vehicle_id));
+    const Vehicle& vehicle = world_->vehicles[vehicle_id.index];
     if (!wheels.resize(vehicle.elements.size())) return out_of_memory("a list of wheels");
     const Body& chassis = world_->bodies[vehicle.definition->chassis.index];
     for (std::size_t i = 0; i < wheels.size(); ++i) {

@@ -473,7 +473,7 @@ PhysicsOptions PhysicsWorld::options() const {
 PhysicsCounts PhysicsWorld::counts() const {
     const World& world = *world_;
     return {world.bodies.count() - 1,
-            world.awake_count,
+            static_cast<std::uint32_t>(world.awake.size()),
             world.joints.count(),
             static_cast<std::uint32_t>(world.solver.contacts().size()),
             world.tasks().thread_count(),

@@ -59,14 +59,16 @@ void wake_body(World& world, std::uint32_t slot) {
     if (body.is_awake() || !body.enabled) return;
     body.rank = static_cast<std::uint32_t>(world.awake.size());
     world.awake.push_back_reserved(slot);
-    ++world.awake_count;
     world.awake_sorted = false;
 }
 
 void unlist_awake(World& world, Body& body) {
     if (!body.is_awake()) return;
-    world.awake[std::exchange(body.rank, no_index)] = no_index;
-    --world.awake_count;
+    // It leaves no gap, so the list never outgrows the room that it has for each body once.
+    const std::uint32_t last = world.awake.back();
+    world.awake[world.bodies[last].rank = body.rank] = last;
+    world.awake.pop_back();
+    body.rank = no_index;
     world.awake_sorted = false;
 }
 
@@ -184,7 +186,7 @@ void send_to_sleep(World& world) {
             body.linear_velocity = body.angular_velocity = {};
         }
     }
-    world.awake.truncate(world.awake_count = kept);
+    world.awake.truncate(kept);
 }
 
 } // namespace physics_detail

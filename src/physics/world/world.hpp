@@ -168,14 +168,14 @@ struct World : WorldComponents {
     ContactPool contacts;
     BodyTree fixed_tree, moving_tree;
 
-    /// By rank. Between steps they are in no order, and `no_index` marks a removal. This and the next two always have
-    /// room for every body, so that waking and moving cannot fail.
+    /// By rank. Between steps they are in no order. This and the next two always have room for every body, so that
+    /// waking and moving cannot fail.
     Array<std::uint32_t> awake;
     /// The bodies with those flags, among others that had them.
     Array<std::uint32_t> fresh, move_buffer;
     /// Those whose `thinning` is over 1, likewise.
     Array<std::uint32_t> crowd;
-    std::uint32_t awake_count = 0, waiting_count = 0, sensor_count = 0;
+    std::uint32_t waiting_count = 0, sensor_count = 0;
 
     /// Exits that removals have caused since the last step; and that step's enters and exits, in order.
     Array<RankedEvent> pending_events, ranked_changes;
@@ -214,7 +214,7 @@ struct World : WorldComponents {
         /// By slot; all `none` outside the narrow phase. A sleeper is inspected when something fresh is near it.
         Array<Standing> standings;
     } plan;
-    /// Whether `awake` is in order and has no gaps.
+    /// Whether `awake` is in order.
     bool awake_sorted = true;
     std::uint64_t attempts = 0;
     /// Set while a step may call the caller's functions.

@@ -246,6 +246,7 @@ TEST(Continuous, AFastWallSweepsUpARowOfCratesAwakeOrAsleep) {
                                                                    .gravity_scale = 0});
             must(stage.world.ignore_pair(wall, floor));
             std::vector<BodyId> crates;
+            crates.reserve(12);
             for (int i = 0; i < 12; ++i)
                 crates.push_back(
                     stage.add(box_shape(0.2F, 0.2F, 0.2F), {.pose = {{0.45 * i - 20, 0.2, 0}}, .asleep = asleep}));

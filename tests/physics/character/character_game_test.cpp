@@ -6,6 +6,8 @@
 #include "scenes/terrain.hpp"
 #include "support/near.hpp"
 
+#include <algorithm>
+
 namespace drft::test {
 namespace {
 

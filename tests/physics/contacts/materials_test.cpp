@@ -1,6 +1,8 @@
 #include "physics/stage.hpp"
 #include "support/near.hpp"
 
+#include <algorithm>
+
 namespace drft::test {
 namespace {
 

@@ -132,6 +132,21 @@ TEST(BodyChanges, ADoorSwingsAboutItsOriginAndNoTimeIsTooShortForIt) {
     }
 }
 
+TEST(BodyChanges, AnyNumberOfThemBetweenTwoStepsComeToTheLast) {
+    Stage stage, once;
+    const BodyId cubes[] = {stage.add_cube({0, 5, 0}), stage.add_cube({3, 5, 0})};
+    for (const double x : {0, 3}) once.add_cube({x, 5, 0});
+    for (int i = 0; i < 1000; ++i) {
+        must(stage.world.set_kind(cubes[i % 2], BodyKind::kinematic));
+        must(stage.world.set_kind(cubes[i % 2], BodyKind::dynamic));
+        must(stage.world.set_enabled(cubes[0], i % 2 != 0));
+    }
+    EXPECT_EQ(stage.world.counts().awake_bodies, 2U);
+    stage.run(5);
+    once.run(5);
+    EXPECT_EQ(stage.world.fingerprint(), once.world.fingerprint());
+}
+
 TEST(BodyChanges, BadOnesAreNamedAndChangeNothing) {
     Stage stage;
     const BodyId cube = stage.add_cube({});
