@@ -159,7 +159,7 @@ bool Animator::evaluate() {
     // Joints are posed a second time, as nodes, only for the sake of meshes that hang from them.
     node_animation_.sample(clip_ ? node_clip(*clip_) : nullptr, nodes_move_meshes_ ? joint_motion(clip) : JointMotion(),
                            seconds);
-    if (!fixed_worlds_.empty() && fixed_worlds_.size() == node_animation_.node_count()) pose_by_matrices();
+    if (!fixed_worlds_.empty()) pose_by_matrices();
     return true;
 }
 
@@ -171,14 +171,31 @@ void Animator::layer(std::uint32_t clip, float seconds) {
     node_animation_.layer(node_clip(clip), joint_motion(clips_[clip]), seconds);
 }
 
+bool Animator::joints_are_nodes() const {
+    if (skins_.empty()) return true;
+    if (rig_.size() != skins_[0].joints.size()) return false;
+    for (std::size_t joint = 0; joint < rig_.size(); ++joint)
+        if (static_cast<std::size_t>(rig_[joint].node) >= nodes_.size() &&
+            static_cast<std::size_t>(skins_[0].joints[joint].parent) >= joint)
+            return false;
+    return true;
+}
+
+void Animator::visit_tracks(std::uint32_t clip, FunctionRef<void(const format_detail::NodeTrack&)> visit) const {
+    anim_detail::visit_tracks(node_clip(clip), joints_are_nodes() ? joint_motion(clips_[clip]) : JointMotion(), visit);
+}
+
 void Animator::pose_by_matrices() {
+    const bool has_added_nodes = !joints_are_nodes() && fixed_worlds_.size() == nodes_.size() + palettes_[0].size();
+    if (!has_added_nodes && fixed_worlds_.size() != nodes_.size()) return;
     node_animation_.set_worlds(fixed_worlds_);
-    if (skins_.empty() || rig_.size() != palettes_[0].size()) return;
+    if (skins_.empty() || (!has_added_nodes && !joints_are_nodes())) return;
     const std::span<Mat4> palette = palettes_[0];
     for (std::size_t joint = 0; joint < palette.size(); ++joint) {
-        const auto node = static_cast<std::size_t>(rig_[joint].node),
-                   parent = static_cast<std::size_t>(skins_[0].joints[joint].parent);
-        palette[joint] = node < fixed_worlds_.size() ? fixed_worlds_[node] : parent < joint ? palette[parent] : Mat4();
+        const auto node = has_added_nodes ? nodes_.size() + joint : static_cast<std::size_t>(rig_[joint].node);
+        palette[joint] = node < fixed_worlds_.size()
+                             ? fixed_worlds_[node]
+                             : palette[static_cast<std::size_t>(skins_[0].joints[joint].parent)];
     }
     for (std::size_t joint = 0; joint < palette.size(); ++joint)
         palette[joint] = palette[joint] * skins_[0].inverse_bind[joint];
@@ -208,8 +225,28 @@ Status Animator::fix_morph_weights(std::span<const float> weights) {
     return {};
 }
 
+Status Animator::fix_node_weights(const LocalPose* pose) {
+    if (pose != nullptr) {
+        if (!std::ranges::all_of(pose->weights, [](float weight) { return std::isfinite(weight); }))
+            return Error(ErrorCode::invalid_argument, "a morph weight is not finite");
+        if (!std::ranges::is_sorted(pose->weight_starts) ||
+            (!pose->weight_starts.empty() && pose->weight_starts.back() != pose->weights.size()))
+            return Error(ErrorCode::invalid_argument, "the pose is not one that a rig made");
+        if (!node_weights_.reserve(pose->weights.size()) || !node_weight_starts_.reserve(pose->weight_starts.size()))
+            return out_of_memory("morph weights");
+    }
+    node_weights_.clear();
+    node_weight_starts_.clear();
+    if (pose != nullptr)
+        static_cast<void>(node_weights_.append(pose->weights) && node_weight_starts_.append(pose->weight_starts));
+    return {};
+}
+
 std::span<const float> Animator::morph_weights(std::uint32_t mesh) const {
-    return fixed_weights_.empty() ? node_animation_.weights(binding(mesh).weight_node) : fixed_weights_;
+    if (!fixed_weights_.empty()) return fixed_weights_;
+    const std::size_t node = binding(mesh).weight_node;
+    if (node_weight_starts_.empty() || node >= node_weight_starts_.size() - 1) return node_animation_.weights(node);
+    return std::span(node_weights_).first(node_weight_starts_[node + 1]).subspan(node_weight_starts_[node]);
 }
 
 std::span<const Mat4> Animator::palette(std::size_t joint_count) const {

@@ -11,7 +11,7 @@ namespace drft {
 namespace {
 
 /// A joint's pose in its parent. While tracks are applied it is kept in the memory of the joint's matrix.
-struct LocalPose {
+struct JointPose {
     Vec3 translation;
     Quat rotation;
     Vec3 scale;
@@ -31,7 +31,7 @@ Quat rotation_of(Vec3 x, Vec3 y, Vec3 z) {
     return normalize(candidates[std::ranges::max_element(sizes) - sizes]);
 }
 
-void fill_untracked(LocalPose& pose, const Mat4& bind) {
+void fill_untracked(JointPose& pose, const Mat4& bind) {
     const Vec3 x = bind.column(0), y = bind.column(1), z = bind.column(2);
     const Vec3 scale = {determinant(bind) < 0 ? -length(x) : length(x), length(y), length(z)};
     if ((pose.tracked & 1) == 0) pose.translation = bind.column(3);
@@ -39,7 +39,7 @@ void fill_untracked(LocalPose& pose, const Mat4& bind) {
     if ((pose.tracked & 4) == 0) pose.scale = scale;
 }
 
-void apply(const Track& track, float seconds, LocalPose& pose) {
+void apply(const Track& track, float seconds, JointPose& pose) {
     const std::size_t width = track.property == TrackProperty::rotation ? 4 : 3;
     const std::size_t keys = std::min(track.times.size(), track.values.size() / width);
     if (keys == 0) return;
@@ -59,17 +59,17 @@ void apply(const Track& track, float seconds, LocalPose& pose) {
 
 void sample_clip(const Skin& skin, const Clip& clip, float seconds, std::span<Mat4> matrices) {
     DRFT_ASSERT(matrices.size() == skin.joints.size() && matrices.size() == skin.inverse_bind.size());
-    std::ranges::fill(matrices, std::bit_cast<Mat4>(LocalPose{}));
+    std::ranges::fill(matrices, std::bit_cast<Mat4>(JointPose{}));
     for (const Track& track : clip.tracks) {
         if (track.joint >= matrices.size()) continue;
-        auto pose = std::bit_cast<LocalPose>(matrices[track.joint]);
+        auto pose = std::bit_cast<JointPose>(matrices[track.joint]);
         apply(track, seconds, pose);
         matrices[track.joint] = std::bit_cast<Mat4>(pose);
     }
     for (std::size_t joint = 0; joint < matrices.size(); ++joint) {
         const auto parent = static_cast<std::size_t>(skin.joints[joint].parent);
         const bool is_root = parent >= joint;
-        auto pose = std::bit_cast<LocalPose>(matrices[joint]);
+        auto pose = std::bit_cast<JointPose>(matrices[joint]);
         Mat4 local;
         if (pose.tracked != all_tracked) {
             local = inverse(skin.inverse_bind[joint]);

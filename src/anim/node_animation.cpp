@@ -1,6 +1,5 @@
 // Forward kinematics. A file stores its vertices in world space, so a node that moves from W to W' moves them by
-// delta = W' * inverse(W). Cubic keys are a Hermite spline, as in glTF: with t from 0 to 1 over a gap of d seconds,
-// v = (1 - h) v0 + h v1 + d t (1 - t) ((1 - t) out0 - t in1), where h = t^2 (3 - 2 t).
+// delta = W' * inverse(W).
 
 #include "anim/node_animation.hpp"
 
@@ -12,17 +11,17 @@
 
 namespace drft::anim_detail {
 
-using format_detail::Interpolation;
 using format_detail::NodeProperty;
 using format_detail::NodeTrack;
 
-namespace {
-
-Mat4 local_matrix(const Node& node) {
-    return compose(node.translation, normalize(node.rotation), node.scale);
+void visit_tracks(const ClipRecord* clip, const JointMotion& motion, FunctionRef<void(const NodeTrack&)> visit) {
+    // A root joint's tracks have its ancestors folded in. Its node's own are in xANM.
+    for (const Track& track : motion.tracks)
+        if (track.joint < std::min(motion.joints.size(), motion.rig.size()) && motion.joints[track.joint].parent >= 0)
+            visit(as_node_track(track, static_cast<std::uint32_t>(motion.rig[track.joint].node)));
+    if (clip != nullptr)
+        for (const NodeTrack& track : clip->tracks) visit(track);
 }
-
-} // namespace
 
 Status NodeAnimation::bind(std::span<const Node> nodes, std::span<const ClipRecord> clips,
                            std::span<const RigRecord::Joint> rig, std::span<const PhysicsRecord::Body> bodies) {
@@ -48,9 +47,9 @@ Status NodeAnimation::bind(std::span<const Node> nodes, std::span<const ClipReco
     for (std::size_t i = 0; i < nodes.size(); ++i) {
         NodeState& node = nodes_[i];
         node.stored = &nodes[i];
-        Node as_stored = nodes[i];
+        Transform as_stored = transform_of(nodes[i]);
         as_stored.scale = format_detail::stored_scale(as_stored.scale, node.peak_scale);
-        node.stored_world = local_matrix(as_stored);
+        node.stored_world = matrix_of(as_stored);
         // A parent that does not come earlier could lead round a cycle, so its child counts as a root.
         if (const auto parent = static_cast<std::size_t>(nodes[i].parent); parent < i) {
             node.stored_world = nodes_[parent].stored_world * node.stored_world;
@@ -63,38 +62,18 @@ Status NodeAnimation::bind(std::span<const Node> nodes, std::span<const ClipReco
 
 void NodeAnimation::apply(const NodeTrack& track, float seconds) {
     const std::size_t width = track.width();
-    if (width == 0) return;
-    const KeyPair keys = find_keys(track.times, seconds);
-    const auto stored = [&](std::size_t index, std::size_t component) {
-        return track.values[index * width + component];
-    };
-    const auto value = [&, a = keys.before, b = keys.after, t = keys.fraction](std::size_t c) {
-        if (track.interpolation == Interpolation::step) return stored(a, c);
-        if (track.interpolation == Interpolation::linear) return stored(a, c) + (stored(b, c) - stored(a, c)) * t;
-        const float rest = 1 - t, h = t * t * (3 - 2 * t);
-        return (1 - h) * stored(3 * a + 1, c) + h * stored(3 * b + 1, c) +
-               keys.seconds * t * rest * (rest * stored(3 * a + 2, c) - t * stored(3 * b, c));
-    };
-    const auto rotation = [&](std::size_t key) {
-        return normalize(Quat{stored(key, 0), stored(key, 1), stored(key, 2), stored(key, 3)});
-    };
-
+    if (width == 0 || track.node >= nodes_.size()) return;
     NodeState& node = nodes_[track.node];
-    node.is_keyed |= track.property != NodeProperty::morph_weights;
     if (track.property == NodeProperty::morph_weights) {
         // There is room for any one clip's.
         if (weights_.size() + width > weights_.capacity()) return;
         node.first_weight = weights_.size();
         node.weight_count = width;
-        for (std::size_t c = 0; c < width; ++c) weights_.push_back_reserved(std::isfinite(value(c)) ? value(c) : 0);
-    } else if (track.property != NodeProperty::rotation) {
-        (track.property == NodeProperty::scale ? node.posed.scale : node.posed.translation) =
-            Vec3{value(0), value(1), value(2)};
-    } else if (track.interpolation == Interpolation::linear) {
-        node.posed.rotation = slerp(rotation(keys.before), rotation(keys.after), keys.fraction);
+        static_cast<void>(weights_.resize(weights_.size() + width));
     } else {
-        node.posed.rotation = {value(0), value(1), value(2), value(3)};
+        node.is_keyed = true;
     }
+    sample_track(track, seconds, node.posed, std::span(weights_).last(node.weight_count));
 }
 
 void NodeAnimation::sample(const ClipRecord* clip, const JointMotion& motion, float seconds) {
@@ -106,33 +85,21 @@ void NodeAnimation::sample(const ClipRecord* clip, const JointMotion& motion, fl
 void NodeAnimation::reset() {
     weights_.clear();
     for (NodeState& node : nodes_) {
-        node.posed = *node.stored;
+        node.posed = transform_of(*node.stored);
         node.weight_count = 0;
         node.is_keyed = false;
     }
 }
 
 void NodeAnimation::layer(const ClipRecord* clip, const JointMotion& motion, float seconds) {
-    // A root joint's tracks have its ancestors folded in. Its node's own are in xANM.
-    for (const Track& track : motion.tracks) {
-        if (track.joint >= std::min(motion.joints.size(), motion.rig.size()) || motion.joints[track.joint].parent < 0)
-            continue;
-        const auto node = static_cast<std::uint32_t>(motion.rig[track.joint].node);
-        const NodeProperty property = track.property == TrackProperty::rotation ? NodeProperty::rotation
-                                      : track.property == TrackProperty::scale  ? NodeProperty::scale
-                                                                                : NodeProperty::translation;
-        if (node < nodes_.size()) apply({node, property, Interpolation::linear, track.times, track.values}, seconds);
-    }
-    if (clip != nullptr)
-        for (const NodeTrack& track : clip->tracks)
-            if (track.node < nodes_.size()) apply(track, seconds);
+    visit_tracks(clip, motion, [&](const NodeTrack& track) { apply(track, seconds); });
 }
 
 void NodeAnimation::propagate() {
     for (std::size_t i = 0; i < nodes_.size(); ++i) {
         NodeState& node = nodes_[i];
         if (!node.moves) continue;
-        const auto parent = static_cast<std::size_t>(node.posed.parent);
+        const auto parent = static_cast<std::size_t>(node.stored->parent);
         set_world(node, parent < i ? nodes_[parent].world * local(i) : local(i));
         node.is_keyed |= parent < i && nodes_[parent].is_keyed;
     }
@@ -151,7 +118,7 @@ void NodeAnimation::set_world(NodeState& node, const Mat4& world) {
 }
 
 Mat4 NodeAnimation::local(std::size_t node) const {
-    return local_matrix(nodes_[node].posed);
+    return matrix_of(nodes_[node].posed);
 }
 
 std::span<const float> NodeAnimation::weights(std::size_t node) const {

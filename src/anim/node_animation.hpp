@@ -1,6 +1,7 @@
 #pragma once
 
-#include <drft/base/array.hpp>
+#include <drft/anim/pose.hpp>
+#include <drft/base/function_ref.hpp>
 
 #include "format/internal/physics_records.hpp"
 
@@ -16,6 +17,10 @@ struct JointMotion {
     std::span<const SkinJoint> joints = {};
     std::span<const RigRecord::Joint> rig = {};
 };
+
+/// Those of a clip, which may be null, and of the joints that play with it. They are unchecked.
+void visit_tracks(const ClipRecord* clip, const JointMotion& motion,
+                  FunctionRef<void(const format_detail::NodeTrack&)> visit);
 
 /// Poses a node hierarchy, and its nodes' morph weights, by the clips of xANM and those of its joints.
 class NodeAnimation {
@@ -52,7 +57,7 @@ private:
         bool moves = false, is_keyed = false;
         Vec3 peak_scale = {}; ///< Over all the clips.
         Mat4 stored_world = {}, world = {}, delta = {};
-        Node posed = {};
+        Transform posed = {};
         std::size_t first_weight = 0, weight_count = 0;
     };
 

@@ -14,6 +14,8 @@
 
 namespace drft {
 
+struct LocalPose;
+
 class Tasks;
 
 class Clock {
@@ -158,9 +160,11 @@ public:
 
     /// Poses skins, nodes and morph weights by one of `clips()`, looping; `std::nullopt` is the resting pose.
     void pose(std::optional<std::uint32_t> clip, float seconds = 0);
-    /// One matrix in the file's space for each of `nodes()`, as `FileBodies::pose_nodes` gives them. They take the
-    /// place of the clip's for the joints and nodes that clips or bodies move. None hands those back to the clip.
+    /// One matrix in the file's space for each of `nodes()`, as a `Rig`, a `Ragdoll` or `FileBodies` gives them.
+    /// They take the place of the clip's for the joints and nodes that clips or bodies move. None hands those back.
     Status pose_nodes(std::span<const Mat4> matrices);
+    /// Copies each node's morph weights from a pose, in place of the clip's. Null hands them back.
+    Status pose_morphs(const LocalPose* pose);
     /// For every morphed part, in place of the clip's weights. None hands them back to the clip.
     Status set_morph_weights(std::span<const float> weights);
 

@@ -4,6 +4,7 @@
 
 #include "anim/node_animation.hpp"
 
+#include <algorithm>
 #include <optional>
 
 namespace drft::anim_detail {
@@ -18,6 +19,12 @@ struct MeshBinding {
     bool moves() const { return moving_node != no_node; }
 };
 
+template <class Item>
+std::optional<std::uint32_t> place_by_name(std::span<const Item> items, std::string_view name) {
+    const auto found = std::ranges::find(items, name, &Item::name);
+    return found != items.end() ? std::optional(static_cast<std::uint32_t>(found - items.begin())) : std::nullopt;
+}
+
 /// Refuses any that is not finite, and then changes nothing.
 Status copy_node_matrices(std::span<const Mat4> matrices, Array<Mat4>& to);
 
@@ -27,7 +34,8 @@ class Animator {
 public:
     explicit Animator(Allocator* allocator)
         : skins_(allocator), palettes_(allocator), clips_(allocator), node_animation_(allocator), bindings_(allocator),
-          fixed_weights_(allocator), fixed_worlds_(allocator) {}
+          fixed_weights_(allocator), fixed_worlds_(allocator), node_weights_(allocator),
+          node_weight_starts_(allocator) {}
 
     /// Whether it has a use for chunks of that code.
     static bool takes(FourCc code);
@@ -35,6 +43,12 @@ public:
     Status add(const Chunk& chunk, std::uint32_t mesh_count);
 
     std::span<const Skin> skins() const { return skins_; }
+    std::span<const Node> stored_nodes() const { return nodes_; }
+    std::span<const RigRecord::Joint> rig() const { return rig_; }
+    /// Whether the rig gives each joint of the first skin a node, or a parent. If not, a `Rig` adds nodes for them.
+    bool joints_are_nodes() const;
+    /// Those of one of `clips()` that are of the file's nodes.
+    void visit_tracks(std::uint32_t clip, FunctionRef<void(const format_detail::NodeTrack&)> visit) const;
     /// Those of joints, then those that move only plain nodes or morph weights, whose tracks are not listed.
     std::span<const Clip> clips() const { return clips_; }
 
@@ -44,7 +58,9 @@ public:
     bool evaluate();
     /// For every mesh, in place of the clip's weights. None hands them back to the clip.
     Status fix_morph_weights(std::span<const float> weights);
-    /// For each node, in place of where the clip has it. None hands them back, as do too few or too many.
+    /// For each node, in place of the clip's weights. Null hands them back.
+    Status fix_node_weights(const LocalPose* pose);
+    /// For each of a `Rig`'s nodes, in place of where the clip has it. None hands them back, as do too few or too many.
     Status fix_node_matrices(std::span<const Mat4> matrices);
     /// Lays one of `clips()` over the nodes' sample, for a caller that samples them itself.
     void layer(std::uint32_t clip, float seconds);
@@ -86,10 +102,12 @@ private:
     std::optional<std::uint32_t> clip_;
     float seconds_ = 0;
     bool is_stale_ = false;
-    bool rests_away_ =
-        false; ///< No clip is chosen, and the first palette holds a resting pose that is not the bind pose.
+    /// No clip is chosen, and the first palette holds a pose that is not the bind pose.
+    bool rests_away_ = false;
     Array<float> fixed_weights_;
     Array<Mat4> fixed_worlds_;
+    Array<float> node_weights_;
+    Array<std::uint32_t> node_weight_starts_;
 };
 
 } // namespace drft::anim_detail

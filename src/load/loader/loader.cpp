@@ -141,6 +141,12 @@ Status Loader::pose_nodes(std::span<const Mat4> matrices) {
     return {};
 }
 
+Status Loader::pose_morphs(const LocalPose* pose) {
+    DRFT_TRY(state_->scene().animator.fix_node_weights(pose));
+    state_->set().list_parts();
+    return {};
+}
+
 Status Loader::set_morph_weights(std::span<const float> weights) {
     DRFT_TRY(state_->scene().animator.fix_morph_weights(weights));
     state_->set().list_parts();

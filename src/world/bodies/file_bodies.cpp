@@ -112,12 +112,6 @@ Status add_all(Bodies& bodies, PhysicsWorld& world, const FileBodyOptions& optio
     return options.substances.empty() ? Status() : bodies.map_substances(world, options.substances);
 }
 
-template <class Item>
-std::optional<std::uint32_t> place_by_name(std::span<const Item> items, std::string_view name) {
-    const auto found = std::ranges::find(items, name, &Item::name);
-    return found != items.end() ? std::optional(static_cast<std::uint32_t>(found - items.begin())) : std::nullopt;
-}
-
 } // namespace
 
 Result<FileBodies> FileBodies::create(const LazyFile& file, PhysicsWorld& world, const FileBodyOptions& options,
@@ -186,11 +180,11 @@ std::span<const Clip> FileBodies::clips() const {
 }
 
 std::optional<std::uint32_t> FileBodies::find_node(std::string_view name) const {
-    return place_by_name(nodes(), name);
+    return anim_detail::place_by_name(nodes(), name);
 }
 
 std::optional<std::uint32_t> FileBodies::find_clip(std::string_view name) const {
-    return place_by_name(clips(), name);
+    return anim_detail::place_by_name(clips(), name);
 }
 
 std::span<const std::uint32_t> FileBodies::body_nodes() const {
