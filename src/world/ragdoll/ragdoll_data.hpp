@@ -1,0 +1,82 @@
+#pragma once
+
+#include <drft/anim/rig.hpp>
+#include <drft/world/ragdoll.hpp>
+
+#include "base/internal/frames.hpp"
+
+#include <array>
+
+namespace drft::world_detail {
+
+inline constexpr std::uint32_t no_bone = RagdollBone::no_parent, most_bones = 64;
+
+inline Error no_room_for_ragdoll() {
+    return out_of_memory("a ragdoll");
+}
+
+/// What was fitted to a bone.
+struct BoneDesign {
+    /// Its body's frame: at rest in the file's space, and in its node.
+    RigidFrame rest;
+    DMat4 in_node;
+    ConvexShape shape;
+    double mass = 0;
+    /// Its joint's frame in its parent's body. In its own it is the origin.
+    RigidFrame socket = {};
+    std::array<JointRange, 3> limits = {};
+    /// Of the lighter side of its joint, about that: kg m^2, and the newton metres that hold it out level.
+    double limb_inertia = 0, limb_torque = 0;
+    /// A bit for each earlier bone that it does not collide with.
+    std::uint64_t ignored = 0;
+
+    RigidFrame frame_at(const Mat4& node) const { return RigidFrame::of(to_double(node) * in_node); }
+};
+
+struct RagdollData {
+    explicit RagdollData(Allocator* allocator)
+        : bones(allocator), designs(allocator), rest_matrices(allocator), bone_of_node(allocator) {}
+
+    Array<RagdollBone> bones;
+    Array<BoneDesign> designs;
+    Array<Mat4> rest_matrices;
+    /// The bone that each node goes with, or none.
+    Array<std::uint32_t> bone_of_node;
+};
+
+/// What a skin's joints move, at rest.
+struct SkinSurface {
+    struct Point {
+        Vec3 position;
+        std::uint32_t node; ///< Of the joint that moves it most.
+    };
+
+    Array<Point> points;
+    /// Square metres, for each node.
+    Array<double> areas;
+};
+
+// skin_surface.cpp
+Result<SkinSurface> gather_surface(const LazyFile& file, const Rig& rig, std::span<const Mat4> rest,
+                                   Allocator* allocator);
+
+// bone_choice.cpp
+/// Fills `bones` and `bone_of_node`.
+Status choose_bones(const Rig& rig, const SkinSurface& surface, const RagdollFitOptions& options, RagdollData& data);
+/// Whether a name has a word of small letters, whatever its own case, digits and punctuation.
+bool mentions(std::string_view name, std::string_view word);
+
+// joint_limits.cpp
+struct JointFit {
+    /// Of the bone's body, and of the joint's frame on its parent, both at rest in the file's space.
+    DQuat body, socket;
+    std::array<JointRange, 3> limits;
+};
+/// For each bone, from the middle of its points and the share of the whole that hangs from it.
+Status fit_joints(const Rig& rig, const RagdollData& data, std::span<const DVec3> centres,
+                  std::span<const double> shares, std::span<JointFit> fits);
+
+// ragdoll_fit.cpp
+Status fit_ragdoll(const LazyFile& file, const RagdollFitOptions& options, RagdollData& data);
+
+} // namespace drft::world_detail
