@@ -199,17 +199,18 @@ int main(int argument_count, char** arguments) try {
     }
     const drft::Result<std::string> baked = run(arguments[2], argument_count == 4 ? arguments[3] : "");
     if (!baked) return fail(baked.error().message());
+    const auto text = [](drft::DVec3 point) { return fmt::format("{},{},{}", point.x, point.y, point.z); };
+    const std::string from = "--from=" + text(town_camera().position), to = "--to=" + text(town_camera().target);
     if (!has_display()) {
-        fmt::print("With a display: drft view {}{}\n", *baked, argument_count == 4 ? "" : " --walk");
+        fmt::print("With a display: drft view {}{}\n", *baked,
+                   argument_count == 4 ? "" : fmt::format(" {} {} --playground", from, to));
         return 0;
     }
     const std::string command_line = fs::path(arguments[0]).replace_filename("drft");
-    const auto text = [](drft::DVec3 point) { return fmt::format("{},{},{}", point.x, point.y, point.z); };
-    const std::string from = "--from=" + text(town_camera().position), to = "--to=" + text(town_camera().target);
     if (argument_count == 4)
         execlp(command_line.c_str(), "drft", "view", baked->c_str(), nullptr);
     else
-        execlp(command_line.c_str(), "drft", "view", baked->c_str(), from.c_str(), to.c_str(), "--walk", nullptr);
+        execlp(command_line.c_str(), "drft", "view", baked->c_str(), from.c_str(), to.c_str(), "--playground", nullptr);
     return fail("cannot start the viewer");
 } catch (const std::exception& error) {
     return drft::demo::fail(error.what());

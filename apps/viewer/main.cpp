@@ -1,4 +1,5 @@
-// drft-view FILE KB_PER_SECOND look|walk [FROM_X Y Z TO_X Y Z]: the window and its input. `drft view` starts it.
+// drft-view FILE KB_PER_SECOND look|walk|playground [FROM_X Y Z TO_X Y Z]: the window and its input. `drft view` starts
+// it.
 
 #include "base/internal/try.hpp"
 #include "panel.hpp"
@@ -130,6 +131,18 @@ private:
         case GLFW_KEY_T:
             if (walk_mode != nullptr) ++walk_mode->controls.throws;
             break;
+        case GLFW_KEY_4:
+        case GLFW_KEY_5:
+        case GLFW_KEY_6:
+        case GLFW_KEY_7:
+            if (walk_mode != nullptr)
+                walk_mode->controls.wanted.push_back(
+                    static_cast<ToyKind>(static_cast<int>(ToyKind::car) + key - GLFW_KEY_4));
+            break;
+        case GLFW_KEY_E:
+            if (walk_mode != nullptr) walk_mode->controls.door_pressed = true;
+            break;
+        case GLFW_KEY_K: viewer_.toggle_collapse(); break;
         case GLFW_KEY_SPACE:
             if (walk_mode != nullptr)
                 walk_mode->controls.jump_pressed = true;
@@ -193,7 +206,7 @@ Error no_window(const char* what) {
                  reason != nullptr ? Quoted(reason).c_str() : "no reason was given");
 }
 
-Status view(const char* location, float throttle, bool walks, const std::optional<Camera>& start) {
+Status view(const char* location, float throttle, std::string_view mode, const std::optional<Camera>& start) {
     // A folder is a fine model, though it cannot be mapped.
     if (!is_http_url(location))
         if (const Result<MappedFile> file = MappedFile::open(location);
@@ -218,7 +231,7 @@ Status view(const char* location, float throttle, bool walks, const std::optiona
     viewer.settings.throttle = throttle;
     DRFT_TRY(viewer.open(location));
     if (start) viewer.move_camera().look(*start);
-    if (walks) viewer.walk_when_ready();
+    if (mode != "look") viewer.walk_when_ready(mode == "playground");
     DRFT_TRY(Window(window, viewer).run());
     if (viewer.progress().error) return Error(ErrorCode::io, "the last model did not load");
     return {};
@@ -239,8 +252,8 @@ int main(int argument_count, char** arguments) {
     };
     std::optional<drft::Camera> start;
     if (argument_count == 10) start = drft::Camera{point(4), point(7), 0.87F};
-    const drft::Status outcome = drft::viewer::view(arguments[1], throttle > 0 ? std::min(throttle, 1e6F) : 0,
-                                                    std::string_view(arguments[3]) == "walk", start);
+    const drft::Status outcome =
+        drft::viewer::view(arguments[1], throttle > 0 ? std::min(throttle, 1e6F) : 0, arguments[3], start);
     glfwTerminate();
     if (!outcome) std::fprintf(stderr, "drft: %s\n", outcome.error().message());
     if (drft::viewer::ModelSource::any_bake_runs()) std::_Exit(outcome ? 0 : 1);

@@ -93,7 +93,11 @@ void show_view(Viewer& viewer) {
         viewer.move_camera().mode = CameraMode::fly;
     if (ImGui::RadioButton("Walk (3)", viewer.camera_mode() == CameraMode::walk))
         viewer.move_camera().mode = CameraMode::walk;
-    if (viewer.walk_mode() != nullptr) ImGui::TextUnformatted("Space jumps. T throws.");
+    if (viewer.walk_mode() != nullptr)
+        ImGui::TextUnformatted(
+            "Space jumps. T throws.\n4 car, 5 ragdoll, 6 flag, 7 pool.\nE gets into a car, and out.");
+    if (!viewer.loader().skins().empty() && ImGui::Button("Ragdoll (K)")) viewer.toggle_collapse();
+    if (viewer.collapse_error()) ImGui::TextWrapped("No ragdoll: %s", viewer.collapse_error()->message());
     if (viewer.walk_error()) ImGui::TextWrapped("Cannot walk: %s", viewer.walk_error()->message());
     if (viewer.world_error() && viewer.pager() == nullptr)
         ImGui::TextWrapped("No physics: %s", viewer.world_error()->message());

@@ -43,6 +43,8 @@ void Viewer::reload() {
     collider_lines_.clear();
     walk_mode_.reset();
     walk_error_.reset();
+    collapse_.reset();
+    collapse_error_.reset();
     paged_regions_ = 0;
     node_matrices_.clear();
     settings.steps_back = 0;
@@ -185,6 +187,43 @@ Result<bool> Viewer::play_bodies(float seconds) {
     return true;
 }
 
+/// Once the loader has done with it.
+Result<Array<std::byte>> Viewer::read_file() {
+    source_->set_throttle(0);
+    source_->rewind();
+    return read_whole(*source_);
+}
+
+void Viewer::walk_when_ready(bool with_playground) {
+    controller_.mode = CameraMode::walk;
+    wants_playground_ = with_playground;
+}
+
+Status Viewer::start_collapse() {
+    if (loader_->progress().phase != LoadPhase::ready || loader_->skins().empty())
+        return Error(ErrorCode::not_found, "no skin has been loaded");
+    DRFT_TRY_ASSIGN(const Array<std::byte> file, read_file());
+    const bool is_posed = settings.clip >= 0 && settings.clip < std::ssize(clips());
+    const auto clip = is_posed ? std::optional(static_cast<std::uint32_t>(settings.clip)) : std::nullopt;
+    DRFT_TRY_ASSIGN(collapse_, Collapse::start(file, clip, settings.clip_seconds, loader_->drawn_bounds().min.y));
+    return {};
+}
+
+void Viewer::toggle_collapse() {
+    stale_ = true;
+    collapse_error_.reset();
+    const Status done = std::exchange(collapse_, nullptr) ? loader_->pose_nodes({}) : start_collapse();
+    if (!done) collapse_error_ = done.error();
+}
+
+/// True while it moves.
+Result<bool> Viewer::collapse(float seconds) {
+    if (!collapse_) return false;
+    DRFT_TRY_ASSIGN(const bool moves, collapse_->advance(settings.playing ? seconds : 0));
+    DRFT_TRY(loader_->pose_nodes(collapse_->matrices()));
+    return moves && settings.playing;
+}
+
 /// False while it waits for the model, or for the ground near the camera.
 Result<bool> Viewer::start_walking() {
     if (const std::optional<Error> error = paging_error_ ? paging_error_ : loader_->progress().error) return *error;
@@ -195,12 +234,12 @@ Result<bool> Viewer::start_walking() {
     walk_error_.reset();
     std::optional<TriangleMesh> drawn;
     if (is_empty(paged_world_->ground_bounds())) {
-        source_->set_throttle(0);
-        source_->rewind();
-        DRFT_TRY_ASSIGN(const Array<std::byte> file, read_whole(*source_));
+        DRFT_TRY_ASSIGN(const Array<std::byte> file, read_file());
         DRFT_TRY_ASSIGN(drawn, drawn_triangles(file));
     }
     DRFT_TRY_ASSIGN(walk_mode_, WalkMode::open(*paged_world_, std::move(drawn), renderer_, camera));
+    if (std::exchange(wants_playground_, false))
+        walk_mode_->controls.wanted = {ToyKind::flag, ToyKind::car, ToyKind::ragdoll, ToyKind::pool};
     return true;
 }
 
@@ -215,6 +254,7 @@ Result<bool> Viewer::walk(float seconds) {
     const Camera camera = controller_.camera();
     DVec3 ahead = camera.target - camera.position;
     if (starts) ahead = normalize(ahead * DVec3{1, 0, 1}, {0, 0, -1}) * length(ahead);
+    ahead = walk_mode_->turned(ahead, seconds);
     DRFT_TRY_ASSIGN(const bool moved, walk_mode_->advance(seconds, ahead, [&] { return step_world(); }));
     controller_.look({walk_mode_->eye(), walk_mode_->eye() + ahead});
     return starts || moved;
@@ -231,7 +271,7 @@ bool Viewer::advance(float seconds) {
     for (; paged_regions_ < loader.regions().size(); ++paged_regions_)
         loader.page_region(loader.regions()[paged_regions_].id, 0, true);
 
-    if (!has_bodies()) advance_clip(seconds);
+    if (!has_bodies() && !collapse_) advance_clip(seconds);
     const Result<bool> walked = walk(seconds);
     if (!walked) {
         walk_error_ = walked.error();
@@ -239,7 +279,12 @@ bool Viewer::advance(float seconds) {
     }
     const Result<bool> played = paging_error_ ? false : play_bodies(seconds);
     if (!played) paging_error_ = played.error();
-    changed |= !walked || *walked || !played || *played;
+    const Result<bool> collapsed = collapse(seconds);
+    if (!collapsed) {
+        toggle_collapse();
+        collapse_error_ = collapsed.error();
+    }
+    changed |= !collapsed || *collapsed || !walked || *walked || !played || *played;
     changed |= std::exchange(shown_settings_, settings) != settings;
     changed |= std::exchange(stale_, false);
     const auto is_paging = [&](const Region& region) { return !loader.region_level(region.id, 0)->resident; };
@@ -249,9 +294,9 @@ bool Viewer::advance(float seconds) {
     return changed;
 }
 
-void Viewer::queue_parts() {
+Status Viewer::queue_parts() {
     Loader& loader = *loader_;
-    if (walk_mode_) walk_mode_->draw();
+    if (walk_mode_) DRFT_TRY(walk_mode_->draw());
     if (settings.navigation && paged_world_) paged_world_->draw_navigation();
     if (settings.physics && paged_world_) paged_world_->draw_physics();
     if (mode_ == Mode::paged) {
@@ -259,7 +304,7 @@ void Viewer::queue_parts() {
         if (settings.colliders)
             paged_world_->draw_colliders(walk_mode_ ? walk_mode_->eye() : controller_.camera().target);
         pager()->draw();
-        return;
+        return {};
     }
     if (settings.colliders) renderer_.draw_lines(collider_lines_.ends(loader), {0.1F, 0.9F, 0.25F});
     if (settings.outline) loader.replay(1);
@@ -268,13 +313,14 @@ void Viewer::queue_parts() {
     loader.replay(loader.reveal_steps() - 1 - static_cast<std::uint32_t>(settings.steps_back));
     if (!outline) {
         loader.draw();
-        return;
+        return {};
     }
     renderer_.draw(*outline);
     for (Part part : loader.parts()) {
         part.material = &ghost;
         if (part.kind == PartKind::mesh) renderer_.draw(part);
     }
+    return {};
 }
 
 void Viewer::light(FrameOptions& frame) {
@@ -298,7 +344,7 @@ Status Viewer::show(float seconds, std::uint32_t width, std::uint32_t height) {
         loader.pose(posed ? std::optional(static_cast<std::uint32_t>(settings.clip)) : std::nullopt,
                     settings.clip_seconds);
         DRFT_TRY(loader.set_morph_weights(settings.morph_weights));
-        queue_parts();
+        DRFT_TRY(queue_parts());
 
         // A skinned model's stated bounds are those of its bind pose, which may lie anywhere.
         const Aabb drawn = loader.drawn_bounds();

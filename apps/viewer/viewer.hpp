@@ -1,6 +1,7 @@
 #pragma once
 
 #include "camera_controller.hpp"
+#include "collapse.hpp"
 #include "collider_lines.hpp"
 #include "model_source.hpp"
 #include "walk_mode.hpp"
@@ -37,7 +38,11 @@ public:
     void frame();
     /// For moving the camera.
     CameraController& move_camera();
-    void walk_when_ready() { controller_.mode = CameraMode::walk; }
+    /// With a playground, one of each toy is stood before the walker.
+    void walk_when_ready(bool with_playground);
+    /// Lets the file's character fall as a ragdoll, or gives it back to its clip.
+    void toggle_collapse();
+    const std::optional<Error>& collapse_error() const { return collapse_error_; }
     /// Null but in the walk mode, which starts once the model has loaded.
     WalkMode* walk_mode() { return walk_mode_.get(); }
     /// Why the walk mode last ended or could not start.
@@ -87,7 +92,10 @@ private:
     Result<bool> play_bodies(float seconds);
     Result<bool> start_walking();
     Result<bool> walk(float seconds);
-    void queue_parts();
+    Status start_collapse();
+    Result<bool> collapse(float seconds);
+    Result<Array<std::byte>> read_file();
+    Status queue_parts();
     void light(FrameOptions& frame);
 
     Renderer renderer_;
@@ -104,7 +112,9 @@ private:
     bool volume_lights_ = false;                      ///< It took it.
     CameraController controller_;
     std::unique_ptr<WalkMode> walk_mode_;
-    std::optional<Error> walk_error_;
+    std::optional<Error> walk_error_, collapse_error_;
+    bool wants_playground_ = false;
+    std::unique_ptr<Collapse> collapse_;
     double unstepped_seconds_ = 0; ///< Outside the walk mode.
     Array<Mat4> node_matrices_;
 

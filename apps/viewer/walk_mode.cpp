@@ -2,9 +2,8 @@
 
 #include "base/internal/try.hpp"
 
-#include <drft/format/mesh_builder.hpp>
-
 #include <algorithm>
+#include <cmath>
 
 namespace drft::viewer {
 namespace {
@@ -12,8 +11,13 @@ namespace {
 /// Metres: of the eye above the character's centre, and below the level at which things are lost.
 constexpr double eye_height = 0.7, lost_depth = 20;
 constexpr double throw_speed = 12;
-constexpr std::size_t most_thrown = 200;
-constexpr Material projectile_material = {.color = {1, 1, 1}, .roughness = 0.5F};
+/// Metres: how far off toys are stood, and how far apart; how near a car must be to get in; and the eye behind it.
+constexpr double toy_distance = 9, toy_spacing = 4, door_reach = 12, chase_distance = 7;
+
+/// One more takes the place of the oldest.
+std::ptrdiff_t most_of(ToyKind kind) {
+    return kind < ToyKind::car ? 70 : kind == ToyKind::ragdoll ? 16 : 4;
+}
 
 } // namespace
 
@@ -25,13 +29,6 @@ Result<std::unique_ptr<WalkMode>> WalkMode::open(PagedWorld& paged_world, std::o
     if (self->drawn_) {
         DRFT_TRY_ASSIGN(self->drawn_body_, self->world_.add_body(*self->drawn_));
     }
-    DRFT_TRY(self->add_projectile(ConvexShape::sphere(0.2),
-                                  MeshBuilder().add_sphere({}, 0.2F, {{0.85F, 0.08F, 0.05F}}, 24, 12).build()));
-    DRFT_TRY(self->add_projectile(ConvexShape::box({0.2F, 0.2F, 0.2F}),
-                                  MeshBuilder().add_box({}, {0.2F, 0.2F, 0.2F}, {{0.9F, 0.6F, 0.08F}}).build()));
-    DRFT_TRY(self->add_projectile(
-        ConvexShape::cylinder(0.17, 0.25),
-        MeshBuilder().add_cylinder({}, 0.17F, 0.25F, {0, 1, 0}, {{0.08F, 0.3F, 0.85F}}, 24).build()));
     self->start_ = self->find_start(camera);
     DRFT_TRY_ASSIGN(self->character_, Character::create(self->start_));
     self->eye_before_ = self->eye_now_ = self->start_ + DVec3{0, eye_height, 0};
@@ -40,33 +37,6 @@ Result<std::unique_ptr<WalkMode>> WalkMode::open(PagedWorld& paged_world, std::o
 
 WalkMode::~WalkMode() {
     static_cast<void>(world_.remove_body(drawn_body_));
-    for (const Thrown& thrown : thrown_) static_cast<void>(world_.remove_body(thrown.body));
-    for (const Projectile& projectile : projectiles_)
-        for (const BufferHandle buffer : {projectile.part.vertices, projectile.part.indices})
-            if (buffer) renderer_.destroy_buffer(buffer);
-}
-
-Status WalkMode::add_projectile(Result<ConvexShape> shape, const Result<OwnedMesh>& built) {
-    if (!shape) return shape.error();
-    if (!built) return built.error();
-    const Mesh& mesh = built->mesh;
-    const auto [vertex_count, index_count, attributes] = mesh.size();
-    const Aabb bounds = {to_float(shape->bounds().min), to_float(shape->bounds().max)};
-    Part& part = projectiles_
-                     .emplace_back(Projectile{std::move(*shape),
-                                              {.bounds = bounds,
-                                               .vertex_count = vertex_count,
-                                               .index_count = index_count,
-                                               .material = &projectile_material}})
-                     .part;
-    DRFT_TRY_ASSIGN(part.indices, renderer_.create_buffer(BufferUse::indices, mesh.indices.size_bytes()));
-    DRFT_TRY(renderer_.write_buffer(part.indices, 0, std::as_bytes(mesh.indices)));
-    DRFT_TRY_ASSIGN(part.vertices, renderer_.create_buffer(BufferUse::vertices,
-                                                           attribute_offset(vertex_count, 0, Attribute::specular)));
-    for (const Attribute attribute : {Attribute::positions, Attribute::normals, Attribute::colors, Attribute::emissive})
-        DRFT_TRY(renderer_.write_buffer(part.vertices, attribute_offset(vertex_count, 0, attribute),
-                                        std::as_bytes(mesh.floats(attribute))));
-    return {};
 }
 
 DVec3 WalkMode::find_start(const Camera& camera) const {
@@ -98,18 +68,12 @@ DVec3 WalkMode::find_start(const Camera& camera) const {
     return nearest.value_or(over_middle);
 }
 
-Status WalkMode::tick(DVec3 ahead, FunctionRef<Status()> step_world) {
-    if (controls.throws > 0) {
-        --controls.throws;
-        DRFT_TRY(throw_body(normalize(ahead)));
-    }
-    DRFT_TRY(step_world());
-    const DVec3 forward = normalize(ahead * DVec3{1, 0, 1}), right = cross(forward, DVec3{0, 1, 0});
+Status WalkMode::walk(DVec3 forward) {
+    const DVec3 right = cross(forward, DVec3{0, 1, 0});
     const DVec3 velocity =
         (right * controls.direction.x + forward * controls.direction.z) * character_->options().max_speed;
     const bool jump = std::exchange(controls.jump_pressed, false) || controls.jump_held;
     DRFT_TRY(streamed_.move(*character_, tick_seconds, {.velocity = to_float(velocity), .jump = jump}));
-    eye_before_ = eye_now_;
     if (character_->position().y < bounds_.min.y - lost_depth) {
         DRFT_TRY(character_->teleport(start_));
         eye_before_ = start_ + DVec3{0, eye_height, 0};
@@ -118,14 +82,60 @@ Status WalkMode::tick(DVec3 ahead, FunctionRef<Status()> step_world) {
     if (const double lag = eye_before_.y - eye_now_.y;
         character_->state() == CharacterState::grounded && std::abs(lag) > 1e-3)
         eye_now_.y += std::clamp(0.7 * lag, -0.3, 0.15);
-
-    for (Thrown& thrown : thrown_) {
-        DRFT_TRY_ASSIGN(const BodyState state, world_.state(thrown.body));
-        thrown.before = std::exchange(thrown.now, state.pose);
-        if (state.pose.position.y < bounds_.min.y - lost_depth) DRFT_TRY(world_.remove_body(thrown.body));
-    }
-    std::erase_if(thrown_, [&](const Thrown& thrown) { return !world_.holds(thrown.body); });
     return {};
+}
+
+Status WalkMode::ride(DVec3 ahead) {
+    const auto lock = [](double held) { return held > 0 ? 1.0F : held < 0 ? -1.0F : 0.0F; };
+    DRFT_TRY_ASSIGN(const VehicleState car, world_.state(driven_->vehicle()));
+    // A key is all or nothing, so at speed it asks for less.
+    const float steering = lock(controls.direction.x) / (1 + car.speed * car.speed / 120);
+    controls.jump_pressed = false;
+    DRFT_TRY(world_.drive(
+        driven_->vehicle(),
+        {.throttle = lock(controls.direction.z), .steering = steering, .handbrake = controls.jump_held ? 1.0F : 0.0F}));
+    const DVec3 over = driven_->pose().position + DVec3{0, 2.4, 0}, back = normalize(ahead) * -chase_distance;
+    const auto wall = world_.cast_ray({over, back}, {.ignore = car.chassis});
+    eye_now_ = over + back * (wall ? 0.9 * wall->fraction : 1);
+    return {};
+}
+
+Status WalkMode::use_door() {
+    if (Toy* const car = std::exchange(driven_, nullptr)) {
+        const Pose pose = car->pose();
+        DRFT_TRY(world_.drive(car->vehicle(), {.brake = 1, .handbrake = 1}));
+        DRFT_TRY_ASSIGN(const VehicleState state, world_.state(car->vehicle()));
+        const DVec3 seat = pose.position + DVec3{0, 1.2, 0}, aside = to_double(rotate(pose.rotation, Vec3{1.8F, 0, 0}));
+        const bool is_blocked = world_.ray_hits({seat, aside * 1.3}, {.ignore = state.chassis});
+        return character_->teleport(seat + (is_blocked ? DVec3{0, 1.5, 0} : aside));
+    }
+    double nearest = door_reach;
+    for (const auto& [kind, toy] : toys_) {
+        const double distance = length(toy->pose().position - character_->position());
+        if (kind != ToyKind::car || distance > nearest) continue;
+        nearest = distance;
+        driven_ = toy.get();
+    }
+    return {};
+}
+
+Status WalkMode::tick(DVec3 ahead, FunctionRef<Status()> step_world) {
+    const DVec3 forward = normalize(ahead * DVec3{1, 0, 1}, {0, 0, -1});
+    if (controls.throws > 0) {
+        --controls.throws;
+        if (driven_ == nullptr) DRFT_TRY(throw_body(normalize(ahead)));
+    }
+    DRFT_TRY(stand_toys(forward));
+    const auto is_lost = [&](const auto& entry) {
+        return entry.second->pose().position.y < bounds_.min.y - lost_depth;
+    };
+    const bool falls = driven_ != nullptr && driven_->pose().position.y < bounds_.min.y - lost_depth;
+    if (std::exchange(controls.door_pressed, false) || falls) DRFT_TRY(use_door());
+    std::erase_if(toys_, [&](const auto& entry) { return is_lost(entry) && entry.second.get() != driven_; });
+    DRFT_TRY(step_world());
+    for (const auto& [kind, toy] : toys_) DRFT_TRY(toy->tick());
+    eye_before_ = eye_now_;
+    return driven_ != nullptr ? ride(ahead) : walk(forward);
 }
 
 Result<bool> WalkMode::advance(double seconds, DVec3 ahead, FunctionRef<Status()> step_world) {
@@ -134,45 +144,60 @@ Result<bool> WalkMode::advance(double seconds, DVec3 ahead, FunctionRef<Status()
     for (accumulated_seconds_ += std::min(seconds, longest_frame); accumulated_seconds_ >= tick_seconds;
          accumulated_seconds_ -= tick_seconds)
         DRFT_TRY(tick(ahead, step_world));
-    const bool is_asked = controls.direction != DVec3{} || controls.jump_pressed || controls.throws > 0;
-    return had_motion || is_asked || world_.counts().awake_bodies > 0 ||
+    const bool is_asked = controls.direction != DVec3{} || controls.jump_pressed || controls.throws > 0 ||
+                          controls.door_pressed || !controls.wanted.empty();
+    const bool flies_a_flag =
+        std::ranges::any_of(toys_, [](const auto& entry) { return entry.first == ToyKind::flag; });
+    return had_motion || is_asked || flies_a_flag || driven_ != nullptr || world_.counts().awake_bodies > 0 ||
            character_->state() != CharacterState::grounded || length(eye() - eye_was) > 1e-6;
 }
 
+Status WalkMode::add_toy(ToyKind kind, const Pose& pose, Vec3 velocity) {
+    const auto is_alike = [&](const auto& entry) { return entry.first == kind && entry.second.get() != driven_; };
+    if (std::ranges::count_if(toys_, is_alike) >= most_of(kind)) toys_.erase(std::ranges::find_if(toys_, is_alike));
+    DRFT_TRY_ASSIGN(std::unique_ptr<Toy> toy, Toy::create(kind, world_, renderer_, pose, velocity));
+    toys_.emplace_back(kind, std::move(toy));
+    return {};
+}
+
 Status WalkMode::throw_body(DVec3 direction) {
-    if (thrown_.size() == most_thrown) {
-        DRFT_TRY(world_.remove_body(thrown_.front().body));
-        thrown_.pop_front();
-    }
-    const std::size_t projectile = throws_++ % projectiles_.size();
     // It starts within the capsule, where there is room, and leaves by no more than the way is clear.
     Pose pose = {character_->position() + DVec3{0, eye_height - 0.25, 0}};
-    const auto in_the_way = world_.cast_shape(projectiles_[projectile].shape, pose, direction * 0.7);
+    DRFT_TRY_ASSIGN(const ConvexShape room, ConvexShape::sphere(0.3));
+    const auto in_the_way = world_.cast_shape(room, pose, direction * 0.7);
     pose.position += direction * (0.7 * (in_the_way ? in_the_way->fraction : 1));
-    DRFT_TRY_ASSIGN(const BodyId body,
-                    world_.add_body(projectiles_[projectile].shape,
-                                    {.pose = pose,
-                                     .linear_velocity = to_float(direction * throw_speed) + character_->velocity(),
-                                     .angular_velocity = to_float(cross(DVec3{0, 3, 0}, direction)),
-                                     .density = 300,
-                                     .restitution = projectile == 0 ? 0.5F : 0.1F,
-                                     .angular_damping = 0.5F}));
-    thrown_.push_back({body, projectile, pose, pose});
+    const auto kind = static_cast<ToyKind>(throws_++ % static_cast<std::size_t>(ToyKind::car));
+    return add_toy(kind, pose, to_float(direction * throw_speed) + character_->velocity());
+}
+
+Status WalkMode::stand_toys(DVec3 forward) {
+    const std::vector<ToyKind> wanted = std::exchange(controls.wanted, {});
+    const Quat facing = axis_angle({0, 1, 0}, static_cast<float>(std::atan2(forward.x, forward.z)));
+    const DVec3 right = cross(forward, DVec3{0, 1, 0}), from = eye_now_ + DVec3{0, 1, 0};
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+        const double place = static_cast<double>(i) - static_cast<double>(wanted.size() - 1) / 2;
+        DVec3 way = forward * toy_distance + right * (toy_spacing * place);
+        if (const auto wall = world_.cast_ray({from, way * 1.3})) way *= std::max(1.3 * wall->fraction - 0.3, 0.0);
+        const auto ground = world_.cast_ray({from + way, {0, -lost_depth, 0}});
+        if (ground) DRFT_TRY(add_toy(wanted[i], {ground->position, facing}));
+    }
     return {};
+}
+
+DVec3 WalkMode::turned(DVec3 ahead, double seconds) const {
+    if (driven_ == nullptr) return ahead;
+    const DVec3 heading = to_double(rotate(driven_->pose().rotation, Vec3{0, 0, 1})) * DVec3{1, 0, 1};
+    const DVec3 wanted = normalize(heading + DVec3{0, -0.2, 0}), now = normalize(ahead);
+    return normalize(now + (wanted - now) * std::min(3 * seconds, 1.0), now) * length(ahead);
 }
 
 DVec3 WalkMode::eye() const {
     return eye_before_ + (eye_now_ - eye_before_) * (accumulated_seconds_ / tick_seconds);
 }
 
-void WalkMode::draw() const {
-    for (const auto& [body, projectile, before, now] : thrown_) {
-        const DVec3 position =
-            before.position + (now.position - before.position) * (accumulated_seconds_ / tick_seconds);
-        Part part = projectiles_[projectile].part;
-        part.transform = compose(to_float(position), now.rotation, Vec3{1, 1, 1});
-        renderer_.draw(part);
-    }
+Status WalkMode::draw() const {
+    for (const auto& [kind, toy] : toys_) DRFT_TRY(toy->draw(accumulated_seconds_ / tick_seconds));
+    return {};
 }
 
 } // namespace drft::viewer

@@ -22,6 +22,7 @@ public:
         return {positional("FILE", input_, "A .drft file, its http(s) URL, or a model to bake on the fly"),
                 {"--throttle", "KB_PER_SECOND", "Read no faster than this, to watch the model arrive", read_throttle},
                 flag("--walk", walks_, "Start in the walk mode"),
+                flag("--playground", plays_, "Likewise, before a car, a ragdoll, a flag and a pool"),
                 camera_.from_option(),
                 camera_.to_option()};
     }
@@ -33,7 +34,8 @@ public:
         const ssize_t length = readlink("/proc/self/exe", self, sizeof self);
         std::string viewer(self, length > 0 ? static_cast<std::size_t>(length) : 0);
         viewer = viewer.substr(0, viewer.rfind('/') + 1) + "drft-view";
-        std::vector<std::string> words = {viewer, input_, std::to_string(throttle_), walks_ ? "walk" : "look"};
+        const char* mode = walks_ ? "walk" : "look";
+        std::vector<std::string> words = {viewer, input_, std::to_string(throttle_), plays_ ? "playground" : mode};
         for (const std::optional<DVec3>& point : {camera_.from, camera_.to})
             for (std::size_t axis = 0; point && axis < 3; ++axis) words.push_back(std::to_string((*point)[axis]));
         std::vector<char*> arguments(words.size() + 1);
@@ -45,7 +47,7 @@ public:
 private:
     std::string input_;
     double throttle_ = 0;
-    bool walks_ = false;
+    bool walks_ = false, plays_ = false;
     CameraOptions camera_;
 };
 
