@@ -56,7 +56,7 @@ void warn_about_result(BakeContext& context, const BakeReport& report, bool nati
     // A model that is merely flat, such as a sunken floor, says nothing about its axis.
     if (report.triangles != 0 && size.y > 0.1F * max_component(size) && -report.bounds.min.y >= 0.9F * size.y)
         context.note(SceneNoteKind::warning,
-                     "nine tenths of the model lie below y = 0; if it is upside down, see --up");
+                     "nine tenths of the model lie below y = 0; if it is on its side or upside down, see --up");
     if (report.bytes > std::uint64_t{1} << 31 && !native_only)
         context.note(SceneNoteKind::warning, "the file is over the 2 GiB that DriftEngine can open in a browser");
 }
@@ -91,7 +91,7 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
     DRFT_TRY_ASSIGN(const CollisionHulls hulls, bake_hulls(context, layout, options.collider, options.max_hulls));
     DRFT_TRY_ASSIGN(const CollisionMesh collision, bake_collision_mesh(context, layout, collision_plan, grid.get()));
     DRFT_TRY_ASSIGN(const BakedNavigation navigation,
-                    bake_navigation(context, layout, ways, owners, scene.physics, options, grid.get()));
+                    bake_navigation(context, layout, ways, owners, scene, options, grid.get()));
     const LightList lights = list_lights(graph, mobility, scene.lights, options.light_spacing > 0);
     DRFT_TRY_ASSIGN(const BakedLightVolume light_volume,
                     bake_light_volume(context, layout, materials, lights, options.light_spacing));

@@ -159,6 +159,10 @@ TEST(BakeCommand, UnitsAndNavigationsLimitsAreFlags) {
     EXPECT_EQ(run_in(folder, {"path", "floor.drft", "--from", "1,0,2", "--to", "8,0,2"}).status, 1);
     EXPECT_TRUE(contains(bake_with("--lod", "20").out, "no outline"));
     EXPECT_TRUE(contains(bake_with("--navmesh-exclude", "floor,sky").err, "\"sky\""));
+    folder.write("floor.obj", "v 0 0 0\nv 0 0 400\nv 400 0 0\nv 500 0 0\nv 500 0 400\nv 900 0 0\n"
+                              "o near\nf 1 2 3\no far\nf 4 5 6\n");
+    EXPECT_TRUE(contains(bake_with("--lod", "20").out, "2 islands, "));
+    EXPECT_TRUE(contains(bake_with("--navmesh-exclude", "far").out, "1 island, "));
     EXPECT_EQ(bake_with("--navmesh-bounds", "0,0,0,1,0,1").status, 2);
     EXPECT_EQ(bake_with("--units", "yd").status, 2);
     EXPECT_EQ(bake_with("--subdivide", "7").status, 2);

@@ -36,6 +36,8 @@ struct ImportOptions {
     std::optional<unsigned> subdivision_level = {};
     /// Overrides the length of the unit that the file declares or its format implies.
     std::optional<double> metres_per_unit = {};
+    /// An OBJ's objects and groups of these names get nodes of their own. The rest are merged.
+    std::vector<std::string> separate_objects = {};
 };
 
 /// Reads a model, or the best model in a folder or zip archive. The format is told from the content, and from the

@@ -42,7 +42,7 @@ std::optional<std::size_t> backdrop_of(const TriangleBins& ground) {
 } // namespace
 
 void hint_at_long_bake(BakeContext& context, const Ground& ground, std::span<const std::string_view> source_names,
-                       const BakeAgent& agent, std::size_t tile_count) {
+                       const BakeAgent& agent, double metres_per_unit, std::size_t tile_count) {
     if (tile_count < many_tiles) return;
     const DAabb all = to_double(ground.triangles.bounds);
     const DVec3 size = min(all.max, ground.bounds.max) - max(all.min, ground.bounds.min);
@@ -51,7 +51,9 @@ void hint_at_long_bake(BakeContext& context, const Ground& ground, std::span<con
         advice = std::string("if it is a backdrop, leave its widest part out with --navmesh-exclude ") +
                  Quoted(source_names[*backdrop]).c_str();
     if (has_towering_walls(ground.triangles, agent.height))
-        advice = "the model seems to be in centimetres; if so, give --units cm";
+        advice = metres_per_unit == 1 ? "the model seems to be in centimetres; if so, give --units cm"
+                                      : "the agent's sizes are in the units that were kept; scale the --agent options "
+                                        "to them, or leave out --keep-units";
     context.warn_at_once("navigation over " + std::to_string(std::llround(size.x)) + " by " +
                          std::to_string(std::llround(size.z)) + " will take long: " + advice);
 }

@@ -27,11 +27,16 @@ constexpr std::size_t most_tiles = 1 << 18;
 constexpr const char* advice = "check the model's units (--units), leave out a backdrop (--navmesh-bounds, "
                                "--navmesh-exclude), or give the agent a larger radius";
 
-/// Fills the bins with what is walked on or round, each source tagged with its area. It gives the sources' names.
-Result<std::vector<std::string_view>> gather_ground(BakeContext& context, const MeshLayout& layout,
-                                                    const NavigationPlan& plan, const BodyOwners& owners,
-                                                    const ScenePhysics& physics, BakeCollider collider,
-                                                    std::deque<TriangleSoup>& storage, TriangleBins& bins) {
+struct GroundSources {
+    std::vector<std::string_view> names;
+    /// Whether some scenery was passed over because other nodes have collision, and it has none.
+    bool lacks_scenery = false;
+};
+
+/// Fills the bins with what is walked on or round, each source tagged with its area.
+Result<GroundSources> gather_ground(BakeContext& context, const MeshLayout& layout, const NavigationPlan& plan,
+                                    const BodyOwners& owners, const ScenePhysics& physics, BakeCollider collider,
+                                    std::deque<TriangleSoup>& storage, TriangleBins& bins) {
     // Metres. An endless plane would need endless tiles.
     constexpr double plane_reach = 64;
     const SceneGraph& graph = layout.graph;
@@ -59,7 +64,10 @@ Result<std::vector<std::string_view>> gather_ground(BakeContext& context, const 
         bins.sources[names.size()].tag = plan.instance_areas[i];
         names.emplace_back(graph.nodes[layout.instances[i].node].name);
     }
-    return names;
+    const auto is_passed_over = [&](const PrimitiveInstance& instance) {
+        return instance.is_scenery && !plan.excluded[instance.node] && !is_ground(instance);
+    };
+    return GroundSources{std::move(names), std::ranges::any_of(layout.instances, is_passed_over)};
 }
 
 Result<std::vector<NavigationTile>> list_tiles(const Ground& ground, double side) {
@@ -230,8 +238,8 @@ private:
 } // namespace
 
 Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& layout, const NavigationPlan& plan,
-                                        const BodyOwners& owners, const ScenePhysics& physics,
-                                        const BakeOptions& options, RegionGrid* grid) {
+                                        const BodyOwners& owners, const Scene& scene, const BakeOptions& options,
+                                        RegionGrid* grid) {
     BakedNavigation navigation;
     const std::optional<BakeAgent>& agent = options.navigation;
     if (!agent) return navigation;
@@ -244,19 +252,21 @@ Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& 
                      std::floor(steepest * 180 / std::numbers::pi));
     std::deque<TriangleSoup> collider_surfaces;
     TriangleBins bins(config.tile_width(), most_tiles, advice);
-    DRFT_TRY_ASSIGN(const std::vector<std::string_view> source_names,
-                    gather_ground(context, layout, plan, owners, physics, options.collider, collider_surfaces, bins));
+    DRFT_TRY_ASSIGN(const GroundSources sources, gather_ground(context, layout, plan, owners, scene.physics,
+                                                               options.collider, collider_surfaces, bins));
     const Ground ground = {bins, options.navigation_bounds.value_or(to_double(bins.bounds))};
     DRFT_TRY_ASSIGN(std::vector<NavigationTile> tiles, list_tiles(ground, config.tile_width()));
-    hint_at_long_bake(context, ground, source_names, *agent, tiles.size());
+    hint_at_long_bake(context, ground, sources.names, *agent, scene.metres_per_unit, tiles.size());
     DRFT_TRY(context.for_each("navigation", tiles.size(),
                               [&](std::size_t i) { return build_tile(ground, config, tiles[i]); }));
 
     const std::uint32_t portal_count = stitch_tiles(tiles, config);
     const PolygonGraph graph(tiles, config, portal_count, grid);
     if (graph.polygon_count == 0) {
-        context.note(SceneNoteKind::warning, "there is no navigation mesh, since the agent has nowhere to stand; check "
-                                             "the model's units, and that its floors face up");
+        context.note(SceneNoteKind::warning, "there is no navigation mesh, since the agent has nowhere to stand; %s",
+                     sources.lacks_scenery ? "where some nodes have collision it walks only on those, so mark the "
+                                             "floors too, or give --collider mesh"
+                                           : "check the model's units, and that its floors face up");
         return navigation;
     }
     navigation.chunks = plan.chunks;

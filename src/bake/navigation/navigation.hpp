@@ -23,7 +23,7 @@ struct BakedNavigation {
 /// Over the fixed colliders and the scenery that collides or, with neither, over all the scenery. Without an agent it
 /// makes none.
 Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& layout, const NavigationPlan& plan,
-                                        const BodyOwners& owners, const ScenePhysics& physics,
-                                        const BakeOptions& options, RegionGrid* grid);
+                                        const BodyOwners& owners, const Scene& scene, const BakeOptions& options,
+                                        RegionGrid* grid);
 
 } // namespace drft::bake_detail

@@ -297,11 +297,12 @@ private:
             for (const Statement& statement : block.statements) {
                 if (statement.kind == Statement::Kind::smoothing) continue;
                 end_range(statement.faces_before);
-                const std::string_view collision = collision_name(statement.text);
+                const bool is_separate = std::ranges::count(context_.options.separate_objects, statement.text) > 0;
+                const std::string_view kept = is_separate ? statement.text : collision_name(statement.text);
                 switch (statement.kind) {
                 case Statement::Kind::material: material = name_in(statement.text); break;
-                case Statement::Kind::object: object = collision, group = {}; break;
-                case Statement::Kind::group: group = collision; break;
+                case Statement::Kind::object: object = kept, group = {}; break;
+                case Statement::Kind::group: group = kept; break;
                 case Statement::Kind::library: libraries_.load(statement.text); break;
                 case Statement::Kind::smoothing: break;
                 }

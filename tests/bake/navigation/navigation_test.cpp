@@ -86,6 +86,9 @@ TEST(NavigationMesh, TheAgentsSizesDecideWhatIsOpen) {
 TEST(NavigationMesh, NoFloorIsAWarningAndAVastOneAnError) {
     EXPECT_TRUE(
         Baked(scene_of({sheet()}), {.navigation = BakeAgent()}).has_note(SceneNoteKind::warning, "nowhere to stand"));
+    Scene one_prop = scene_of({lawn(8), boxes({{{1, 0, 1}, {1.2F, 1, 1.2F}}})});
+    one_prop.nodes[1].name = "post-col";
+    EXPECT_TRUE(Baked(one_prop, {.navigation = BakeAgent()}).has_note(SceneNoteKind::warning, "--collider mesh"));
     ScenePrimitive vast = lawn(1);
     for (Vec3& point : vast.positions) point *= 1e5F;
     MemorySink sink;
@@ -194,8 +197,10 @@ TEST(NavigationMesh, ALongBakeIsWarnedOfBeforeItStarts) {
         }
         return std::string();
     };
-    EXPECT_TRUE(contains(warning_for(scene_of({boxes({{{0, -20, 0}, {800, 0, 600}}, {{0, 0, 0}, {800, 250, 15}}})})),
-                         "--units cm"));
+    Scene house = scene_of({boxes({{{0, -20, 0}, {800, 0, 600}}, {{0, 0, 0}, {800, 250, 15}}})});
+    EXPECT_TRUE(contains(warning_for(house), "--units cm"));
+    house.metres_per_unit = 0.01;
+    EXPECT_TRUE(contains(warning_for(house), "--keep-units"));
     Scene town = scene_of({boxes({{{0, 0, 0}, {9, 6, 9}}}), boxes({{{-900, -1, -900}, {900, 0, 900}}})});
     town.nodes[1].name = "plain";
     EXPECT_TRUE(contains(warning_for(town), "--navmesh-exclude \"plain\""));

@@ -124,6 +124,8 @@ Status BakeFlags::settle() {
         return Error(ErrorCode::invalid_argument,
                      "an agent needs a radius above 0, a step below its height and a slope below 90 degrees");
     if (navmesh) bake.navigation = agent;
+    import.separate_objects = bake.navigation_excludes;
+    for (const BakeArea& area : bake.navigation_areas) import.separate_objects.push_back(area.name);
     if (no_outline) bake.outline_cells = 0;
     if (bake.region_size > 0 && !collider_is_given) bake.collider = BakeCollider::mesh;
     return {};
