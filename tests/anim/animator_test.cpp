@@ -37,7 +37,7 @@ TEST(Animator, PassesOverAnUnknownVersionAndOrdinalsPastTheFile) {
     EXPECT_EQ(animator.binding(1).weight_node, 7U);
     EXPECT_EQ(animator.binding(2).weight_node, anim_detail::MeshBinding::no_node);
 
-    morphs.payload[0] = std::byte{2};
+    morphs.payload[0] = std::byte{99};
     must(later.add(morphs.chunk, 2));
     EXPECT_EQ(later.binding(1).weight_node, anim_detail::MeshBinding::no_node);
 }

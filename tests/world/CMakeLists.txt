@@ -1,1 +1,1 @@
-drft_test(world USES world BORROWS ../load/hamlet.cpp)
+drft_test(world USES world BORROWS ../load/hamlet.cpp ${PROJECT_SOURCE_DIR}/apps/viewer/mannequin.cpp)

@@ -71,6 +71,26 @@ TEST_F(Paging, TheFrozenWorldGivesAllThatItHolds) {
     must(find_faults(must(AssetFile::open(bytes_of(source.file))), [](const char* fault) { ADD_FAILURE() << fault; }));
 }
 
+TEST_F(Paging, ACarWaitsForItsGroundAndDrivesFromRegionToRegion) {
+    must(settle({40, 0, 60}));
+    PhysicsWorld& physics = world->physics();
+    const VehicleId car = must(physics.add_car({.pose = {{40, 2, 4}}}));
+    const auto position = [&] { return must(physics.state(must(physics.state(car)).chassis)).pose.position; };
+    must(physics.drive(car, {.throttle = 0.5F}));
+    for (int tick = 0; tick < 60; ++tick) must(world->step(1.0 / 60));
+    EXPECT_EQ(position(), (DVec3{40, 2, 4}));
+    for (int tick = 0; tick < 900 && position().z < 56; ++tick) {
+        must(settle(position(), 6));
+        must(world->step(1.0 / 60));
+        const auto ground =
+            physics.cast_ray({position() + DVec3{0, 0.5, 0}, {0, -9, 0}}, {.ignore = must(physics.state(car)).chassis});
+        ASSERT_TRUE(ground) << tick;
+        ASSERT_TRUE(tick < 120 || std::abs(position().y - ground->position.y) < 0.15) << tick;
+    }
+    EXPECT_GE(position().z, 56);
+    EXPECT_NE(region(2).ground, Residency::resident) << "where it started";
+}
+
 TEST_F(Paging, LevelsCoarsenWithDistanceAndEndInTheFarView) {
     must(settle({1, 1, 1}, 4, 300));
     EXPECT_EQ(region(0).level, 0U);

@@ -119,8 +119,9 @@ bool Solver::find_articulations() {
         articulation.can_be_direct = articulation.joints.size() > 1 && levels_.joint_strictness == 1;
         float &mass = articulation.mass, lightest_link = 0, &direct_time = articulation.direct_time = -dense_pause;
         float strongest_motor = 0;
-        std::uint32_t welds = 0;
+        std::uint32_t welds = 0, stiff_balls = 0;
         for (const JointConstraint* joint : articulation.joints.of(articulated_joints_)) {
+            std::uint32_t rubbing_axes = 0;
             for (std::size_t row = joint->layout.first_drive(); row < joint->layout.row_count(); ++row) {
                 const std::size_t dof = joint->layout.dof(row);
                 const JointMotor motor = joint->definition->motor_on(dof);
@@ -129,7 +130,9 @@ bool Solver::find_articulations() {
                 strongest_motor =
                     std::max(strongest_motor, force / (dof >= JointDefinition::first_angular ? joint->size : 1));
                 islands_[articulation.island].is_driven |= motor.speed != 0 || motor.position.has_value();
+                rubbing_axes += joint->definition->friction_on(dof) > 0 ? 1U : 0U;
             }
+            stiff_balls += rubbing_axes > 1 ? 1U : 0U;
             direct_time = std::max(direct_time, joint->direct_time);
             welds += joint->layout.is_weld() ? 1U : 0U;
             for (const std::uint32_t body : {joint->a, joint->b}) {
@@ -139,8 +142,10 @@ bool Solver::find_articulations() {
             }
         }
         articulation.can_be_direct &= direct_time >= 0;
-        // Several welds make a structure that iteration leaves to flutter as it spins.
-        articulation.wants_direct = direct_time > 0 || welds > 1 || articulation.joints.size() > long_articulation ||
+        // Several welds make a structure that iteration leaves to flutter as it spins. So, when it is struck, do
+        // several ball joints with friction.
+        articulation.wants_direct = direct_time > 0 || welds > 1 || stiff_balls > 1 ||
+                                    articulation.joints.size() > long_articulation ||
                                     mass * lightest_link > heavy_articulation ||
                                     (lightest_link != 0 && strongest_motor > mass * servo_acceleration);
     }

@@ -123,6 +123,19 @@ TEST_F(Viewer, WalksOnWhatItDrawsAndThrowsBodies) {
     EXPECT_EQ(close(), 0) << read_file(folder / "viewer.log");
 }
 
+TEST_F(Viewer, StandsToysInThePlaygroundAndDrivesTheCar) {
+    ModelFile file;
+    file.add(MeshBuilder().add_box({0, -1, 0}, {400, 1, 400}, {{0, 1, 0}}));
+    open({folder.write("lawn.drft", file.write()), "--from", "0,2,0", "--to", "0,2,9", "--playground"});
+    ASSERT_TRUE(title_becomes("lawn.drft.: ready")) << read_file(folder / "viewer.log");
+    ASSERT_TRUE(after({"mousemove", "390", "100", "key", "h"}, [](Screen s) { return s.red > 200 && s.blue > 20; }))
+        << "the car and the flag";
+    EXPECT_TRUE(after({"key", "e", "keydown", "w"}, [](Screen s) { return s.red > 200 && s.blue == 0; }))
+        << "the car stays in sight, and the rest are left behind";
+    xdotool({"keyup", "w"});
+    EXPECT_EQ(close(), 0) << read_file(folder / "viewer.log");
+}
+
 TEST_F(Viewer, PagesAWorldShowsItsRegionsAndNavigationAndWalksInIt) {
     open({source_path("tests/fixtures/world-1.drft"), "--from", "40,12,44", "--to", "38,0,46", "--throttle", "2000"});
     ASSERT_TRUE(title_becomes("world-1.drft.: ready")) << read_file(folder / "viewer.log");

@@ -1,3 +1,5 @@
+#include <drft/anim/rig.hpp>
+
 #include "support/counting_allocator.hpp"
 #include "tests/load/rig.hpp"
 
@@ -339,6 +341,22 @@ TEST(Loader, PlaysClipsOfNodesPlacementsAndMorphWeights) {
         EXPECT_EQ(parts[3].morph_weights[0], 0.5F + 2 * 2 * 0.125F);
         rig.loader.pose(std::nullopt);
         EXPECT_EQ(rig.loader.drawn_bounds(), (Aabb{{0, -1, 0}, {2, 1, 0}}));
+
+        const std::string bytes = file.write();
+        const LazyFile opened = must(LazyFile::open(bytes_of(bytes)));
+        const drft::Rig nodes_rig = must(drft::Rig::open(opened));
+        LocalPose pose = must(nodes_rig.make_pose());
+        Mat4 posed[5];
+        must(nodes_rig.sample(0, 1, pose));
+        must(nodes_rig.to_matrices(pose, posed));
+        must(rig.loader.pose_nodes(posed));
+        must(rig.loader.pose_morphs(&pose));
+        EXPECT_EQ(transform_point(rig.loader.parts()[1].transform, {2, 1, 0}), (Vec3{2.5F, 1.5F, 0}));
+        EXPECT_EQ(rig.loader.parts()[2].bounds.max.y, 5);
+        EXPECT_EQ(rig.loader.parts()[3].morph_weights[0], 1);
+        must(rig.loader.pose_morphs(nullptr));
+        EXPECT_TRUE(
+            std::ranges::none_of(rig.loader.parts()[3].morph_weights, [](float weight) { return weight != 0; }));
     }
     for (std::size_t words = 2; words < std::size(clips); ++words) {
         payloads[0] = std::as_bytes(std::span(clips, words));
