@@ -210,6 +210,8 @@ void PagingPolicy::request(std::uint32_t number) {
                              .is_lent = item.kind == ItemKind::prototype,
                              .in_region = item.kind != ItemKind::loose,
                              .region = item.region};
+    // Without workers the window bounds one update's decoding, which goes by what a compressed item expands to.
+    if (!has_workers_ && fetcher.is_local() && index.table().is_compressed()) asked.expanded_bytes = item.staging_bytes;
     if (item.kind == ItemKind::image) {
         asked.image_usage = set.scene.usage_of(item.number);
         asked.max_decoded_bytes = std::min(item.resident_bytes, options.limits.max_decoded_bytes);

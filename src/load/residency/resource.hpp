@@ -14,7 +14,7 @@ struct ResourceRequest {
     std::uint32_t lane = 0;
     std::uint32_t key = 0; ///< The policy's own number for it.
     std::uint64_t file_bytes = 0;
-    std::uint64_t expanded_bytes = file_bytes; ///< What it holds while it waits, if it has been decompressed already.
+    std::uint64_t expanded_bytes = file_bytes; ///< What it counts for in its lane's queue, if it is compressed.
     /// It stays with the manager while it is resident, so that it can be evicted. What any other publishes is the
     /// resident set's to keep.
     bool evictable = false;
