@@ -130,9 +130,10 @@ private:
                            MeshBuilder().add_capsule({}, 0.04F, 2.5F, grey).build()));
         std::vector<ClothPin> pins;
         for (std::uint32_t row = 0; row < grid.rows; ++row) pins.push_back({row * grid.columns});
-        const Pose top = (RigidFrame::of(pose) * RigidFrame{{0.07, 4.95, 0}}).pose();
+        const Quat rightward = pose.rotation * Quat{0, 1, 0, 0};
+        const Pose top = {pose.position + to_double(rotate(rightward, Vec3{0.07F, 4.95F, 0})), rightward};
         DRFT_TRY_ASSIGN(cloth_, world_.add_cloth(grid, {.pose = top, .pins = pins, .fabric = {.density = 0.1F}}));
-        DRFT_TRY(world_.set_wind(cloth_, {rotate(pose.rotation, Vec3{8, 0, 2})}));
+        DRFT_TRY(world_.set_wind(cloth_, {rotate(rightward, Vec3{8, 0, 2})}));
 
         DRFT_TRY_ASSIGN(const ClothState state, world_.state(cloth_));
         positions_.resize(state.vertex_count);

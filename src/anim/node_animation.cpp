@@ -71,7 +71,7 @@ void NodeAnimation::apply(const NodeTrack& track, float seconds) {
         node.weight_count = width;
         static_cast<void>(weights_.resize(weights_.size() + width));
     } else {
-        node.is_keyed = true;
+        node.is_keyed = node.has_track = true;
     }
     sample_track(track, seconds, node.posed, std::span(weights_).last(node.weight_count));
 }
@@ -87,7 +87,7 @@ void NodeAnimation::reset() {
     for (NodeState& node : nodes_) {
         node.posed = transform_of(*node.stored);
         node.weight_count = 0;
-        node.is_keyed = false;
+        node.is_keyed = node.has_track = false;
     }
 }
 

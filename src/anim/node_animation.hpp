@@ -45,6 +45,7 @@ public:
     std::size_t node_count() const { return nodes_.size(); }
     /// Whether the sample has a track for it, or for a node above it.
     bool is_keyed(std::size_t node) const { return nodes_[node].is_keyed; }
+    bool has_track(std::size_t node) const { return nodes_[node].has_track; }
     const Mat4& world(std::size_t node) const { return nodes_[node].world; }
     Mat4 local(std::size_t node) const;
     /// From where a node's vertices are stored to where the sample has them.
@@ -54,7 +55,7 @@ public:
 private:
     struct NodeState {
         const Node* stored = nullptr;
-        bool moves = false, is_keyed = false;
+        bool moves = false, is_keyed = false, has_track = false;
         Vec3 peak_scale = {}; ///< Over all the clips.
         Mat4 stored_world = {}, world = {}, delta = {};
         Transform posed = {};

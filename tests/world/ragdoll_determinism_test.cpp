@@ -111,6 +111,49 @@ TEST_F(Ragdolls, DrivenItHoldsAPoseFlinchesAndFallsWhenLetGo) {
     EXPECT_LT(bone("head").centre_of_mass.y, 0.8);
 }
 
+TEST_F(Ragdolls, DrivenAfterAFallItIsSoonUpAndNothingWhips) {
+    for (const Vec3 push : {Vec3{2, 0, 1}, {-1, 0, -2}, {0, 0, 3}}) {
+        must(ragdoll.remove_from(world));
+        must(ragdoll.add_to(world, {.linear_velocity = push}));
+        run(150);
+        for (int i = 0; i < 90; ++i) {
+            must(ragdoll.drive(world, tick, {}, {.place = Pose{}}));
+            run(1);
+            ASSERT_LT(length(bone("forearm left").linear_velocity), 15) << i;
+        }
+        Array<Mat4> posed;
+        must(ragdoll.pose_nodes(world, posed));
+        for (std::size_t i = 0; const Mat4& wanted : waving(0))
+            EXPECT_TRUE(is_near(posed[i++].column(3), wanted.column(3), 0.03));
+    }
+}
+
+TEST_F(Ragdolls, ItKnowsItsBodiesAcrossRollbackAndInASavedGame) {
+    PhysicsSnapshot before;
+    must(world.save_snapshot(before));
+    Ragdoll second = must(ragdoll.clone());
+    must(second.add_to(world));
+    EXPECT_TRUE(fails(second.find_in(world), ErrorCode::invalid_argument, "several"));
+    must(ragdoll.remove_from(world));
+    must(world.restore_snapshot(before));
+    must(ragdoll.go_limp(world));
+    const BodyId crate = must(world.add_body(must(ConvexShape::box({1, 1, 1})), {.pose = {{9, 1, 9}}}));
+    must(second.remove_from(world));
+    EXPECT_TRUE(world.holds(crate));
+    must(second.add_to(world, {.place = {{5, 0, 0}}, .first_key = 64}));
+    run(30);
+
+    Array<std::byte> saved;
+    must(world.save(saved));
+    PhysicsWorld later = must(PhysicsWorld::create());
+    must(later.restore(saved));
+    Ragdoll found = must(Ragdoll::fit(file));
+    EXPECT_TRUE(fails(found.find_in(later, 128), ErrorCode::not_found, "bone 0"));
+    must(found.find_in(later, 64));
+    EXPECT_TRUE(std::ranges::equal(found.bones(), second.bones(), {}, &RagdollBone::body, &RagdollBone::body));
+    EXPECT_TRUE(std::ranges::equal(found.bones(), second.bones(), {}, &RagdollBone::joint, &RagdollBone::joint));
+}
+
 TEST_F(Ragdolls, BadInputIsNamed) {
     const std::string level = read_file(source_path("tests/fixtures/world-1.drft"));
     EXPECT_TRUE(fails(Ragdoll::fit(must(LazyFile::open(bytes_of(level)))), ErrorCode::invalid_argument, "no skin"));
@@ -153,7 +196,7 @@ TEST_F(RagdollDeterminism, AFallHasThePinnedBitsAgainAfterRollback) {
     PhysicsSnapshot snapshot;
     must(world.save_snapshot(snapshot));
     const std::uint64_t first = play();
-    EXPECT_EQ(first, 3139924957916309515U);
+    EXPECT_EQ(first, 17500571266843779518U);
     must(world.restore_snapshot(snapshot));
     EXPECT_EQ(play(), first);
 }

@@ -27,7 +27,7 @@ struct RagdollFitOptions {
 struct RagdollOptions {
     Pose place = {};
     std::span<const Mat4> matrices = {};
-    /// The bodies' keys count up from this.
+    /// The bodies' keys count up from this. Give each ragdoll 64 of its own, by which `find_in` knows it.
     std::uint64_t first_key = 0;
     /// Of each body; see BodyOptions.
     Vec3 linear_velocity = {};
@@ -70,10 +70,12 @@ public:
     /// One that is in no world, and shares the shapes. It costs far less than fitting.
     Result<Ragdoll> clone() const;
 
-    /// Limp. It can be in one world at a time. A failure removes what it added.
+    /// Limp. From then on it stands for these bodies. A failure removes what it added.
     Status add_to(PhysicsWorld& world, const RagdollOptions& options = {});
     /// It fails only if the world runs out of memory, and may then be called again.
-    Status remove_from(PhysicsWorld& world);
+    Status remove_from(PhysicsWorld& world) const;
+    /// Makes it stand for bodies that a world has already, as after a restore. They are known by keys and shapes.
+    Status find_in(const PhysicsWorld& world, std::uint64_t first_key = 0);
 
     /// Call one of these two before each step of so many seconds. This makes the bodies kinematic, and sends them to
     /// the pose; with 0 seconds it puts them there.

@@ -109,6 +109,11 @@ private:
         if ((name && name.string().empty()) || (link && link.string().empty()))
             return Error(ErrorCode::malformed, "its navArea and navLink must be names");
         if (cost && !name) return Error(ErrorCode::malformed, "it has a navCost and no navArea");
+        using format_detail::JsonKind;
+        if (cost && !cost.is(JsonKind::number)) return Error(ErrorCode::malformed, "its navCost must be a number");
+        for (const char* key : {"navBlocker", "navOneWay"})
+            if (extras[key].is(JsonKind::string))
+                return Error(ErrorCode::malformed, "its %s must be true or false, and is text", key);
         std::uint32_t area = 0;
         if (name) {
             DRFT_TRY_ASSIGN(area, area_named(name.string(), cost ? std::optional(cost.number()) : std::nullopt));

@@ -108,7 +108,9 @@ private:
             return false;
         }
         if (graph_.rescaled[node])
-            context_.note(SceneNoteKind::warning, "a clip scales a node whose collision keeps its resting size");
+            context_.note(
+                SceneNoteKind::warning,
+                "a clip scales a node, or turns it under an uneven scale; its collision keeps its resting size");
         return true;
     }
 

@@ -74,7 +74,10 @@ void find_displaced_nodes(std::span<const SceneClip> clips, SceneGraph& graph) {
             if (track.property == SceneProperty::morph_weights || !leaves_rest(track, graph.nodes[track.node]))
                 continue;
             graph.displaced[track.node] = true;
-            if (track.property == SceneProperty::scale) graph.rescaled[track.node] = true;
+            const std::int32_t parent = graph.nodes[track.node].parent;
+            if (track.property == SceneProperty::scale || (track.property == SceneProperty::rotation && parent >= 0 &&
+                                                           !is_similarity(graph.world[to_index(parent)])))
+                graph.rescaled[track.node] = true;
         }
     graph.is_carried = graph.displaced;
     for (std::size_t i = 0; i < graph.nodes.size(); ++i)

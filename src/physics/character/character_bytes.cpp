@@ -112,7 +112,7 @@ Status Character::restore(Bytes bytes) {
     if (saved_version < 1 || saved_version > version)
         return Error(ErrorCode::unsupported, "the saved character has version %u, and this release reads 1 to %u",
                      saved_version, version);
-    CharacterData saved = {{.allocator = data_->options.allocator}, {data_->capsules[0], data_->capsules[1]}};
+    CharacterData saved = {{.allocator = data_->options.allocator}, data_->capsules};
     const std::size_t least = first_saved_size(saved);
     if (bytes.size() < least || (saved_version == 1 && bytes.size() != least))
         return Error(ErrorCode::malformed, "a saved character of version %u cannot have %zu bytes", saved_version,

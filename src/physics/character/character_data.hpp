@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <array>
+
 namespace drft::physics_detail {
 
 /// What is underfoot.
@@ -19,7 +21,7 @@ struct Footing {
 struct CharacterData {
     CharacterOptions options;
     /// Standing, and crouching.
-    ConvexShape capsules[2];
+    std::array<ConvexShape, 2> capsules;
     DVec3 position = {};
     /// Its own, and what its ground gives it or last gave it. The second has nothing along up once it has left.
     DVec3 velocity = {}, drift = {};

@@ -39,7 +39,7 @@ struct ClothDefinition {
 
     explicit ClothDefinition(Allocator* allocator)
         : vertices(allocator), indices(allocator), pins(allocator), particle_of(allocator), triangles(allocator),
-          weights(allocator), tethers(allocator), edges(allocator), hinges(allocator) {}
+          weights(allocator), tethers(allocator), ropes(allocator), edges(allocator), hinges(allocator) {}
     std::size_t particle_count() const { return weights.size(); }
 
     /// As given.
@@ -54,6 +54,8 @@ struct ClothDefinition {
     /// Inverse masses.
     Array<float> weights;
     Array<Tether> tethers;
+    /// By pin, to the nearest that something else holds. They bear what hangs from the cloth. Empty with one holder.
+    Array<Tether> ropes;
     Array<ClothBatch<2>> edges;
     Array<ClothBatch<4>> hinges;
     float mass = 0;

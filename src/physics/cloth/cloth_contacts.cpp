@@ -159,6 +159,14 @@ private:
 
 } // namespace
 
+ClothCollider collider_of(const World& world, std::uint32_t slot) {
+    const Body& body = world.bodies[slot];
+    Dynamics dynamics = body.is_movable() ? body.dynamics() : Dynamics{};
+    if (body.is_movable()) dynamics.acceleration = world.options.gravity * body.gravity_scale;
+    return {slot, dynamics, body.waiting ? Vec3{} : body.linear_velocity,
+            body.waiting ? Vec3{} : body.angular_velocity};
+}
+
 bool find_cloth_contacts(const World& world, const Cloth& cloth, ClothWork& work) {
     work.contacts.clear();
     work.colliders.clear();
@@ -166,14 +174,8 @@ bool find_cloth_contacts(const World& world, const Cloth& cloth, ClothWork& work
         !work.nearest.resize(run_length * ClothWork::planes))
         return false;
     work.colliders.push_back_reserved({set_slot, {}, {}, {}});
-    for (const std::uint32_t slot : work.near_bodies) {
-        const Body& body = world.bodies[slot];
-        if (body.is_fixed()) continue;
-        Dynamics dynamics = body.is_movable() ? body.dynamics() : Dynamics{};
-        if (body.is_movable()) dynamics.acceleration = world.options.gravity * body.gravity_scale;
-        work.colliders.push_back_reserved({slot, dynamics, body.waiting ? Vec3{} : body.linear_velocity,
-                                           body.waiting ? Vec3{} : body.angular_velocity});
-    }
+    for (const std::uint32_t slot : work.near_bodies)
+        if (!world.bodies[slot].is_fixed()) work.colliders.push_back_reserved(collider_of(world, slot));
     Finder finder(world, cloth, work);
     for (std::size_t first = 0; first < cloth.definition->particle_count() && !work.near_bodies.empty();
          first += run_length) {

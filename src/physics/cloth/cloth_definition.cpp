@@ -212,11 +212,13 @@ private:
     /// Dijkstra's method, from all the pins at once, along edges and across hinges.
     bool find_tethers() {
         using Step = std::pair<float, std::uint32_t>;
+        using Tether = ClothDefinition::Tether;
+        constexpr Tether untethered = {ClothDefinition::no_pin, 1e30F};
         Array<std::pair<std::uint32_t, std::uint32_t>> links(allocator_);
         Array<Step> heap(allocator_);
-        Array<ClothDefinition::Tether>& tethers = cloth_.tethers;
+        Array<Tether>& tethers = cloth_.tethers;
         if (!tethers.resize(places_.size())) return false;
-        std::ranges::fill(tethers, ClothDefinition::Tether{ClothDefinition::no_pin, 1e30F});
+        std::ranges::fill(tethers, untethered);
         if (cloth_.pins.empty()) return true;
         if (!links.reserve(2 * (edges_.size() + hinges_.size())) ||
             !heap.reserve(links.capacity() + cloth_.pins.size()))
@@ -231,27 +233,51 @@ private:
             if (hinge.rest < 0.1F * length(places_[hinge.particles[1]] - places_[hinge.particles[0]]))
                 link(hinge.particles + 2);
         std::ranges::sort(links);
-        const auto reach = [&](std::uint32_t particle, ClothDefinition::Tether tether) {
-            if (!(tether.length < tethers[particle].length)) return;
-            tethers[particle] = tether;
-            heap.push_back_reserved({-tether.length, particle});
+        const auto holder = [&](Tether tether) { return cloth_.pins[tether.pin].pin.body; };
+        // Those of `others` lead to the nearest pin that has another holder than the nearest of all.
+        Array<Tether> others(allocator_);
+        const auto reach = [&](Array<Tether>& found, std::uint32_t from, std::uint32_t to, Tether tether) {
+            tether.length += length(places_[to] - places_[from]);
+            if (!(tether.length < found[to].length) || (&found == &others && holder(tether) == holder(tethers[to])))
+                return;
+            found[to] = tether;
+            heap.push_back_reserved({-tether.length, to});
             std::ranges::push_heap(heap);
         };
+        const auto spread = [&](Array<Tether>& found) {
+            while (!heap.empty()) {
+                std::ranges::pop_heap(heap);
+                const auto [nearness, particle] = heap.back();
+                heap.pop_back();
+                if (-nearness > found[particle].length) continue;
+                for (const auto& [from, to] :
+                     std::ranges::equal_range(links, particle, {}, &std::pair<std::uint32_t, std::uint32_t>::first))
+                    reach(found, from, to, found[from]);
+            }
+        };
+        const auto particle_at = [&](std::uint32_t pin) { return cloth_.particle_of[cloth_.pins[pin].pin.vertex]; };
         for (std::uint32_t pin = 0; pin < cloth_.pins.size(); ++pin)
-            reach(cloth_.particle_of[cloth_.pins[pin].pin.vertex], {pin, 0});
-        while (!heap.empty()) {
-            std::ranges::pop_heap(heap);
-            const auto [nearness, particle] = heap.back();
-            heap.pop_back();
-            if (-nearness > tethers[particle].length) continue;
-            for (const auto& [from, to] :
-                 std::ranges::equal_range(links, particle, {}, &std::pair<std::uint32_t, std::uint32_t>::first))
-                reach(to, {tethers[from].pin, tethers[from].length + length(places_[to] - places_[from])});
+            reach(tethers, particle_at(pin), particle_at(pin), {pin, 0});
+        spread(tethers);
+        if (std::ranges::any_of(cloth_.pins, [&](const PinRecord& pin) { return pin.pin.body != holder({0, 0}); })) {
+            if (!others.resize(places_.size()) || !heap.reserve(2 * links.size()) ||
+                !cloth_.ropes.reserve(cloth_.pins.size()))
+                return false;
+            std::ranges::fill(others, untethered);
+            for (const auto& [from, to] : links)
+                if (tethers[from].pin != ClothDefinition::no_pin) reach(others, from, to, tethers[from]);
+            spread(others);
+            for (std::uint32_t pin = 0; pin < cloth_.pins.size(); ++pin) {
+                const Tether nearest = tethers[particle_at(pin)];
+                cloth_.ropes.push_back_reserved(holder(nearest) == holder({pin, 0}) ? others[particle_at(pin)]
+                                                                                    : nearest);
+            }
         }
         // It must leave an elastic cloth room to stretch under ten times its weight.
         const float give = 10 * cloth_.fabric.stretchiness * cloth_.fabric.density * standard_gravity;
-        for (ClothDefinition::Tether& tether : tethers)
-            if (tether.pin != ClothDefinition::no_pin) tether.length *= 1 + give * std::max(tether.length, 1.0F);
+        for (Array<Tether>* list : {&tethers, &cloth_.ropes})
+            for (Tether& tether : *list)
+                if (tether.pin != ClothDefinition::no_pin) tether.length *= 1 + give * std::max(tether.length, 1.0F);
         return true;
     }
 

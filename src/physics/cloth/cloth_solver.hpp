@@ -50,6 +50,23 @@ struct ClothContact {
     std::uint32_t particle, collider;
 };
 
+/// One end of a link: a pin. Its move is `drift` times the share of the step that has passed, plus its collider's.
+struct ClothAnchor {
+    Vec3 drift;
+    /// From its collider's centre.
+    Vec3 arm;
+    /// 0 unless the cloth can move its body.
+    std::uint32_t collider;
+};
+
+/// A tether or a rope whose pin yields. It keeps a particle, or another pin, within `length` of that.
+struct ClothLink {
+    /// From the pin, as the step begins.
+    Vec3 away;
+    float length;
+    std::uint32_t pin, other;
+};
+
 /// What a cloth did to a body in a step.
 struct ClothReaction {
     std::uint32_t cloth, number, slot;
@@ -65,7 +82,7 @@ struct ClothWork {
     explicit ClothWork(Allocator* allocator)
         : moves(allocator), blocks(allocator), bases(allocator), normals(allocator), pin_moves(allocator),
           reaches(allocator), colliders(allocator), contacts(allocator), nearest(allocator), found(allocator),
-          near_bodies(allocator), reactions(allocator) {}
+          near_bodies(allocator), anchors(allocator), links(allocator), ropes(allocator), reactions(allocator) {}
 
     /// A whole number of blocks, with at least one particle to spare.
     Array<ParticleMove> moves;
@@ -82,6 +99,10 @@ struct ClothWork {
     Array<ClothContact> contacts, nearest;
     Array<std::uint8_t> found;
     Array<std::uint32_t> near_bodies;
+    /// By pin.
+    Array<ClothAnchor> anchors;
+    /// To particles, and to pins.
+    Array<ClothLink> links, ropes;
     Array<ClothReaction> reactions;
 };
 
@@ -96,6 +117,7 @@ DRFT_DECLARE_KERNEL(void run_cloth(const ClothDefinition& cloth, const ClothSett
 
 struct World;
 // cloth_contacts.cpp
+ClothCollider collider_of(const World& world, std::uint32_t slot);
 /// Fills in the colliders and contacts, of the bodies in `near_bodies`.
 [[nodiscard]] bool find_cloth_contacts(const World& world, const Cloth& cloth, ClothWork& work);
 

@@ -128,6 +128,63 @@ void hold_tethers(ClothWork& work, float time) {
     }
 }
 
+/// Of a body, at an arm and along a unit direction.
+DRFT_INLINE float yield_of(const ClothCollider& body, Vec3 arm, Vec3 direction) {
+    const Vec3 lever = cross(arm, direction);
+    return body.dynamics.inverse_mass + dot(lever, body.dynamics.inverse_inertia_times(lever));
+}
+
+/// By kilogram metres, in a substep of `h`.
+DRFT_INLINE void shove(ClothCollider& body, Vec3 arm, Vec3 push, float h) {
+    const Vec3 moment = cross(arm, push), shift = push * body.dynamics.inverse_mass,
+               turn = body.dynamics.inverse_inertia_times(moment);
+    body.translation += shift;
+    body.rotation += turn;
+    body.linear_velocity += shift / h;
+    body.angular_velocity += turn / h;
+    body.impulse += push / h;
+    body.angular_impulse += moment / h;
+}
+
+/// Ropes go first, and by turns from either end, so that no side of a bar is favored.
+void hold_links(ClothWork& work, float h, float progress, bool backward) {
+    const auto move_of = [&](const ClothAnchor& anchor) {
+        const ClothCollider& body = work.colliders[anchor.collider];
+        const Vec3 swept = cross(body.rotation, anchor.arm);
+        return anchor.drift * progress + body.translation + swept + cross(body.rotation, swept) * 0.5F;
+    };
+    // An arm that lagged behind its body would feed a swing about the pin.
+    const auto arm_of = [&](const ClothAnchor& anchor) {
+        return anchor.arm + cross(work.colliders[anchor.collider].rotation, anchor.arm);
+    };
+    for (std::size_t i = 0; i < work.ropes.size(); ++i) {
+        const ClothLink& rope = work.ropes[backward ? work.ropes.size() - 1 - i : i];
+        const ClothAnchor &own = work.anchors[rope.pin], &other = work.anchors[rope.other];
+        const Vec3 away = rope.away + move_of(other) - move_of(own);
+        const float distance = length(away);
+        if (distance <= rope.length) continue;
+        ClothCollider &a = work.colliders[own.collider], &b = work.colliders[other.collider];
+        const Vec3 direction = away / distance;
+        const float yield = yield_of(a, arm_of(own), direction) + yield_of(b, arm_of(other), direction);
+        const Vec3 pull = direction * ((distance - rope.length) / yield);
+        shove(a, arm_of(own), pull, h);
+        shove(b, arm_of(other), -pull, h);
+    }
+    for (const ClothLink& link : work.links) {
+        const ClothAnchor& anchor = work.anchors[link.pin];
+        ParticleMove& particle = work.moves[link.other];
+        const Vec3 away = link.away + particle.move - move_of(anchor);
+        const float distance = length(away);
+        if (distance <= link.length) continue;
+        ClothCollider& body = work.colliders[anchor.collider];
+        const Vec3 direction = away / distance;
+        const Vec3 pull =
+            direction * ((distance - link.length) / (particle.weight + yield_of(body, arm_of(anchor), direction)));
+        particle.move -= pull * particle.weight;
+        shove(body, arm_of(anchor), pull, h);
+    }
+}
+
 /// An overlap that a contact began with is taken out evenly over the step, of which `progress` has passed.
 void solve_contacts(ClothWork& work, float h, float progress) {
     for (const ClothContact& contact : work.contacts) {
@@ -144,23 +201,13 @@ void solve_contacts(ClothWork& work, float h, float progress) {
         slid -= normal * dot(slid, normal);
         const float grip = contact.friction * depth, squared = dot(slid, slid);
         const Vec3 correction = normal * depth - (squared > grip * grip ? slid * (grip / square_root(squared)) : slid);
-        const Dynamics& dynamics = body.dynamics;
-        if (dynamics.inverse_mass == 0) {
+        if (body.dynamics.inverse_mass == 0) {
             particle.move += correction;
             continue;
         }
-        const Vec3 lever = cross(arm, normal);
-        const Vec3 push =
-            correction / (particle.weight + dynamics.inverse_mass + dot(lever, dynamics.inverse_inertia_times(lever)));
-        const Vec3 moment = cross(arm, push), shift = push * dynamics.inverse_mass,
-                   turn = dynamics.inverse_inertia_times(moment);
+        const Vec3 push = correction / (particle.weight + yield_of(body, arm, normal));
         particle.move += push * particle.weight;
-        body.translation -= shift;
-        body.rotation -= turn;
-        body.linear_velocity -= shift / h;
-        body.angular_velocity -= turn / h;
-        body.impulse -= push / h;
-        body.angular_impulse -= moment / h;
+        shove(body, arm, -push, h);
     }
 }
 
@@ -186,7 +233,9 @@ void run_cloth(const ClothDefinition& cloth, const ClothSettings& settings, Clot
         solve<2>(cloth.edges, work.bases.data(), moves, h, 1);
         const auto done = static_cast<float>(substep + 1);
         if (!cloth.pins.empty()) hold_tethers(work, done * h);
-        solve_contacts(work, h, done / static_cast<float>(settings.substeps));
+        const float progress = done / static_cast<float>(settings.substeps);
+        hold_links(work, h, progress, substep % 2 != 0);
+        solve_contacts(work, h, progress);
     }
     for (std::size_t i = 0; i < work.blocks.size(); ++i) {
         ParticleBlock& block = work.blocks[i];

@@ -20,6 +20,8 @@ constexpr float still_speed = 0.03F, max_particle_speed = 1000;
 constexpr float contact_margin = 0.02F;
 /// Metres: a pin that jumps farther in a step takes the whole cloth with it, and an origin that is farther follows.
 constexpr float teleport_distance = 2, max_offset = 8;
+/// A particle that something has dragged past its tether by this share, and so many metres, slips through that.
+constexpr float snag_share = 0.1F, snag_distance = 0.05F;
 /// A body of so many times a cloth's mass doubles its substeps, and so makes it four times as stiff.
 constexpr float heavy_body = 4;
 /// Metres a second squared from which a cloth wakes what it pulls on.
@@ -41,6 +43,11 @@ Vec3 wind_at(const Wind& wind, float speed, Vec3 place, float time) {
 const Body* holder_of(const World& world, const PinRecord& record) {
     const BodyId id = record.pin.body ? record.pin.body : PhysicsWorld::set_body;
     return world.bodies.holds(id) ? &world.bodies[id.index] : nullptr;
+}
+
+/// Whether the cloth moves a pin's body within the step, as it is moved by it.
+bool yields(const Body* holder) {
+    return holder != nullptr && holder->is_movable() && !holder->is_character;
 }
 
 class ClothStep {
@@ -74,7 +81,7 @@ public:
         visit_near(motion_, reach, [&](std::uint32_t slot) { listed &= work_.near_bodies.push_back(slot); });
         std::ranges::sort(work_.near_bodies, {},
                           [&](std::uint32_t slot) -> const Order& { return world_.bodies[slot].order; });
-        if (!listed || !find_cloth_contacts(world_, cloth_, work_)) return false;
+        if (!listed || !find_cloth_contacts(world_, cloth_, work_) || !list_links()) return false;
 
         float heaviest = 0;
         for (const ClothContact& contact : work_.contacts)
@@ -154,15 +161,67 @@ private:
             farthest = std::max(farthest, work_.reaches[i]);
             if (definition_.pins.empty()) continue;
             const ClothDefinition::Tether tether = definition_.tethers[i];
-            const bool holds =
-                tether.pin != ClothDefinition::no_pin && holder_of(world_, definition_.pins[tether.pin]) != nullptr;
+            const Body* const holder =
+                tether.pin != ClothDefinition::no_pin ? holder_of(world_, definition_.pins[tether.pin]) : nullptr;
+            Vec3 from_pin;
+            if (holder != nullptr) {
+                from_pin = position - work_.pin_moves[tether.pin].position;
+                const float most = (1 + snag_share) * tether.length + snag_distance;
+                const bool is_snagged = dot(from_pin, from_pin) > most * most;
+                if (is_snagged) {
+                    from_pin = limited(from_pin, tether.length);
+                    work_.moves[i].move = particles_[i].position = work_.pin_moves[tether.pin].position + from_pin;
+                }
+                if (is_snagged || tether.length == 0) work_.reaches[i] = -1;
+            }
+            const bool holds = holder != nullptr && !yields(holder);
             block.tether[lane] = holds ? tether.length : 1e30F;
-            block.from_pin.set(lane, holds ? position - work_.pin_moves[tether.pin].position : Vec3{});
+            block.from_pin.set(lane, from_pin);
             block.pin_velocity.set(lane, holds ? work_.pin_moves[tether.pin].velocity : Vec3{});
             block.pulled.set(lane, {});
-            if (block.tether[lane] == 0) work_.reaches[i] = -1;
         }
         return farthest;
+    }
+
+    /// The tethers and ropes of the pins that yield.
+    bool list_links() {
+        work_.links.clear();
+        work_.ropes.clear();
+        const std::span<const PinRecord> pins = definition_.pins;
+        if (std::ranges::none_of(pins, [&](const PinRecord& pin) { return yields(holder_of(world_, pin)); }))
+            return true;
+        if (!renew(work_.anchors, pins.size()) || !work_.links.reserve(count_) || !work_.ropes.reserve(pins.size()))
+            return false;
+        for (std::size_t i = 0; i < pins.size(); ++i) {
+            const Body* const body = holder_of(world_, pins[i]);
+            work_.anchors[i] = {body != nullptr ? work_.pin_moves[i].velocity * seconds_ : Vec3{}, {}, 0};
+            if (!yields(body)) continue;
+            const std::uint32_t slot = pins[i].pin.body.index;
+            const auto collider = static_cast<std::uint32_t>(
+                std::ranges::find(work_.colliders, slot, &ClothCollider::slot) - work_.colliders.begin());
+            if (collider == work_.colliders.size() && !work_.colliders.push_back(collider_of(world_, slot)))
+                return false;
+            const DVec3 now = body->world_point(to_double(particles_[count_ + i].position));
+            work_.anchors[i] = {to_float(now - motion_.origin) - work_.pin_moves[i].position,
+                                to_float(now - body->centre), collider};
+        }
+        const auto add = [&](Array<ClothLink>& links, std::uint32_t pin, std::size_t other, Vec3 there, float most) {
+            links.push_back_reserved(
+                {there - work_.pin_moves[pin].position, most, pin, static_cast<std::uint32_t>(other)});
+        };
+        for (std::size_t i = 0; i < count_; ++i)
+            if (const auto [pin, most] = definition_.tethers[i];
+                pin != ClothDefinition::no_pin && work_.anchors[pin].collider != 0)
+                add(work_.links, pin, i, particles_[i].position, most);
+        for (std::uint32_t pin = 0; pin < definition_.ropes.size(); ++pin)
+            if (const auto [other, most] = definition_.ropes[pin]; work_.anchors[pin].collider != 0 && is_roped(pin))
+                add(work_.ropes, pin, other, work_.pin_moves[other].position, most);
+        return true;
+    }
+
+    bool is_roped(std::size_t pin) const {
+        return pin < definition_.ropes.size() && definition_.ropes[pin].pin != ClothDefinition::no_pin &&
+               holder_of(world_, definition_.pins[definition_.ropes[pin].pin]) != nullptr;
     }
 
     void move_particles() {
@@ -213,14 +272,14 @@ private:
                     work_.blocks[i / batch_width].pulled.get(i % batch_width) / (definition_.weights[i] * substep);
         for (std::size_t i = 0; i < definition_.pins.size(); ++i) {
             const Body* body = holder_of(world_, definition_.pins[i]);
-            if (body == nullptr || !body->is_dynamic()) continue;
-            // A pin does not yield, so it would throw about a body that is lighter than the cloth.
+            if (body == nullptr || !body->is_dynamic() || yields(body)) continue;
+            // This pin did not yield, so it would throw about a body that is lighter than the cloth.
             const float mass = body->geometry.mass;
             const Vec3 impulse = work_.pin_moves[i].velocity * std::min(mass / (2 * definition_.mass), 1.0F);
             const Vec3 arm = to_float(body->world_point(to_double(particles_[count_ + i].position)) - body->centre);
             if (!react(definition_.pins[i].pin.body.index, impulse, cross(arm, impulse),
-                       length(impulse) * static_cast<float>(definition_.pins.size()) >
-                           waking_acceleration * mass * seconds_))
+                       !definition_.ropes.empty() || length(impulse) * static_cast<float>(definition_.pins.size()) >
+                                                         waking_acceleration * mass * seconds_))
                 return false;
         }
         return true;

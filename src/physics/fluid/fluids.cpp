@@ -23,6 +23,9 @@ constexpr double wave_damping = 0.15;
 /// The mean square of the distance from a part's middle to where drag acts, in squares of its reach.
 constexpr double drag_lever = 0.25;
 
+/// A body is adrift at this share of the current, or under the surface at so many metres a second up or down.
+constexpr float drifting_share = 0.05F, sinking_speed = 2e-3F;
+
 /// The part of a body that is in a fluid.
 struct Immersion {
     const FluidOptions* fluid = nullptr;
@@ -69,16 +72,38 @@ double frontal_area(const ChildShape& part, DVec3 direction) {
     return square_root(filled) * dot(abs(direction), DVec3{size.y * size.z, size.z * size.x, size.x * size.y});
 }
 
-void load_part(const World& world, const Body& body, const ChildShape& part, DVec3 up, Load& load) {
+/// Parts shelter one another. This is the share of their frontal areas that a box round them all has room for.
+double exposure_of(const Body& body, Vec3 current) {
+    if (body.geometry.parts.size() == 1) return 1;
+    const DVec3 heading =
+        to_double(rotate(conjugate(body.pose.rotation), normalize(body.linear_velocity - current, {0, 1, 0})));
+    DAabb box;
+    double sum = 0;
+    for (const ChildShape& part : body.geometry.parts) {
+        box = merge(box, part.shape.bounds(part.pose));
+        sum += frontal_area(part, rotate(conjugate(to_double(part.pose.rotation)), heading));
+    }
+    const DVec3 size = extent(box);
+    return std::min(dot(abs(heading), DVec3{size.y * size.z, size.z * size.x, size.x * size.y}) / sum, 1.0);
+}
+
+/// `exposure` is the body's, found by the first part that needs it.
+void load_part(const World& world, const Body& body, const ChildShape& part, DVec3 up, std::optional<double>& exposure,
+               Load& load) {
     const double h = world.seconds;
     const DVec3 gravity = to_double(world.options.gravity), spin = to_double(body.angular_velocity);
     const double fall = -dot(to_double(body.linear_velocity) + gravity * (h / 2), up) * h;
     const auto [fluid, submersion, arm] = immersion_of(world, body, part, up, std::max(fall, 0.0));
     if (fluid == nullptr) return;
+    if (!exposure) exposure = exposure_of(body, fluid->current);
+    load.is_adrift |=
+        dot(body.linear_velocity, fluid->current) > drifting_share * dot(fluid->current, fluid->current) ||
+        (submersion.share >= 1 && __builtin_fabsf(dot(body.linear_velocity, to_float(up))) > sinking_speed);
     const DVec3 velocity = to_double(body.linear_velocity - fluid->current) + cross(spin, arm);
     const double displaced = fluid->density * part.volume * submersion.share;
     const DVec3 heading = rotate(conjugate(to_double(body.pose_of(part).rotation)), normalize(velocity, up));
-    const double pressure = fluid->density * fluid->drag * frontal_area(part, heading) * submersion.share / 2;
+    const double pressure =
+        fluid->density * fluid->drag * *exposure * frontal_area(part, heading) * submersion.share / 2;
     const double lever = drag_lever * part.reach * part.reach;
     const double drag = fluid->damping * displaced + pressure * length(velocity);
     const double spin_drag = fluid->damping * displaced + pressure * length(spin) * part.own_core_reach;
@@ -119,9 +144,13 @@ void load_fluids(World& world) {
     if (world.fluids.size() == 0) return;
     const DVec3 up = up_of(world);
     world.tasks().parallel_for(world.awake.size(), body_grain, [&](std::size_t begin, std::size_t end, unsigned) {
-        for (std::size_t rank = begin; rank < end; ++rank)
-            if (const Body& body = world.bodies[world.awake[rank]]; body.is_movable() && !body.is_character)
-                for (const ChildShape& part : body.geometry.parts) load_part(world, body, part, up, world.loads[rank]);
+        for (std::size_t rank = begin; rank < end; ++rank) {
+            const Body& body = world.bodies[world.awake[rank]];
+            if (!body.is_movable() || body.is_character) continue;
+            std::optional<double> exposure;
+            for (const ChildShape& part : body.geometry.parts)
+                load_part(world, body, part, up, exposure, world.loads[rank]);
+        }
     });
 }
 

@@ -9,7 +9,7 @@ namespace drft::physics_detail {
 namespace {
 
 // These are saved as they lie in memory, so none may have padding.
-static_assert(sizeof(WheelOptions) == 84 && sizeof(Drivetrain) == 36 && sizeof(Wheel) == 88 &&
+static_assert(sizeof(WheelOptions) == 84 && sizeof(Drivetrain) == 60 && sizeof(Wheel) == 88 &&
               sizeof(ClothFabric) == 32 && sizeof(PinRecord) == 56 && sizeof(ClothMotion) == 72 &&
               sizeof(Particle) == 24);
 

@@ -17,6 +17,10 @@ namespace {
 constexpr int iterations = 4;
 /// The cosine of the steepest thing that a wheel stands on.
 constexpr float least_upward = 0.2F;
+/// In radii. A wheel whose ground would lift it by more in a step looks at where the step ends.
+constexpr float steep_climb = 0.1F;
+/// Metres a second squared: the most that joints and contacts are expected to go on doing to a chassis.
+constexpr float most_outside_acceleration = 20;
 /// The share of a deflection, or of a rise past the bump stop, that one step corrects.
 constexpr float correction = 0.2F;
 /// Metres of rolling over which a tread's deflection is forgotten; and metres a second that slip is measured against
@@ -64,6 +68,16 @@ public:
         linear_ = chassis_.linear_velocity +
                   (gravity + (chassis_.force + air_drag_on(vehicle_, chassis_)) * dynamics_.inverse_mass) * seconds_;
         angular_ = chassis_.angular_velocity + dynamics_.inverse_inertia_times(chassis_.torque) * seconds_;
+        // What else pushed the chassis in the last step will do so again, or the dampers would lean on that.
+        Vec3 outside_linear, outside_angular;
+        if (chassis_.joints.count != 0 || touches_any(chassis_)) {
+            const float most = most_outside_acceleration * seconds_;
+            outside_linear = limited(chassis_.linear_velocity - drivetrain_.expected_linear, most);
+            outside_angular =
+                limited(chassis_.angular_velocity - drivetrain_.expected_angular, most / chassis_.geometry.reach);
+        }
+        linear_ += outside_linear;
+        angular_ += outside_angular;
         demand_ = drive(vehicle_, drivetrain_, wheels_, speed_of(world_, vehicle_, wheels_), seconds_);
         for (std::size_t i = 0; i < wheels_.size(); ++i) cast(i);
         set_springs(length(gravity));
@@ -72,9 +86,17 @@ public:
             for (std::size_t i = 0; i < wheels_.size(); ++i) solve_tread(i);
         }
         for (std::size_t i = 0; i < wheels_.size(); ++i) finish(i);
+        drivetrain_.expected_linear = limited(linear_ - outside_linear, max_speed);
+        drivetrain_.expected_angular = limited(angular_ - outside_angular, max_speed);
     }
 
 private:
+    bool touches_any(const Body& body) const {
+        return std::ranges::any_of(world_.neighbors_of(body), [&](Neighbor neighbor) {
+            const Pair& pair = world_.pairs[neighbor.pair()];
+            return pair.solid && pair.contact_count > 0;
+        });
+    }
     float speed_along(const Row& row) const {
         return dot(row.direction, linear_) + dot(row.angular, angular_) - row.ground_speed +
                row.impulse * row.ground_inverse_mass;
@@ -99,8 +121,11 @@ private:
         const DVec3 start = hub + to_double(up_ * above);
         const BodyFilter filter = {vehicle_.options.layer, vehicle_.options.mask, vehicle_.chassis, false};
         const auto is_ground = [&](BodyId body) { return !world_.bodies[body.index].is_character; };
-        std::optional<BodyHit> hit = given_.cast_shape(vehicle_.wheels[i].shape, {start, steered * y_to_axle},
-                                                       to_double(up_ * -reach), filter, is_ground);
+        const auto cast_from = [&](DVec3 from) {
+            return given_.cast_shape(vehicle_.wheels[i].shape, {from, steered * y_to_axle}, to_double(up_ * -reach),
+                                     filter, is_ground);
+        };
+        std::optional<BodyHit> hit = cast_from(start);
         float drop = hit ? static_cast<float>(hit->fraction) * reach : 0;
         if (hit && dot(hit->normal, up_) < least_upward) {
             // A wall that it brushes must not hide the road.
@@ -114,6 +139,14 @@ private:
         if (hit->body != last_ground) wheel.deflection[0] = wheel.deflection[1] = 0;
         wheel.ground = hit->body;
         wheel.normal = hit->normal;
+        const Vec3 travel = (chassis_.linear_velocity - world_.bodies[hit->body.index].linear_velocity) * seconds_,
+                   across = travel - up_ * dot(travel, up_), slope = hit->normal / dot(hit->normal, up_);
+        if (const float climb = -dot(across, slope); climb > steep_climb * options.radius) {
+            // A kerb's edge is steep, but soon ends. The ground is taken as the chord from here to there.
+            const std::optional<BodyHit> later = cast_from(start + to_double(across));
+            const float rise = later ? std::clamp(drop - static_cast<float>(later->fraction) * reach, 0.0F, climb) : 0;
+            wheel.normal = normalize(slope + across * ((climb - rise) / dot(across, across)));
+        }
         // Where on its width a level tyre touches is all but chance.
         const Vec3 axle = rotate(steered, Vec3{1, 0, 0}),
                    ahead = normalize(cross(axle, wheel.normal), collide_detail::perpendicular(wheel.normal));

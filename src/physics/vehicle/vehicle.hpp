@@ -35,6 +35,8 @@ struct Drivetrain {
     /// Seconds until the clutch is in again.
     float shifting = 0;
     float steering = 0, rpm = 0;
+    /// The chassis's velocities, had nothing but the wheels, the air and given forces acted in the last step.
+    Vec3 expected_linear = {}, expected_angular = {};
 };
 
 struct Wheel {

@@ -125,6 +125,8 @@ Result<VehicleDefinition> define_vehicle(BodyId chassis, std::span<const WheelOp
 
 Status check(const Drivetrain& drivetrain, const VehicleDefinition& vehicle) {
     const double top = vehicle.gear_count;
+    for (const Vec3 velocity : {drivetrain.expected_linear, drivetrain.expected_angular})
+        DRFT_TRY(check_vector(to_double(velocity), "a chassis's expected velocity"));
     return check_ranges(
         {{"the throttle", drivetrain.throttle, -1, 1},
          {"the steering", drivetrain.wanted_steering, -1, 1},
@@ -223,7 +225,9 @@ Result<VehicleId> PhysicsWorld::add_vehicle(BodyId chassis, std::span<const Whee
 }
 
 Result<VehicleId> PhysicsWorld::add_car(const CarOptions& car) {
-    if (const Status sound = check_ranges({{"length", car.length, 0.1, 100}, {"width", car.width, 0.05, 100}}); !sound)
+    if (const Status sound = check_ranges(
+            {{"mass", car.mass, 0.01, 1e7}, {"length", car.length, 0.1, 100}, {"width", car.width, 0.05, 100}});
+        !sound)
         return sound.error().within("a car");
     // Heights and the wheels go by its length, and torques by its weight.
     const float size = car.length / CarOptions{}.length, strength = size * car.mass / CarOptions{}.mass;

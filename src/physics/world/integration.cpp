@@ -144,6 +144,7 @@ void move_body(World& world, Body& body) {
     body.stalled = report.stalled;
     body.refinement.update(report.level, report.strain, world.seconds);
     update_rest(body, motion, world.seconds);
+    if (!world.loads.empty() && world.loads[body.rank].is_adrift) body.rest_time = 0;
     if (geometry.is_rocker) stay_awake_off_balance(body, body.angular_velocity - spin_before, world.seconds);
     if (world.options.allow_sleep) update_rocking(body, motion, report.touching, world.seconds);
 }

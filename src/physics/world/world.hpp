@@ -149,6 +149,8 @@ struct Load {
     Vec3 force, torque;
     /// Kilograms that it seems to have besides, with inertia in proportion.
     float added_mass = 0;
+    /// A fluid is carrying, lifting or sinking it, however slowly, so it must not sleep.
+    bool is_adrift = false;
 };
 
 struct World : WorldComponents {

@@ -28,12 +28,18 @@ struct Member {
     std::uint32_t shape; ///< Of its mesh, if that has no authored material; otherwise none.
 };
 
+/// A body's frames in the world through a step: scratch for `drive`.
+struct Course {
+    RigidFrame start, halfway, end;
+    bool is_driven = false;
+};
+
 struct Bodies {
     explicit Bodies(Allocator* its_allocator)
         : allocator(its_allocator), chunks(allocator), arena(allocator), animator(allocator), shapes(allocator),
-          convex_shapes(allocator), body_nodes(allocator), rest_matrices(allocator), halfway(allocator),
-          members(allocator), member_ranges(allocator), members_by_id(allocator), part_nodes(allocator),
-          joints(allocator) {}
+          convex_shapes(allocator), body_nodes(allocator), rest_matrices(allocator), carriers(allocator),
+          courses(allocator), members(allocator), member_ranges(allocator), members_by_id(allocator),
+          part_nodes(allocator), joints(allocator) {}
     static Bodies& of(FileBodies& bodies) { return *bodies.bodies_; }
 
     std::span<const Member> members_of(std::uint32_t body) const {
@@ -68,7 +74,9 @@ struct Bodies {
     Array<ConvexShape> convex_shapes;
     Array<std::uint32_t> body_nodes;
     Array<DMat4> rest_matrices; ///< For each body, its node's.
-    Array<RigidFrame> halfway;  ///< For each body: scratch for `drive`.
+    /// For each kinematic body, the nearest such that is above it, or none.
+    Array<std::optional<std::uint32_t>> carriers;
+    Array<Course> courses;
 
     // What it has in a world.
     bool is_added = false;

@@ -75,8 +75,20 @@ Status read_chunks(Bodies& bodies, std::span<const Chunk> chunks) {
         if (anim_detail::Animator::takes(chunk.entry().code)) DRFT_TRY(bodies.animator.add(chunk, 0));
 
     const std::size_t count = bodies.physics.bodies.size();
-    if (!bodies.body_nodes.reserve(count) || !bodies.rest_matrices.reserve(count) || !bodies.halfway.resize(count))
+    // For each node, the kinematic body at or above it.
+    Array<std::optional<std::uint32_t>> nearest(bodies.allocator);
+    if (!bodies.body_nodes.reserve(count) || !bodies.rest_matrices.reserve(count) || !bodies.courses.resize(count) ||
+        !bodies.carriers.reserve(count) || !nearest.resize(bodies.nodes.size()))
         return no_room_for_bodies();
+    for (std::uint32_t node = 0, body = 0; node < nearest.size(); ++node) {
+        if (const auto parent = static_cast<std::uint32_t>(bodies.nodes[node].parent); parent < node)
+            nearest[node] = nearest[parent];
+        if (body == count || bodies.physics.bodies[body].node != node) continue;
+        const BodyMotion motion = bodies.physics.bodies[body].motion;
+        const bool is_kinematic = motion == BodyMotion::animated || motion == BodyMotion::kinematic;
+        bodies.carriers.push_back_reserved(is_kinematic ? std::exchange(nearest[node], body) : std::nullopt);
+        ++body;
+    }
     bodies.animator.nodes().sample(nullptr, {}, 0);
     for (const PhysicsRecord::Body& body : bodies.physics.bodies) {
         bodies.body_nodes.push_back_reserved(body.node);

@@ -47,8 +47,16 @@ void sample(Bodies& bodies, std::span<const PlayingClip> clips, double after) {
     bodies.animator.nodes().propagate();
 }
 
-bool follows_sample(const Bodies& bodies, const PhysicsRecord::Body& body) {
-    return (body.stated & PhysicsRecord::Body::is_animated) != 0 && bodies.animator.nodes().is_keyed(body.node);
+/// Whether the playing clips say where a body is: on its carrier, if it has one. If not, it stays as it is on that.
+bool follows_sample(const Bodies& bodies, std::uint32_t index) {
+    const PhysicsRecord::Body& body = bodies.physics.bodies[index];
+    const anim_detail::NodeAnimation& animation = bodies.animator.nodes();
+    if ((body.stated & PhysicsRecord::Body::is_animated) == 0 || !animation.is_keyed(body.node)) return false;
+    if (!bodies.carriers[index]) return true;
+    const std::uint32_t top = bodies.body_nodes[*bodies.carriers[index]];
+    for (std::uint32_t node = body.node; node != top; node = static_cast<std::uint32_t>(bodies.nodes[node].parent))
+        if (animation.has_track(node)) return true;
+    return false;
 }
 
 /// In the world.
@@ -56,6 +64,13 @@ RigidFrame sampled_frame(const Bodies& bodies, std::uint32_t index) {
     const PhysicsRecord::Body& body = bodies.physics.bodies[index];
     return bodies.placement * RigidFrame::of(to_double(bodies.animator.nodes().world(body.node))) *
            RigidFrame::of(bodies.rest_matrices[index]).inverse() * RigidFrame::stored(body);
+}
+
+/// In its carrier, or else in the world.
+RigidFrame sampled_offset(const Bodies& bodies, std::uint32_t index) {
+    const std::optional<std::uint32_t> carrier = bodies.carriers[index];
+    return carrier ? sampled_frame(bodies, *carrier).inverse() * sampled_frame(bodies, index)
+                   : sampled_frame(bodies, index);
 }
 
 /// Where a kinematic body's velocities take it.
@@ -87,22 +102,43 @@ Status carry(PhysicsWorld& world, std::span<const Member> members, const RigidFr
     return {};
 }
 
-Status drive_body(Bodies& bodies, PhysicsWorld& world, std::uint32_t index, bool follows, double seconds) {
+/// The first of a body's members, as it is now. One that a program has removed is where the sample has it.
+RigidFrame present_frame(const Bodies& bodies, const PhysicsWorld& world, std::uint32_t index) {
+    const Result<BodyState> state = world.state(bodies.members_of(index)[0].id);
+    return state ? RigidFrame::of(state->pose) : sampled_frame(bodies, index);
+}
+
+/// Its carrier's is known, and so is its own offset halfway if it follows the sample.
+void plan_course(Bodies& bodies, const PhysicsWorld& world, std::uint32_t index, bool follows) {
+    Course& course = bodies.courses[index];
+    const std::optional<std::uint32_t> carrier = bodies.carriers[index];
+    course.is_driven = follows || (carrier && bodies.courses[*carrier].is_driven);
+    if (!course.is_driven) return;
+    course.start = present_frame(bodies, world, index);
+    if (follows) course.end = sampled_offset(bodies, index);
+    if (!carrier) return;
+    Course base = bodies.courses[*carrier];
+    if (!base.is_driven) base.start = base.halfway = base.end = present_frame(bodies, world, *carrier);
+    if (!follows) course.halfway = course.end = base.start.inverse() * course.start;
+    course.halfway = base.halfway * course.halfway;
+    course.end = base.end * course.end;
+}
+
+Status drive_body(const Bodies& bodies, PhysicsWorld& world, std::uint32_t index, double seconds) {
     const PhysicsRecord::Body& body = bodies.physics.bodies[index];
+    const auto& [start, halfway, end, is_driven] = bodies.courses[index];
     const std::span<const Member> members = bodies.members_of(index);
     if (!world.holds(members[0].id)) return {};
     DRFT_TRY_ASSIGN(const BodyState state, world.state(members[0].id));
-    const BodyKind kind = follows ? BodyKind::kinematic : BodyKind::dynamic;
+    const BodyKind kind = is_driven ? BodyKind::kinematic : BodyKind::dynamic;
     if (body.motion == BodyMotion::dynamic && state.kind != kind)
         for (const Member& member : members)
             if (world.holds(member.id)) DRFT_TRY(world.set_kind(member.id, kind));
-    const RigidFrame now = RigidFrame::of(state.pose);
-    if (!follows) return carry(world, members.subspan(1), now, predicted_frame(state, seconds), seconds);
+    if (!is_driven)
+        return carry(world, members.subspan(1), RigidFrame::of(state.pose), predicted_frame(state, seconds), seconds);
 
-    const RigidFrame end = sampled_frame(bodies, index);
-    const auto [less, more] =
-        std::minmax({separation(now, bodies.halfway[index]), separation(bodies.halfway[index], end)});
-    return carry(world, members, more > least_jump && more > 16 * less ? end : now, end, seconds);
+    const auto [less, more] = std::minmax({separation(start, halfway), separation(halfway, end)});
+    return carry(world, members, more > least_jump && more > 16 * less ? end : start, end, seconds);
 }
 
 } // namespace
@@ -116,17 +152,17 @@ Status FileBodies::drive(PhysicsWorld& world, double seconds, std::span<const Pl
     if (!clips.empty()) {
         sample(bodies, clips, seconds / 2);
         for (std::uint32_t i = 0; i < records.size(); ++i)
-            if (follows_sample(bodies, records[i])) bodies.halfway[i] = sampled_frame(bodies, i);
+            if (follows_sample(bodies, i)) bodies.courses[i].halfway = sampled_offset(bodies, i);
         sample(bodies, clips, seconds);
     }
     for (std::uint32_t i = 0; i < records.size(); ++i) {
         const PhysicsRecord::Body& body = records[i];
-        const bool follows = !clips.empty() && follows_sample(bodies, body);
+        plan_course(bodies, world, i, !clips.empty() && follows_sample(bodies, i));
         const bool needs_care = body.motion == BodyMotion::dynamic
                                     ? (body.stated & PhysicsRecord::Body::is_animated) != 0
-                                    : follows || bodies.member_ranges[i].count > 1;
+                                    : bodies.courses[i].is_driven || bodies.member_ranges[i].count > 1;
         if (body.motion == BodyMotion::fixed || !needs_care) continue;
-        if (const Status driven = drive_body(bodies, world, i, follows, seconds); !driven)
+        if (const Status driven = drive_body(bodies, world, i, seconds); !driven)
             return bodies.at_node(driven.error(), body.node);
     }
     return {};
@@ -148,11 +184,18 @@ Status FileBodies::pose_nodes(const PhysicsWorld& world, Array<Mat4>& matrices, 
         const std::uint32_t index = next++;
         const PhysicsRecord::Body& body = bodies.physics.bodies[index];
         // A clip that is playing also has the node's scale.
-        if (body.motion == BodyMotion::fixed || follows_sample(bodies, body)) continue;
-        if (const Result<BodyState> state = world.state(bodies.members_of(index)[0].id))
-            matrices[node] =
-                to_float((to_file * RigidFrame::of(state->pose) * RigidFrame::stored(body).inverse()).matrix() *
-                         bodies.rest_matrices[index]);
+        if (body.motion == BodyMotion::fixed || follows_sample(bodies, index) ||
+            !world.holds(bodies.members_of(index)[0].id))
+            continue;
+        const auto matrix_of = [&](std::uint32_t i) {
+            return (to_file * present_frame(bodies, world, i) * RigidFrame::stored(bodies.physics.bodies[i]).inverse())
+                       .matrix() *
+                   bodies.rest_matrices[i];
+        };
+        const std::optional<std::uint32_t> carrier = bodies.carriers[index];
+        matrices[node] =
+            carrier ? matrices[bodies.body_nodes[*carrier]] * to_float(inverse(matrix_of(*carrier)) * matrix_of(index))
+                    : to_float(matrix_of(index));
     }
     return {};
 }

@@ -4,6 +4,7 @@
 #include "world/ragdoll/ragdoll_data.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 namespace drft::world_detail {

@@ -2,6 +2,8 @@
 
 #include "world/ragdoll/ragdoll_data.hpp"
 
+#include <drft/collide/convex_queries.hpp>
+
 #include "base/internal/elementary.hpp"
 #include "base/internal/try.hpp"
 
@@ -16,6 +18,10 @@ namespace {
 /// Flesh: of the torque that holds a limb out level, what resists its turning; and how fast a spin dies away, in 1/s.
 constexpr double joint_friction = 0.04;
 constexpr float spin_damping = 1;
+/// In the figure's sizes a second. A carried root whose speed would change by more in a step has jumped.
+constexpr double jump_speed = 5;
+/// Of a spring's stiffness and damping, as a joint takes them.
+constexpr double stiffest = 1e17;
 
 using BoneFrames = std::array<RigidFrame, most_bones>;
 
@@ -35,10 +41,62 @@ Result<BoneFrames> frames_of(const RagdollData& data, std::span<const Mat4> matr
     return frames;
 }
 
+/// After a restore an id may name some other body, so each is known by its key too.
+bool has_key(const RagdollData& data, const PhysicsWorld& world, std::size_t bone) {
+    const Result<BodyState> state = world.state(data.bones[bone].body);
+    return state && state->key == data.first_key + bone;
+}
+
+/// And, where a mistake would cost more than the check, by its shape.
+Result<bool> has_shape(const RagdollData& data, const PhysicsWorld& world, std::size_t bone, BodyId body) {
+    Array<BodyPart> parts(data.bones.allocator());
+    DRFT_TRY(world.list_parts(body, parts));
+    return parts.size() == 1 && parts[0].shape.bounds() == data.designs[bone].shape.bounds();
+}
+
+Result<bool> is_own(const RagdollData& data, const PhysicsWorld& world, std::size_t bone) {
+    return has_key(data, world, bone) ? has_shape(data, world, bone, data.bones[bone].body) : false;
+}
+
 Status check_added(const RagdollData& data, const PhysicsWorld& world) {
-    const auto is_held = [&](const RagdollBone& bone) { return world.holds(bone.body); };
-    if (std::ranges::all_of(data.bones, is_held)) return {};
-    return Error(ErrorCode::not_found, "the ragdoll, or one of its bodies, is not in this world");
+    for (std::size_t bone = 0; bone < data.bones.size(); ++bone)
+        if (!has_key(data, world, bone))
+            return Error(ErrorCode::not_found,
+                         "the ragdoll, or one of its bodies, is not in this world; after a restore, call find_in");
+    return {};
+}
+
+/// Calls `visit(a, b)` for the bones that collide when limp.
+template <class Visit>
+Status for_colliding_pairs(const RagdollData& data, Visit visit) {
+    for (std::size_t a = 1; a < data.bones.size(); ++a)
+        for (std::size_t b = 0; b < a; ++b)
+            if ((data.designs[a].ignored >> b & 1) == 0) DRFT_TRY(visit(a, b));
+    return {};
+}
+
+/// Clips take limbs through one another, and tangled ones would never reach their pose.
+Status pass_through_itself(const RagdollData& data, PhysicsWorld& world) {
+    return for_colliding_pairs(data, [&](std::size_t a, std::size_t b) {
+        const BodyId one = data.bones[a].body, other = data.bones[b].body;
+        return world.pair_ignored(one, other) ? Status() : world.ignore_pair(one, other);
+    });
+}
+
+/// Those that overlap would spring apart, so they are left as they are.
+Status collide_with_itself(const RagdollData& data, PhysicsWorld& world) {
+    Pose poses[most_bones];
+    for (std::size_t i = 0; i < data.bones.size(); ++i) {
+        DRFT_TRY_ASSIGN(const BodyState state, world.state(data.bones[i].body));
+        poses[i] = state.pose;
+    }
+    return for_colliding_pairs(data, [&](std::size_t a, std::size_t b) {
+        const BodyId one = data.bones[a].body, other = data.bones[b].body;
+        return world.pair_ignored(one, other) &&
+                       !closest_points(data.designs[a].shape, poses[a], data.designs[b].shape, poses[b], 0)
+                   ? world.allow_pair(one, other)
+                   : Status();
+    });
 }
 
 Status check_seconds(double seconds) {
@@ -51,11 +109,37 @@ Status make_kind(PhysicsWorld& world, BodyId body, BodyKind kind) {
     return state.kind == kind ? Status() : world.set_kind(body, kind);
 }
 
+/// Feet that gripped the ground could not follow a root that is carried over it.
+Status set_grip(const RagdollData& data, PhysicsWorld& world, bool grips) {
+    for (const RagdollBone& bone : data.bones) {
+        DRFT_TRY_ASSIGN(const BodyState state, world.state(bone.body));
+        if (grips ? state.friction == 0 && data.friction > 0 : state.friction != 0)
+            DRFT_TRY(world.set_friction(bone.body, grips ? data.friction : 0));
+    }
+    return {};
+}
+
 Status carry(PhysicsWorld& world, BodyId body, const RigidFrame& target, double seconds) {
     DRFT_TRY(make_kind(world, body, BodyKind::kinematic));
     if (seconds > 0) return world.move_to(body, target.pose(), seconds);
     DRFT_TRY(world.set_pose(body, target.pose()));
     return world.set_velocity(body, {});
+}
+
+/// A root that jumps would crack its limbs like a whip, so they go with it.
+Status carry_root(const RagdollData& data, PhysicsWorld& world, const RigidFrame& target, double seconds) {
+    DRFT_TRY_ASSIGN(const BodyState root, world.state(data.bones[0].body));
+    const RigidFrame move = target * RigidFrame::of(root.pose).inverse();
+    const DVec3 turn = DVec3{move.rotation.x, move.rotation.y, move.rotation.z} * (move.rotation.w < 0 ? -2.0 : 2.0);
+    const double surprise = length(target.position - root.pose.position - to_double(root.linear_velocity) * seconds) +
+                            length(turn - to_double(root.angular_velocity) * seconds) * data.size / 4;
+    if (surprise > jump_speed * data.size * seconds)
+        for (const RagdollBone& bone : data.bones) {
+            DRFT_TRY_ASSIGN(const BodyState state, world.state(bone.body));
+            DRFT_TRY(world.set_pose(bone.body, (move * RigidFrame::of(state.pose)).pose()));
+            DRFT_TRY(world.set_velocity(bone.body, {}));
+        }
+    return carry(world, data.bones[0].body, target, seconds);
 }
 
 Status add_bones(RagdollData& data, PhysicsWorld& world, const RagdollOptions& options) {
@@ -73,8 +157,7 @@ Status add_bones(RagdollData& data, PhysicsWorld& world, const RagdollOptions& o
                                                       .user_data = options.user_data,
                                                       .custom_mass = {static_cast<float>(design.mass)},
                                                       .angular_damping = spin_damping}));
-        for (std::size_t other = 0; other < i; ++other)
-            if ((design.ignored >> other & 1) != 0) DRFT_TRY(world.ignore_pair(data.bones[other].body, bone.body));
+        for (std::size_t other = 0; other < i; ++other) DRFT_TRY(world.ignore_pair(data.bones[other].body, bone.body));
         if (i == 0) continue;
         JointOptions joint = {.kind = JointKind::six_dof,
                               .body_a = data.bones[bone.parent].body,
@@ -87,7 +170,7 @@ Status add_bones(RagdollData& data, PhysicsWorld& world, const RagdollOptions& o
         std::ranges::copy(design.limits, joint.angular);
         DRFT_TRY_ASSIGN(bone.joint, world.add_joint(joint));
     }
-    return {};
+    return collide_with_itself(data, world);
 }
 
 } // namespace
@@ -115,23 +198,58 @@ Result<Ragdoll> Ragdoll::clone() const {
         !other.data_->rest_matrices.append(data_->rest_matrices) ||
         !other.data_->bone_of_node.append(data_->bone_of_node))
         return no_room_for_ragdoll();
+    other.data_->size = data_->size;
     for (RagdollBone& bone : other.data_->bones) bone = {bone.node, bone.parent};
     return other;
 }
 
 Status Ragdoll::add_to(PhysicsWorld& world, const RagdollOptions& options) {
-    if (std::ranges::any_of(bones(), [](const RagdollBone& bone) { return bone.body != BodyId(); }))
-        return Error(ErrorCode::invalid_argument, "the ragdoll is in a world already");
+    for (std::size_t i = 0; i < bones().size(); ++i) {
+        DRFT_TRY_ASSIGN(const bool is_there, is_own(*data_, world, i));
+        if (is_there) return Error(ErrorCode::invalid_argument, "the ragdoll is in this world already");
+    }
+    for (RagdollBone& bone : data_->bones) bone = {bone.node, bone.parent};
+    data_->first_key = options.first_key;
+    data_->friction = options.friction;
     Status added = add_bones(*data_, world, options);
-    if (!added) static_cast<void>(remove_from(world));
+    if (!added)
+        for (const RagdollBone& bone : bones()) static_cast<void>(world.remove_body(bone.body));
     return added;
 }
 
-Status Ragdoll::remove_from(PhysicsWorld& world) {
-    for (RagdollBone& bone : data_->bones) {
-        if (world.holds(bone.body)) DRFT_TRY(world.remove_body(bone.body));
-        bone = {bone.node, bone.parent};
+Status Ragdoll::remove_from(PhysicsWorld& world) const {
+    for (std::size_t i = 0; i < bones().size(); ++i) {
+        DRFT_TRY_ASSIGN(const bool is_there, is_own(*data_, world, i));
+        if (is_there) DRFT_TRY(world.remove_body(bones()[i].body));
     }
+    return {};
+}
+
+Status Ragdoll::find_in(const PhysicsWorld& world, std::uint64_t first_key) {
+    Array<BodyId> bodies(data_->bones.allocator());
+    DRFT_TRY(world.list_bodies(bodies));
+    std::array<RagdollBone, most_bones> found;
+    for (const BodyId body : bodies) {
+        DRFT_TRY_ASSIGN(const BodyState state, world.state(body));
+        const std::uint64_t bone = state.key - first_key;
+        if (bone >= bones().size()) continue;
+        DRFT_TRY_ASSIGN(const bool fits, has_shape(*data_, world, bone, body));
+        if (fits && std::exchange(found[bone].body, body))
+            return Error(ErrorCode::invalid_argument, "several ragdolls have those keys; give each its own first_key");
+    }
+    Array<JointId> joints(data_->bones.allocator());
+    for (std::size_t i = 0; i < bones().size(); ++i) {
+        if (!found[i].body) return Error(ErrorCode::not_found, "no body has the key and the shape of bone %zu", i);
+        found[i] = {bones()[i].node, bones()[i].parent, found[i].body};
+        if (i == 0) continue;
+        DRFT_TRY(world.list_joints(joints, found[i].body));
+        for (const JointId joint : joints) {
+            DRFT_TRY_ASSIGN(const JointState state, world.state(joint));
+            if (state.kind == JointKind::six_dof && state.body_a == found[found[i].parent].body) found[i].joint = joint;
+        }
+    }
+    std::copy_n(found.begin(), bones().size(), data_->bones.begin());
+    data_->first_key = first_key;
     return {};
 }
 
@@ -141,7 +259,7 @@ Status Ragdoll::follow(PhysicsWorld& world, double seconds, std::span<const Mat4
     DRFT_TRY_ASSIGN(const BoneFrames frames, frames_of(*data_, matrices, place));
     for (std::size_t i = 0; i < bones().size(); ++i)
         DRFT_TRY(carry(world, bones()[i].body, RigidFrame::of(place) * frames[i], seconds));
-    return {};
+    return pass_through_itself(*data_, world);
 }
 
 Status Ragdoll::drive(PhysicsWorld& world, double seconds, std::span<const Mat4> matrices,
@@ -154,21 +272,23 @@ Status Ragdoll::drive(PhysicsWorld& world, double seconds, std::span<const Mat4>
             return Error(ErrorCode::invalid_argument, "a ragdoll's %s is %g; it must be from 0 to 1000", name,
                          double{number});
     DRFT_TRY_ASSIGN(const BoneFrames frames, frames_of(*data_, matrices, drive.place.value_or(Pose())));
-    DRFT_TRY(drive.place ? carry(world, bones()[0].body, RigidFrame::of(*drive.place) * frames[0], seconds)
+    DRFT_TRY(drive.place ? carry_root(*data_, world, RigidFrame::of(*drive.place) * frames[0], seconds)
                          : make_kind(world, bones()[0].body, BodyKind::dynamic));
+    DRFT_TRY(set_grip(*data_, world, !drive.place));
     const double omega = 2 * pi * drive.hertz;
     for (std::size_t i = 1; i < bones().size(); ++i) {
         const BoneDesign& design = data_->designs[i];
         DRFT_TRY(make_kind(world, bones()[i].body, BodyKind::dynamic));
         if (!world.holds(bones()[i].joint)) continue;
         const DQuat socket = frames[bones()[i].parent].rotation * design.socket.rotation;
+        const auto capped = [](double number) { return static_cast<float>(std::min(number, stiffest)); };
         DRFT_TRY(world.set_orientation_motor(
             bones()[i].joint, {.rotation = to_float(conjugate(socket) * frames[i].rotation),
-                               .max_torque = omega > 0 ? static_cast<float>(drive.strength * design.limb_torque) : 0,
-                               .spring = {static_cast<float>(design.limb_inertia * omega * omega),
-                                          static_cast<float>(2 * drive.damping_ratio * design.limb_inertia * omega)}}));
+                               .max_torque = omega > 0 ? capped(drive.strength * design.limb_torque) : 0,
+                               .spring = {capped(design.limb_inertia * omega * omega),
+                                          capped(2 * drive.damping_ratio * design.limb_inertia * omega)}}));
     }
-    return {};
+    return pass_through_itself(*data_, world);
 }
 
 Status Ragdoll::go_limp(PhysicsWorld& world) const {
@@ -177,7 +297,8 @@ Status Ragdoll::go_limp(PhysicsWorld& world) const {
         DRFT_TRY(make_kind(world, bone.body, BodyKind::dynamic));
         if (world.holds(bone.joint)) DRFT_TRY(world.set_orientation_motor(bone.joint, {}));
     }
-    return {};
+    DRFT_TRY(set_grip(*data_, world, true));
+    return collide_with_itself(*data_, world);
 }
 
 Status Ragdoll::pose_nodes(const PhysicsWorld& world, Array<Mat4>& posed, std::span<const Mat4> matrices,

@@ -42,6 +42,11 @@ struct RagdollData {
     Array<Mat4> rest_matrices;
     /// The bone that each node goes with, or none.
     Array<std::uint32_t> bone_of_node;
+    /// Metres, from corner to corner at rest.
+    double size = 0;
+    /// As it was added.
+    std::uint64_t first_key = 0;
+    float friction = RagdollOptions{}.friction;
 };
 
 /// What a skin's joints move, at rest.

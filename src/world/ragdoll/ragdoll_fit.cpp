@@ -46,7 +46,7 @@ bool add_joint_points(const RagdollData& data, SkinSurface& surface) {
     return true;
 }
 
-Status fit_shapes(const Rig& rig, const SkinSurface& surface, RagdollData& data, double& size) {
+Status fit_shapes(const Rig& rig, const SkinSurface& surface, RagdollData& data) {
     const std::size_t count = data.bones.size();
     DAabb whole, boxes[most_bones];
     for (const auto& [position, node] : surface.points)
@@ -54,7 +54,7 @@ Status fit_shapes(const Rig& rig, const SkinSurface& surface, RagdollData& data,
             boxes[bone] = merge(boxes[bone], to_double(position));
             whole = merge(whole, to_double(position));
         }
-    size = length(extent(whole));
+    const double size = data.size = length(extent(whole));
     DVec3 centres[most_bones];
     std::ranges::transform(std::span(boxes, count), centres, [](const DAabb& box) { return centre(box); });
     double shares[most_bones] = {};
@@ -131,15 +131,14 @@ Status fit_ragdoll(const LazyFile& file, const RagdollFitOptions& options, Ragdo
     DRFT_TRY_ASSIGN(SkinSurface surface, gather_surface(file, rig, data.rest_matrices, allocator));
     DRFT_TRY(choose_bones(rig, surface, options, data));
     if (!add_joint_points(data, surface)) return no_room_for_ragdoll();
-    double size = 0;
-    DRFT_TRY(fit_shapes(rig, surface, data, size));
+    DRFT_TRY(fit_shapes(rig, surface, data));
     weigh(data, options.mass);
     for (std::size_t i = 1; i < data.bones.size(); ++i) {
         BoneDesign& own = data.designs[i];
         for (std::size_t j = 0; j < i; ++j) {
             const BoneDesign& other = data.designs[j];
             if (j == data.bones[i].parent ||
-                closest_points(own.shape, own.rest.pose(), other.shape, other.rest.pose(), neighbor_gap * size))
+                closest_points(own.shape, own.rest.pose(), other.shape, other.rest.pose(), neighbor_gap * data.size))
                 own.ignored |= std::uint64_t{1} << j;
         }
     }

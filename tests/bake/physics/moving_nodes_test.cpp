@@ -99,6 +99,29 @@ TEST(MovingNodes, ALiftCarriesACrateAndACharacterAndRollsBack) {
     EXPECT_EQ(peer.world.content_fingerprint(), stage.world.content_fingerprint());
 }
 
+TEST(MovingNodes, ADoorOnALiftKeepsItsPlaceWhicheverClipPlays) {
+    Scene scene = yard();
+    scene.nodes[3].parent = 1;
+    scene.nodes[3].translation = {0, 0.5, 0};
+    Stage stage(scene, with_triangles);
+    const auto play = [&](PlayingClip clip) {
+        stage.clips = {clip};
+        stage.run(130);
+        Array<Mat4> matrices;
+        must(stage.bodies.pose_nodes(stage.world, matrices, stage.clips));
+        const Pose pose = stage.state("door").pose;
+        const DVec3 edge = pose.position + to_double(rotate(pose.rotation, Vec3{2, 0, 0}));
+        EXPECT_TRUE(is_near(to_double(transform_point(matrices[stage.node("door")], {2, 0, 0})), edge, 1e-3));
+        return edge;
+    };
+    EXPECT_TRUE(is_near(play({.clip = 0}), {6, 2.5, 4}, 1e-3));
+    EXPECT_TRUE(is_near(play({.clip = 1}), {4, 2.5, 2}, 1e-3));
+    EXPECT_TRUE(is_near(play({.clip = 0, .seconds = 2, .speed = -1}), {4, 0.5, 2}, 1e-3));
+
+    scene.nodes[1].scale = {2, 1, 1};
+    EXPECT_TRUE(Baked(scene, with_triangles).has_note(SceneNoteKind::warning, "uneven scale"));
+}
+
 TEST(MovingNodes, AClipThatJumpsThrowsNothing) {
     Stage stage(yard(), with_triangles);
     stage.clips = {{.clip = 0, .seconds = 1.9, .loops = true}};

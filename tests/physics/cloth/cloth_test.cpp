@@ -110,6 +110,39 @@ TEST(Cloth, AHammockBearsABallUntilItIsCutDown) {
     EXPECT_LT(stage.position(ball).y, -3);
 }
 
+TEST(Cloth, ABarOfAnyWeightHangsStillFromABannerAndFallsWithIt) {
+    for (const float mass : {0.05F, 1.0F, 80.0F}) {
+        Stage stage;
+        const BodyId rail =
+            stage.add(box_shape(0.5F, 0.02F, 0.02F), {.kind = BodyKind::fixed, .pose = {{0.5, 0.05, 0}}});
+        const BodyId bar = stage.add(box_shape(0.5F, 0.02F, 0.02F), {.pose = {{0.5, -1.05, 0}}, .custom_mass = {mass}});
+        std::vector<ClothPin> pins = top_row(16, rail);
+        for (std::uint32_t i = 0; i < 16; ++i) pins.push_back({240 + i, bar});
+        must(stage.world.add_cloth(ClothGrid{}, {.pins = pins}));
+        for (int i = 0; i < 300; ++i) {
+            stage.run(1);
+            ASSERT_TRUE(is_near(stage.position(bar), {0.5, -1.05, 0}, 0.01)) << mass << ' ' << i;
+        }
+        EXPECT_TRUE(stage.state(bar).asleep) << mass;
+        must(stage.world.remove_body(rail));
+        stage.run(60);
+        EXPECT_LT(stage.position(bar).y, -2) << mass;
+    }
+}
+
+TEST(Cloth, ACurtainLetsGoOfWhatRunsThroughIt) {
+    Stage stage;
+    stage.add_floor();
+    const ClothId curtain =
+        must(stage.world.add_cloth(ClothGrid{2, 2.2F, 24, 24}, {.pose = {{-1, 2.3, 0}}, .pins = top_row(24)}));
+    stage.add(must(ConvexShape::capsule(0.3, 0.6)),
+              {.kind = BodyKind::kinematic, .pose = {{0, 0.95, -1}}, .linear_velocity = {0, 0, 15}});
+    for (int i = 0; i < 60; ++i) {
+        stage.run(1);
+        ASSERT_LT(must(stage.world.state(curtain)).bounds.max.z, 2.8) << i;
+    }
+}
+
 TEST(Cloth, AFlagFliesDownwindAndPullsOnItsPole) {
     Stage stage;
     const BodyId pole = stage.add(box_shape(0.02F, 1, 0.02F), {.pose = {{-0.05, -0.5, 0}}, .custom_mass = {50.0F}});

@@ -57,6 +57,38 @@ TEST(Buoyancy, AStoneSinksAtItsTerminalSpeedAndDriftsWithTheCurrent) {
     EXPECT_TRUE(is_near(sea.state(stone).linear_velocity, {2, -terminal, 0}, 0.01));
 }
 
+TEST(Buoyancy, NothingSleepsWhileItDriftsOrSinksHoweverSlowly) {
+    Sea river({.current = {0, 0, 0.05F}}), sea;
+    river.add(box_shape(50, 1, 50), {.kind = BodyKind::fixed, .pose = {{0, -4, 0}}});
+    const BodyId raft = river.add(box_shape(1, 0.25F, 1), {.density = 500}),
+                 stone = river.add(box_shape(0.2F, 0.2F, 0.2F), {.pose = {{5, -2.5, 0}}, .density = 2500}),
+                 log = sea.add(box_shape(0.3F, 0.3F, 0.3F), {.pose = {{0, -2, 0}}, .density = 1002});
+    river.run(1800);
+    sea.run(1800);
+    EXPECT_NEAR(river.state(raft).linear_velocity.z, 0.05, 0.002);
+    EXPECT_TRUE(river.state(stone).asleep);
+    EXPECT_LT(sea.position(log).y, -3);
+}
+
+TEST(Buoyancy, AHullInSlicesIsHeldBackAsAWholeOneIs) {
+    std::vector<float> speeds;
+    for (const int count : {1, 10}) {
+        Sea sea;
+        const float half = 3 / static_cast<float>(count);
+        std::vector<BodyPart> slices;
+        slices.reserve(10);
+        for (int i = 0; i < count; ++i)
+            slices.push_back({box_shape(1, 0.4F, half), {{0, 0, half * (2.0 * i + 1) - 3}}});
+        const BodyId boat = must(sea.world.add_body(slices, {.density = 500}));
+        for (int i = 0; i < 1200; ++i) {
+            must(sea.world.apply_force(boat, {0, 0, 8000}));
+            sea.run(1);
+        }
+        speeds.push_back(sea.state(boat).linear_velocity.z);
+    }
+    EXPECT_NEAR(speeds[1], speeds[0], 0.05 * speeds[0]);
+}
+
 TEST(Buoyancy, ALightRaftBearsALoadAndFollowsTheTide) {
     Sea sea;
     const BodyId raft = sea.add(box_shape(2, 0.25F, 2), {.pose = {{0, 0.2, 0}}, .density = 10});

@@ -136,6 +136,38 @@ TEST(Vehicles, SeamsBetweenTilesAndTrianglesGiveNoKick) {
     EXPECT_GT(road.position(road.chassis).z, 80);
 }
 
+TEST(Vehicles, AKerbLiftsItByAboutItsHeightAtAnySpeed) {
+    for (const float speed : {8.0F, 14.0F, 30.0F}) {
+        for (int phase = 0; phase < 10; ++phase) {
+            Road road;
+            road.add(box_shape(10, 0.06F, 100),
+                     {.kind = BodyKind::fixed, .pose = {{0, 0.06, 105 + speed * tick * phase / 10}}});
+            must(road.world.set_velocity(road.chassis, {0, 0, speed}));
+            for (int i = 0; i < 90; ++i) {
+                road.run(1);
+                ASSERT_LT(road.position(road.chassis).y, 0.25) << speed << ' ' << phase;
+            }
+        }
+    }
+}
+
+TEST(Vehicles, ATrailerRidesAtOneHeightWhateverTheStep) {
+    std::vector<float> heights;
+    for (const int rate : {30, 240}) {
+        Road road;
+        const BodyId body = road.add(box_shape(0.8F, 0.2F, 1.5F), {.pose = {{0, 0.6, -5}}, .custom_mass = {700}});
+        const WheelOptions axle[] = {{.position = {0.9F, -0.25F, -1.5F}}, {.position = {-0.9F, -0.25F, -1.5F}}};
+        const VehicleId trailer = must(road.world.add_vehicle(body, axle));
+        must(road.world.add_joint(
+            {.kind = JointKind::spherical, .body_a = road.chassis, .body_b = body, .anchor_a = DVec3{0, 0.5, -2.3}}));
+        for (int i = 0; i < 4 * rate; ++i) must(road.world.step(1.0 / rate));
+        Array<WheelState> wheels;
+        must(road.world.list_wheels(trailer, wheels));
+        heights.push_back(wheels[0].compression);
+    }
+    EXPECT_NEAR(heights[0], heights[1], 0.005);
+}
+
 TEST(Vehicles, ItWeighsOnAPlatformAndDrivesItBackward) {
     Road road({}, {}, false);
     const BodyId deck = road.add(box_shape(3, 0.1F, 30), {.pose = {{0, -0.1, 0}}, .custom_mass = {2400.0F}});
