@@ -3,7 +3,7 @@
 #include "bake/compression/stream_encoder.hpp"
 #include "base/internal/try.hpp"
 #include "base/internal/xxh64.hpp"
-#include "format/container/frame.hpp"
+#include "format/internal/file_header.hpp"
 
 #include <algorithm>
 #include <map>

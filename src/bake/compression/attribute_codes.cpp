@@ -6,6 +6,8 @@
 #include "bake/compression/lattice.hpp"
 #include "bake/mesh/mesh_data.hpp"
 
+#include <algorithm>
+
 namespace drft::bake_detail {
 
 using format_detail::AttributeCoding;

@@ -2,6 +2,7 @@
 
 #include "format/internal/compression.hpp"
 
+#include <algorithm>
 #include <vector>
 
 namespace drft::bake_detail {

@@ -8,6 +8,8 @@
 #include "format/internal/navigation_patch.hpp"
 #include "format/internal/scene_records.hpp"
 
+#include <algorithm>
+
 namespace drft::bake_detail {
 
 using format_detail::NodeProperty;

@@ -10,6 +10,7 @@
 
 #include <meshoptimizer.h>
 
+#include <algorithm>
 #include <numeric>
 
 namespace drft::bake_detail {

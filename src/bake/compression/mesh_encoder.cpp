@@ -8,6 +8,8 @@
 #include "bake/compression/prediction_encoder.hpp"
 #include "bake/compression/stream_encoder.hpp"
 
+#include <algorithm>
+
 namespace drft::bake_detail {
 
 using format_detail::Geometry;

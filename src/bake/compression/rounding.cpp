@@ -12,6 +12,7 @@
 #include "base/internal/hash.hpp"
 #include "base/internal/try.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 namespace drft::bake_detail {

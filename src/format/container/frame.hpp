@@ -1,27 +1,10 @@
 #pragma once
 
 #include "format/internal/codecs.hpp"
+#include "format/internal/file_header.hpp"
 
 namespace drft {
 namespace format_detail {
-
-struct FileHeader {
-    FourCc magic = "DRFT";
-    FormatVersion version = {};
-    std::uint16_t min_reader_major = 1;
-    std::uint16_t flags = 1; ///< Bit 0: little-endian.
-    std::uint32_t chunk_count = 0, total_bytes = 0;
-    std::uint32_t reserved[3] = {};
-};
-
-struct StoredEntry {
-    FourCc code;
-    std::uint32_t offset = 0, size = 0;
-    std::uint16_t flags = 0; ///< Bit 0: required.
-    std::uint16_t index = 0;
-};
-
-static_assert(sizeof(FileHeader) == ChunkTable::header_bytes && sizeof(StoredEntry) == 16);
 
 /// Of the header and a table of that many entries, which has been checked to lie within a file.
 inline std::uint32_t frame_bytes(std::size_t chunk_count) {

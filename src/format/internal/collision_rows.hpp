@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <iterator>
 
 // The rows of a compressed collision section. A source is counted from 1 in the chunk's list, and 0 is none. A field
 // that is marked as a step holds the zigzag of its difference from the same field of the row before.

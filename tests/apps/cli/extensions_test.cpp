@@ -105,7 +105,7 @@ TEST_F(Lossless, KeepsUnknownChunksTheirPlacesAndLightThatRoundedToZero) {
 
 TEST_F(Lossless, KeepsAsBytesWhatItCannotRead) {
     for (const FourCc code : {FourCc("xANM"), FourCc("xMOR"), FourCc("xPLC")}) {
-        const std::string later = with_word(scene_file(), code, 0, 2);
+        const std::string later = with_word(scene_file(), code, 0, 3);
         expect_round_trip(later);
         EXPECT_EQ(run_drft({"validate", later}).status, 0);
         Json source = dump(later);
@@ -115,9 +115,11 @@ TEST_F(Lossless, KeepsAsBytesWhatItCannotRead) {
         EXPECT_EQ(chunk(source = dump(packed), std::string(code.text()))["bytes"], bytes);
     }
     for (const FourCc code : {FourCc("xSUM"), FourCc("xDIR"), FourCc("xCOL")}) {
-        expect_round_trip(with_word(world_file(), code, 0, 99));
+        // Hashes that could be read would show the change as damage.
+        expect_round_trip(with_word(with_word(world_file(), "xSUM", 0, 98), code, 0, 99));
         EXPECT_TRUE(contains(run_drft({"validate", scratch / "changed.drft"}).out, "version 99"));
     }
+    EXPECT_TRUE(contains(run_drft({"dump", with_word(world_file(), "xDIR", 0, 99)}).err, "it is damaged"));
     // A list that runs past the end, a property that has no name, and words after the last record.
     expect_round_trip(with_word(scene_file(), "xPLC", 3, 99));
     expect_round_trip(with_word(scene_file(), "xANM", 8, 99));
@@ -184,13 +186,12 @@ TEST_F(Lossless, AnEditThatSetsAChunkAtOddsWithTheFileIsRefused) {
                     {"xNAV", "/corners/1/across", "[16, 0]", "corners[1].across: there is no polygon"},
                     {"xCOL", "/bytes", R"("AQAAAA==")", "extensions[5], xCOL"},
                     {"xCOL", "/anchor", "16", "anchor: there is no region 16"}});
-    expect_refused(camp_file(),
-                   {{"xDIR", "/prototypes/0", "1", "pass the file's 1 xPRO"},
-                    {"xDIR", "/regionPrototypes/1", "[0, 1]", "regionPrototypes[1]: they are not the next"},
-                    {"xDIR", "/regionPrototypes", "[[0, 1], [1, 0], [1, 0]]", "shared prototype 0"},
-                    {"xDIR", "/materials", "[0]", "of the directory's 1"},
-                    {"xPRO", "/bytes", R"("AQAAAA==")", "xPRO"},
-                    {"xMOR", "/morphs/0/furtherMask", "[7]", "furtherMask"}});
+    expect_refused(camp_file(), {{"xDIR", "/prototypes/0", "1", "pass the file's 1 xPRO"},
+                                 {"xDIR", "/regionPrototypes/2", "0", "regionPrototypes[1]: they are not the next"},
+                                 {"xDIR", "/regionPrototypes", "[[0, 1], [1, 0], [1, 0]]", "shared prototype 0"},
+                                 {"xDIR", "/materials", "[0]", "of the directory's 1"},
+                                 {"xPRO", "/bytes", R"("AQAAAA==")", "xPRO"},
+                                 {"xMOR", "/morphs/0/furtherMask", "[7]", "furtherMask"}});
     EXPECT_FALSE(exists(packed));
 }
 

@@ -72,6 +72,7 @@ TEST(BakeExtensions, VersionOneIsReadForEver) {
 TEST(BakeExtensions, ADamagedOneIsLeftOutOfAnExport) {
     const Baked baked(furnished_scene());
     for (const ExtensionChunk& chunk : baked.asset.extensions) {
+        if (chunk.code == "xSUM") continue; // It holds nothing of the model.
         const Bytes payload = chunk.parts[0];
         for (std::size_t at = 0; at < payload.size(); at += 4) {
             std::vector<std::byte> changed(payload.begin(), payload.end());

@@ -207,8 +207,8 @@ TEST(StoredMesh, EveryCutAndEveryChangedByteIsRefused) {
         ASSERT_FALSE(open_words(changed)) << byte;
     }
     Words newer = good;
-    newer[0] = 3;
-    EXPECT_TRUE(fails(open_words(newer), ErrorCode::unsupported, "version 3"));
+    newer[0] = 5;
+    EXPECT_TRUE(fails(open_words(newer), ErrorCode::unsupported, "version 5"));
 }
 
 TEST(StoredMesh, WhatOpensUnderARepairedChecksumIsSafeToQuery) {
