@@ -153,6 +153,7 @@ Result<EncodedMesh> write_mesh_section(BitWriter& out, const Mesh& mesh, const M
     out.flag(encoding.keeps_vertex_order);
     if (encoding.keeps_vertex_order) {
         std::vector<std::uint32_t> steps;
+        steps.reserve(sources.size());
         for (std::uint32_t next = 0; const std::uint32_t vertex : sources)
             steps.push_back(format_detail::zigzag(vertex - std::exchange(next, vertex + 1)));
         write_rows(out, steps);

@@ -98,7 +98,7 @@ BitWriter predict_column(std::span<std::uint32_t> rows, std::size_t column, std:
 
 } // namespace
 
-void RecordEncoder::add_bytes(std::uint32_t kind, Bytes array, std::vector<FieldType> fields) {
+void RecordEncoder::add_bytes(std::uint32_t kind, Bytes array, const std::vector<FieldType>& fields) {
     std::size_t record_bytes = 0;
     for (const FieldType type : fields) record_bytes += bytes_of(type);
     const std::size_t count = array.size() / std::max<std::size_t>(record_bytes, 1);

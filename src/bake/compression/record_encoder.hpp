@@ -16,8 +16,8 @@ public:
     /// `array` lies in the payload, apart from the others. Arrays of one `kind`, which is below 16, have the same
     /// fields and are coded together. One whose scaled fields lie on no lattice is left among the plain bytes.
     template <class T>
-    void add(std::uint32_t kind, std::span<T> array, std::vector<FieldType> fields) {
-        add_bytes(kind, std::as_bytes(array), std::move(fields));
+    void add(std::uint32_t kind, std::span<T> array, const std::vector<FieldType>& fields) {
+        add_bytes(kind, std::as_bytes(array), fields);
     }
     /// One whole section. Without `is_last`, more must follow.
     void write(BitWriter& out, bool is_last = true);
@@ -34,7 +34,7 @@ private:
         std::vector<FieldType> fields;
     };
 
-    void add_bytes(std::uint32_t kind, Bytes array, std::vector<FieldType> fields);
+    void add_bytes(std::uint32_t kind, Bytes array, const std::vector<FieldType>& fields);
     BitWriter encode(std::span<const Run> runs) const;
 
     Bytes payload_;

@@ -99,9 +99,11 @@ struct StreamReader::State {
         const Bytes bytes = std::as_bytes(std::span(payload)).first(std::exchange(gathered, 0));
         Array<CacheLine> memory = std::exchange(payload, Array<CacheLine>(allocator));
         const auto place = static_cast<std::size_t>(&entry - table->entries().data());
-        if (ChunkFactory::last_user(*table, place) != 0)
-            if (!held.resize(table->entries().size()) || !(held[place] = Array<std::byte>(allocator)).append(bytes))
-                return out_of_memory("a chunk's bytes");
+        if (ChunkFactory::last_user(*table, place) != 0) {
+            Array<std::byte> copy(allocator);
+            if (!held.resize(table->entries().size()) || !copy.append(bytes)) return out_of_memory("a chunk's bytes");
+            held[place] = std::move(copy);
+        }
         Array<Bytes> sources(allocator);
         for (const ChunkEntry& source : table->sources(entry))
             if (!sources.push_back(held[place_of(*table, source)])) return out_of_memory("a chunk's sources");

@@ -96,7 +96,8 @@ inline std::uint32_t last_component(const std::uint32_t* three, std::uint32_t le
         const auto square = static_cast<std::uint64_t>(value * value);
         left = square < left ? left - square : 0;
     }
-    const auto size = static_cast<std::uint32_t>(square_root(static_cast<double>(left)) + 0.5);
+    const auto halves = static_cast<std::uint64_t>(2 * square_root(static_cast<double>(left)));
+    const auto size = static_cast<std::uint32_t>((halves + 1) / 2);
     return before >> 31 != 0 ? 0 - size : size;
 }
 

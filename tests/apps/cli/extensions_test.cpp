@@ -188,7 +188,7 @@ TEST_F(Lossless, AnEditThatSetsAChunkAtOddsWithTheFileIsRefused) {
                     {"xCOL", "/anchor", "16", "anchor: there is no region 16"}});
     expect_refused(camp_file(), {{"xDIR", "/prototypes/0", "1", "pass the file's 1 xPRO"},
                                  {"xDIR", "/regionPrototypes/2", "0", "regionPrototypes[1]: they are not the next"},
-                                 {"xDIR", "/regionPrototypes", "[[0, 1], [1, 0], [1, 0]]", "shared prototype 0"},
+                                 {"xDIR", "/regionPrototypes", "[0, 1, 1, 0, 1, 0]", "shared prototype 0"},
                                  {"xDIR", "/materials", "[0]", "of the directory's 1"},
                                  {"xPRO", "/bytes", R"("AQAAAA==")", "xPRO"},
                                  {"xMOR", "/morphs/0/furtherMask", "[7]", "furtherMask"}});
