@@ -48,6 +48,8 @@ public:
         }
         DRFT_TRY_ASSIGN(const std::vector<NavigationMarks::Blocker> blockers, measure_blockers());
         if (areas_.empty() && links_.empty() && blockers.empty()) return std::move(plan_);
+        for (const NavigationMarks::Link& link : links_)
+            for (const Vec3 end : {link.from, link.to}) plan_.link_ends.emplace_back(link.name, end);
         const std::vector<NavigationMarks> records = {{areas_, links_, blockers}};
         DRFT_TRY(check_marks(records));
         DRFT_TRY(add_records(plan_.chunks, records));

@@ -11,6 +11,8 @@ struct NavigationPlan {
     std::vector<bool> excluded = {};
     /// For each node, and for each of the layout's instances. 0 is plain ground.
     std::vector<std::uint32_t> node_areas = {}, instance_areas = {};
+    /// Both ends of each link, with its name.
+    std::vector<std::pair<std::string, Vec3>> link_ends = {};
     BakedChunks chunks = {}; ///< xWAY.
 };
 

@@ -93,6 +93,29 @@ Result<std::vector<NavigationTile>> list_tiles(const Ground& ground, double side
     return tiles;
 }
 
+/// It goes by the triangles' boxes, so it names only those that are surely out of reach.
+void warn_of_loose_links(BakeContext& context, const NavigationPlan& plan, std::span<const NavigationTile> tiles,
+                         double tile_width) {
+    // Metres, as a link has when it is opened.
+    constexpr float reach = 2;
+    for (const std::pair<std::string, Vec3>& link : plan.link_ends) {
+        const Aabb around = grown(Aabb{link.second, link.second}, reach);
+        const auto is_near = [&](const NavigationTile& tile) {
+            const double x = tile.x * tile_width, z = tile.z * tile_width;
+            return x <= around.max.x && x + tile_width >= around.min.x && z <= around.max.z &&
+                   z + tile_width >= around.min.z &&
+                   std::ranges::any_of(tile.triangles, [&](NavigationPatch::Triangle triangle) {
+                       const Vec3 a = tile.points[triangle.x], b = tile.points[triangle.y], c = tile.points[triangle.z];
+                       return overlaps(around, Aabb{min(a, min(b, c)), max(a, max(b, c))});
+                   });
+        };
+        if (std::ranges::none_of(tiles, is_near))
+            context.note(SceneNoteKind::warning,
+                         "the link %s is never taken: an end is over 2 m from the navigation mesh",
+                         Quoted(link.first).c_str());
+    }
+}
+
 struct NavmArrays {
     std::vector<Vector2<std::int32_t>> vertices;
     std::vector<std::int32_t> corners, neighbours, regions;
@@ -269,6 +292,7 @@ Result<BakedNavigation> bake_navigation(BakeContext& context, const MeshLayout& 
                                            : "check the model's units, and that its floors face up");
         return navigation;
     }
+    warn_of_loose_links(context, plan, tiles, config.tile_width());
     navigation.chunks = plan.chunks;
     navigation.polygon_count = graph.polygon_count;
     const Islands islands(tiles, portal_count);

@@ -149,6 +149,17 @@ Scene roof_with_ladder() {
     return scene;
 }
 
+TEST(NavigationLinks, OneThatEndsInTheAirAndASwitchGivenAsTextAreNamed) {
+    const BakeOptions options = {.navigation = BakeAgent()};
+    Scene scene = roof_with_ladder();
+    EXPECT_FALSE(Baked(scene, options).has_note(SceneNoteKind::warning, "never taken"));
+    scene.nodes[3].translation.y = 6;
+    EXPECT_TRUE(Baked(scene, options).has_note(SceneNoteKind::warning, "\"ladder\" is never taken"));
+    scene.nodes.back().extras = R"({"navBlocker": "true"})";
+    MemorySink sink;
+    EXPECT_TRUE(fails(bake(scene, sink, options), ErrorCode::malformed, "navBlocker must be true or false"));
+}
+
 TEST(NavigationLinks, JoinFloorsAndSayWhichLegsTheyAre) {
     Park park(roof_with_ladder());
     Navigation& navigation = park.navigation;
