@@ -136,6 +136,14 @@ TEST_F(Viewer, StandsToysInThePlaygroundAndDrivesTheCar) {
     EXPECT_EQ(close(), 0) << read_file(folder / "viewer.log");
 }
 
+TEST_F(Viewer, PagesACompressedWorldWithItsNavigation) {
+    open({source_path("tests/fixtures/xZIP-1.drft"), "--from", "20,6,11", "--to", "20,0,9"});
+    ASSERT_TRUE(title_becomes("xZIP-1.drft.: ready")) << read_file(folder / "viewer.log");
+    ASSERT_TRUE(after({"mousemove", "390", "100", "key", "h"}, [](Screen s) { return s.blue == 0; })) << screen().blue;
+    EXPECT_TRUE(after({"key", "m"}, [](Screen s) { return s.blue > 50; })) << screen().blue;
+    EXPECT_EQ(close(), 0) << read_file(folder / "viewer.log");
+}
+
 TEST_F(Viewer, PagesAWorldShowsItsRegionsAndNavigationAndWalksInIt) {
     open({source_path("tests/fixtures/world-1.drft"), "--from", "40,12,44", "--to", "38,0,46", "--throttle", "2000"});
     ASSERT_TRUE(title_becomes("world-1.drft.: ready")) << read_file(folder / "viewer.log");
