@@ -80,7 +80,7 @@ which a program can open in place, stream onto the screen and collide with.")
     set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
     set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
     # These are opened at run time, so the scan for linked libraries misses them.
-    set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 (>= 7.85), libegl1, libopengl0, libgl1")
+    set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 (>= 7.85), libavif15 | libavif16, libegl1, libopengl0, libgl1")
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libgl1-mesa-dri, libegl-mesa0")
     # The development packages are for programs that link load_images, import, bake or render.
     string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS blender pkg-config libspng-dev libturbojpeg0-dev libwebp-dev libsimdjson-dev

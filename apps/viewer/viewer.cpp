@@ -340,9 +340,12 @@ Status Viewer::show(float seconds, std::uint32_t width, std::uint32_t height) {
     const bool changed = advance(seconds);
     if (width == 0 || height == 0) return {};
     if (changed || width != shown_frame_.width || height != shown_frame_.height) {
-        const bool posed = settings.clip >= 0 && !loader.clips().empty();
-        loader.pose(posed ? std::optional(static_cast<std::uint32_t>(settings.clip)) : std::nullopt,
-                    settings.clip_seconds);
+        const bool posed = settings.clip >= 0 && !clips().empty();
+        const auto clip = posed ? std::optional(static_cast<std::uint32_t>(settings.clip)) : std::nullopt;
+        if (mode_ == Mode::paged)
+            paged_world_->world->pager().pose(clip, settings.clip_seconds);
+        else
+            loader.pose(clip, settings.clip_seconds);
         DRFT_TRY(loader.set_morph_weights(settings.morph_weights));
         DRFT_TRY(queue_parts());
 

@@ -67,7 +67,7 @@ public:
     std::span<const Error> warnings() const;
     Aabb bounds() const { return mode_ == Mode::paged ? paged_world_->drawn_bounds() : loader_->model_bounds(); }
     std::span<const Clip> clips() const {
-        return mode_ == Mode::paged ? paged_world_->world->bodies().clips() : loader_->clips();
+        return mode_ == Mode::paged ? paged_world_->world->pager().clips() : loader_->clips();
     }
     /// Whether the file's own bodies are being played.
     bool has_bodies() const { return paged_world_ && !paged_world_->world->bodies().empty(); }

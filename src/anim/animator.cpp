@@ -40,7 +40,7 @@ bool rest_palette(const Skin& skin, std::span<const RigRecord::Joint> rig, std::
 bool Animator::takes(FourCc code) {
     return code == "SKIN" || code == "ANIM" || code == "NODE" || code == ClipRecord::code ||
            code == MorphRecord::code || code == PlacementRecord::code || code == RigRecord::code ||
-           code == PhysicsRecord::code;
+           code == PhysicsRecord::code || code == format_detail::LightNodeRecord::code;
 }
 
 /// A payload of an unknown version has no records.
@@ -70,6 +70,8 @@ Status Animator::add(const Chunk& chunk, std::uint32_t mesh_count) {
         DRFT_TRY(add_rig(chunk.payload()));
     else if (chunk.entry().code == PhysicsRecord::code)
         DRFT_TRY(add_bodies(chunk.payload()));
+    else if (chunk.entry().code == format_detail::LightNodeRecord::code)
+        return add_light_nodes(chunk.payload());
     else
         return bind_meshes(chunk, mesh_count);
     return bind_nodes(mesh_count);
@@ -101,6 +103,12 @@ Status Animator::add_bodies(Bytes payload) {
 Status Animator::add_rig(Bytes payload) {
     DRFT_TRY_ASSIGN(const std::span<const RigRecord> rigs, read<RigRecord>(payload));
     if (!rigs.empty()) rig_ = rigs[0].joints;
+    return {};
+}
+
+Status Animator::add_light_nodes(Bytes payload) {
+    DRFT_TRY_ASSIGN(light_nodes_, read<format_detail::LightNodeRecord>(payload));
+    nodes_move_meshes_ |= !light_nodes_.empty();
     return {};
 }
 
@@ -156,7 +164,7 @@ bool Animator::evaluate() {
     for (std::size_t skin = 0; clip_ && skin < skins_.size(); ++skin)
         sample_clip(skins_[skin], clip, seconds, palettes_[skin]);
     rests_away_ = !clip_ && !skins_.empty() && rest_palette(skins_[0], rig_, palettes_[0]);
-    // Joints are posed a second time, as nodes, only for the sake of meshes that hang from them.
+    // Joints are posed a second time, as nodes, only for the sake of meshes and lights that hang from them.
     node_animation_.sample(clip_ ? node_clip(*clip_) : nullptr, nodes_move_meshes_ ? joint_motion(clip) : JointMotion(),
                            seconds);
     if (!fixed_worlds_.empty()) pose_by_matrices();

@@ -12,6 +12,7 @@
 #include "bake/lod/outline.hpp"
 #include "bake/mesh/quantisation.hpp"
 #include "bake/navigation/navigation.hpp"
+#include "bake/output/material_chunks.hpp"
 #include "bake/output/node_table.hpp"
 #include "bake/output/size_check.hpp"
 #include "bake/output/write.hpp"
@@ -78,7 +79,7 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
     DRFT_TRY_ASSIGN(MeshLayout layout, lay_out_meshes(context, std::move(scene.meshes), scene.materials, graph,
                                                       skeleton, mobility, instancing));
     if (layout.submeshes.empty() && scene.splats.empty())
-        return Error(ErrorCode::unsupported, "it has no triangles or splats to bake");
+        return Error(ErrorCode::unsupported, "it has no triangles, lines, points or splats to bake");
     const BodyOwners owners = find_body_owners(graph, scene.physics);
     mark_scenery(owners, layout);
     const CollisionPlan collision_plan = plan_collision(layout, options.collider, options.instances);
@@ -88,14 +89,14 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
                     bake_bodies(context, layout, owners, scene.physics, scene.materials, options.collider));
     DRFT_TRY_ASSIGN(const NavigationPlan ways, plan_navigation(context, layout, scene.materials, options));
     DRFT_TRY_ASSIGN(const MaterialSet materials, bake_materials(context, std::move(scene.materials), scene.images,
-                                                                layout.used_materials(), options));
+                                                                layout.material_uses, graph.unit(), options));
 
     // What is made from the source's exact triangles.
     DRFT_TRY_ASSIGN(const CollisionHulls hulls, bake_hulls(context, layout, options.collider, options.max_hulls));
     DRFT_TRY_ASSIGN(const CollisionMesh collision, bake_collision_mesh(context, layout, collision_plan, grid.get()));
     DRFT_TRY_ASSIGN(const BakedNavigation navigation,
                     bake_navigation(context, layout, ways, owners, scene, options, grid.get()));
-    const LightList lights = list_lights(graph, mobility, scene.lights, options.light_spacing > 0);
+    DRFT_TRY_ASSIGN(const LightList lights, list_lights(graph, mobility, scene.lights, options.light_spacing > 0));
     DRFT_TRY_ASSIGN(const BakedLightVolume light_volume,
                     bake_light_volume(context, layout, materials, lights, options.light_spacing));
 
@@ -104,7 +105,7 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
                                                          options.instances, grid != nullptr));
     DRFT_TRY_ASSIGN(OptimisedMeshes optimised,
                     optimise_submeshes(context, std::move(welded), materials, options.simplify_error));
-    const Outline outline = bake_outline(context, optimised, materials, options.outline_cells);
+    DRFT_TRY_ASSIGN(const Outline outline, bake_outline(context, optimised, materials, options.outline_cells));
     DRFT_TRY_ASSIGN(const BakedDistanceField field,
                     bake_distance_field(context, optimised, materials, options.field_voxel));
     DRFT_TRY_ASSIGN(const std::optional<Rounding> rounding,
@@ -120,12 +121,14 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
                                                            std::move(scene.splat_harmonics), graph.root_transform));
 
     // The container's tables, which refer to meshes by their final ordinals.
-    DRFT_TRY_ASSIGN(MeshTable resident_table, build_mesh_table(context, std::move(quantised), materials));
+    DRFT_TRY_ASSIGN(MeshTable resident_table,
+                    build_mesh_table(context, std::move(quantised), materials, options.quantise));
     DRFT_TRY_ASSIGN(const RegionTable table, add_regions(std::move(resident_table), std::move(regions), materials));
     const MeshTable& meshes = table.meshes;
     if (grid != nullptr && (!meshes.resident.empty() || splats.view))
         context.note(SceneNoteKind::choice,
-                     "meshes that move, and splats, are in no region; paging shows the meshes at rest, and no splats");
+                     "meshes that move, points, lines and splats are in no region, so paging keeps them all");
+    DRFT_TRY_ASSIGN(const BakedChunks material_chunks, build_material_chunks(meshes, materials, scene.variants));
     const NodeTable nodes = build_node_table(graph, meshes.resident);
     DRFT_TRY_ASSIGN(const SceneMetadata metadata,
                     bake_metadata(graph, labels, meshes.material_extras, scene.cameras, scene.origin));
@@ -156,12 +159,12 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
     };
     const std::optional<Compression> compression =
         rounding ? std::optional(Compression{*rounding, bodies.shape_frames}) : std::nullopt;
-    DRFT_TRY_ASSIGN(const WrittenContainer written,
-                    write_container(context, asset,
-                                    {collision.chunks, navigation.chunks, light_volume.chunks, meshes.chunks,
-                                     table.chunks, metadata.chunks, animation.chunks, bodies.chunks},
-                                    options.quantise && !compression, compression, grid ? &grid->spill : nullptr,
-                                    sink));
+    DRFT_TRY_ASSIGN(
+        const WrittenContainer written,
+        write_container(context, asset,
+                        {collision.chunks, navigation.chunks, light_volume.chunks, meshes.chunks, table.chunks,
+                         metadata.chunks, animation.chunks, bodies.chunks, material_chunks, lights.chunks},
+                        options.quantise && !compression, compression, grid ? &grid->spill : nullptr, sink));
 
     BakeReport report = {
         .name = scene.name,

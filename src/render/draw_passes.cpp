@@ -15,23 +15,52 @@ namespace {
 
 /// Above this, a blended part's instances are one draw in the file's order.
 constexpr std::size_t most_sorted_instances = 4096;
-constexpr std::size_t most_active_morphs = 8;
+/// Each costs a pass over the image. Past this many, glass no longer shows the glass behind it.
+constexpr int most_scene_copies = 3;
 
-std::uint32_t features_of(const Part& part, Pass pass) {
+GLenum mode_of(const Part& part) {
+    return part.kind == PartKind::points ? GL_POINTS : part.kind == PartKind::lines ? GL_LINES : GL_TRIANGLES;
+}
+
+Features shape_features(const Part& part) {
+    return when(static_cast<bool>(part.instances), instanced) | when(!part.joints.empty(), skinned) |
+           when(!part.morph_weights.empty(), morphed) | when(part.kind == PartKind::points, points);
+}
+
+Features engine_features(const Part& part, Pass pass) {
     const Material& material = *part.material;
-    const auto when = [](auto condition, Feature feature) { return condition ? feature : 0U; };
-    const std::uint32_t shape = when(part.instances, instanced) | when(!part.joints.empty(), skinned) |
-                                when(!part.morph_weights.empty(), morphed);
+    const auto with = [](TextureHandle map, Feature feature) { return when(static_cast<bool>(map), feature); };
+    const Features shape = shape_features(part);
     if (pass == Pass::wire) return shape | depth_only | wire;
     const bool cuts = material.cutout > 0 && part.albedo;
-    const std::uint32_t holes =
-        when(cuts || material.cutout > 1 || part.reveal < 1 || part.mirrored_instances, discards);
+    const Features holes = when(cuts || material.cutout > 1 || part.reveal < 1 || part.mirrored_instances, discards);
     if (pass == Pass::shadow || pass == Pass::depth) return shape | holes | when(cuts, with_albedo_map) | depth_only;
-    return shape | holes | when(part.albedo, with_albedo_map) | when(part.normal_map, with_normal_map) |
-           when(part.orm_map, with_orm_map) | when(part.emissive_map, with_emissive_map) |
-           when(part.attributes & (bit_of(Attribute::grain) | bit_of(Attribute::relief)), grained) |
+    return shape | holes | with(part.albedo, with_albedo_map) | with(part.normal_map, with_normal_map) |
+           with(part.orm_map, with_orm_map) | with(part.emissive_map, with_emissive_map) |
+           when((part.attributes & (bit_of(Attribute::grain) | bit_of(Attribute::relief))) != 0, grained) |
            when(part.blended(), blended) | when(material.transmission > 0, glass) |
            when(pass == Pass::lit_color, with_lights);
+}
+
+/// How far apart its points would be if they covered a surface of its size.
+float point_spacing(const Part& part) {
+    const Vec3 size = extent(part.pieces.size() == 1 ? part.pieces[0].bounds : part.bounds);
+    const float area = std::max(size.x * size.y + size.y * size.z + size.z * size.x, dot(size, size) / 100);
+    return std::sqrt(area / static_cast<float>(part.index_count)) * length(part.transform.column(0));
+}
+
+/// Glass says for itself what stays of each channel. The image's alpha is the share that is to be tone-mapped.
+void set_blending(bool is_glass, bool is_tone_mapped) {
+    const GLenum kept = is_glass ? GL_SRC1_COLOR : GL_ONE_MINUS_SRC_ALPHA;
+    glBlendFuncSeparate(GL_ONE, kept, is_tone_mapped ? GL_ONE : GL_ZERO, kept);
+}
+
+void bind_second_uvs(const Part& part) {
+    constexpr auto location = static_cast<GLuint>(Attribute::specular);
+    if (!part.second_uvs) return glDisableVertexAttribArray(location);
+    glBindBuffer(GL_ARRAY_BUFFER, name_of(part.second_uvs));
+    glEnableVertexAttribArray(location);
+    glVertexAttribPointer(location, 2, GL_FLOAT, GL_FALSE, 0, nullptr);
 }
 
 void bind_attributes(const Part& part, bool shape_only) {
@@ -87,7 +116,8 @@ Status DrawPasses::prepare(const Part& part) {
         DRFT_TRY(programs_.use(splat_source));
         return {};
     }
-    for (const Pass pass : {Pass::depth, Pass::color}) DRFT_TRY(programs_.use(surface_source, features_of(part, pass)));
+    for (const Pass pass : {Pass::depth, Pass::color})
+        DRFT_TRY(uses_gltf || part.pbr != nullptr ? use_gltf_shading(part, pass) : use_engine_shading(part, pass));
     return {};
 }
 
@@ -103,32 +133,34 @@ void DrawPasses::bind_deformation(const Part& part, const Program& program) {
         bind_buffer_texture(Unit::joint_matrices, joint_texture_, GL_RGBA32F, joint_buffer_);
     }
     if (part.morph_weights.empty()) return;
-    Vec2 heaviest[most_active_morphs];
-    for (std::size_t target = 0; target < part.morph_weights.size(); ++target) {
-        Vec2& lightest = *std::ranges::min_element(heaviest, {}, [](Vec2 morph) { return std::fabs(morph.y); });
-        if (std::fabs(part.morph_weights[target]) > std::fabs(lightest.y))
-            lightest = {static_cast<float>(target), part.morph_weights[target]};
-    }
+    active_morphs_.clear();
+    for (std::size_t target = 0; target < std::min(part.morph_weights.size(), most_morph_targets); ++target)
+        if (part.morph_weights[target] != 0)
+            active_morphs_.push_back({static_cast<float>(target), part.morph_weights[target]});
+    glBindBuffer(GL_TEXTURE_BUFFER, weight_buffer_);
+    glBufferData(GL_TEXTURE_BUFFER, static_cast<GLsizeiptr>(active_morphs_.size() * sizeof(Vec2)),
+                 active_morphs_.data(), GL_STREAM_DRAW);
+    bind_buffer_texture(Unit::morph_weights, weight_texture_, GL_RG32F, weight_buffer_);
     bind_buffer_texture(Unit::morph_deltas, morph_texture_, GL_R32F, name_of(part.morphs));
+    if (part.morph_normals)
+        bind_buffer_texture(Unit::morph_normals, normal_texture_, GL_R32F, name_of(part.morph_normals));
     glUniform1i(program.morph_stride, static_cast<GLint>(part.morph_target_count));
-    glUniform2fv(program.morphs, most_active_morphs, &heaviest[0].x);
+    glUniform1i(program.morph_count, static_cast<GLint>(active_morphs_.size()));
 }
 
-Result<const Program*> DrawPasses::bind_part(const QueuedPart& queued, Pass pass, const Mat4& clip_from_part) {
-    const Part& part = queued.part;
-    const Material& material = *part.material;
-    const std::uint32_t features = features_of(part, pass);
-    DRFT_TRY_ASSIGN(const Program* program, programs_.use(surface_source, features));
-    glBindVertexArray(mesh_arrays_);
-    bind_attributes(part, (features & depth_only) != 0);
-    bind_deformation(part, *program);
-    set_uniform(program->world_from_part, queued.world_from_part);
-    set_uniform(program->clip_from_part, clip_from_part);
+bool DrawPasses::is_blended(const Part& part) const {
+    return uses_gltf && part.kind != PartKind::splats ? PbrSurface(part, 0).is_blended() : part.blended();
+}
 
-    const bool both_sides = material.double_sided || pass == Pass::shadow;
-    set_enabled(GL_CULL_FACE, !both_sides && !part.mirrored_instances);
-    glFrontFace(determinant(part.transform) < 0 ? GL_CW : GL_CCW);
-    glUniform4f(program->coverage, material.opacity, material.cutout, part.reveal, both_sides ? 1 : 0);
+bool DrawPasses::is_double_sided(const Part& part) const {
+    return uses_gltf && part.pbr != nullptr ? part.pbr->has(PbrMaterial::double_sided) : part.material->double_sided;
+}
+
+Result<const Program*> DrawPasses::use_engine_shading(const Part& part, Pass pass) {
+    const Material& material = *part.material;
+    DRFT_TRY_ASSIGN(const Program* program, programs_.use(engine_shading_source, engine_features(part, pass)));
+    glUniform4f(program->coverage, material.opacity, material.cutout, part.reveal,
+                material.double_sided || pass == Pass::shadow ? 1 : 0);
     glUniform4f(program->response, material.reflectivity, material.roughness_scale, material.metallic_scale,
                 material.occlusion_strength);
     glUniform4f(program->glass, material.tint.x, material.tint.y, material.tint.z, material.transmission);
@@ -138,6 +170,57 @@ Result<const Program*> DrawPasses::bind_part(const QueuedPart& queued, Pass pass
                                         {Unit::orm_map, part.orm_map},
                                         {Unit::emissive_map, part.emissive_map}})
         if (texture) bind(unit, GL_TEXTURE_2D, name_of(texture));
+    return program;
+}
+
+Result<const Program*> DrawPasses::use_gltf_shading(const Part& part, Pass pass) {
+    const PbrSurface surface(part, resources_.most_maps());
+    const PbrMaterial& material = surface.material();
+    const bool cuts = material.alpha == AlphaMode::mask;
+    Features features = surface.features();
+    if (pass == Pass::shadow || pass == Pass::depth)
+        features = gltf | depth_only | when(cuts, features & feature_of(MapSlot::base_color));
+    else if ((features & unlit) == 0)
+        features |= when(pass == Pass::lit_color, with_lights) | when(has_surroundings, with_surroundings) |
+                    when(part.morph_normals && !part.morph_weights.empty(), morphed_normals);
+    features |= shape_features(part) | when(cuts || part.reveal < 1 || part.mirrored_instances, discards);
+    DRFT_TRY_ASSIGN(const Program* program, programs_.use(gltf_shading_source, features));
+    glUniform4f(program->coverage, material.base_color.w, cuts ? material.alpha_cutoff : 0, part.reveal,
+                material.has(PbrMaterial::double_sided) || pass == Pass::shadow || mode_of(part) != GL_TRIANGLES ? 1
+                                                                                                                 : 0);
+    if ((features & depth_only) == 0) {
+        const auto factors = surface.factors();
+        glUniform4fv(program->factors, static_cast<GLsizei>(factors.size()), &factors[0].x);
+    }
+    Vec4 rows[2 * map_slot_count];
+    GLuint count = 0;
+    for (const auto& [slot, texture, uv_set, sampler, matrix] : surface.maps()) {
+        if ((features & feature_of(slot)) == 0) continue;
+        const GLuint unit = static_cast<GLuint>(Unit::first_map) + count;
+        bind(static_cast<Unit>(unit), GL_TEXTURE_2D, name_of(texture));
+        glBindSampler(unit, resources_.sampler_for(sampler));
+        rows[std::size_t{2} * count] = {matrix.to_u.x, matrix.to_u.y, matrix.to_u.z, static_cast<float>(uv_set)};
+        rows[std::size_t{2} * count++ + 1] = {matrix.to_v.x, matrix.to_v.y, matrix.to_v.z, 0};
+    }
+    glUniform4fv(program->map_rows, static_cast<GLsizei>(2 * count), &rows[0].x);
+    return program;
+}
+
+Result<const Program*> DrawPasses::bind_part(const QueuedPart& queued, Pass pass, const Mat4& clip_from_part) {
+    const Part& part = queued.part;
+    const bool is_gltf = uses_gltf && pass != Pass::wire;
+    DRFT_TRY_ASSIGN(const Program* program, is_gltf ? use_gltf_shading(part, pass) : use_engine_shading(part, pass));
+    glBindVertexArray(mesh_arrays_);
+    bind_attributes(part, pass != Pass::color && pass != Pass::lit_color);
+    if (is_gltf) bind_second_uvs(part);
+    bind_deformation(part, *program);
+    set_uniform(program->world_from_part, queued.world_from_part);
+    set_uniform(program->clip_from_part, clip_from_part);
+    if (part.kind == PartKind::points)
+        glUniform3f(program->point_size, 1.5F * point_spacing(part) * pixels_per_radian, 1.5F * supersampling,
+                    6 * supersampling);
+    set_enabled(GL_CULL_FACE, !is_double_sided(part) && pass != Pass::shadow && !part.mirrored_instances);
+    glFrontFace(determinant(part.transform) < 0 ? GL_CW : GL_CCW);
     return program;
 }
 
@@ -153,13 +236,14 @@ void DrawPasses::add_range(std::uint32_t first_index, std::uint32_t index_count)
 void DrawPasses::draw_ranges(const Part& part, std::size_t instance_count) {
     base_vertices_.assign(counts_.size(), part.base_vertex);
     if (counts_.size() == 1)
-        glDrawElementsInstancedBaseVertex(GL_TRIANGLES, counts_[0], GL_UNSIGNED_INT, starts_[0],
+        glDrawElementsInstancedBaseVertex(mode_of(part), counts_[0], GL_UNSIGNED_INT, starts_[0],
                                           static_cast<GLsizei>(instance_count), part.base_vertex);
     else
-        glMultiDrawElementsBaseVertex(GL_TRIANGLES, counts_.data(), GL_UNSIGNED_INT, starts_.data(),
+        glMultiDrawElementsBaseVertex(mode_of(part), counts_.data(), GL_UNSIGNED_INT, starts_.data(),
                                       static_cast<GLsizei>(counts_.size()), base_vertices_.data());
     ++statistics.draws;
-    statistics.triangles += std::accumulate(counts_.begin(), counts_.end(), std::uint64_t{0}) / 3 * instance_count;
+    if (mode_of(part) == GL_TRIANGLES)
+        statistics.triangles += std::accumulate(counts_.begin(), counts_.end(), std::uint64_t{0}) / 3 * instance_count;
     counts_.clear();
     starts_.clear();
 }
@@ -168,7 +252,9 @@ Status DrawPasses::draw_solid(std::span<const QueuedPart> queue, Pass pass, cons
     for (const QueuedPart& queued : queue) {
         const Part& part = queued.part;
         const Mat4 clip_from_part = clip_from_world * queued.world_from_part;
-        const bool wanted = pass == Pass::wire ? part.kind != PartKind::splats : !part.blended();
+        // Points and lines have no area to shade anything with.
+        if (mode_of(part) != GL_TRIANGLES && pass != Pass::color && pass != Pass::lit_color) continue;
+        const bool wanted = pass == Pass::wire ? part.kind != PartKind::splats : !is_blended(part);
         if (!wanted || !may_be_seen(clip_from_part, part.bounds)) continue;
         DRFT_TRY(bind_part(queued, pass, clip_from_part));
         if (part.pieces.size() < 2 || part.instances)
@@ -181,7 +267,8 @@ Status DrawPasses::draw_solid(std::span<const QueuedPart> queue, Pass pass, cons
     return {};
 }
 
-Status DrawPasses::draw_blended(std::span<const QueuedPart> queue, Pass pass, const Mat4& clip_from_world) {
+Status DrawPasses::draw_blended(std::span<const QueuedPart> queue, Pass pass, const Mat4& clip_from_world,
+                                FunctionRef<void()> copy_scene) {
     struct SortedDraw {
         float distance;
         const QueuedPart* queued;
@@ -191,7 +278,7 @@ Status DrawPasses::draw_blended(std::span<const QueuedPart> queue, Pass pass, co
     std::vector<SortedDraw> draws;
     for (const QueuedPart& queued : queue) {
         const Part& part = queued.part;
-        if (!part.blended() || part.kind == PartKind::splats) continue;
+        if (!is_blended(part) || part.kind == PartKind::splats) continue;
         const Mat4 clip_from_part = clip_from_world * queued.world_from_part;
         const auto add = [&](const PartPiece& submesh, std::size_t first_instance, std::size_t instance_count) {
             const float distance = length(transform_point(queued.world_from_part, centre(submesh.bounds)));
@@ -211,18 +298,27 @@ Status DrawPasses::draw_blended(std::span<const QueuedPart> queue, Pass pass, co
     }
     std::ranges::stable_sort(draws, std::greater(), &SortedDraw::distance);
 
+    int copies = 0;
     for (std::size_t i = 0; i < draws.size();) {
         const QueuedPart& queued = *draws[i].queued;
         const Part& part = queued.part;
+        if (uses_gltf) {
+            const PbrSurface surface(part, resources_.most_maps());
+            if (surface.refracts() && copies++ < most_scene_copies) copy_scene();
+            glDepthMask(surface.writes_depth() ? GL_TRUE : GL_FALSE);
+            set_blending(surface.transmits(), !surface.material().has(PbrMaterial::unlit));
+        } else {
+            set_blending(part.material->transmission > 0, true);
+        }
         DRFT_TRY_ASSIGN(const Program* program, bind_part(queued, pass, clip_from_world * queued.world_from_part));
-        glBlendFunc(GL_ONE, part.material->transmission > 0 ? GL_SRC1_COLOR : GL_ONE_MINUS_SRC_ALPHA);
-        const bool one_by_one = part.instances || part.material->double_sided;
+        const bool both_sides = is_double_sided(part) && mode_of(part) == GL_TRIANGLES;
+        const bool one_by_one = part.instances || both_sides;
         for (; i < draws.size() && draws[i].queued == &queued; ++i) {
             const SortedDraw& draw = draws[i];
             add_range(draw.submesh.first_index, draw.submesh.index_count);
             if (!one_by_one) continue;
             glUniform1i(program->first_instance, static_cast<GLint>(draw.first_instance));
-            if (part.material->double_sided) {
+            if (both_sides) {
                 // The far side of a closed shape goes first.
                 glEnable(GL_CULL_FACE);
                 glCullFace(GL_FRONT);
@@ -234,6 +330,7 @@ Status DrawPasses::draw_blended(std::span<const QueuedPart> queue, Pass pass, co
         }
         if (!one_by_one) draw_ranges(part, 1);
     }
+    glDepthMask(GL_FALSE);
     return {};
 }
 
@@ -262,7 +359,7 @@ Status DrawPasses::draw_splats(const QueuedPart& queued, const Mat4& view_from_w
     glUniform1i(program->texels_per_splat, static_cast<GLint>(part.words_per_splat / 4));
     set_uniform(program->world_from_part, queued.world_from_part);
     glDisable(GL_CULL_FACE);
-    glBlendFunc(GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
+    set_blending(false, false);
     glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 4, static_cast<GLsizei>(part.vertex_count));
     ++statistics.draws;
     statistics.splats += part.vertex_count;

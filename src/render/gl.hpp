@@ -9,7 +9,7 @@
 
 namespace drft::render_detail {
 
-enum class ObjectKind : std::uint8_t { buffer, texture, framebuffer, vertex_array };
+enum class ObjectKind : std::uint8_t { buffer, texture, framebuffer, vertex_array, sampler };
 
 /// Owns an OpenGL name, from construction on.
 template <ObjectKind Kind>
@@ -20,6 +20,7 @@ public:
         if constexpr (Kind == ObjectKind::texture) glGenTextures(1, &name_);
         if constexpr (Kind == ObjectKind::framebuffer) glGenFramebuffers(1, &name_);
         if constexpr (Kind == ObjectKind::vertex_array) glGenVertexArrays(1, &name_);
+        if constexpr (Kind == ObjectKind::sampler) glGenSamplers(1, &name_);
     }
     Object(Object&& other) noexcept : name_(std::exchange(other.name_, 0)) {}
     ~Object() {
@@ -27,6 +28,7 @@ public:
         if constexpr (Kind == ObjectKind::texture) glDeleteTextures(1, &name_);
         if constexpr (Kind == ObjectKind::framebuffer) glDeleteFramebuffers(1, &name_);
         if constexpr (Kind == ObjectKind::vertex_array) glDeleteVertexArrays(1, &name_);
+        if constexpr (Kind == ObjectKind::sampler) glDeleteSamplers(1, &name_);
     }
 
     operator GLuint() const { return name_; }
@@ -39,6 +41,7 @@ using GlBuffer = Object<ObjectKind::buffer>;
 using GlTexture = Object<ObjectKind::texture>;
 using GlFramebuffer = Object<ObjectKind::framebuffer>;
 using GlVertexArray = Object<ObjectKind::vertex_array>;
+using GlSampler = Object<ObjectKind::sampler>;
 
 /// Each sampler of the shaders has a texture unit of its own.
 enum class Unit : std::uint8_t {
@@ -57,7 +60,12 @@ enum class Unit : std::uint8_t {
     scene_samples,
     volume_light,
     volume_direction,
-    scratch, ///< For making and filling textures.
+    morph_normals,
+    morph_weights,
+    lobe_albedo,
+    surroundings,
+    scratch,   ///< For making and filling textures.
+    first_map, ///< A glTF material's maps take this and those after it.
 };
 
 inline void bind(Unit unit, GLenum target, GLuint texture) {

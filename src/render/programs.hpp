@@ -1,6 +1,6 @@
 #pragma once
 
-#include <drft/base/math.hpp>
+#include <drft/format/pbr_material.hpp>
 
 #include "render/gl.hpp"
 
@@ -9,7 +9,7 @@
 namespace drft::render_detail {
 
 /// Each is a macro of the shaders, 1 or 0.
-enum Feature : std::uint32_t {
+enum Feature : std::uint64_t {
     instanced = 1 << 0,
     skinned = 1 << 1,
     morphed = 1 << 2,
@@ -28,13 +28,37 @@ enum Feature : std::uint32_t {
     blur_pass = 1 << 15,
     resolve_pass = 1 << 16,
     wire = 1 << 17,
+    prefilter_pass = 1 << 18,
+    morphed_normals = 1 << 19,
+    points = 1 << 20,
+    gltf = 1 << 21,
+    with_surroundings = 1 << 22,
+    with_tangents = 1 << 23,
+    unlit = 1 << 24,
+    with_volume = 1 << 25,
+    with_dispersion = 1 << 26,
+    translucent = 1 << 27,
+    with_clearcoat = 1 << 28,
+    with_sheen = 1 << 29,
+    with_iridescence = 1 << 30,
+    with_anisotropy = 1ULL << 31,
 };
+using Features = std::uint64_t;
+
+/// Each map of a glTF material has a bit above those.
+constexpr Features feature_of(MapSlot slot) {
+    return Features{1} << 32 << static_cast<unsigned>(slot);
+}
+constexpr Features when(bool condition, Features features) {
+    return condition ? features : 0;
+}
 
 /// Locations of uniforms; -1, which OpenGL ignores, for those that it lacks.
 struct Program {
     GLuint name;
-    GLint world_from_part, clip_from_part, first_instance, morph_stride, morphs;
+    GLint world_from_part, clip_from_part, first_instance, morph_stride, morph_count;
     GLint coverage, response, glass, frost, texels_per_splat, sampling;
+    GLint point_size, factors, map_rows;
 };
 
 inline void set_uniform(GLint location, const Mat4& matrix) {
@@ -49,10 +73,10 @@ public:
     ~Programs();
 
     /// Makes it current.
-    Result<const Program*> use(const char* source, std::uint32_t features = 0);
+    Result<const Program*> use(const char* source, Features features = 0);
 
 private:
-    std::map<std::pair<const char*, std::uint32_t>, Program> programs_;
+    std::map<std::pair<const char*, Features>, Program> programs_;
 };
 
 } // namespace drft::render_detail

@@ -61,12 +61,28 @@ Error no_such_clip(std::span<const Clip> clips, std::string_view name) {
                  clips.empty() ? "none" : known.c_str());
 }
 
-Status pose(Loader& loader, const PictureOptions& options) {
-    if (options.clip.empty() && options.seconds == 0 && loader.skins().empty()) return {};
-    const std::span<const Clip> clips = loader.clips();
+Error no_such_variant(std::span<const std::string_view> variants, std::string_view name) {
+    std::string known;
+    for (const std::string_view variant : variants.first(std::min<std::size_t>(variants.size(), 12)))
+        known.append(known.empty() ? "" : ", ").append(Quoted(variant).c_str());
+    return Error(ErrorCode::not_found, "no variant is named %s; the file has %s", Quoted(name).c_str(),
+                 variants.empty() ? "none" : known.c_str());
+}
+
+/// `model` is a loader or a pager. Unless it `is_whole`, a name that it lacks may be in the rest of the file.
+template <class Model>
+Status pose(Model& model, bool is_whole, const PictureOptions& options) {
+    if (!options.variant.empty()) {
+        const std::span<const std::string_view> variants = model.variants();
+        const auto chosen = std::ranges::find(variants, options.variant);
+        if (chosen == variants.end() && is_whole) return no_such_variant(variants, options.variant);
+        model.show_variant(static_cast<std::uint32_t>(chosen - variants.begin()));
+    }
+    if (options.clip.empty() && options.seconds == 0 && model.skins().empty()) return {};
+    const std::span<const Clip> clips = model.clips();
     const auto found = options.clip.empty() ? clips.begin() : std::ranges::find(clips, options.clip, &Clip::name);
-    if (found != clips.end()) loader.pose(static_cast<std::uint32_t>(found - clips.begin()), options.seconds);
-    if (found != clips.end() || options.clip.empty() || loader.progress().phase != LoadPhase::ready) return {};
+    if (found != clips.end()) model.pose(static_cast<std::uint32_t>(found - clips.begin()), options.seconds);
+    if (found != clips.end() || options.clip.empty() || !is_whole) return {};
     return no_such_clip(clips, options.clip);
 }
 
@@ -87,7 +103,8 @@ Result<Image> render_frame(Renderer& renderer, const Model& model, const Aabb& b
                               .environment = options.environment,
                               .quality = options.quality,
                               .lights = lit ? model.unbaked_lights() : model.lights(),
-                              .light_gain = auto_light_gain(model.lights(), bounds)}));
+                              .light_gain = auto_light_gain(model.lights(), bounds),
+                              .shading = options.shading}));
     return renderer.read_image();
 }
 
@@ -104,6 +121,7 @@ Result<Image> render_paged(RangeSource& file, Renderer& renderer, const Aabb& bo
     DRFT_TRY(pager.finish({&focus, 1}));
     for (const RegionFailure& failure : pager.failures())
         if (options.on_warning && failure.attempts == 1) options.on_warning(failure.error);
+    DRFT_TRY(pose(pager, true, options));
     return render_frame(renderer, pager, bounds, options);
 }
 
@@ -112,7 +130,8 @@ Result<Image> render_paged(RangeSource& file, Renderer& renderer, const Aabb& bo
 Result<Image> render_image(ByteSource& file, const PictureOptions& options) {
     DRFT_TRY_ASSIGN(const OffscreenContext context, OffscreenContext::create());
     DRFT_TRY_ASSIGN(Renderer renderer, Renderer::create());
-    if (file.ranges() != nullptr && !options.first_bytes && options.clip.empty() && options.seconds == 0) {
+    DRFT_TRY(renderer.set_environment_map(options.environment_map, options.limits));
+    if (file.ranges() != nullptr && !options.first_bytes) {
         load_detail::ProbedSource probed(*file.ranges(),
                                          {.memory_budget = UINT64_MAX, .retries = 0, .limits = options.limits});
         probed.finish_probing();
@@ -131,7 +150,7 @@ Result<Image> render_image(ByteSource& file, const PictureOptions& options) {
     static_cast<void>(loader.finish());
     if (options.on_warning)
         for (const Error& warning : loader.warnings()) options.on_warning(warning);
-    DRFT_TRY(pose(loader, options));
+    DRFT_TRY(pose(loader, loader.progress().phase == LoadPhase::ready, options));
 
     // Part of a file is framed as the whole would be, as far as that is known.
     Aabb bounds = loader.drawn_bounds();

@@ -4,6 +4,7 @@
 #include "base/internal/try.hpp"
 #include "render/draw_passes.hpp"
 #include "render/frame_setup.hpp"
+#include "render/image_light.hpp"
 #include "render/targets.hpp"
 #include "render/volume_textures.hpp"
 
@@ -46,6 +47,7 @@ Result<TargetSizes> sizes_for(const FrameOptions& options, std::uint32_t longest
 
 struct Renderer::State {
     Result<FrameStatistics> render(const FrameOptions& options);
+    void choose_shading(const FrameOptions& options);
     Aabb place_queue(DVec3 eye);
     Status draw_shadows(const FrameBlock& block);
     Status draw_occlusion(const FrameBlock& block);
@@ -58,11 +60,33 @@ struct Renderer::State {
     DrawPasses passes = {resources, programs};
     std::optional<Targets> targets;
     std::optional<VolumeTextures> volume;
+    std::optional<GlTexture> lobe_albedo, surroundings;
     GlBuffer frame_buffer, line_buffer;
     GlVertexArray no_arrays, line_arrays;
     std::vector<QueuedPart> queue;
     std::vector<QueuedLines> lines;
 };
+
+void Renderer::State::choose_shading(const FrameOptions& options) {
+    const auto has_no_area = [](const QueuedPart& queued) {
+        return queued.part.kind == PartKind::points || queued.part.kind == PartKind::lines;
+    };
+    const auto needs_gltf = [&](const QueuedPart& queued) { return queued.part.pbr != nullptr || has_no_area(queued); };
+    const bool as_engine = options.shading == Shading::driftengine;
+    if (as_engine) std::erase_if(queue, has_no_area);
+    passes.most_morph_targets = as_engine ? 8 : SIZE_MAX;
+    passes.uses_gltf =
+        options.shading == Shading::gltf || (!as_engine && (surroundings || std::ranges::any_of(queue, needs_gltf)));
+    passes.has_surroundings = passes.uses_gltf && surroundings;
+    passes.supersampling = static_cast<float>(options.quality.supersampling);
+    passes.pixels_per_radian = pixels_per_radian(options.camera, options.height) * passes.supersampling;
+    if (!passes.uses_gltf) return;
+    if (!lobe_albedo) lobe_albedo.emplace(make_lobe_albedo());
+    bind(Unit::lobe_albedo, GL_TEXTURE_2D, *lobe_albedo);
+    if (surroundings) bind(Unit::surroundings, GL_TEXTURE_CUBE_MAP, *surroundings);
+    glEnable(GL_TEXTURE_CUBE_MAP_SEAMLESS);
+    glEnable(GL_PROGRAM_POINT_SIZE);
+}
 
 /// Returns the bounds of it all.
 Aabb Renderer::State::place_queue(DVec3 eye) {
@@ -84,7 +108,10 @@ Aabb Renderer::State::place_queue(DVec3 eye) {
 }
 
 Status Renderer::State::cover_screen(Feature pass) {
-    DRFT_TRY_ASSIGN(const Program* program, programs.use(screen_source, pass));
+    DRFT_TRY_ASSIGN(
+        const Program* program,
+        programs.use(screen_source, pass | when(pass == resolve_pass && passes.uses_gltf, gltf) |
+                                        when(pass == backdrop_pass && passes.has_surroundings, with_surroundings)));
     glUniform2i(program->sampling, targets->sizes.samples, targets->sizes.supersampling);
     glDisable(GL_CULL_FACE);
     glBindVertexArray(no_arrays);
@@ -132,9 +159,10 @@ Status Renderer::State::draw_scene(const FrameBlock& block, bool wireframe) {
     glEnable(GL_BLEND);
     for (const QueuedPart& queued : queue)
         if (queued.part.kind == PartKind::splats) DRFT_TRY(passes.draw_splats(queued, block.view_from_world));
-    if (std::ranges::any_of(queue, [](const QueuedPart& queued) { return queued.part.material->frost > 0; }))
+    if (!passes.uses_gltf &&
+        std::ranges::any_of(queue, [](const QueuedPart& queued) { return queued.part.material->frost > 0; }))
         targets->copy_scene();
-    DRFT_TRY(passes.draw_blended(queue, pass, block.clip_from_world));
+    DRFT_TRY(passes.draw_blended(queue, pass, block.clip_from_world, [&] { targets->copy_scene(); }));
 
     glBlendFunc(GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
     if (!wireframe) return {};
@@ -175,6 +203,7 @@ Result<FrameStatistics> Renderer::State::render(const FrameOptions& options) {
             return made.error();
         }
     }
+    choose_shading(options);
     FrameBlock block =
         set_up_frame(options, place_queue(options.camera.position), static_cast<std::uint32_t>(sizes.shadow_side));
     if (volume) volume->bind_for(options, block);
@@ -228,6 +257,18 @@ Status Renderer::set_light_volume(const PackedLightVolume* volume) {
     const Status uploaded = state_->volume.emplace().upload(*volume);
     if (!uploaded) state_->volume.reset();
     return uploaded;
+}
+
+Status Renderer::set_environment_map(Bytes file, const Limits& limits) {
+    state_->surroundings.reset();
+    if (file.empty()) return {};
+    // The shader has a frame's block, although it reads none of it.
+    glBindBufferBase(GL_UNIFORM_BUFFER, 0, state_->frame_buffer);
+    glBufferData(GL_UNIFORM_BUFFER, sizeof(FrameBlock), nullptr, GL_STREAM_DRAW);
+    Result<GlTexture> made = make_surroundings(file, limits, state_->programs);
+    if (!made) return made.error().within("the environment map");
+    state_->surroundings.emplace(std::move(*made));
+    return {};
 }
 
 Result<FrameStatistics> Renderer::render(const FrameOptions& options) {

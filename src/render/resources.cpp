@@ -35,7 +35,9 @@ std::uint32_t limit_of(GLenum name) {
 
 Resources::Resources() : most_buffer_texels_(limit_of(GL_MAX_TEXTURE_BUFFER_SIZE)) {
     constexpr std::uint32_t s3tc = 1 << 1 | 1 << 2 | 1 << 3, rgtc = 1 << 4 | 1 << 5, bptc = 1 << 7;
-    abilities_ = {.max_texture_side = limit_of(GL_MAX_TEXTURE_SIZE), .splats = true};
+    abilities_ = {.max_texture_side = limit_of(GL_MAX_TEXTURE_SIZE), .splats = true, .points_and_lines = true};
+    constexpr std::uint32_t own_samplers = 7; // Shadows, occlusion, the scene, and two each of the volume and the sky.
+    most_maps_ = limit_of(GL_MAX_TEXTURE_IMAGE_UNITS) - own_samplers;
     if (epoxy_has_gl_extension("GL_EXT_texture_compression_s3tc") && epoxy_has_gl_extension("GL_EXT_texture_sRGB"))
         abilities_.srgb_block_formats |= s3tc;
     if (epoxy_has_gl_extension("GL_ARB_texture_compression_bptc")) abilities_.srgb_block_formats |= bptc;
@@ -45,6 +47,25 @@ Resources::Resources() : most_buffer_texels_(limit_of(GL_MAX_TEXTURE_BUFFER_SIZE
     const std::string_view driver = reinterpret_cast<const char*>(glGetString(GL_RENDERER));
     if (epoxy_has_gl_extension("GL_EXT_texture_filter_anisotropic") && !driver.starts_with("llvmpipe"))
         glGetFloatv(GL_MAX_TEXTURE_MAX_ANISOTROPY_EXT, &most_anisotropy_);
+}
+
+GLuint Resources::sampler_for(const MapSampler& wanted) {
+    if (wanted == MapSampler()) return 0;
+    constexpr GLint wraps[] = {GL_REPEAT, GL_CLAMP_TO_EDGE, GL_MIRRORED_REPEAT};
+    constexpr GLint filters[3][2] = {{GL_LINEAR_MIPMAP_LINEAR, GL_NEAREST_MIPMAP_LINEAR},
+                                     {GL_LINEAR_MIPMAP_NEAREST, GL_NEAREST_MIPMAP_NEAREST},
+                                     {GL_LINEAR, GL_NEAREST}};
+    const auto at = [](const auto& list, auto choice) -> const auto& { return list[static_cast<std::size_t>(choice)]; };
+    const std::array<GLint, 4> values = {at(wraps, wanted.wrap_u), at(wraps, wanted.wrap_v),
+                                         at(at(filters, MipFilter::none), wanted.magnify),
+                                         at(at(filters, wanted.mip), wanted.minify)};
+    const auto [entry, is_new] = samplers_.try_emplace(values);
+    if (!is_new) return entry->second;
+    constexpr GLenum names[] = {GL_TEXTURE_WRAP_S, GL_TEXTURE_WRAP_T, GL_TEXTURE_MAG_FILTER, GL_TEXTURE_MIN_FILTER};
+    for (std::size_t i = 0; i < values.size(); ++i) glSamplerParameteri(entry->second, names[i], values[i]);
+    if (most_anisotropy_ > 1 && wanted.magnify == MapFilter::linear && wanted.mip != MipFilter::none)
+        glSamplerParameterf(entry->second, GL_TEXTURE_MAX_ANISOTROPY_EXT, std::min(4.0F, most_anisotropy_));
+    return entry->second;
 }
 
 Result<BufferHandle> Resources::create_buffer(BufferUse use, std::uint64_t size) {

@@ -4,6 +4,8 @@
 
 #include "render/gl.hpp"
 
+#include <array>
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -33,6 +35,10 @@ public:
     std::uint64_t buffer_bytes() const { return buffer_bytes_; }
     std::uint64_t texture_bytes() const { return texture_bytes_; }
     SplatOrder& splat_order(BufferHandle records) { return splats_[records.value]; }
+    /// How many maps a glTF material may sample beside the renderer's own textures.
+    std::size_t most_maps() const { return most_maps_; }
+    /// 0 for the usual one, so that the texture's own parameters apply.
+    GLuint sampler_for(const MapSampler& wanted);
 
     Result<BufferHandle> create_buffer(BufferUse use, std::uint64_t size);
     void write_buffer(BufferHandle buffer, std::uint64_t offset, Bytes bytes);
@@ -55,6 +61,8 @@ private:
     BackendAbilities abilities_;
     float most_anisotropy_ = 1;
     std::uint64_t most_buffer_texels_ = 0;
+    std::size_t most_maps_ = 0;
+    std::map<std::array<GLint, 4>, GlSampler> samplers_;
     std::unordered_map<std::uint64_t, Buffer> buffers_;
     std::unordered_map<std::uint64_t, TextureObject> textures_;
     std::unordered_map<std::uint64_t, SplatOrder> splats_;

@@ -91,7 +91,8 @@ void main() {
                            half_float(shape.z >> 16));
     // How a step in the part's space moves the centre, in pixels.
     vec2 focal = lens.xy * viewport.xy * 0.5 / -seen.z;
-    mat3x2 to_pixels = mat3x2(focal.x, 0, 0, focal.y, focal * seen.xy / -seen.z) * mat3(view_from_world * world_from_part);
+    mat3x2 to_pixels = mat3x2(focal.x, 0, 0, focal.y, focal * seen.xy / -seen.z) *
+        mat3(view_from_world * world_from_part);
     mat2 spread = to_pixels * covariance * transpose(to_pixels) + mat2(0.3);
 
     float mean = (spread[0][0] + spread[1][1]) * 0.5;
@@ -144,7 +145,10 @@ void main() {
 uniform sampler2D depth_map;
 uniform sampler2D occlusion_map;
 uniform sampler2DMS scene_samples;
-uniform ivec2 sampling; // samples a pixel, supersampling
+uniform ivec2 sampling; // samples a pixel, supersampling; or a cube's face, samples
+uniform samplerCube surroundings;
+uniform sampler2D panorama;
+uniform float frost;    // the roughness that PREFILTER is for
 out vec4 result;
 
 vec3 seen_at(ivec2 pixel) {
@@ -160,6 +164,23 @@ vec3 slope_at(ivec2 pixel, vec3 here, ivec2 way) {
     return abs(ahead.z) < abs(behind.z) ? ahead : behind;
 }
 
+#if GLTF
+// Khronos's PBR Neutral. It takes off the 4% that a dielectric reflects, so that a base color under even white light
+// comes out as itself, and rolls off toward white above 0.76.
+vec3 tone_map(vec3 light) {
+    const float knee = 0.76;
+    float least = min(min(light.r, min(light.g, light.b)), 0.08);
+    light -= least - least * least / 0.16;
+    float peak = max(light.r, max(light.g, light.b));
+    if (peak <= knee) return light;
+    float mapped = 1.0 - (1.0 - knee) * (1.0 - knee) / (peak + 1.0 - 2.0 * knee);
+    return mix(vec3(mapped), light * mapped / peak, 1.0 / (0.15 * (peak - mapped) + 1.0));
+}
+
+vec3 shown(vec4 light) {
+    return mix(light.rgb, tone_map(light.rgb * sun.w), min(light.a, 1.0));
+}
+#else
 // Leaves all up to the knee as it is, then rolls off toward white, keeping the hue.
 vec3 tone_map(vec3 light) {
     const float knee = 0.7;
@@ -169,16 +190,59 @@ vec3 tone_map(vec3 light) {
     return mix(vec3(mapped), light * mapped / peak, 1.0 / (0.2 * (peak - mapped) + 1.0));
 }
 
+vec3 shown(vec4 light) {
+    return tone_map(light.rgb * sun.w);
+}
+#endif
+
+#if PREFILTER
+// Of an equirectangular image, over about that solid angle.
+vec3 panorama_at(vec3 direction, float solid_angle) {
+    vec2 size = vec2(textureSize(panorama, 0));
+    vec2 uv = vec2(atan(direction.z, direction.x + 1e-20) / 6.2831853 + 0.5,
+        acos(clamp(direction.y, -1.0, 1.0)) / 3.1415927);
+    return textureLod(panorama, uv, 0.5 * log2(solid_angle * size.x * size.y / 19.739209)).rgb;
+}
+
+// The mean over a GGX lobe that is seen along its normal, by filtered importance sampling: each sample reads the level
+// whose texels are as large as its share of the lobe.
+vec3 prefiltered(vec3 normal) {
+    if (frost == 0.0) return panorama_at(normal, 3e-5);
+    vec3 right = normalize(cross(abs(normal.y) < 0.99 ? vec3(0, 1, 0) : vec3(1, 0, 0), normal)),
+        up = cross(normal, right);
+    float a2 = frost * frost * frost * frost;
+    vec4 sum = vec4(0);
+    for (int i = 0; i < sampling.y; ++i) {
+        float share = (float(i) + 0.5) / float(sampling.y), angle = float(i) * 2.3999632;
+        float cosine2 = (1.0 - share) / (1.0 + (a2 - 1.0) * share), spread = cosine2 * (a2 - 1.0) + 1.0;
+        vec3 between = normal * sqrt(cosine2) + (right * cos(angle) + up * sin(angle)) * sqrt(1.0 - cosine2);
+        float density = a2 / (12.566371 * spread * spread), weight = 2.0 * cosine2 - 1.0;
+        if (weight > 0.0) sum += vec4(panorama_at(reflect(-normal, between), 2.0 / (density * float(sampling.y))), 1) *
+            weight;
+    }
+    return sum.rgb / sum.a;
+}
+#endif
+
 void main() {
     ivec2 pixel = ivec2(gl_FragCoord.xy);
-#if BACKDROP
+#if PREFILTER
+    vec3 faces[6] = vec3[](vec3(1, -place.yx), vec3(-1, -place.y, place.x), vec3(place.x, 1, place.y),
+        vec3(place.x, -1, -place.y),
+                           vec3(place.x, -place.y, 1), vec3(-place, -1));
+    result = vec4(min(prefiltered(normalize(faces[sampling.x])), 65000.0), 1);
+#elif BACKDROP && SURROUNDINGS
+    result = vec4(min(textureLod(surroundings, transpose(mat3(view_from_world)) * vec3(place / lens.xy, -1), 0.0).rgb,
+        1000.0), 1);
+#elif BACKDROP
     float up = normalize(transpose(mat3(view_from_world)) * vec3(place / lens.xy, -1)).y;
     result = vec4(mix(horizon.rgb, up > 0.0 ? zenith.rgb : nadir.rgb, 1.0 - pow(1.0 - min(abs(up), 0.999), 4.0)), 1);
 #elif OCCLUSION
     result = vec4(1);
     if (texelFetch(depth_map, pixel, 0).r == 1.0) return;
     vec3 here = seen_at(pixel);
-    vec3 normal = normalize(cross(normalize(slope_at(pixel, here, ivec2(1, 0))), normalize(slope_at(pixel, here, ivec2(0, 1)))));
+    vec3 normal = normalize(cross(normalize(slope_at(pixel, here, ivec2(1, 0))),
+        normalize(slope_at(pixel, here, ivec2(0, 1)))));
     // The reach is a share of the image's height, so that it suits a model of any size.
     const float reach = 0.07;
     float pixels = reach * float(textureSize(depth_map, 0).y), metres = 2.0 * reach * -here.z / lens.y;
@@ -186,7 +250,8 @@ void main() {
     for (int i = 0; i < 12; ++i) {
         float angle = float(i) * 2.39996 + turn * 2.74889, out_by = (float(i) + (turn + 0.5) / 16.0) / 12.0;
         vec3 toward = seen_at(pixel + ivec2(vec2(cos(angle), sin(angle)) * (1.5 + out_by * pixels))) - here;
-        blocked += max(dot(normal, unit(toward, vec3(0))) - 0.12, 0.0) * (1.0 - smoothstep(1.0, 3.0, length(toward) / metres));
+        blocked += max(dot(normal, unit(toward, vec3(0))) - 0.12, 0.0) *
+            (1.0 - smoothstep(1.0, 3.0, length(toward) / metres));
     }
     result = vec4(max(1.0 - blocked * 0.16, 0.2));
 #elif BLUR
@@ -195,7 +260,8 @@ void main() {
     vec2 sum = vec2(0);
     for (int i = 0; i < 16; ++i) {
         ivec2 other = clamp(pixel + ivec2(i & 3, i >> 2) - 2, ivec2(0), textureSize(depth_map, 0) - 1);
-        sum += vec2(texelFetch(occlusion_map, other, 0).r, 1) * max(1.0 - 20.0 * abs(seen_at(other).z / away - 1.0), 1e-3);
+        sum += vec2(texelFetch(occlusion_map, other, 0).r, 1) *
+            max(1.0 - 20.0 * abs(seen_at(other).z / away - 1.0), 1e-3);
     }
     result = vec4(sum.x / sum.y);
 #elif RESOLVE
@@ -204,7 +270,7 @@ void main() {
     for (int y = 0; y < sampling.y; ++y)
         for (int x = 0; x < sampling.y; ++x)
             for (int i = 0; i < sampling.x; ++i)
-                sum += tone_map(texelFetch(scene_samples, pixel * sampling.y + ivec2(x, y), i).rgb * sun.w);
+                sum += shown(texelFetch(scene_samples, pixel * sampling.y + ivec2(x, y), i));
     sum = clamp(sum / float(sampling.x * sampling.y * sampling.y), 0.0, 1.0);
     result = vec4(mix(sum * 12.92, 1.055 * pow(sum, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, sum)), 1);
 #endif

@@ -21,10 +21,13 @@ struct FrameBlock {
 };
 
 extern const char common_source[];
+/// The vertex stage of meshes, and what both shading models need. Either of those follows it.
 extern const char surface_source[];
+extern const char engine_shading_source[];
+extern const char gltf_shading_source[];
 extern const char splat_source[];
 extern const char line_source[];
-/// Passes over the whole image: one of BACKDROP, OCCLUSION, BLUR and RESOLVE.
+/// Passes over the whole image: one of BACKDROP, OCCLUSION, BLUR, PREFILTER and RESOLVE.
 extern const char screen_source[];
 
 } // namespace drft::render_detail

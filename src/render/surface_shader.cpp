@@ -2,7 +2,7 @@
 
 namespace drft::render_detail {
 
-// Attribute locations follow `Attribute`, without `layers`.
+// Attribute locations follow `Attribute`, without `layers`. glTF's shading has the second UVs in place of `specular`.
 const char surface_source[] = R"glsl(
 BETWEEN Surface {
     vec3 position;
@@ -10,13 +10,20 @@ BETWEEN Surface {
 #if INSTANCED
     flat float handedness;
 #endif
+#if GLTF
+    vec2 second_uv;
+    float alpha;
+#endif
+#if VOLUME
+    float scale;    // of the instance or the joints
+#endif
 #if !DEPTH_ONLY
     vec3 normal;
     vec3 color;
     vec4 emission;  // color, strength
     vec4 finish;    // specular, roughness, grain, relief
     vec2 channel;   // share of sunlight, alpha
-#if NORMAL_MAP
+#if NORMAL_MAP || TANGENTS
     vec4 tangent;
 #endif
 #endif
@@ -27,7 +34,12 @@ layout(location = 0) in vec3 position;
 layout(location = 1) in vec3 normal;
 layout(location = 2) in vec3 color;
 layout(location = 3) in float emissive;
+#if GLTF
+layout(location = 4) in vec2 second_uv;
+const float specular = 0.0;
+#else
 layout(location = 4) in float specular;
+#endif
 layout(location = 5) in vec2 uv;
 layout(location = 6) in vec3 emissive_color;
 layout(location = 7) in float roughness;
@@ -47,11 +59,18 @@ uniform samplerBuffer instance_matrices;
 uniform int first_instance;
 uniform samplerBuffer morph_deltas;
 uniform int morph_stride;
-uniform vec2 morphs[8]; // target, weight
+uniform samplerBuffer morph_normals;
+uniform samplerBuffer morph_weights; // target, weight
+uniform int morph_count;
+uniform vec3 point_size; // in pixels: at a distance of 1, the least, the most
 
 mat4 matrix_at(samplerBuffer matrices, int index) {
     return mat4(texelFetch(matrices, 4 * index), texelFetch(matrices, 4 * index + 1),
                 texelFetch(matrices, 4 * index + 2), texelFetch(matrices, 4 * index + 3));
+}
+
+vec3 delta_at(samplerBuffer deltas, int first) {
+    return vec3(texelFetch(deltas, first).r, texelFetch(deltas, first + 1).r, texelFetch(deltas, first + 2).r);
 }
 
 mat4 blend_joints(vec4 numbers, vec4 shares) {
@@ -61,13 +80,15 @@ mat4 blend_joints(vec4 numbers, vec4 shares) {
 }
 
 void main() {
-    vec3 point = position;
+    vec3 point = position, facing = normal;
 #if MORPHED
-    for (int i = 0; i < 8; ++i) {
-        int first = 3 * (gl_VertexID * morph_stride + int(morphs[i].x));
-        if (morphs[i].y != 0.0)
-            point += morphs[i].y * vec3(texelFetch(morph_deltas, first).r, texelFetch(morph_deltas, first + 1).r,
-                                        texelFetch(morph_deltas, first + 2).r);
+    for (int i = 0; i < morph_count; ++i) {
+        vec2 morph = texelFetch(morph_weights, i).rg;
+        int first = 3 * (gl_VertexID * morph_stride + int(morph.x));
+        point += morph.y * delta_at(morph_deltas, first);
+#if MORPHED_NORMALS
+        facing += morph.y * delta_at(morph_normals, first);
+#endif
     }
 #endif
     mat4 moved = mat4(1);
@@ -84,47 +105,65 @@ void main() {
     gl_Position = clip_from_part * placed;
     surface.position = (world_from_part * placed).xyz;
     surface.uv = uv;
+#if POINTS
+    gl_PointSize = clamp(point_size.x / gl_Position.w, point_size.y, point_size.z);
+#endif
+#if GLTF
+    surface.second_uv = second_uv;
+    surface.alpha = channel.z;
+#endif
+#if VOLUME
+    surface.scale = (length(moved[0].xyz) + length(moved[1].xyz) + length(moved[2].xyz)) / 3.0;
+#endif
 #if !DEPTH_ONLY
     mat3 linear = mat3(world_from_part) * mat3(moved);
     linear /= length(linear[0]) + length(linear[1]) + length(linear[2]);
     float hand = determinant(linear) < 0.0 ? -1.0 : 1.0;
     mat3 cofactors = mat3(cross(linear[1], linear[2]), cross(linear[2], linear[0]), cross(linear[0], linear[1]));
-    surface.normal = unit(cofactors * normal * hand, vec3(0));
+    surface.normal = unit(cofactors * facing * hand, vec3(0));
     surface.color = color;
     surface.emission = vec4(emissive_color, emissive);
     surface.finish = vec4(specular, roughness, grain, relief);
     surface.channel = channel.yz;
-#if NORMAL_MAP
+#if NORMAL_MAP || TANGENTS
     surface.tangent = vec4(unit(linear * tangent.xyz, vec3(0)), tangent.w * hand);
 #endif
 #endif
 }
 
 #else
-uniform sampler2D albedo_map;
 uniform vec4 coverage; // opacity, cutout, reveal, 1 if back faces show
 
-#if WIRE
-out vec4 result;
-#elif !DEPTH_ONLY
-uniform sampler2D normal_map;
-uniform sampler2D orm_map;
-uniform sampler2D emissive_map;
+bool is_front() {
+#if INSTANCED
+    return gl_FrontFacing == (surface.handedness >= 0.0);
+#else
+    return gl_FrontFacing;
+#endif
+}
+
+void discard_if_hidden(float alpha) {
+#if DISCARDS
+    if (alpha < coverage.y || (!is_front() && coverage.w == 0.0)) discard;
+#if !BLENDED
+    if (dither(gl_FragCoord.xy) >= coverage.z) discard;
+#endif
+#endif
+}
+
+#if !DEPTH_ONLY
 uniform sampler2D occlusion_map;
 uniform sampler2D scene_copy;
 uniform sampler2DArrayShadow shadow_maps;
-uniform vec4 response; // reflectivity, roughness scale, metallic scale, occlusion strength
-uniform vec4 glass;    // tint, transmission
-uniform float frost;
 
 layout(location = 0, index = 0) out vec4 result;
 #if GLASS
 layout(location = 0, index = 1) out vec4 kept; // The share of what is behind that stays.
 #endif
 
-vec3 sky_light(vec3 direction) {
-    return mix(ground.rgb, sky.rgb, direction.y * 0.5 + 0.5);
-}
+// Each shading model defines these. A light of 1 makes a white matte surface that faces it white.
+void add_light(vec3 toward, vec3 light);
+void add_even_light(vec3 light);
 
 float fifth(float x) {
     x = clamp(x, 0.0, 1.0);
@@ -147,46 +186,12 @@ float sunlit(vec3 facing) {
     return lit / 4.0;
 }
 
-float lattice(ivec3 cell) {
-    uint bits = uint(cell.x) * 0x8DA6B343u ^ uint(cell.y) * 0xD8163841u ^ uint(cell.z) * 0xCB1AB31Fu;
-    bits = (bits ^ bits >> 15) * 0x2C1B3C6Du;
-    return float(bits >> 16) / 32767.5 - 1.0;
-}
-
-// Value noise from -1 to 1 in x, and its slope in yzw. It fades out where a pixel spans a cycle.
-vec4 noise(vec3 point) {
-    ivec3 cell = ivec3(floor(point));
-    vec3 t = fract(point), ease = t * t * (3.0 - 2.0 * t), rate = 6.0 * t * (1.0 - t);
-    vec4 sum = vec4(0);
-    for (int i = 0; i < 8; ++i) {
-        ivec3 corner = ivec3(i & 1, i >> 1 & 1, i >> 2);
-        vec3 w = mix(1.0 - ease, ease, vec3(corner)), slope = rate * (vec3(corner) * 2.0 - 1.0);
-        sum += lattice(cell + corner) * vec4(w.x * w.y * w.z, slope * w.yzx * w.zxy);
-    }
-    return sum * (1.0 - smoothstep(0.5, 1.5, length(fwidth(point))));
-}
-
-struct Shading {
-    vec3 normal, view, tone;
-    float metal, width;
-    vec3 diffuse, highlight;
-};
-
-void add_light(inout Shading s, vec3 toward, vec3 light) {
-    vec3 between = unit(toward + s.view, s.normal);
-    float facing = max(dot(s.normal, toward), 0.0), peak = max(dot(s.normal, between), 0.0);
-    float lobe = s.width / (peak * peak * (s.width - 1.0) + 1.0);
-    s.diffuse += light * facing;
-    s.highlight += light * min(facing * 8.0, 1.0) * lobe * lobe *
-                   mix(s.tone, vec3(1), s.metal * fifth(1.0 - dot(s.view, between)));
-}
-
 #if LIGHTS
 uniform sampler3D volume_light;
 uniform sampler3D volume_direction;
 
 // Samples in a solid, or behind the surface, are passed over, so that no light comes through a wall.
-void add_volume(inout Shading s, vec3 facing) {
+void add_volume(vec3 facing) {
     vec3 at = (surface.position - volume_origin.xyz) * volume_origin.w + facing * 0.05;
     if (any(lessThan(at, vec3(0))) || any(greaterThanEqual(at, vec3(textureSize(volume_light, 0) - 1)))) return;
     vec4 light = vec4(0);
@@ -202,48 +207,15 @@ void add_volume(inout Shading s, vec3 facing) {
     // Where the lights lie all round, their directions cancel, and they light every side alike.
     float focus = min(length(direction) / max(dot(light.rgb, vec3(0.2126, 0.7152, 0.0722)), 1e-12), 1.0);
     vec3 total = light.rgb / light.a * volume_gain.x;
-    add_light(s, unit(direction, s.normal), total * focus);
-    s.diffuse += total * (1.0 - focus) * 0.5;
+    add_light(unit(direction, facing), total * focus);
+    add_even_light(total * (1.0 - focus) * 0.5);
 }
 #endif
 
-void shade(vec4 texel, bool front) {
-    vec3 albedo = surface.color * texel.rgb;
-    Shading s;
-    s.view = unit(-surface.position, vec3(0, 1, 0));
-    vec3 flat_normal = unit(cross(dFdx(surface.position), dFdy(surface.position)), s.view);
-    s.normal = unit(front ? surface.normal : -surface.normal, flat_normal);
-    float occlusion = 1.0, roughness = surface.finish.y;
-    s.metal = 0.0;
-#if ORM_MAP
-    vec3 orm = texture(orm_map, surface.uv).rgb;
-    occlusion = mix(1.0, orm.r, response.w);
-    roughness = orm.g * response.y;
-    s.metal = clamp(orm.b * response.z, 0.0, 1.0);
-#endif
-    vec3 smooth_normal = s.normal;
-#if NORMAL_MAP
-    vec3 bump = texture(normal_map, surface.uv).rgb * 2.0 - 1.0;
-    if (bump.z <= 0.0) bump.z = sqrt(max(1.0 - dot(bump.xy, bump.xy), 0.0));
-    vec3 along = unit(surface.tangent.xyz - s.normal * dot(s.normal, surface.tangent.xyz), vec3(0));
-    vec3 across = cross(s.normal, along) * (surface.tangent.w < 0.0 ? -1.0 : 1.0);
-    s.normal = unit(mat3(front ? along : -along, across, s.normal) * bump, s.normal);
-    roughness += 0.35;
-#endif
-#if GRAINED
-    vec4 fine = noise((surface.position + eye.xyz) * 26.0), coarse = noise((surface.position + eye.xyz) * 4.5);
-    albedo *= 1.0 + 0.03 * surface.finish.z * (fine.x + coarse.x);
-    vec3 tilt = 0.12 * surface.finish.w * (fine.yzw + coarse.yzw);
-    s.normal = normalize(s.normal - (tilt - s.normal * dot(tilt, s.normal)));
-#endif
-    roughness = clamp(roughness, 0.0, 1.0);
-    s.width = max(roughness * roughness, 0.01);
-    s.width *= s.width;
-    s.tone = mix(vec3(surface.finish.x), albedo, s.metal);
-    s.diffuse = s.highlight = vec3(0);
-    add_light(s, toward_sun.xyz, sun.rgb * surface.channel.x * sunlit(normalize(flat_normal + smooth_normal * 0.9)));
+void gather_lights(vec3 flat_normal, vec3 smooth_normal) {
+    add_light(toward_sun.xyz, sun.rgb * surface.channel.x * sunlit(normalize(flat_normal + smooth_normal * 0.9)));
 #if LIGHTS
-    if (volume_origin.w != 0.0) add_volume(s, flat_normal);
+    if (volume_origin.w != 0.0) add_volume(flat_normal);
     for (int i = 0; i < int(eye.w); ++i) {
         Light light = lights[i];
         vec3 toward = light.position.xyz - surface.position;
@@ -251,73 +223,29 @@ void shade(vec4 texel, bool front) {
         toward *= inversesqrt(squared);
         float cone = clamp(light.color.w - dot(toward, light.axis.xyz), 0.0, 1.0);
         float strength = cone * cone * max(1.0 - spent * spent, 0.0) / squared;
-        if (light.axis.w != 0.0) add_light(s, -light.axis.xyz, light.color.rgb);
-        else if (strength > 0.0) add_light(s, toward, light.color.rgb * strength);
+        if (light.axis.w != 0.0) add_light(-light.axis.xyz, light.color.rgb);
+        else if (strength > 0.0) add_light(toward, light.color.rgb * strength);
     }
 #endif
+}
 
-    float open = 1.0;
+// The share of the sky that ambient occlusion leaves.
+float openness() {
 #if !BLENDED
-    if (shadow.w != 0.0) open = textureLod(occlusion_map, gl_FragCoord.xy * viewport.zw, 0.0).r;
+    if (shadow.w != 0.0) return textureLod(occlusion_map, gl_FragCoord.xy * viewport.zw, 0.0).r;
 #endif
-    float grazing = fifth(1.0 - dot(s.normal, s.view)), through = 0.0;
-#if GLASS
-    through = min(glass.w, 1.0) * (1.0 - mix(0.04, 1.0, grazing));
-#endif
-    vec3 light = albedo * (sky_light(s.normal) * open + s.diffuse * (1.0 - s.metal)) * (1.0 - through);
-    light += s.highlight * (1.0 - s.metal);
-    vec3 mirrored = sky_light(reflect(-s.view, s.normal)) * open * mix(vec3(1), albedo, s.metal);
-    light = mix(light, mirrored,
-                mix(mix(0.04, 1.0, s.metal), 1.0, grazing) * max(response.x * (1.0 - roughness), s.metal));
-    light += s.highlight * s.metal;
-    vec3 glow = surface.emission.a * (surface.emission.r < 0.0 ? albedo : surface.emission.rgb);
-#if EMISSIVE_MAP
-    glow *= texture(emissive_map, surface.uv).rgb;
-#endif
-    light = (light + glow) * occlusion;
-    light = mix(horizon.rgb * (1.0 - through), light, exp(-horizon.w * length(surface.position)));
-    light = any(isnan(light)) ? vec3(0) : clamp(light, 0.0, 1000.0);
+    return 1.0;
+}
 
-    float alpha = 1.0;
-#if BLENDED
-    alpha = clamp(coverage.x * texel.a * surface.channel.y, 0.0, 1.0) * coverage.z;
-#endif
-#if GLASS
-    // Clear glass lets the blend pass on what is there, so that panes layer; frost takes the solid scene, blurred.
-    float blurred = smoothstep(0.05, 0.3, frost), level = log2(1.0 + frost * frost * viewport.y * 0.04);
-    vec3 behind = vec3(0);
-    for (int i = 0; i < 4; ++i) {
-        vec2 at = gl_FragCoord.xy + (vec2(i & 1, i >> 1) - 0.5) * exp2(level);
-        if (blurred > 0.0) behind += textureLod(scene_copy, at * viewport.zw, level).rgb / 4.0;
-    }
-    light += behind * glass.rgb * through * blurred;
-    kept = vec4(mix(vec3(1), glass.rgb * through * (1.0 - blurred), alpha), 1);
-#endif
-    result = vec4(light * alpha, alpha);
+// The scene so far round a pixel. Four taps hide the texels of a coarse level.
+vec3 blurred_scene(vec2 pixel, float level) {
+    vec3 sum = vec3(0);
+    for (int i = 0; i < 4; ++i)
+        sum += textureLod(scene_copy, (pixel + (vec2(i & 1, i >> 1) - 0.5) * (exp2(level) - 1.0)) * viewport.zw,
+            level).rgb;
+    return sum / 4.0;
 }
 #endif
-
-void main() {
-    vec4 texel = vec4(1);
-#if ALBEDO_MAP
-    texel = texture(albedo_map, surface.uv);
-#endif
-    bool front = gl_FrontFacing;
-#if INSTANCED
-    front = front == (surface.handedness >= 0.0);
-#endif
-#if WIRE
-    result = vec4(0, 0.02, 0.04, 0.8);
-#elif !DEPTH_ONLY
-    shade(texel, front);
-#endif
-#if DISCARDS
-    if (texel.a < coverage.y || (!front && coverage.w == 0.0)) discard;
-#if !BLENDED
-    if (dither(gl_FragCoord.xy) >= coverage.z) discard;
-#endif
-#endif
-}
 #endif
 )glsl";
 

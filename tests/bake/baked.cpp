@@ -52,6 +52,12 @@ std::vector<float> Baked::first_node_track_values() const {
     return to_vector(to_vector(records<format_detail::ClipRecord>().at(0).tracks).at(0).values);
 }
 
+bool has_faces(const Mesh& mesh) {
+    for (std::size_t i = 0; i < mesh.indices.size(); i += 3)
+        if (mesh.indices[i + 1] != mesh.indices[i + 2]) return true;
+    return false;
+}
+
 std::vector<DVec3> Baked::corners() const {
     const Mat4 identity;
     std::vector<std::span<const Mat4>> placements(asset.meshes.size(), {&identity, 1});
@@ -60,6 +66,7 @@ std::vector<DVec3> Baked::corners() const {
     std::vector<DVec3> points;
     for (std::size_t i = 0; i < placements.size(); ++i)
         for (const Mat4& placement : placements[i]) {
+            if (!has_faces(mesh(i))) break;
             const DMat4 matrix = to_double(placement);
             for (const std::uint32_t index : mesh(i).indices)
                 points.push_back(transform_point(matrix, posed(mesh(i), index, joints)));

@@ -40,6 +40,9 @@ struct Baked {
     std::vector<DVec3> corners() const;
 };
 
+/// False for points and lines.
+bool has_faces(const Mesh& mesh);
+
 inline const BakeOptions exact = {.quantise = false};
 
 /// Cells over the unit square of x and y, facing +Z, with v running down it.

@@ -99,8 +99,8 @@ TEST(BakeCommand, ALevelSharesTheModelsOrigin) {
 
 TEST(BakeCommand, ADropIsSaidOnce) {
     const ScratchFolder folder;
-    folder.write("wire.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nl 1 2\n");
-    EXPECT_EQ(run_in(folder, {"bake", "wire.obj"}).err, "drft: warning: dropped points and lines\n");
+    folder.write("wire.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\ncurv 0 1 1 2\n");
+    EXPECT_EQ(run_in(folder, {"bake", "wire.obj"}).err, "drft: warning: dropped free-form curves and surfaces\n");
 }
 
 TEST(BakeCommand, WrongFlagsAreRefusedBeforeTheModelIsRead) {

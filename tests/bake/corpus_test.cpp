@@ -42,12 +42,13 @@ Scene model(const std::string& path, const ImportOptions& options = {}) {
 }
 
 void expect_matches(const Baked& baked, const Expected& row) {
-    const std::vector<DVec3> corners = baked.corners();
+    std::vector<DVec3> corners = baked.corners();
     EXPECT_EQ(corners.size(), 3 * row.triangles);
     EXPECT_EQ(baked.report.triangles, row.triangles);
     EXPECT_EQ(baked.report.splats, row.splats);
-    // Its bounds include points and lines.
-    if (row.path == "gltf/MeshPrimitiveModes.gltf") return;
+    for (std::size_t i = 0; i < baked.asset.meshes.size(); ++i)
+        if (!has_faces(baked.mesh(i)))
+            for (const Vec3 position : baked.mesh(i).positions) corners.push_back(to_double(position));
     const DAabb bounds = row.splats > 0 ? to_double(baked.asset.splats->bounds) : bounds_of(corners);
     const double tolerance = 1e-4 * max_component(extent(row.bounds));
     EXPECT_TRUE(is_near(bounds.min + baked.report.origin, row.bounds.min, tolerance));
@@ -62,10 +63,6 @@ TEST_P(Corpus, BakesAndExportsWithTheMeasuredTrianglesAndBounds) {
     EXPECT_FALSE(rows.empty());
     for (const Expected& row : rows) {
         SCOPED_TRACE(row.path);
-        if (row.path == "ply/points_ascii_with_lists.ply") {
-            EXPECT_TRUE(fails(import_scene(data_path("models/" + row.path)), ErrorCode::unsupported, "points"));
-            continue;
-        }
         // Splats were measured as they are stored.
         const Baked baked(model(row.path, {.up = row.splats > 0 ? std::optional(UpAxis::y) : std::nullopt}),
                           {.outline_cells = 8});

@@ -34,17 +34,17 @@ TEST(Corpus, MatchesTheIndependentMeasures) {
             splats;
         const Result<Scene> scene =
             import_scene(data_path("models/" + path), {.up = splats > 0 ? std::optional(UpAxis::y) : std::nullopt});
-        if (path == "ply/points_ascii_with_lists.ply") {
-            EXPECT_TRUE(fails(scene, ErrorCode::unsupported, "bare points"));
-            continue;
-        }
         ASSERT_TRUE(scene) << scene.error().message();
         EXPECT_EQ(measure(*scene).triangles, triangles);
         EXPECT_EQ(scene->splats.size(), splats);
-        EXPECT_TRUE(has_bounds(*scene, box, 1e-4 * max_component(extent(box))));
+        if (triangles + splats > 0) {
+            EXPECT_TRUE(has_bounds(*scene, box, 1e-4 * max_component(extent(box))));
+        } else {
+            EXPECT_FALSE(scene->meshes.at(0).points.empty());
+        }
         ++matched;
     }
-    EXPECT_EQ(matched, 42U);
+    EXPECT_EQ(matched, 43U);
     EXPECT_NEAR(measure(must(import_scene(data_path("models/obj/wallhole.obj")))).area, 721.42, 0.005);
 }
 

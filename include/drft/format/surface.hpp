@@ -33,6 +33,7 @@ struct Material {
     float transmission = 0;
     float frost = 0;
     Vec3 tint = {1, 1, 1};
+    friend bool operator==(const Material&, const Material&) = default;
 };
 
 /// A file may hold other values; draw the surface without that image.

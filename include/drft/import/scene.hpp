@@ -2,6 +2,7 @@
 
 #include <drft/base/file.hpp>
 #include <drft/base/math.hpp>
+#include <drft/format/pbr_material.hpp>
 #include <drft/import/physics.hpp>
 
 #include <array>
@@ -56,7 +57,15 @@ struct SceneTexture {
     /// clamped.
     Vec4 gain = {1, 1, 1, 1}, bias = {};
     SceneColorSpace color_space = {}; ///< For a base color or emissive map.
+    MapFilter magnify = MapFilter::linear, minify = MapFilter::linear;
+    MipFilter mip = MipFilter::linear;
     friend bool operator==(const SceneTexture&, const SceneTexture&) = default;
+};
+
+/// A map of one of glTF's material extensions.
+struct SceneExtensionMap {
+    MapSlot slot = MapSlot::transmission;
+    SceneTexture map = {};
 };
 
 enum class SceneAlpha : std::uint8_t { opaque, mask, blend };
@@ -88,6 +97,10 @@ struct SceneMaterial {
     SceneTexture opacity_map = {}; ///< One quantity; it stands in for the alpha of `base_color_map`.
 
     std::string extras = {}; ///< JSON, or empty.
+
+    /// `thickness` is in the space of the mesh. Where it is set, `transmission_color` only sums up the volume.
+    PbrExtensions extensions = {};
+    std::vector<SceneExtensionMap> extension_maps = {}; ///< At most one for each slot after the core's five.
 };
 
 /// Changes to a primitive's vertices; each array is empty or has one entry a vertex.
@@ -110,7 +123,8 @@ struct ScenePrimitive {
     std::vector<float> weights = {};        ///< Likewise.
     std::vector<SceneMorphTarget> morph_targets = {};
 
-    std::int32_t material = -1; ///< None means a default `SceneMaterial`.
+    std::int32_t material = -1;                 ///< None means a default `SceneMaterial`.
+    std::vector<VariantMaterial> variants = {}; ///< Places in the scene's `variants` and `materials`.
 };
 
 struct SceneMesh {
@@ -118,6 +132,8 @@ struct SceneMesh {
     std::vector<ScenePrimitive> primitives = {};
     std::vector<float> morph_weights = {}; ///< At rest; missing ones are 0.
     std::string extras = {};               ///< JSON, or empty.
+    /// These have two indices a segment, and one a point. Without normals they are unlit. They never collide.
+    std::vector<ScenePrimitive> lines = {}, points = {};
 };
 
 struct SceneNode {
@@ -237,6 +253,7 @@ struct Scene {
     std::vector<SceneNote> notes = {};
     std::vector<std::string> files = {}; ///< The paths on disk that were read, the model's or its archive's first.
     ScenePhysics physics = {};
+    std::vector<std::string> variants = {}; ///< The names of the model's other sets of materials.
 };
 
 /// Relative to the node's parent.

@@ -4,6 +4,7 @@
 #include <drft/base/math.hpp>
 #include <drft/base/result.hpp>
 #include <drft/format/mesh.hpp>
+#include <drft/format/pbr_material.hpp>
 #include <drft/format/surface.hpp>
 
 #include <cstdint>
@@ -26,10 +27,10 @@ struct TextureHandle {
 };
 
 enum class BufferUse : std::uint8_t {
-    vertices,  ///< Arrays of floats, one after another: see `attribute_offset`.
+    vertices,  ///< Arrays of floats, one after another: see `attribute_offset`. Or a second set of UVs.
     indices,   ///< 32 bits each.
     instances, ///< A `Mat4` each.
-    morphs,    ///< `MorphTargets::deltas`.
+    morphs,    ///< `MorphTargets::deltas`, or changes to normals that are laid out alike.
     splats,    ///< `Splats::records`.
 };
 
@@ -55,6 +56,13 @@ enum class PartKind : std::uint8_t {
     mesh,
     outline, ///< A coarse mesh that stands for the whole model while it loads.
     splats,
+    lines,  ///< Two indices a segment.
+    points, ///< One index a point.
+};
+
+/// One of the file's images as the back end has it: as sRGB, and as it is. Each is none if no material samples it so.
+struct ImageTextures {
+    TextureHandle textures[2] = {};
 };
 
 /// One of the file's meshes within a part, for culling and for sorting by depth.
@@ -95,6 +103,18 @@ struct Part {
     /// None until the image has arrived.
     TextureHandle albedo = {}, normal_map = {}, orm_map = {}, emissive_map = {};
 
+    /// The whole of glTF's material, of which `material` is what DriftEngine draws. Null if the file has none, or if a
+    /// hook has changed `material`. Its numbers are finite, and its enumerations and ordinals in range.
+    const PbrMaterial* pbr = nullptr;
+    std::span<const ImageTextures> images = {}; ///< By texture ordinal.
+    BufferHandle second_uvs = {};               ///< A `Vec2` for each vertex.
+    BufferHandle morph_normals = {};            ///< Laid out as `morphs` is.
+
+    /// None until the image has arrived.
+    TextureHandle texture_of(const PbrMap& map) const {
+        return images[map.texture].textures[is_color(map.slot) ? 0 : 1];
+    }
+
     /// Drawn after the solid parts, far to near, without writing depth. The others cast shadows.
     bool blended() const { return kind == PartKind::splats || material->blend || material->opacity < 1; }
 };
@@ -107,6 +127,7 @@ struct BackendAbilities {
     /// Bit n is set if BCn is taken as it is. The rest are decoded first.
     std::uint32_t block_formats = 0, srgb_block_formats = 0;
     bool splats = false;
+    bool points_and_lines = false;
 };
 
 /// What a `Loader` needs of a renderer. It is called only on the thread that calls the loader. Bytes are lent for

@@ -33,7 +33,7 @@ public:
     /// The mesh to use in place of this one, if any. Called on worker threads, several at once, and also for meshes
     /// that `on_mesh` goes on to take. The result's arrays must be whole and its indices in range.
     virtual std::optional<OwnedMesh> transform(const Mesh& /*mesh*/, const Material& /*material*/) { return {}; }
-    /// May change a mesh's material, before parts are grouped by it.
+    /// May change a mesh's material, before parts are grouped by it. A part whose material it changes has no `pbr`.
     virtual void surface(Material& /*material*/, std::uint32_t /*ordinal*/) {}
     /// Sees each mesh outside a region as the file has it, for this call only. True takes it: it is not drawn.
     virtual bool on_mesh(const Mesh& /*mesh*/, std::uint32_t /*ordinal*/) { return false; }
@@ -42,6 +42,9 @@ public:
     /// Sees each image, which it may move from if it returns true; it is then not uploaded. The image is null if it
     /// could not be decoded, or is in blocks that the back end takes as they are.
     virtual bool on_image(std::string_view /*name*/, std::uint32_t /*ordinal*/, Image* /*image*/) { return false; }
+    /// The KTX2 file that an image was decoded from, for this call only, for a renderer that can transcode it. These
+    /// come after all the images.
+    virtual void on_ktx2(Bytes /*file*/, std::uint32_t /*ordinal*/) {}
     /// Each chunk that the loader has no use for, such as stored collision. Move from it to keep it.
     virtual void on_other_chunk(Chunk& /*chunk*/) {}
 
@@ -168,6 +171,11 @@ public:
     /// For every morphed part, in place of the clip's weights. None hands them back to the clip.
     Status set_morph_weights(std::span<const float> weights);
 
+    /// The names of the model's other sets of materials. Empty until they arrive.
+    std::span<const std::string_view> variants() const;
+    /// Gives parts the `pbr` that one of `variants()` has for them; `std::nullopt` is the model's own.
+    void show_variant(std::optional<std::uint32_t> variant);
+
     /// With `keep_reveal`, once ready: one step for nothing, one for any outline, one a part, and the finished model.
     std::uint32_t reveal_steps() const;
     /// Shows that step again, or the last if it is past them.
@@ -186,7 +194,7 @@ public:
     const Head* head() const;
     std::span<const Material> materials() const; ///< After `surface`.
     std::span<const Node> nodes() const;
-    std::span<const Light> lights() const;
+    std::span<const Light> lights() const; ///< As they are posed.
     std::span<const Skin> skins() const;
     /// Those of joints, then those that move only plain nodes or morph weights, whose tracks are not listed.
     std::span<const Clip> clips() const;

@@ -141,15 +141,21 @@ public:
     /// The MATL ordinal, if any, for the number that `TriangleMesh::material` gives in a region's collision.
     std::optional<std::uint32_t> material_ordinal(std::uint16_t number) const;
 
+    /// As `Loader`'s. A choice that is made before the clips have arrived shows once they do.
+    void pose(std::optional<std::uint32_t> clip, float seconds = 0);
+    void show_variant(std::optional<std::uint32_t> variant);
     /// As `Loader::pose_nodes`, for the meshes that are in no region. It shows after a later `update`.
     Status pose_nodes(std::span<const Mat4> matrices);
 
-    /// Submits the far view, each region's level, and the meshes that are in no region; solid
+    /// Submits the far view, each region's level, and the meshes and splats that are in no region; solid
     /// before blended. Returns how many parts it drew.
     std::uint32_t draw() const;
     // Each of the rest is empty or null until it arrives, and stays so without a back end.
     std::span<const Material> materials() const;
-    std::span<const Light> lights() const;
+    std::span<const std::string_view> variants() const;
+    std::span<const Skin> skins() const;
+    std::span<const Clip> clips() const;
+    std::span<const Light> lights() const; ///< As they are posed.
     const PackedLightVolume* light_volume() const;
     /// Those that the light volume leaves out; all, if there is none.
     std::span<const Light> unbaked_lights() const;

@@ -29,6 +29,9 @@ struct PictureOptions {
     FunctionRef<void(const Error&)> on_warning = {}; ///< Borrowed.
     Tasks* tasks = nullptr;
     Limits limits = {};
+    Shading shading = Shading::automatic;
+    Bytes environment_map = {};    ///< As for `Renderer::set_environment_map`.
+    std::string_view variant = {}; ///< The default is the model's own materials.
 };
 
 /// Of a world with regions it fetches only what the camera needs, if the source can give ranges.

@@ -32,6 +32,7 @@ struct FrameOptions {
         {}; ///< It moves and scales them, and the light volume, without changing how their model looks.
     float light_gain = 1;
     bool wireframe = false;
+    Shading shading = Shading::automatic;
 };
 
 struct FrameStatistics {
@@ -57,6 +58,9 @@ public:
     /// Copies it, for every later frame to be lit by; null for none. Give those frames only the unbaked lights. It may
     /// have 2^25 samples.
     Status set_light_volume(const PackedLightVolume* volume);
+    /// Takes an equirectangular Radiance .hdr file, with +X at its middle, in place of the sky and the backdrop of
+    /// every later frame that has glTF's shading; no bytes for none. The sun is still the `Environment`'s.
+    Status set_environment_map(Bytes file, const Limits& limits = {});
     /// Draws and empties the queue, into an image of its own that is tone-mapped and sRGB-encoded.
     Result<FrameStatistics> render(const FrameOptions& options);
     /// Stretches the last image over a framebuffer of that size; 0 is the window's.

@@ -29,6 +29,12 @@ struct Environment {
     float exposure = 1;
 };
 
+enum class Shading : std::uint8_t {
+    automatic, ///< glTF's if any part has such a material or there is an environment map, and otherwise DriftEngine's.
+    gltf,      ///< glTF's model with its extensions, image-based light, and Khronos's neutral tone mapping.
+    driftengine, ///< What the web engine draws, which leaves out points, lines and all but eight morph targets.
+};
+
 struct RenderQuality {
     std::uint32_t samples = 4;        ///< Of coverage in each pixel, as far as the driver allows.
     std::uint32_t supersampling = 1;  ///< From 1 to 4: shades this many times as finely each way.

@@ -65,6 +65,8 @@ public:
     /// Lays one of `clips()` over the nodes' sample, for a caller that samples them itself.
     void layer(std::uint32_t clip, float seconds);
 
+    /// Unchecked.
+    std::span<const format_detail::LightNodeRecord> light_nodes() const { return light_nodes_; }
     MeshBinding binding(std::uint32_t mesh) const { return mesh < bindings_.size() ? bindings_[mesh] : MeshBinding(); }
     const NodeAnimation& nodes() const { return node_animation_; }
     NodeAnimation& nodes() { return node_animation_; }
@@ -80,6 +82,7 @@ private:
     Status add_node_clips(Bytes payload);
     Status add_bodies(Bytes payload);
     Status add_rig(Bytes payload);
+    Status add_light_nodes(Bytes payload);
     Status bind_nodes(std::uint32_t mesh_count);
     Status bind_meshes(const Chunk& chunk, std::uint32_t mesh_count);
     JointMotion joint_motion(const Clip& clip) const;
@@ -95,6 +98,7 @@ private:
     std::span<const Node> nodes_;
     std::span<const RigRecord::Joint> rig_; ///< Of the first skin.
     std::span<const PhysicsRecord::Body> bodies_;
+    std::span<const format_detail::LightNodeRecord> light_nodes_;
     bool nodes_move_meshes_ = false;
     NodeAnimation node_animation_;
     Array<MeshBinding> bindings_; ///< By mesh ordinal; empty while no mesh is driven.

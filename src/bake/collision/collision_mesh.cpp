@@ -349,7 +349,7 @@ private:
 
 Result<TriangleMesh> build_whole_mesh(BakeContext& context, const MeshLayout& layout, const CollisionPlan& plan) {
     // A triangle's material is its MATL ordinal or, past what 16 bits hold, the first that is alike.
-    std::vector<std::uint16_t> first_with_material(layout.material_count, no_material);
+    std::vector<std::uint16_t> first_with_material(layout.material_uses.size(), no_material);
     for (std::size_t i = std::min<std::size_t>(layout.submeshes.size(), no_material); i-- > 0;)
         first_with_material[layout.submeshes[i].material] = static_cast<std::uint16_t>(i);
     const auto material_of = [&](std::int32_t submesh) {

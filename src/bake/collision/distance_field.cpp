@@ -20,8 +20,9 @@ Result<BakedDistanceField> bake_distance_field(BakeContext& context, const Optim
     TriangleSoup soup;
     std::vector<InstancedTriangles> instanced;
     for (const Submesh& submesh : meshes.submeshes) {
-        const Material& material = materials[submesh.material];
-        if (material.blend || material.cutout > 0 || submesh.rests_hidden) continue;
+        const BakedMaterial& material = materials[submesh.material];
+        if (material.blend || material.cutout > 0 || submesh.rests_hidden || material.topology != Topology::triangles)
+            continue;
         InstancedTriangles copies = {{submesh.mesh.positions, submesh.mesh.indices}, {}};
         const bool is_shared = copies.triangles.count() * submesh.placements.size() > most_expanded_triangles;
         for (const Mat4& stored : submesh.instance_transforms()) {

@@ -4,6 +4,7 @@
 #include "base/internal/try.hpp"
 #include "base/internal/xxh64.hpp"
 #include "format/internal/file_header.hpp"
+#include "format/internal/material_records.hpp"
 
 #include <algorithm>
 #include <map>
@@ -23,7 +24,13 @@ std::vector<std::uint32_t> order_chunks(std::span<const CompressedChunk> chunks)
     for (std::uint32_t i = 0; i < chunks.size(); ++i) {
         std::uint32_t& least = latest[chunks[i].code.value()];
         for (const std::uint32_t other : chunks[i].follows) least = std::max(least, after[other]);
-        after[i] = least = std::max({least, i, chunks[i].sources.empty() ? 0 : std::ranges::max(chunks[i].sources)});
+        for (const std::uint32_t source : chunks[i].sources) {
+            // Nothing may come between a mesh and its xVTX.
+            const bool has_more =
+                source + 1 < chunks.size() && chunks[source + 1].code == format_detail::VertexRecord::code;
+            least = std::max(least, has_more ? source + 1 : source);
+        }
+        after[i] = least = std::max(least, i);
     }
     std::iota(order.begin(), order.end(), 0U);
     std::erase_if(order, [&](std::uint32_t i) { return chunks[i].is_left_out; });

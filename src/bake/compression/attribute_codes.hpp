@@ -18,6 +18,8 @@ struct AttributePrecision {
     bool is_exact = false;
     std::int32_t uv_exponent = -12;
     std::uint32_t direction_bits = 9;
+    bool keeps_order = false; ///< Of its vertices, for an xVTX.
+    bool has_faces = true;    ///< The mesh codec may start a triangle at another corner, which would spoil a segment.
 };
 
 /// One attribute of a mesh, as whole numbers.

@@ -9,10 +9,12 @@
 #include "bake/compression/payload_encoder.hpp"
 #include "bake/lod/outline.hpp"
 #include "bake/scene/transform.hpp"
+#include "format/internal/material_records.hpp"
 #include "format/internal/physics_records.hpp"
 #include "format/internal/write_plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 namespace drft::bake_detail {
@@ -34,6 +36,36 @@ std::int32_t uv_exponent_of(const Asset& asset, const Material& material) {
         if (map >= 0)
             side = std::max({side, asset.textures[to_index(map)].width, asset.textures[to_index(map)].height});
     return std::min(AttributePrecision().uv_exponent, exponent_below(AttributePrecision::uv_texels / side));
+}
+
+/// Allows for the maps that only xMAT has, and for what it and xVTX say of vertices by their places.
+Status allow_for_materials(const Asset& asset, std::span<AttributePrecision> precisions) {
+    using format_detail::MaterialTable;
+    for (const ExtensionChunk& chunk : asset.extensions) {
+        if (chunk.code == format_detail::VertexRecord::code) precisions[chunk.anchor].keeps_order = true;
+        if (chunk.code != MaterialTable::code) continue;
+        format_detail::Arena arena(nullptr);
+        DRFT_TRY_ASSIGN(const std::span<const MaterialTable> tables,
+                        format_detail::read_records<MaterialTable>(chunk.parts[0], arena));
+        for (std::size_t mesh = 0; mesh < precisions.size(); ++mesh) {
+            AttributePrecision& precision = precisions[mesh];
+            const auto allow_for_maps = [&](const PbrMaterial& material) {
+                for (const PbrMap& map : material.maps) {
+                    if (map.uv_set != 0) continue;
+                    const auto [u, v] = uv_matrix(material, map);
+                    const double across = double{std::fabs(u.x) + std::fabs(u.y)} * asset.textures[map.texture].width;
+                    const double down = double{std::fabs(v.x) + std::fabs(v.y)} * asset.textures[map.texture].height;
+                    const double step = AttributePrecision::uv_texels / std::max({across, down, 1.0});
+                    precision.uv_exponent = std::min(precision.uv_exponent, exponent_below(step));
+                }
+            };
+            const PbrMaterial& own = tables[0].materials[tables[0].of_mesh[mesh]];
+            allow_for_maps(own);
+            for (const VariantMaterial& choice : own.variants) allow_for_maps(tables[0].materials[choice.material]);
+            precision.has_faces = own.topology == Topology::triangles;
+        }
+    }
+    return {};
 }
 
 /// By mesh ordinal. An instance that is stretched unevenly magnifies the error of a direction by as much.
@@ -70,6 +102,7 @@ public:
 
     Status write(Bytes bytes) override {
         if (!reader_) {
+            DRFT_TRY(allow_for_materials(asset_, precisions_));
             DRFT_TRY_ASSIGN(reader_, StreamReader::create(*this, {.limits = {UINT64_MAX, UINT32_MAX,
                                                                              context_.limits().max_json_depth}}));
         }

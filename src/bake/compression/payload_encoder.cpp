@@ -49,10 +49,11 @@ private:
             mesh = with_rounded_positions(mesh, exponent_below(rounding_.model_size / 1024));
         } else {
             // Blended triangles are drawn in the order that the artist gave them.
-            encoding_.keeps_vertex_order = asset_.meshes[entry.ordinal].morph.target_count != 0;
+            encoding_.keeps_vertex_order =
+                asset_.meshes[entry.ordinal].morph.target_count != 0 || encoding_.precision.keeps_order;
             encoding_.keeps_triangle_order = encoding_.keeps_vertex_order || asset_.materials[entry.ordinal].blend;
         }
-        if (!can_encode(mesh, encoding_)) return {};
+        if (!encoding_.precision.has_faces || !can_encode(mesh, encoding_)) return {};
         DRFT_TRY_ASSIGN(const EncodedMesh encoded, write_mesh_section(out_, mesh, encoding_));
         if (entry.code == "MSHQ") result_.code = "MESH";
         result_.payload_size = encoded.payload_bytes;

@@ -234,10 +234,9 @@ private:
 };
 
 void drop_unused_attributes(BakeContext& context, MeshData& mesh, const BakedMaterial& material) {
-    if (material.normal_map < 0) mesh.tangents = {};
-    if (mesh.uvs.empty() ||
-        std::max({material.albedo, material.normal_map, material.orm_map, material.emissive_map}) >= 0)
-        return;
+    if (material.normal_map < 0 && !material.tangent_uvs) mesh.tangents = {};
+    if (mesh.uvs.empty() || material.textured) return;
+    mesh.second_uvs = {};
     mesh.uvs = {};
     context.note(SceneNoteKind::choice, "compressing leaves out the UVs of a mesh that has no texture");
 }

@@ -12,7 +12,12 @@ namespace {
 std::size_t numbers_per_value(const ExportedMeshes& exported, const SceneTrack& track) {
     if (track.property != SceneProperty::morph_weights) return track.property == SceneProperty::rotation ? 4 : 3;
     const std::int32_t mesh = exported.nodes[track.node].mesh;
-    return mesh < 0 ? 0 : exported.meshes[static_cast<std::size_t>(mesh)].primitives[0].morph_targets.size();
+    std::size_t count = 0;
+    if (mesh >= 0)
+        import_detail::for_each_primitive(
+            exported.meshes[static_cast<std::size_t>(mesh)],
+            [&](const ScenePrimitive& primitive, Topology) { count = primitive.morph_targets.size(); });
+    return count;
 }
 
 /// glTF wants times that start at 0 or later and strictly rise, unit rotations, and two keys for a cubic.

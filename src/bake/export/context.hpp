@@ -3,7 +3,7 @@
 #include <drft/import/scene.hpp>
 
 #include "base/internal/decode_budget.hpp"
-#include "format/internal/scene_records.hpp"
+#include "format/internal/material_records.hpp"
 #include "import/internal/reader.hpp"
 
 #include <new>
@@ -13,10 +13,13 @@ namespace drft::bake_detail {
 
 using format_detail::CameraRecord;
 using format_detail::ClipRecord;
+using format_detail::LightNodeRecord;
+using format_detail::MaterialTable;
 using format_detail::MorphRecord;
 using format_detail::OriginRecord;
 using format_detail::PlacementRecord;
 using format_detail::RigRecord;
+using format_detail::VertexRecord;
 
 /// The services that any step of an export may use. No step's results go through it.
 struct ExportContext {
@@ -28,14 +31,23 @@ struct ExportContext {
     /// None, with a note, if their chunk cannot be read.
     template <class Record>
     std::span<const Record> records(const Asset& asset) {
-        for (const ExtensionChunk& chunk : asset.extensions) {
-            if (chunk.code != Record::code || chunk.parts.size() != 1) continue;
-            const Result<std::span<const Record>> read = format_detail::read_records<Record>(chunk.parts[0], arena);
-            if (read) return *read;
-            if (read.error().code() == ErrorCode::out_of_memory) throw std::bad_alloc();
-            dropped.insert(read.error().within("the chunk %.4s", Record::code.letters).message());
-        }
+        for (const ExtensionChunk& chunk : asset.extensions)
+            if (const std::span<const Record> read = records<Record>(chunk); !read.empty()) return read;
         return {};
+    }
+    template <class Record>
+    std::span<const Record> records(const ExtensionChunk& chunk) {
+        if (chunk.code != Record::code || chunk.parts.size() != 1) return {};
+        const Result<std::span<const Record>> read = format_detail::read_records<Record>(chunk.parts[0], arena);
+        if (read) return *read;
+        if (read.error().code() == ErrorCode::out_of_memory) throw std::bad_alloc();
+        passes(Record::code, read.error());
+        return {};
+    }
+    /// Whether a chunk has passed that check. If not, it is noted as dropped.
+    bool passes(FourCc code, const Status& check) {
+        if (!check) dropped.insert(check.error().within("the chunk %.4s", code.letters).message());
+        return check.ok();
     }
 };
 

@@ -35,6 +35,10 @@ void list_what_gltf_lacks(ExportContext& context, const Asset& asset) {
                                    MorphRecord::code,
                                    RigRecord::code,
                                    ClipRecord::code,
+                                   MaterialTable::code,
+                                   VertexRecord::code,
+                                   LightNodeRecord::code,
+                                   format_detail::Ktx2Record::code,
                                    format_detail::PhysicsRecord::code,
                                    format_detail::ShapeRecord::code};
     for (const ExtensionChunk& chunk : asset.extensions)
@@ -59,7 +63,8 @@ Result<ExportReport> export_asset(const Asset& asset, ByteSink& sink, const Limi
     DRFT_TRY_ASSIGN(ExportedMeshes meshes, export_meshes(context, asset, std::move(skins.nodes), hierarchy.map,
                                                          skins.rigs, images, hierarchy.labels));
     if (meshes.meshes.empty())
-        return Error(ErrorCode::unsupported, "it has no triangles, and glTF has no place for the rest");
+        return Error(ErrorCode::unsupported,
+                     "it has no triangles, lines or points, and glTF has no place for the rest");
     std::vector<SceneClip> clips = export_clips(context, asset, hierarchy.map, skins, meshes);
     list_what_gltf_lacks(context, asset);
 
@@ -74,6 +79,7 @@ Result<ExportReport> export_asset(const Asset& asset, ByteSink& sink, const Limi
         .lights = std::move(hierarchy.lights),
         .cameras = std::move(hierarchy.cameras),
         .root_transform = root_transform_of(context, asset),
+        .variants = std::move(meshes.variants),
     };
     DRFT_TRY(export_physics(context, asset, hierarchy.map, scene));
     DRFT_TRY_ASSIGN(const std::uint64_t bytes, write_glb(scene, sink));

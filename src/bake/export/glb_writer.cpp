@@ -7,6 +7,7 @@
 #include "bake/mesh/mesh_data.hpp"
 #include "base/internal/try.hpp"
 #include "format/internal/json.hpp"
+#include "format/internal/pbr_names.hpp"
 #include "image/internal/codecs.hpp"
 #include "import/internal/gltf_accessor.hpp"
 #include "import/internal/reader.hpp"
@@ -23,10 +24,9 @@ using format_detail::JsonStyle;
 using import_detail::gltf::Component;
 
 constexpr const char* webp_extension = "EXT_texture_webp";
+constexpr const char* ktx2_extension = "KHR_texture_basisu";
 constexpr const char* lights_extension = "KHR_lights_punctual";
-constexpr const char* volume_extension = "KHR_materials_volume";
-/// In metres. The container's glass bends no light, so it is exported thin.
-constexpr double pane_thickness = 0.01;
+constexpr const char* variants_extension = "KHR_materials_variants";
 
 enum class BufferTarget : std::uint16_t { none = 0, vertices = 34962, indices = 34963 };
 
@@ -39,6 +39,18 @@ struct GltfArray {
     std::int32_t add(JsonWriter::Contents members) {
         json.object(members);
         return count++;
+    }
+
+    /// Objects with the same text are one. `known` has those so far.
+    std::int32_t add_once(std::map<std::string, std::int32_t>& known, FunctionRef<void(JsonWriter&)> put_members) {
+        JsonWriter object(nullptr, JsonStyle::native);
+        object.object([&] { put_members(object); });
+        const auto [entry, is_new] = known.emplace(object.text(), count);
+        if (is_new) {
+            json.value(object);
+            ++count;
+        }
+        return entry->second;
     }
 };
 
@@ -89,11 +101,11 @@ void put_light(JsonWriter& json, const SceneLight& light) {
 class GlbWriter {
 public:
     explicit GlbWriter(const Scene& scene)
-        : scene_(scene), physics_(scene.physics, scene.nodes.size()),
-          material_scales_(import_detail::material_scales(scene)), texture_indices_(scene.images.size(), -1),
+        : scene_(scene), physics_(scene.physics, scene.nodes.size()), image_indices_(scene.images.size(), -1),
           skin_indices_(scene.skins.size(), -1) {}
 
     Result<std::uint64_t> write(ByteSink& sink) {
+        if (!scene_.variants.empty()) extensions_.insert(variants_extension);
         const std::vector<std::size_t> roots = add_nodes();
         for (const SceneMesh& mesh : scene_.meshes) meshes_.add([&] { put_mesh(meshes_.json, mesh); });
         for (const SceneClip& clip : scene_.clips) animations_.add([&] { put_clip(animations_.json, clip); });
@@ -188,84 +200,143 @@ private:
         json.object(name, [&] { json.member(key, value); });
     }
 
-    /// Texture n has image n.
-    std::int32_t add_texture(const SceneImage& image) {
+    std::int32_t add_sampler(const SceneTexture& map) {
+        // OpenGL's numbers, as glTF has them.
+        static constexpr int wraps[] = {10497, 33071, 33648}, first_minifiers[] = {9986, 9984, 9728};
+        return samplers_.add_once(sampler_indices_, [&](JsonWriter& json) {
+            json.member("magFilter", map.magnify == MapFilter::linear ? 9729 : 9728);
+            json.member("minFilter",
+                        first_minifiers[static_cast<std::size_t>(map.mip)] + (map.minify == MapFilter::linear ? 1 : 0));
+            json.member("wrapS", wraps[static_cast<std::size_t>(map.wrap_u)]);
+            json.member("wrapT", wraps[static_cast<std::size_t>(map.wrap_v)]);
+        });
+    }
+
+    std::int32_t add_texture(const SceneTexture& map) {
+        const SceneImage& image = scene_.images[static_cast<std::size_t>(map.image)];
         const std::optional<image::FileKind> kind = image::identify(image.data.bytes);
-        const bool webp = kind == image::FileKind::webp;
-        const std::int32_t source = images_.add([&, &json = images_.json] {
-            put_text_if_any(json, "name", image.name);
-            json.member("bufferView", add_view(image.data.bytes, BufferTarget::none));
-            json.member("mimeType", webp ? "image/webp" : kind == image::FileKind::png ? "image/png" : "image/jpeg");
-        });
-        return textures_.add([&, &json = textures_.json] {
-            if (!webp) return json.member("source", source);
-            json.object("extensions", [&] { put_extension(json, webp_extension, "source", source); });
+        const bool webp = kind == image::FileKind::webp, ktx2 = !kind;
+        std::int32_t& source = image_indices_[static_cast<std::size_t>(map.image)];
+        if (source < 0)
+            source = images_.add([&, &json = images_.json] {
+                put_text_if_any(json, "name", image.name);
+                json.member("bufferView", add_view(image.data.bytes, BufferTarget::none));
+                json.member("mimeType", ktx2                           ? "image/ktx2"
+                                        : webp                         ? "image/webp"
+                                        : kind == image::FileKind::png ? "image/png"
+                                                                       : "image/jpeg");
+            });
+        return textures_.add_once(texture_indices_, [&](JsonWriter& json) {
+            json.member("sampler", add_sampler(map));
+            if (!webp && !ktx2) return json.member("source", source);
+            json.object("extensions",
+                        [&] { put_extension(json, webp ? webp_extension : ktx2_extension, "source", source); });
         });
     }
 
-    void put_texture(JsonWriter& json, const char* key, const SceneTexture& map, std::optional<float> strength = {}) {
+    /// `factor` is a normal map's scale, or an occlusion map's strength.
+    void put_texture(JsonWriter& json, MapSlot slot, const SceneTexture& map, float factor = 1) {
         if (map.image < 0) return;
-        std::int32_t& index = texture_indices_[static_cast<std::size_t>(map.image)];
-        if (index < 0) index = add_texture(scene_.images[static_cast<std::size_t>(map.image)]);
-        json.object(key, [&] {
-            json.member("index", index);
-            if (strength) json.member("strength", *strength);
+        const auto put_pair = [&](const char* key, Vec2 pair) {
+            put_values_if_any(json, key, std::array{pair.x, pair.y});
+        };
+        json.object(format_detail::name_of(slot).key, [&] {
+            json.member("index", add_texture(map));
+            if (map.uv_set != 0) json.member("texCoord", map.uv_set);
+            if (factor != 1) json.member(slot == MapSlot::occlusion ? "strength" : "scale", factor);
+            put_extensions(json, {"KHR_texture_transform"}, [&](std::string_view) {
+                if (map.offset != Vec2()) put_pair("offset", map.offset);
+                if (map.rotation != 0) json.member("rotation", map.rotation);
+                if (map.scale != Vec2{1, 1}) put_pair("scale", map.scale);
+            });
         });
     }
 
-    void put_material(JsonWriter& json, const SceneMaterial& material, double scale) {
-        const float strength = std::max(max_component(material.emissive), 1.0F);
+    /// An "extensions" object, with each of those for which `put_members` writes anything.
+    void put_extensions(JsonWriter& json, std::initializer_list<std::string_view> names,
+                        FunctionRef<void(std::string_view)> put_members) {
+        json.object_if_any("extensions", [&] {
+            for (const std::string_view name : names) {
+                const std::size_t before = json.text().size();
+                json.object_if_any(name, [&] { put_members(name); });
+                if (json.text().size() != before) extensions_.emplace(name);
+            }
+        });
+    }
+
+    /// Those members that are not at their defaults.
+    void put_material_extension(JsonWriter& json, std::string_view name, const SceneMaterial& material) {
+        const float strength = max_component(material.emissive);
+        if (name == "KHR_materials_emissive_strength" && strength > 1) json.member("emissiveStrength", strength);
+        if (name == "KHR_materials_transmission" && material.transmission > 0)
+            json.member("transmissionFactor", material.transmission);
+        if (name == "KHR_materials_diffuse_transmission" && material.diffuse_transmission > 0)
+            json.member("diffuseTransmissionFactor", material.diffuse_transmission);
+        const auto put_factors = [&](const auto& factors) {
+            for (const auto& factor : factors)
+                if (name == factor.extension && material.extensions.*factor.member != PbrExtensions().*factor.member)
+                    json.member(factor.key, material.extensions.*factor.member);
+        };
+        put_factors(format_detail::pbr_numbers);
+        put_factors(format_detail::pbr_colors);
+        for (const auto& [slot, map] : material.extension_maps)
+            if (name == format_detail::name_of(slot).extension)
+                put_texture(json, slot, map,
+                            slot == MapSlot::clearcoat_normal ? material.extensions.clearcoat_normal_scale : 1);
+    }
+
+    void put_material(JsonWriter& json, const SceneMaterial& material) {
         const bool masked = material.alpha == SceneAlpha::mask;
         put_text_if_any(json, "name", material.name);
         json.object("pbrMetallicRoughness", [&] {
             json.member("baseColorFactor", material.base_color);
-            put_texture(json, "baseColorTexture", material.base_color_map);
+            put_texture(json, MapSlot::base_color, material.base_color_map);
             json.member("metallicFactor", material.metallic);
             json.member("roughnessFactor", material.roughness);
-            put_texture(json, "metallicRoughnessTexture", material.roughness_map);
+            put_texture(json, MapSlot::metallic_roughness, material.roughness_map);
         });
-        put_texture(json, "normalTexture", material.normal_map);
-        put_texture(json, "occlusionTexture", material.occlusion_map, material.occlusion_strength);
-        put_texture(json, "emissiveTexture", material.emissive_map);
-        if (material.emissive != Vec3()) json.member("emissiveFactor", material.emissive / strength);
+        put_texture(json, MapSlot::normal, material.normal_map, material.normal_scale);
+        put_texture(json, MapSlot::occlusion, material.occlusion_map, material.occlusion_strength);
+        put_texture(json, MapSlot::emissive, material.emissive_map);
+        if (material.emissive != Vec3())
+            json.member("emissiveFactor", material.emissive / std::max(max_component(material.emissive), 1.0F));
         if (material.alpha != SceneAlpha::opaque) json.member("alphaMode", masked ? "MASK" : "BLEND");
         if (masked) json.member("alphaCutoff", material.alpha_cutoff);
         if (material.double_sided) json.member("doubleSided", true);
-        json.object_if_any("extensions", [&] {
-            if (strength > 1) put_extension(json, "KHR_materials_emissive_strength", "emissiveStrength", strength);
-            if (!(material.transmission > 0)) return;
-            put_extension(json, "KHR_materials_transmission", "transmissionFactor", material.transmission);
-            if (material.transmission_color == Vec3{1, 1, 1}) return;
-            // A volume tints by its attenuation colour where it is as thick as its attenuation distance.
-            extensions_.insert(volume_extension);
-            json.object(volume_extension, [&] {
-                json.member("thicknessFactor", pane_thickness / scale);
-                json.member("attenuationDistance", pane_thickness);
-                json.member("attenuationColor", material.transmission_color);
-            });
-        });
+        if (material.unlit) {
+            // No other may go with it, since none would show.
+            json.object("extensions", [&] { json.object(*extensions_.emplace("KHR_materials_unlit").first, [] {}); });
+        } else {
+            put_extensions(json,
+                           {"KHR_materials_anisotropy", "KHR_materials_clearcoat", "KHR_materials_diffuse_transmission",
+                            "KHR_materials_dispersion", "KHR_materials_emissive_strength", "KHR_materials_ior",
+                            "KHR_materials_iridescence", "KHR_materials_sheen", "KHR_materials_specular",
+                            "KHR_materials_transmission", "KHR_materials_volume"},
+                           [&](std::string_view name) { put_material_extension(json, name, material); });
+        }
         if (put_extras_if_any(json, material.extras)) return;
         json.object_if_any("extras", [&] { put_text_if_any(json, "substance", material.substance); });
     }
 
-    /// Materials with the same text are one.
     std::int32_t add_material(std::size_t number) {
-        JsonWriter json(nullptr, JsonStyle::native);
-        json.object([&] { put_material(json, scene_.materials[number], material_scales_[number]); });
-        const auto [entry, is_new] = material_indices_.emplace(json.text(), materials_.count);
-        if (is_new) {
-            materials_.json.value(json);
-            ++materials_.count;
-        }
-        return entry->second;
+        return materials_.add_once(material_indices_,
+                                   [&](JsonWriter& json) { put_material(json, scene_.materials[number]); });
     }
 
-    void put_primitive(JsonWriter& json, const ScenePrimitive& primitive) {
+    void put_mappings(JsonWriter& json, const std::vector<VariantMaterial>& choices) {
+        put_objects_if_any(json, "mappings", choices, [&](JsonWriter& out, const VariantMaterial& choice) {
+            out.member("material", add_material(choice.material));
+            put_values_if_any(out, "variants", std::array{choice.variant});
+        });
+    }
+
+    void put_primitive(JsonWriter& json, const ScenePrimitive& primitive, Topology topology) {
         json.object("attributes", [&] {
             put_index_if_any(json, "POSITION", add_attribute(primitive.positions, true));
             put_index_if_any(json, "NORMAL", add_attribute(primitive.normals));
             put_index_if_any(json, "TANGENT", add_attribute(primitive.tangents));
             if (!primitive.uv_sets.empty()) put_index_if_any(json, "TEXCOORD_0", add_attribute(primitive.uv_sets[0]));
+            if (primitive.uv_sets.size() > 1) put_index_if_any(json, "TEXCOORD_1", add_attribute(primitive.uv_sets[1]));
             put_index_if_any(json, "COLOR_0", add_attribute(primitive.colors));
             put_index_if_any(json, "JOINTS_0", add_influences(primitive.joints, primitive.influences, 0));
             put_index_if_any(json, "WEIGHTS_0", add_influences(primitive.weights, primitive.influences, 0));
@@ -279,20 +350,30 @@ private:
                                             BufferTarget::indices)
                              : add_accessor(std::span(indices), 1, BufferTarget::indices));
         json.member("material", add_material(static_cast<std::size_t>(primitive.material)));
+        if (topology != Topology::triangles) json.member("mode", topology == Topology::lines ? 1 : 0);
+        json.object_if_any("extensions", [&] {
+            json.object_if_any(variants_extension, [&] { put_mappings(json, primitive.variants); });
+        });
         put_objects_if_any(json, "targets", primitive.morph_targets,
                            [&](JsonWriter& out, const SceneMorphTarget& target) {
                                put_index_if_any(out, "POSITION", add_attribute(target.positions, true));
+                               put_index_if_any(out, "NORMAL", add_attribute(target.normals));
                            });
     }
 
     void put_mesh(JsonWriter& json, const SceneMesh& mesh) {
         put_text_if_any(json, "name", mesh.name);
-        put_objects_if_any(json, "primitives", mesh.primitives,
-                           [&](JsonWriter& out, const ScenePrimitive& primitive) { put_primitive(out, primitive); });
+        const ScenePrimitive* last = nullptr;
+        json.array("primitives", [&] {
+            import_detail::for_each_primitive(mesh, [&](const ScenePrimitive& primitive, Topology topology) {
+                json.object([&] { put_primitive(json, primitive, topology); });
+                last = &primitive;
+            });
+        });
         if (put_extras_if_any(json, mesh.extras)) return;
         json.object_if_any("extras", [&] {
             json.array_if_any("targetNames", [&] {
-                for (const SceneMorphTarget& target : mesh.primitives[0].morph_targets) json.value(target.name);
+                for (const SceneMorphTarget& target : last->morph_targets) json.value(target.name);
             });
         });
     }
@@ -377,9 +458,16 @@ private:
             json.member("generator", "drft export");
         });
         put_values_if_any(json, "extensionsUsed", extensions_);
-        if (extensions_.contains(webp_extension)) json.array("extensionsRequired", [&] { json.value(webp_extension); });
+        json.array_if_any("extensionsRequired", [&] {
+            for (const char* name : {webp_extension, ktx2_extension})
+                if (extensions_.contains(name)) json.value(name);
+        });
         json.object_if_any("extensions", [&] {
             json.object_if_any(lights_extension, [&] { put_objects_if_any(json, "lights", scene_.lights, put_light); });
+            json.object_if_any(variants_extension, [&] {
+                put_objects_if_any(json, "variants", scene_.variants,
+                                   [](JsonWriter& out, const std::string& name) { out.member("name", name); });
+            });
             physics_.put_shared(json);
         });
         json.member("scene", 0);
@@ -393,6 +481,7 @@ private:
         put_array("meshes", meshes_);
         put_array("materials", materials_);
         put_array("textures", textures_);
+        put_array("samplers", samplers_);
         put_array("images", images_);
         put_array("skins", skins_);
         put_array("animations", animations_);
@@ -404,10 +493,9 @@ private:
 
     const Scene& scene_;
     const PhysicsJson physics_;
-    std::vector<double> material_scales_;
-    GltfArray nodes_, meshes_, materials_, textures_, images_, skins_, animations_, accessors_, views_;
-    std::vector<std::int32_t> texture_indices_, skin_indices_; ///< By the scene's numbers; -1 until first used.
-    std::map<std::string, std::int32_t> material_indices_;
+    GltfArray nodes_, meshes_, materials_, textures_, samplers_, images_, skins_, animations_, accessors_, views_;
+    std::vector<std::int32_t> image_indices_, skin_indices_; ///< By the scene's numbers; -1 until first used.
+    std::map<std::string, std::int32_t> material_indices_, texture_indices_, sampler_indices_; ///< By their text.
     std::set<std::string> extensions_;
     std::vector<Bytes> view_bytes_;
     std::vector<SharedBytes> kept_;

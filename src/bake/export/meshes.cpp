@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 namespace drft::bake_detail {
 namespace {
@@ -46,6 +47,22 @@ void export_influences(const Mesh& mesh, ScenePrimitive& out) {
     }
 }
 
+/// From the way that the container holds points and segments to glTF's.
+void unjoin(const PbrMaterial& material, ScenePrimitive& primitive) {
+    std::vector<std::uint32_t>& indices = primitive.indices;
+    if (material.topology == Topology::points) {
+        indices.resize(primitive.positions.size());
+        std::iota(indices.begin(), indices.end(), 0U);
+    } else {
+        for (std::size_t i = 0; i < indices.size() / 3 * 2; ++i) indices[i] = indices[i / 2 * 3 + i % 2];
+        indices.resize(indices.size() / 3 * 2);
+    }
+    if (!material.has(PbrMaterial::unlit)) return;
+    primitive.normals.clear();
+    primitive.tangents.clear();
+    for (SceneMorphTarget& target : primitive.morph_targets) target.normals.clear();
+}
+
 /// Where a mesh of the file goes.
 struct MeshUse {
     std::int32_t node = -1, skin = -1;
@@ -53,7 +70,11 @@ struct MeshUse {
     std::vector<Mat4> placements = {};
     std::span<const std::uint32_t> placement_nodes = {};
     const MorphRecord* morph = nullptr;
+    const VertexRecord* extra = nullptr;
+    const PbrMaterial* pbr = nullptr;
     std::string_view substance = {};
+
+    Topology topology() const { return pbr != nullptr ? pbr->topology : Topology::triangles; }
 };
 
 class MeshExporter {
@@ -67,8 +88,13 @@ public:
         result_.nodes = std::move(nodes);
         find_stored_frames();
         find_uses();
-        for (std::size_t ordinal = 0; ordinal < uses_.size(); ++ordinal)
-            if (uses_[ordinal].drawn && asset_.meshes[ordinal].arrays.indices.size() >= 3) DRFT_TRY(add_mesh(ordinal));
+        find_materials();
+        for (std::size_t ordinal = 0; ordinal < uses_.size(); ++ordinal) {
+            const Mesh& mesh = asset_.meshes[ordinal].arrays;
+            const bool has_any =
+                uses_[ordinal].topology() == Topology::points ? !mesh.positions.empty() : mesh.indices.size() >= 3;
+            if (uses_[ordinal].drawn && has_any) DRFT_TRY(add_mesh(ordinal));
+        }
         DRFT_TRY(group_primitives());
         DRFT_TRY(label_meshes());
         return std::move(result_);
@@ -123,6 +149,43 @@ private:
             }
     }
 
+    void find_materials() {
+        for (const ExtensionChunk& chunk : asset_.extensions)
+            if (const auto records = context_.records<VertexRecord>(chunk);
+                !records.empty() && context_.passes(chunk.code, format_detail::check_vertices(records)))
+                use_of(records[0].mesh).extra = records.data();
+        const std::span<const MaterialTable> tables = context_.records<MaterialTable>(asset_);
+        if (tables.empty() || !context_.passes(MaterialTable::code, format_detail::check_materials(
+                                                                        tables, uses_.size(), asset_.textures.size())))
+            return;
+        pbr_materials_ = tables[0].materials;
+        for (std::size_t i = 0; i < uses_.size(); ++i) uses_[i].pbr = &pbr_materials_[tables[0].of_mesh[i]];
+        for (const MaterialTable::Variant& variant : tables[0].variants) result_.variants.emplace_back(variant.name);
+    }
+
+    /// Gives the primitive its material, and those of its variants.
+    Status add_materials(std::size_t ordinal, const DMat4& matrix, ScenePrimitive& out) {
+        const double scale = (length(matrix.column(0)) + length(matrix.column(1)) + length(matrix.column(2))) / 3;
+        const PbrMaterial* const own = uses_[ordinal].pbr;
+        if (own == nullptr) {
+            out.material = append(result_.materials, export_material(context_, asset_, images_, ordinal, scale, out));
+            return {};
+        }
+        restore_vertices(*own, asset_, ordinal, out);
+        const auto add = [&](const PbrMaterial& material) {
+            return append(result_.materials, export_pbr_material(material, asset_, images_, scale, out));
+        };
+        out.material = add(*own);
+        for (const auto& [variant, material] : own->variants) {
+            const PbrMaterial& other = pbr_materials_[material];
+            DRFT_TRY(context_.budget.charge(
+                1, sizeof(SceneMaterial) + other.name.size() + other.maps.size() * sizeof(SceneExtensionMap),
+                "the exported variants"));
+            out.variants.push_back({variant, static_cast<std::uint32_t>(&other == own ? out.material : add(other))});
+        }
+        return {};
+    }
+
     void check_skin(const Mesh& mesh, MeshUse& use) {
         const auto skin = static_cast<std::size_t>(std::max(use.skin, 0));
         const bool valid = !mesh.joints.empty() && !use.instanced && skin < asset_.skins.size() &&
@@ -146,7 +209,8 @@ private:
                                         "the exported meshes"));
 
         MeshData mesh;
-        mesh.indices = copy_of(source.indices.first(source.indices.size() / 3 * 3));
+        if (use.topology() != Topology::points)
+            mesh.indices = copy_of(source.indices.first(source.indices.size() / 3 * 3));
         mesh.positions = copy_of(source.positions);
         mesh.normals = copy_of(source.normals);
         mesh.uvs = copy_of(source.uvs);
@@ -157,6 +221,12 @@ private:
             for (std::size_t i = own_targets; i < targets; ++i)
                 mesh.morph_deltas.push_back(record->stores_delta(place++) ? record->further_deltas[next++] : Vec3());
         }
+        if (use.extra != nullptr && use.extra->vertex_count == count) {
+            mesh.second_uvs.resize(use.extra->has_second_uvs() && !mesh.uvs.empty() ? count : 0);
+            if (!mesh.second_uvs.empty()) use.extra->decode_second_uvs(mesh.second_uvs);
+            mesh.morph_normals.resize(use.extra->target_count == targets ? targets * count : 0);
+            use.extra->decode_normal_deltas(mesh.morph_normals);
+        }
         transform(mesh, matrix);
         if (!mesh.is_finite()) return Error(ErrorCode::malformed, "mesh %zu has a number that is not finite", ordinal);
         normalize_directions(mesh);
@@ -164,19 +234,25 @@ private:
         ScenePrimitive out = {std::move(mesh.indices), std::move(mesh.positions), std::move(mesh.normals),
                               std::move(mesh.tangents)};
         if (!mesh.uvs.empty()) out.uv_sets.push_back(std::move(mesh.uvs));
+        if (!mesh.second_uvs.empty()) out.uv_sets.push_back(std::move(mesh.second_uvs));
         out.morph_targets.resize(targets);
+        for (std::size_t i = 0; i < mesh.morph_normals.size(); ++i)
+            out.morph_targets[i % targets].normals.push_back(mesh.morph_normals[i]);
+        if (use.topology() != Topology::triangles) unjoin(*use.pbr, out);
         for (std::size_t i = 0; i < mesh.morph_deltas.size(); ++i)
             out.morph_targets[i % targets].positions.push_back(mesh.morph_deltas[i]);
         for (std::size_t i = 0; i < targets && record != nullptr; ++i)
             out.morph_targets[i].name = record->targets[i].name;
         if (use.skin >= 0) export_influences(source, out);
-        out.material = append(result_.materials, export_material(context_, asset_, images_, ordinal, out));
-        result_.materials.back().substance = use.substance;
+        DRFT_TRY(add_materials(ordinal, matrix, out));
+        SceneMaterial& material = result_.materials[static_cast<std::size_t>(out.material)];
+        material.substance = use.substance;
         if (const auto label = labels_.material_of_ordinal.find(static_cast<std::uint32_t>(ordinal));
             label != labels_.material_of_ordinal.end()) {
-            DRFT_TRY_ASSIGN(result_.materials.back().extras, extras_of(label->second));
+            DRFT_TRY_ASSIGN(material.extras, extras_of(label->second));
         }
         primitives_.push_back(std::move(out));
+        topologies_.push_back(use.topology());
         return primitives_.size() - 1;
     }
 
@@ -270,8 +346,9 @@ private:
                 if (!is_last)
                     DRFT_TRY(context_.budget.charge(1, 48 * primitive.positions.size() + 4 * primitive.indices.size(),
                                                     "the exported meshes"));
-                result_.meshes[static_cast<std::size_t>(index)].primitives.push_back(is_last ? std::move(primitive)
-                                                                                             : primitive);
+                SceneMesh& mesh = result_.meshes[static_cast<std::size_t>(index)];
+                std::vector<ScenePrimitive>* const lists[] = {&mesh.primitives, &mesh.lines, &mesh.points};
+                lists[static_cast<std::size_t>(topologies_[i])]->push_back(is_last ? std::move(primitive) : primitive);
             }
         return {};
     }
@@ -287,7 +364,9 @@ private:
     MeshUse ignored_;
     const std::span<const MorphRecord> morphs_;
     std::vector<DMat4> world_; ///< For each node, the frame in which its vertices are stored.
+    std::span<const PbrMaterial> pbr_materials_;
     std::vector<ScenePrimitive> primitives_;
+    std::vector<Topology> topologies_;                          ///< Of each of those.
     std::map<std::int32_t, std::vector<std::size_t>> attached_; ///< Each node's primitives.
 };
 

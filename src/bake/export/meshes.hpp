@@ -9,6 +9,7 @@ struct ExportedMeshes {
     std::vector<SceneNode> nodes = {}; ///< Those given, with their meshes and skins, and then any that placements need.
     std::vector<SceneMesh> meshes = {};
     std::vector<SceneMaterial> materials = {};
+    std::vector<std::string> variants = {};
 };
 
 /// Takes each mesh that is drawn at the finest level from world space back to its node's.

@@ -34,6 +34,9 @@ DQuat look_rotation(DVec3 direction) {
 }
 
 void add_lights(ExportContext& context, const Asset& asset, ExportedNodes& result) {
+    std::map<std::uint32_t, std::int32_t> carriers;
+    for (const LightNodeRecord& link : context.records<LightNodeRecord>(asset))
+        carriers[link.light] = result.map.find(link.node);
     for (const Light& light : asset.lights) {
         if (!is_finite(light.position) || !is_finite(light.direction)) {
             context.dropped.insert("a light that is not finite");
@@ -48,6 +51,11 @@ void add_lights(ExportContext& context, const Asset& asset, ExportedNodes& resul
         out.outer_cone =
             std::fmin(std::fmax(light.outer_cone, 1e-4F), std::nextafter(static_cast<float>(pi / 2), 0.0F));
         out.inner_cone = std::fmin(std::fmax(light.inner_cone, 0.0F), std::nextafter(out.outer_cone, 0.0F));
+        if (const auto carrier = carriers.find(static_cast<std::uint32_t>(&light - asset.lights.data()));
+            carrier != carriers.end() && carrier->second >= 0) {
+            result.nodes[static_cast<std::size_t>(carrier->second)].light = append(result.lights, out);
+            continue;
+        }
         result.nodes.push_back({.name = out.name,
                                 .translation = to_double(light.position),
                                 .rotation = look_rotation(normalize(to_double(light.direction), DVec3{0, 0, -1})),

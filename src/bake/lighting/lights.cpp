@@ -1,13 +1,16 @@
 #include "bake/lighting/lights.hpp"
 
+#include "bake/output/records.hpp"
+
 #include <algorithm>
 
 namespace drft::bake_detail {
 
-LightList list_lights(const SceneGraph& graph, const Mobility& mobility, std::span<const SceneLight> sources,
-                      bool moving_first) {
+Result<LightList> list_lights(const SceneGraph& graph, const Mobility& mobility, std::span<const SceneLight> sources,
+                              bool moving_first) {
     LightList list;
     std::vector<Light>& lights = list.lights;
+    std::vector<format_detail::LightNodeRecord> links;
     for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
         const SceneNode& node = graph.nodes[i];
         if (node.light < 0) continue;
@@ -23,9 +26,12 @@ LightList list_lights(const SceneGraph& graph, const Mobility& mobility, std::sp
                           .range = static_cast<float>(light.range * graph.unit()),
                           .inner_cone = light.inner_cone,
                           .outer_cone = light.outer_cone});
-        if (moving_first && !mobility.is_static(i))
-            std::rotate(&lights[list.moving_count++], &lights.back(), &lights.back() + 1);
+        if (mobility.is_static(i)) continue;
+        links.push_back({moving_first ? list.moving_count : static_cast<std::uint32_t>(lights.size() - 1),
+                         static_cast<std::uint32_t>(i)});
+        if (moving_first) std::rotate(&lights[list.moving_count++], &lights.back(), &lights.back() + 1);
     }
+    DRFT_TRY(add_records(list.chunks, links));
     return list;
 }
 

@@ -24,7 +24,7 @@ constexpr int most_compared = 32;
 
 bool differ_only_in_direction(const MeshData& mesh, std::uint32_t a, std::uint32_t b) {
     const auto same = [&](const auto& array) { return array.empty() || array[a] == array[b]; };
-    return same(mesh.uvs) && same(mesh.colors) && same(mesh.channel);
+    return same(mesh.uvs) && same(mesh.second_uvs) && same(mesh.colors) && same(mesh.channel);
 }
 
 } // namespace

@@ -1,5 +1,8 @@
 #include "bake/lod/outline.hpp"
 
+#include "bake/materials/vertex_colors.hpp"
+#include "base/internal/try.hpp"
+
 #include <algorithm>
 
 namespace drft::bake_detail {
@@ -31,16 +34,18 @@ std::size_t stored_bytes(const RemeshResult& outline) {
 
 } // namespace
 
-Outline bake_outline(BakeContext& context, const OptimisedMeshes& meshes, const MaterialSet& materials,
-                     std::uint32_t cells) {
+Result<Outline> bake_outline(BakeContext& context, const OptimisedMeshes& meshes, const MaterialSet& materials,
+                             std::uint32_t cells) {
     Outline outline;
     if (cells == 0 || meshes.submeshes.empty()) return outline;
     context.begin("outline");
     std::vector<RemeshSource> sources;
+    std::vector<const Submesh*> shown;
     std::size_t triangles = 0, mesh_bytes = 0;
     for (const Submesh& submesh : meshes.submeshes) {
         mesh_bytes += least_stored_bytes(submesh);
-        if (submesh.rests_hidden) continue;
+        if (submesh.rests_hidden || materials[submesh.material].topology != Topology::triangles) continue;
+        shown.push_back(&submesh);
         const BakedMaterial& material = materials[submesh.material];
         const MeshData& mesh = submesh.mesh;
         sources.push_back({.surface = {mesh.positions, mesh.indices},
@@ -53,6 +58,13 @@ Outline bake_outline(BakeContext& context, const OptimisedMeshes& meshes, const 
     if (mesh_bytes < least_outlined_bytes) {
         outline.note = "there is no outline, since the meshes are small enough to arrive at once";
         return outline;
+    }
+    if (sources.empty()) return outline;
+    DRFT_TRY_ASSIGN(const ColorThumbnails thumbnails, ColorThumbnails::make(context, materials, "outline"));
+    std::vector<std::vector<Vec3>> textured(sources.size());
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+        textured[i] = thumbnails.colors_of(shown[i]->mesh, materials[shown[i]->material]);
+        if (!textured[i].empty()) sources[i].colors = textured[i];
     }
     const std::size_t most_bytes = mesh_bytes / mesh_bytes_per_outline_byte;
     // The byte over is for the header, and for the two vertices more that each separate piece has.

@@ -17,7 +17,7 @@ struct Outline {
 
 /// With at most half the model's triangles and a tenth of its meshes' bytes, and fewer than `cells` along its longest
 /// side if that needs it. 0 makes none.
-Outline bake_outline(BakeContext& context, const OptimisedMeshes& meshes, const MaterialSet& materials,
-                     std::uint32_t cells);
+Result<Outline> bake_outline(BakeContext& context, const OptimisedMeshes& meshes, const MaterialSet& materials,
+                             std::uint32_t cells);
 
 } // namespace drft::bake_detail

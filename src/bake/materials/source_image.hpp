@@ -6,7 +6,7 @@
 
 namespace drft::bake_detail {
 
-enum class ImageEncoding : std::uint8_t { png, jpeg, webp, blocks, raw };
+enum class ImageEncoding : std::uint8_t { png, jpeg, webp, blocks, raw, avif, etc1s, uastc };
 
 /// Uncompressed texels of 1 to 4 bytes, as DDS, BMP and TGA files hold them.
 struct RawLayout {
@@ -26,6 +26,8 @@ struct SourceImage {
     Bytes file = {};
     BlockImage blocks = {};
     RawLayout raw = {};
+
+    bool is_ktx2() const { return kind == ImageEncoding::etc1s || kind == ImageEncoding::uastc; }
 };
 
 /// The kind is told from the content.
@@ -38,6 +40,10 @@ void reconstruct_normal_z(image::Pixels& pixels);
 /// Of the white ORM texel that a metal with no map of its own is given.
 inline constexpr std::string_view plain_metal_name = "plain-metal";
 
+Result<SourceImage> open_ktx2(Bytes file);
+Result<image::Pixels> decode_ktx2(Bytes file, const Limits& limits);
+Result<SourceImage> open_avif(Bytes file);
+Result<image::Pixels> decode_avif(Bytes file, const Limits& limits);
 Result<SourceImage> open_dds(Bytes file);
 Result<SourceImage> open_bmp(Bytes file);
 /// TGA has no signature, so this is nothing unless the whole header is plausible.

@@ -132,7 +132,12 @@ Result<CookedTexture> encode_like_sources(const image::Pixels& pixels, const Tex
         return own(TextureCodec::webp, width, height, image::encode_webp(pixels, {.lossless = !is_color}));
     const bool is_blank =
         std::ranges::all_of(desc.channels, [](const TextureDesc::Channel& channel) { return channel.image < 0; });
-    if (opaque && !is_blank && (as_jpeg_if_opaque || all_sources_are(ImageEncoding::jpeg, desc, sources)))
+    // A PNG would be many times the size of these, and spend it on their errors.
+    const auto are_all = [&](ImageEncoding kind) { return all_sources_are(kind, desc, sources); };
+    const bool is_coarse =
+        are_all(ImageEncoding::etc1s) || (is_color && (are_all(ImageEncoding::uastc) || are_all(ImageEncoding::avif)));
+    const bool was_lossy = are_all(ImageEncoding::jpeg) || (is_coarse && !has_flat_colors(pixels));
+    if (opaque && !is_blank && (as_jpeg_if_opaque || was_lossy))
         return own(TextureCodec::jpeg, width, height, image::encode_jpeg(pixels, {.full_chroma = !is_color}));
     return own(TextureCodec::png, width, height, image::encode_png(pixels));
 }
@@ -187,8 +192,13 @@ Result<CookedTexture> cook_texture(const TextureDesc& desc, Sources sources, con
     DRFT_TRY_ASSIGN(CookedTexture usual, file_would_do && !(wants_jpeg && opaque)
                                              ? keep_file(*whole, options.limits)
                                              : encode_like_sources(pixels, desc, sources, wants_jpeg, opaque));
-    if (!options.webp) return usual;
-    return prefer_webp(std::move(usual), pixels, desc.usage);
+    if (options.webp) {
+        DRFT_TRY_ASSIGN(usual, prefer_webp(std::move(usual), pixels, desc.usage));
+    }
+    if (whole != nullptr && whole->is_ktx2() && !adjusted && pixels.width == whole->width &&
+        pixels.height == whole->height)
+        usual.ktx2 = whole->file;
+    return usual;
 }
 
 } // namespace drft::bake_detail

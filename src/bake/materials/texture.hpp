@@ -32,6 +32,7 @@ struct TextureDesc {
 struct CookedTexture {
     Texture texture = {}; ///< Without its name. It may borrow a source's file.
     Array<std::byte> memory = {};
+    Bytes ktx2 = {}; ///< The file that it was decoded from, if it shows just what that does.
 };
 
 /// `sources` has an entry for each of the scene's images.

@@ -47,14 +47,16 @@ Result<std::vector<PrimitiveInstance>> list_instances(BakeContext& context, cons
     for (std::uint32_t i = 0; i < graph.nodes.size(); ++i) {
         const SceneNode& node = graph.nodes[i];
         if (node.mesh < 0) continue;
-        const std::vector<ScenePrimitive>& primitives = meshes[to_index(node.mesh)].primitives;
+        const SceneMesh& mesh = meshes[to_index(node.mesh)];
+        const CollisionRole role = role_of(node, mesh);
+        const std::size_t count =
+            mesh.primitives.size() + (is_drawn({.role = role}) ? mesh.lines.size() + mesh.points.size() : 0);
         const std::size_t copies = std::max<std::size_t>(node.instances.size(), 1);
-        DRFT_TRY(context.charge(copies, primitives.size() * 2 * sizeof(PrimitiveInstance), "the copies of a mesh"));
-        const CollisionRole role = role_of(node, meshes[to_index(node.mesh)]);
+        DRFT_TRY(context.charge(copies, count * 2 * sizeof(PrimitiveInstance), "the copies of a mesh"));
         for (std::size_t copy = 0; copy < copies; ++copy)
-            for (std::uint32_t primitive = 0; primitive < primitives.size(); ++primitive) {
+            for (std::uint32_t primitive = 0; primitive < count; ++primitive) {
                 DMat4 matrix = node.instances.empty() ? graph.world[i] : graph.world[i] * node.instances[copy];
-                if (is_skinned(skeleton, node, primitives[primitive])) {
+                if (is_skinned(skeleton, node, primitive_of(mesh, primitive))) {
                     if (copy > 0) {
                         context.note(SceneNoteKind::dropped, "dropped an instance of a skinned mesh, after the first");
                         continue;
@@ -64,7 +66,7 @@ Result<std::vector<PrimitiveInstance>> list_instances(BakeContext& context, cons
                 if (copy == 0 && primitive == 0 && determinant(matrix) == 0)
                     context.note(SceneNoteKind::warning,
                                  "a node's scale of 0 flattens its mesh, and it is stored flat");
-                const std::int32_t material = primitives[primitive].material;
+                const std::int32_t material = primitive_of(mesh, primitive).material;
                 instances.push_back({.node = i,
                                      .primitive = primitive,
                                      .matrix = matrix,
@@ -166,16 +168,56 @@ std::vector<std::int32_t> find_prototypes(BakeContext& context, const MeshLayout
     return prototypes;
 }
 
+Topology topology_at(const SceneMesh& mesh, std::size_t primitive) {
+    return primitive < mesh.primitives.size()                       ? Topology::triangles
+           : primitive < mesh.primitives.size() + mesh.lines.size() ? Topology::lines
+                                                                    : Topology::points;
+}
+
+/// The mean scale, to 10 bits, so that the rounding in a rotation makes no new material.
+float rounded_scale(const DMat4& matrix) {
+    const double scale = (length(matrix.column(0)) + length(matrix.column(1)) + length(matrix.column(2))) / 3;
+    if (!(scale > 1e-30 && scale < 1e30)) return 1;
+    const double unit = std::ldexp(1.0, std::ilogb(scale) - 10);
+    return static_cast<float>(std::round(scale / unit) * unit);
+}
+
+/// The first use of a source material keeps its number, and each that differs gets a new one.
+void assign_material_uses(MeshLayout& layout, std::span<const SceneMaterial> materials) {
+    std::vector<MaterialUse>& uses = layout.material_uses;
+    uses.resize(materials.size() + 1);
+    for (std::uint32_t i = 0; i < uses.size(); ++i) uses[i].source = i;
+    const auto has_volume = [&](std::size_t source) {
+        return source < materials.size() && materials[source].extensions.thickness > 0;
+    };
+    std::map<MaterialUse, std::uint32_t> numbers;
+    for (SubmeshPlan& plan : layout.submeshes) {
+        const ScenePrimitive& primitive = layout.primitive(plan.node, plan.primitive);
+        MaterialUse use = {
+            static_cast<std::uint32_t>(primitive.material < 0 ? materials.size() : to_index(primitive.material)), true,
+            topology_at(layout.mesh_of(plan.node), plan.primitive)};
+        use.has_no_side = use.topology != Topology::triangles && primitive.normals.empty();
+        bool needs_scale = has_volume(use.source);
+        for (const auto& [variant, material] : primitive.variants) {
+            use.variants.emplace_back(variant, material);
+            needs_scale = needs_scale || has_volume(material);
+        }
+        if (needs_scale) use.scale = rounded_scale(plan.baked_transforms[0]);
+        const auto [entry, is_new] =
+            numbers.emplace(use, uses[use.source].is_drawn ? static_cast<std::uint32_t>(uses.size()) : use.source);
+        plan.material = entry->second;
+        if (is_new) (plan.material < uses.size() ? uses[plan.material] : uses.emplace_back()) = std::move(use);
+    }
+}
+
 /// Fills in the layout's submeshes, and each instance's.
 void plan_submeshes(MeshLayout& layout, std::span<const std::int32_t> prototypes, const Skeleton& skeleton,
                     const Mobility& mobility) {
     const auto add_submesh = [&](const PrimitiveInstance& instance) {
         const SceneNode& node = layout.graph.nodes[instance.node];
         const ScenePrimitive& primitive = layout.primitive(instance.node, instance.primitive);
-        const std::size_t material = primitive.material < 0 ? layout.material_count - 1 : to_index(primitive.material);
         return import_detail::append(layout.submeshes, {.node = instance.node,
                                                         .primitive = instance.primitive,
-                                                        .material = static_cast<std::uint32_t>(material),
                                                         .skin = is_skinned(skeleton, node, primitive) ? node.skin : -1,
                                                         .is_static = mobility.is_static(instance.node)});
     };
@@ -228,22 +270,20 @@ Status charge_for_submeshes(BakeContext& context, const MeshLayout& layout) {
 
 } // namespace
 
-std::vector<bool> MeshLayout::used_materials() const {
-    std::vector<bool> used(material_count);
-    for (const SubmeshPlan& plan : submeshes) used[plan.material] = true;
-    return used;
-}
-
 Result<MeshLayout> lay_out_meshes(BakeContext& context, std::vector<SceneMesh> meshes,
                                   std::span<const SceneMaterial> materials, const SceneGraph& graph,
                                   const Skeleton& skeleton, const Mobility& mobility, Instancing instancing) {
-    MeshLayout layout = {graph, std::move(meshes), materials.size() + 1};
+    MeshLayout layout = {graph, std::move(meshes)};
     DRFT_TRY_ASSIGN(layout.instances, list_instances(context, graph, layout.meshes, materials, skeleton));
     demote_surplus_hulls(context, layout);
     const std::vector<std::int32_t> prototypes = instancing != Instancing::none
                                                      ? find_prototypes(context, layout, skeleton, mobility, instancing)
                                                      : std::vector<std::int32_t>(layout.instances.size(), -1);
     plan_submeshes(layout, prototypes, skeleton, mobility);
+    std::erase_if(layout.instances, [&](const PrimitiveInstance& instance) {
+        return instance.primitive >= layout.mesh_of(instance.node).primitives.size();
+    });
+    assign_material_uses(layout, materials);
     DRFT_TRY(charge_for_submeshes(context, layout));
     mark_sole_users(layout);
     return layout;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bake/animation/skeleton.hpp"
+#include "bake/materials/material_use.hpp"
 
 namespace drft::bake_detail {
 
@@ -30,7 +31,7 @@ struct PrimitiveInstance {
 /// How one mesh of the output is to be made.
 struct SubmeshPlan {
     std::uint32_t node = 0;      ///< The first that draws it.
-    std::uint32_t primitive = 0; ///< Within that node's mesh.
+    std::uint32_t primitive = 0; ///< Within that node's mesh: its triangles, then its lines, then its points.
     std::uint32_t material = 0;  ///< In the `MaterialSet`.
     std::int32_t skin = -1;
     bool is_static = false;    ///< No node above it moves.
@@ -42,22 +43,30 @@ struct SubmeshPlan {
     std::vector<std::uint32_t> placement_nodes = {};
 };
 
+/// Counting a mesh's triangles, then its lines, then its points.
+template <class MeshOfScene>
+auto& primitive_of(MeshOfScene& mesh, std::size_t index) {
+    if (index < mesh.primitives.size()) return mesh.primitives[index];
+    index -= mesh.primitives.size();
+    return index < mesh.lines.size() ? mesh.lines[index] : mesh.points[index - mesh.lines.size()];
+}
+
 /// The source's meshes, every place where they stand, and the meshes that they will become.
 struct MeshLayout {
     const SceneGraph& graph;
     std::vector<SceneMesh> meshes;
-    std::size_t material_count;                    ///< The default is counted, and is the last.
-    std::vector<PrimitiveInstance> instances = {}; ///< In source order.
+    /// One for each of the scene's materials, one for the default, and then any further uses of those.
+    std::vector<MaterialUse> material_uses = {};
+    std::vector<PrimitiveInstance> instances = {}; ///< Those of triangles, in source order.
     std::vector<SubmeshPlan> submeshes = {};
 
     const SceneMesh& mesh_of(std::uint32_t node) const { return meshes[to_index(graph.nodes[node].mesh)]; }
     const ScenePrimitive& primitive(std::uint32_t node, std::uint32_t index) const {
-        return mesh_of(node).primitives[index];
+        return primitive_of(mesh_of(node), index);
     }
     ScenePrimitive& primitive(std::uint32_t node, std::uint32_t index) {
-        return meshes[to_index(graph.nodes[node].mesh)].primitives[index];
+        return primitive_of(meshes[to_index(graph.nodes[node].mesh)], index);
     }
-    std::vector<bool> used_materials() const;
 };
 
 /// Which reuses of a primitive are planned once. DriftEngine may shade a stretched instance wrongly.

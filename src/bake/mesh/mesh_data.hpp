@@ -14,13 +14,14 @@ namespace drft::bake_detail {
 /// Work on one mesh is shared between threads in runs of this many vertices.
 inline constexpr std::size_t vertices_per_task = 1 << 15;
 
-/// The arrays of one mesh while the passes work on them. Each is empty or covers every vertex.
+/// The arrays of one mesh while the passes work on them. Each is empty or covers every vertex. A segment is
+/// the triangle (a, b, b) here, and a point (a, a, a).
 struct MeshData {
     std::vector<std::uint32_t> indices;
     std::vector<Vec3> positions, normals, colors;
-    std::vector<Vec2> uvs;
+    std::vector<Vec2> uvs, second_uvs;
     std::vector<Vec4> tangents, channel, joints, weights, joints2, weights2;
-    std::vector<Vec3> morph_deltas; ///< All of one vertex's are adjacent.
+    std::vector<Vec3> morph_deltas, morph_normals; ///< Changes to each. All of one vertex's are adjacent.
 
     std::size_t vertex_count() const { return positions.size(); }
     std::size_t triangle_count() const { return indices.size() / 3; }
@@ -37,7 +38,7 @@ struct MeshData {
         const auto visit_present = [&](auto... arrays) { (((this->*arrays).empty() ? void() : visit(arrays)), ...); };
         visit_present(&MeshData::positions, &MeshData::normals, &MeshData::colors, &MeshData::uvs, &MeshData::tangents,
                       &MeshData::channel, &MeshData::joints, &MeshData::weights, &MeshData::joints2,
-                      &MeshData::weights2, &MeshData::morph_deltas);
+                      &MeshData::weights2, &MeshData::morph_deltas, &MeshData::second_uvs, &MeshData::morph_normals);
     }
 
     /// New vertex i is old vertex `sources[i]`. The indices are left for the caller to change.

@@ -29,6 +29,10 @@ void transform(MeshData& mesh, const DMat4& matrix) {
     for (Vec3& position : mesh.positions) position = to_float(transform_point(matrix, to_double(position)));
     for (Vec3& delta : mesh.morph_deltas) delta = to_float(transform_direction(matrix, to_double(delta)));
     const NormalTransform normal_transform(matrix);
+    for (std::size_t i = 0; i < mesh.morph_normals.size(); ++i) {
+        const Vec3 normal = mesh.normals[i / mesh.morph_count()];
+        mesh.morph_normals[i] = normal_transform(normal + mesh.morph_normals[i]) - normal_transform(normal);
+    }
     for (Vec3& normal : mesh.normals) normal = normal_transform(normal);
     const bool mirrors = determinant(matrix) < 0;
     for (Vec4& tangent : mesh.tangents) {
@@ -62,6 +66,19 @@ void shade_flat(MeshData& mesh) {
     mesh.normals.resize(mesh.vertex_count());
     for (std::size_t i = 0; i < mesh.indices.size(); i += 3)
         std::fill_n(&mesh.normals[i], 3, to_float(normalize(face_normal(mesh, i), fallback_normal)));
+
+    // A face turns with its corners, so each target's normal is that of the face which it makes.
+    const std::size_t targets = mesh.morph_deltas.empty() ? 0 : mesh.morph_count();
+    mesh.morph_normals.assign(mesh.morph_deltas.size(), {});
+    for (std::size_t target = 0; target < targets; ++target)
+        for (std::size_t i = 0; i < mesh.indices.size(); i += 3) {
+            const auto corner = [&](std::size_t k) {
+                return to_double(mesh.positions[i + k]) + to_double(mesh.morph_deltas[(i + k) * targets + target]);
+            };
+            const Vec3 turned =
+                to_float(normalize(cross(corner(1) - corner(0), corner(2) - corner(0)), to_double(mesh.normals[i])));
+            for (std::size_t v = i; v < i + 3; ++v) mesh.morph_normals[v * targets + target] = turned - mesh.normals[v];
+        }
 }
 
 } // namespace drft::bake_detail

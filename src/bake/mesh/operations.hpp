@@ -20,8 +20,8 @@ void weld(MeshData& mesh, Tasks* tasks = nullptr);
 Status optimise_vertex_cache(MeshData& mesh, Tasks& tasks);
 /// For each vertex, the first that has exactly its position.
 std::vector<std::uint32_t> position_remap(std::span<const Vec3> positions);
-/// Tangents by the MikkTSpace convention, for a mesh with UVs. A vertex where mirrored UVs meet becomes two.
-void generate_tangents(MeshData& mesh);
+/// Tangents by the MikkTSpace convention, from a UV for each vertex. One where mirrored UVs meet becomes two.
+void generate_tangents(MeshData& mesh, std::span<const Vec2> uvs);
 /// If the compact mesh is runs of triangles that are rigid transforms of the first, keeps that run and returns those.
 std::vector<Mat4> extract_rigid_copies(MeshData& mesh);
 /// Collapses edges while the surface and its source each stay within `error` of the other. Normals may be absent.

@@ -29,8 +29,6 @@ constexpr float sliver_aspect = 64;
 constexpr float steps_across_gap = 2;
 /// In metres.
 constexpr float longest_step = 1e-3F;
-/// Past this span, 16 bits cannot place a UV to a quarter of a texel of a 4,096-texel texture.
-constexpr float widest_quantised_uvs = 8;
 
 /// The steps that suit some meshes. There may be none.
 struct StepRange {

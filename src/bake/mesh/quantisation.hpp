@@ -4,6 +4,9 @@
 
 namespace drft::bake_detail {
 
+/// Past this span, 16 bits cannot place a UV to a quarter of a texel of a 4,096-texel texture.
+inline constexpr float widest_quantised_uvs = 8;
+
 /// The resident submeshes, and how the writer is to quantise each.
 struct QuantisedMeshes {
     std::vector<Submesh> submeshes;

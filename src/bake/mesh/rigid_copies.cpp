@@ -117,8 +117,8 @@ std::vector<Mat4> match_runs(const MeshData& mesh, std::size_t runs) {
         }
         transforms.push_back(to_float(rigid));
     }
-    const bool alike =
-        repeats_values(mesh.uvs, runs) && repeats_values(mesh.colors, runs) && repeats_values(mesh.channel, runs);
+    const bool alike = repeats_values(mesh.uvs, runs) && repeats_values(mesh.second_uvs, runs) &&
+                       repeats_values(mesh.colors, runs) && repeats_values(mesh.channel, runs);
     return alike && !runs_meet(mesh, count) ? transforms : std::vector<Mat4>();
 }
 

@@ -167,7 +167,7 @@ private:
     std::vector<std::uint32_t> find_wedges() const {
         const auto agree = [&](std::uint32_t a, std::uint32_t b) {
             const auto same = [&](const auto& array) { return array.empty() || array[a] == array[b]; };
-            return same(mesh_.uvs) && same(mesh_.colors) && same(mesh_.channel) &&
+            return same(mesh_.uvs) && same(mesh_.second_uvs) && same(mesh_.colors) && same(mesh_.channel) &&
                    (mesh_.tangents.empty() || mesh_.tangents[a].w == mesh_.tangents[b].w);
         };
         std::vector<std::uint32_t> wedges(mesh_.vertex_count()), next_at_point(wedges.size(), none);
@@ -411,6 +411,7 @@ private:
         reassignments_.emplace_back(removed, owner->triangle);
         return keeps_shading(removed, owner->moved, best.weights) &&
                interpolates_to(mesh_.uvs, removed, corners, best.weights, max_uv_error) &&
+               interpolates_to(mesh_.second_uvs, removed, corners, best.weights, max_uv_error) &&
                interpolates_to(mesh_.colors, removed, corners, best.weights, max_color_error) &&
                interpolates_to(mesh_.channel, removed, corners, best.weights, max_color_error);
     }

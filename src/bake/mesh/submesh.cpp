@@ -17,7 +17,8 @@ Result<Submesh> build_submesh(BakeContext& context, MeshLayout& layout, SubmeshP
     MeshData& mesh = submesh.mesh;
     DRFT_TRY_ASSIGN(mesh, build_vertices(context, source, plan, material, layout.graph, skeleton));
     submesh.is_flat = mesh.normals.empty();
-    submesh.is_paged = paging && plan.is_static && !mesh.deforms();
+    const bool is_surface = material.topology == Topology::triangles;
+    submesh.is_paged = paging && plan.is_static && !mesh.deforms() && is_surface;
     submesh.rests_hidden = plan.skin < 0 && layout.graph.rests_hidden(plan.node);
     submesh.placements = std::move(plan.placements);
     submesh.placement_nodes = std::move(plan.placement_nodes);
@@ -28,7 +29,7 @@ Result<Submesh> build_submesh(BakeContext& context, MeshLayout& layout, SubmeshP
     const bool defers_normals = submesh.is_flat && submesh.is_paged;
     if (submesh.is_flat && !defers_normals) shade_flat(mesh);
     weld(mesh, &context.tasks());
-    if (instancing && submesh.placements.empty() && !mesh.deforms()) {
+    if (instancing && is_surface && submesh.placements.empty() && !mesh.deforms()) {
         submesh.placements = extract_rigid_copies(mesh);
         submesh.placement_nodes.assign(submesh.placements.size(), plan.node);
     }
@@ -83,7 +84,7 @@ Mesh view_of(const MeshData& mesh, const BakedMaterial& material) {
             .channel = mesh.channel,
             .joints2 = mesh.joints2,
             .weights2 = mesh.weights2,
-            .indices = mesh.indices};
+            .indices = material.topology == Topology::points ? std::span<const std::uint32_t>() : mesh.indices};
 }
 
 void complete_tangent_frames(MeshData& mesh, const BakedMaterial& material, Tasks* tasks) {
@@ -91,7 +92,11 @@ void complete_tangent_frames(MeshData& mesh, const BakedMaterial& material, Task
         shade_flat(mesh);
         weld(mesh, tasks);
     }
-    if (material.normal_map >= 0 && mesh.tangents.empty() && !mesh.uvs.empty()) generate_tangents(mesh);
+    if (!material.tangent_uvs || !mesh.tangents.empty() || mesh.uvs.empty()) return;
+    const auto [set, matrix] = *material.tangent_uvs;
+    std::vector<Vec2> uvs = set == 1 && !mesh.second_uvs.empty() ? mesh.second_uvs : mesh.uvs;
+    for (Vec2& uv : uvs) uv = matrix(uv);
+    generate_tangents(mesh, uvs);
 }
 
 Result<WeldedMeshes> build_submeshes(BakeContext& context, MeshLayout layout, const Skeleton& skeleton,
@@ -112,6 +117,7 @@ Result<OptimisedMeshes> optimise_submeshes(BakeContext& context, WeldedMeshes we
     DRFT_TRY(
         context.for_each(simplify_error > 0 ? "simplifying" : "ordering", welded.submeshes.size(), [&](std::size_t i) {
             Submesh& submesh = welded.submeshes[i];
+            if (materials[submesh.material].topology != Topology::triangles) return Status();
             if (simplify_error > 0 && !submesh.mesh.deforms()) simplify_submesh(submesh, simplify_error);
             // Blended triangles are drawn in the order that the artist gave them.
             if (submesh.is_paged || materials[submesh.material].blend) return Status();

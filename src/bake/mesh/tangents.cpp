@@ -22,7 +22,7 @@ DVec3 any_perpendicular(DVec3 normal) {
 
 } // namespace
 
-void generate_tangents(MeshData& mesh) {
+void generate_tangents(MeshData& mesh, std::span<const Vec2> uvs) {
     // Each vertex has a sum for w = +1 and one for w = -1, over its corners weighted by their angles.
     enum Handedness : std::uint8_t { right, left, neither };
     const std::size_t count = mesh.vertex_count();
@@ -33,7 +33,7 @@ void generate_tangents(MeshData& mesh) {
         const std::uint32_t* corners = &mesh.indices[3 * triangle];
         const auto position = [&](std::size_t i) { return to_double(mesh.positions[corners[i % 3]]); };
         const auto uv_edge = [&](std::size_t i) {
-            const Vec2 from = mesh.uvs[corners[0]], to = mesh.uvs[corners[i]];
+            const Vec2 from = uvs[corners[0]], to = uvs[corners[i]];
             return DVec2{double{to.x} - from.x, double{to.y} - from.y};
         };
         const DVec2 first = uv_edge(1), second = uv_edge(2);

@@ -16,31 +16,46 @@ std::vector<Element> take(std::vector<Element>& array, bool is_sole_user) {
 
 void take_uvs(BakeContext& context, const BakedMaterial& material, ScenePrimitive& source, bool is_sole_user,
               MeshData& mesh) {
-    const bool has_set = material.uv_set < source.uv_sets.size() && !source.uv_sets[material.uv_set].empty();
-    const std::size_t set = has_set ? material.uv_set : 0;
-    if (material.textured && !has_set)
+    const std::vector<std::vector<Vec2>>& sets = source.uv_sets;
+    const auto has = [&](std::size_t number) { return number < sets.size() && !sets[number].empty(); };
+    if ((material.textured && !has(material.uv_set)) || (material.second_uv_set && !has(*material.second_uv_set)))
         context.note(SceneNoteKind::warning, "a mesh lacks the UV set that its material %s samples",
                      Quoted(material.name).c_str());
-    if (source.uv_sets.size() > 1) context.note(SceneNoteKind::dropped, "dropped a mesh's further UV sets");
-    if (set >= source.uv_sets.size()) return;
+    const std::size_t set = has(material.uv_set) ? material.uv_set : 0;
+    if (!has(set)) return;
 
-    std::vector<Vec2>& uvs = mesh.uvs = take(source.uv_sets[set], is_sole_user);
+    // Exporters often repeat a set, and a repeat is no loss.
+    constexpr std::size_t no_set = SIZE_MAX;
+    std::size_t second = no_set;
+    if (material.second_uv_set) second = has(*material.second_uv_set) ? *material.second_uv_set : set;
+    for (std::size_t other = 0; other < sets.size(); ++other) {
+        if (other == set || !has(other) || sets[other] == sets[set]) continue;
+        if (second == no_set) second = other;
+        if (other != second && sets[other] != sets[second])
+            context.note(SceneNoteKind::dropped, "dropped a mesh's UV sets beyond two");
+    }
+    if (second != no_set) mesh.second_uvs = sets[second];
+    mesh.uvs = take(source.uv_sets[set], is_sole_user);
     if (material.uv_transform != UvTransform())
-        for (Vec2& uv : uvs) {
+        for (Vec2& uv : mesh.uvs) {
             const DVec2 mapped = material.uv_transform({uv.x, uv.y});
             uv = {static_cast<float>(mapped.x), static_cast<float>(mapped.y)};
         }
-    if (!material.repeats &&
-        std::ranges::any_of(floats_of(uvs), [](float value) { return value < -1e-3F || value > 1.001F; }))
-        context.note(SceneNoteKind::dropped,
-                     "dropped the clamping or mirroring of the textures of material %s, which will repeat",
-                     Quoted(material.name).c_str());
+}
+
+/// Each segment or point becomes a triangle with no area.
+std::vector<std::uint32_t> as_triangles(std::span<const std::uint32_t> indices, Topology topology) {
+    const std::size_t corners = import_detail::corners_of(topology);
+    std::vector<std::uint32_t> triangles(indices.size() / corners * 3);
+    for (std::size_t i = 0; i < triangles.size(); ++i)
+        triangles[i] = indices[i / 3 * corners + std::min(i % 3, corners - 1)];
+    return triangles;
 }
 
 void take_colors(const BakedMaterial& material, const ScenePrimitive& source, MeshData& mesh) {
     mesh.colors.reserve(source.colors.size());
     for (const Vec4 color : source.colors) mesh.colors.push_back(xyz(color) * material.color);
-    if (material.blend && std::ranges::any_of(source.colors, [](Vec4 color) { return color.w != 1; }))
+    if (material.needs_vertex_alpha && std::ranges::any_of(source.colors, [](Vec4 color) { return color.w != 1; }))
         for (const Vec4 color : source.colors) mesh.channel.push_back({0, 1, color.w, 1});
 }
 
@@ -72,8 +87,7 @@ void take_influences(BakeContext& context, const ScenePrimitive& source, std::sp
 }
 
 /// The container has no resting weights, so the stored shape is the one that they give.
-void take_morphs(BakeContext& context, const ScenePrimitive& source, const SceneGraph& graph, std::uint32_t node,
-                 MeshData& mesh) {
+void take_morphs(const ScenePrimitive& source, const SceneGraph& graph, std::uint32_t node, MeshData& mesh) {
     const std::size_t count = source.morph_targets.size();
     mesh.morph_deltas.resize(count * mesh.vertex_count());
     for (std::size_t i = 0; i < count; ++i) {
@@ -81,14 +95,16 @@ void take_morphs(BakeContext& context, const ScenePrimitive& source, const Scene
         const float weight = graph.rest_weight(node, i);
         for (std::size_t v = 0; v < target.positions.size(); ++v)
             mesh.morph_deltas[v * count + i] = target.positions[v];
+        if (!target.normals.empty() && !mesh.normals.empty()) {
+            mesh.morph_normals.resize(mesh.morph_deltas.size());
+            for (std::size_t v = 0; v < target.normals.size(); ++v)
+                mesh.morph_normals[v * count + i] = target.normals[v];
+        }
         if (weight == 0) continue;
         for (std::size_t v = 0; v < target.positions.size(); ++v) mesh.positions[v] += target.positions[v] * weight;
         for (std::size_t v = 0; v < std::min(target.normals.size(), mesh.normals.size()); ++v)
             mesh.normals[v] += target.normals[v] * weight;
     }
-    if (std::ranges::any_of(source.morph_targets,
-                            [](const SceneMorphTarget& target) { return !target.normals.empty(); }))
-        context.note(SceneNoteKind::dropped, "dropped the changes that a mesh's morph targets make to its normals");
 }
 
 } // namespace
@@ -96,19 +112,18 @@ void take_morphs(BakeContext& context, const ScenePrimitive& source, const Scene
 Result<MeshData> build_vertices(BakeContext& context, ScenePrimitive& source, const SubmeshPlan& plan,
                                 const BakedMaterial& material, const SceneGraph& graph, const Skeleton& skeleton) {
     MeshData mesh;
-    mesh.indices = take(source.indices, plan.is_sole_user);
+    mesh.indices = material.topology == Topology::triangles ? take(source.indices, plan.is_sole_user)
+                                                            : as_triangles(source.indices, material.topology);
     mesh.positions = take(source.positions, plan.is_sole_user);
     mesh.normals = take(source.normals, plan.is_sole_user);
     mesh.tangents = take(source.tangents, plan.is_sole_user);
     take_uvs(context, material, source, plan.is_sole_user, mesh);
     take_colors(material, source, mesh);
-    if (material.cutout > 0 && std::ranges::any_of(source.colors, [](Vec4 color) { return color.w != 1; }))
-        context.note(SceneNoteKind::dropped, "dropped the vertex alpha of a cut-out mesh");
     if (plan.skin >= 0)
         take_influences(context, source, skeleton.bindings[to_index(plan.skin)].joints, mesh);
     else if (source.influences > 0)
         context.note(SceneNoteKind::dropped, "dropped the joint weights of a mesh that has no skin");
-    take_morphs(context, source, graph, plan.node, mesh);
+    take_morphs(source, graph, plan.node, mesh);
 
     if (plan.baked_transforms.size() == 1) {
         transform(mesh, plan.baked_transforms[0]);
@@ -124,6 +139,8 @@ Result<MeshData> build_vertices(BakeContext& context, ScenePrimitive& source, co
     if (!mesh.is_finite())
         return Error(ErrorCode::malformed, "the vertices of node %s lie past the range of a float",
                      Quoted(graph.nodes[plan.node].name).c_str());
+    if (mesh.normals.empty() && material.topology != Topology::triangles)
+        mesh.normals.assign(mesh.vertex_count(), {0, 1, 0});
     if (!mesh.normals.empty()) normalize_directions(mesh);
     return mesh;
 }

@@ -52,16 +52,20 @@ MorphArrays split_morphs(BakeContext& context, Submesh& submesh) {
 
 } // namespace
 
-std::uint32_t MeshTable::add(const AssetMesh& mesh, const BakedMaterial& material) {
+std::uint32_t MeshTable::add(const AssetMesh& mesh, const BakedMaterial& material,
+                             std::shared_ptr<const ExtraVertices> extra) {
     const auto ordinal = static_cast<std::uint32_t>(meshes.size());
     meshes.push_back(mesh);
     materials.push_back(material);
+    pbr_materials.push_back(material.pbr);
+    extra_vertices.push_back(std::move(extra));
     if (!material.substance.empty()) substances.push_back({ordinal, material.substance});
     if (!material.extras.empty()) material_extras[material.extras].push_back(ordinal);
     return ordinal;
 }
 
-Result<MeshTable> build_mesh_table(BakeContext& context, QuantisedMeshes source, const MaterialSet& materials) {
+Result<MeshTable> build_mesh_table(BakeContext& context, QuantisedMeshes source, const MaterialSet& materials,
+                                   bool quantise) {
     MeshTable table = {.resident = std::move(source.submeshes)};
     table.meshes.reserve(table.resident.size());
     table.materials.reserve(table.resident.size());
@@ -72,6 +76,7 @@ Result<MeshTable> build_mesh_table(BakeContext& context, QuantisedMeshes source,
         Submesh& submesh = table.resident[ordinal];
         const BakedMaterial& material = materials[submesh.material];
         const MeshData& mesh = submesh.mesh;
+        std::shared_ptr<const ExtraVertices> extra = pack_extra_vertices(mesh, quantise);
         if (mesh.morph_count() > 0) {
             const MorphArrays& arrays = morph_arrays.emplace_back(split_morphs(context, submesh));
             morphs.push_back({ordinal, submesh.node, arrays.targets, arrays.further_deltas, arrays.further_mask});
@@ -79,13 +84,16 @@ Result<MeshTable> build_mesh_table(BakeContext& context, QuantisedMeshes source,
         table.add({.arrays = view_of(mesh, material),
                    .morph = {static_cast<std::uint32_t>(mesh.morph_count()), mesh.morph_deltas},
                    .quantisation = source.quantisations[ordinal]},
-                  material);
+                  material, std::move(extra));
         if (!submesh.placements.empty()) {
             table.instances.push_back({ordinal, submesh.placements});
             placements.push_back({ordinal, submesh.placement_nodes});
         }
-        table.drawn_triangles += mesh.triangle_count() * submesh.instance_transforms().size();
-        table.stored_triangles += mesh.triangle_count();
+        const std::size_t triangles = material.topology == Topology::triangles ? mesh.triangle_count() : 0;
+        if (triangles == 0)
+            context.note(SceneNoteKind::choice, "a mesh of points or lines is stored; DriftEngine will not draw it");
+        table.drawn_triangles += triangles * submesh.instance_transforms().size();
+        table.stored_triangles += triangles;
         table.stored_vertices += mesh.vertex_count();
         table.placements += submesh.placements.size();
         table.bounds = merge(table.bounds, submesh.world_bounds());

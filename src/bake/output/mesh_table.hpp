@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bake/mesh/extra_vertices.hpp"
 #include "bake/mesh/quantisation.hpp"
 #include "bake/output/chunk.hpp"
 
@@ -13,6 +14,8 @@ struct MeshTable {
     std::vector<Submesh> resident = {}; ///< They hold the first meshes' arrays.
     std::vector<AssetMesh> meshes = {};
     std::vector<Material> materials = {};
+    std::vector<std::uint32_t> pbr_materials = {};
+    std::vector<std::shared_ptr<const ExtraVertices>> extra_vertices = {};
     std::vector<Substance> substances = {};
     MaterialExtras material_extras = {};
     std::vector<InstanceGroup> instances = {};
@@ -22,10 +25,11 @@ struct MeshTable {
     Aabb bounds = {}; ///< Of all that is drawn.
 
     /// Returns its ordinal.
-    std::uint32_t add(const AssetMesh& mesh, const BakedMaterial& material);
+    std::uint32_t add(const AssetMesh& mesh, const BakedMaterial& material, std::shared_ptr<const ExtraVertices> extra);
 };
 
 /// It borrows the materials.
-Result<MeshTable> build_mesh_table(BakeContext& context, QuantisedMeshes source, const MaterialSet& materials);
+Result<MeshTable> build_mesh_table(BakeContext& context, QuantisedMeshes source, const MaterialSet& materials,
+                                   bool quantise);
 
 } // namespace drft::bake_detail

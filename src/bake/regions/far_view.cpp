@@ -6,7 +6,6 @@
 #include "bake/mesh/operations.hpp"
 #include "bake/scene/transform.hpp"
 #include "base/internal/try.hpp"
-#include "image/internal/codecs.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -17,30 +16,6 @@ namespace {
 /// Of the whole view, and the least that any region may have.
 constexpr std::size_t far_view_triangles = 1 << 17, least_region_triangles = 96;
 
-Result<image::Pixels> pixels_of(const Texture& texture, const Limits& limits) {
-    if (texture.codec != TextureCodec::blocks) return image::decode(texture.image, limits);
-    DRFT_TRY_ASSIGN(const BlockImage image, read_block_image(texture));
-    return image::decode_blocks(static_cast<std::uint32_t>(image.format), image.width, image.height, image.levels[0],
-                                limits);
-}
-
-/// White for a texture that cannot be read.
-Vec3 mean_color(const Texture& texture, const Limits& limits) {
-    const Result<image::Pixels> pixels = pixels_of(texture, limits);
-    if (!pixels) return {1, 1, 1};
-    DVec3 sum;
-    double weight = 0;
-    const std::size_t count = pixels->rgba.size() / 4, stride = (count >> 16) | 1;
-    for (std::size_t i = 0; i < count; i += stride) {
-        std::uint32_t rgba = 0;
-        for (std::size_t channel = 0; channel < 4; ++channel) rgba = rgba << 8 | pixels->rgba[4 * i + channel];
-        const Vec4 color = import_detail::linear_color(rgba);
-        sum += to_double(xyz(color)) * (color.w + 1e-3);
-        weight += color.w + 1e-3;
-    }
-    return to_float(sum / weight);
-}
-
 /// Gathers triangles. Walls are faceted, and the ground keeps its normals.
 class FarMeshBuilder {
 public:
@@ -49,11 +24,13 @@ public:
     void add_corner(const MeshData& from, std::uint32_t material_index, std::uint32_t vertex, Vec3 position,
                     Vec3 normal) {
         const BakedMaterial& material = plan_.materials[material_index];
-        const Vec3 color = from.colors.empty() ? material.color : from.colors[vertex];
+        const auto [entry, is_new] = textured_.try_emplace(&from);
+        if (is_new) entry->second = plan_.thumbnails.colors_of(from, material);
+        const std::vector<Vec3>& colors = entry->second.empty() ? from.colors : entry->second;
         mesh_.indices.push_back(static_cast<std::uint32_t>(mesh_.positions.size()));
         mesh_.positions.push_back(position);
         mesh_.normals.push_back(normal);
-        mesh_.colors.push_back(color * plan_.tints[material_index]);
+        mesh_.colors.push_back(colors.empty() ? material.color : colors[vertex]);
         // It rides in an array that welding compares. A map confines the glow to a few texels.
         mesh_.uvs.push_back({material.emissive_map < 0 ? material.emissive_strength : 0, 0});
     }
@@ -62,7 +39,8 @@ public:
         MeshData copy = prop.far_lod().mesh;
         transform(copy, to_double(placement));
         for (const std::uint32_t vertex : copy.indices)
-            add_corner(copy, prop.submesh.material, vertex, copy.positions[vertex], copy.normals[vertex]);
+            add_corner(prop.far_lod().mesh, prop.submesh.material, vertex, copy.positions[vertex],
+                       copy.normals[vertex]);
     }
 
     void add_component(const RegionBatches& batches, const LodSimplifier& simplifier,
@@ -117,6 +95,7 @@ public:
 private:
     const FarViewPlan& plan_;
     MeshData mesh_;
+    std::map<const MeshData*, std::vector<Vec3>> textured_; ///< The colors of each source's vertices.
 };
 
 /// The size of the largest features that a mesh loses with its colour texture: a quarter of one repeat of that, or
@@ -149,17 +128,8 @@ struct Feature {
 
 Result<FarViewPlan> plan_far_view(BakeContext& context, const MaterialSet& materials, double region_size,
                                   std::size_t region_count) {
-    std::vector<bool> is_color(materials.textures.size());
-    for (const BakedMaterial& material : materials.materials)
-        if (material.albedo >= 0) is_color[to_index(material.albedo)] = true;
-    std::vector<Vec3> means(is_color.size()), tints;
-    DRFT_TRY(context.for_each("far view", means.size(), [&](std::size_t i) {
-        if (is_color[i]) means[i] = mean_color(materials.textures[i], context.limits());
-        return Status();
-    }));
-    for (const BakedMaterial& material : materials.materials)
-        tints.push_back(material.albedo >= 0 ? means[to_index(material.albedo)] : Vec3{1, 1, 1});
-    return FarViewPlan{materials, std::move(tints), region_size * std::end(level_errors)[-1],
+    DRFT_TRY_ASSIGN(ColorThumbnails thumbnails, ColorThumbnails::make(context, materials, "far view"));
+    return FarViewPlan{materials, std::move(thumbnails), region_size * std::end(level_errors)[-1],
                        std::max(far_view_triangles / std::max<std::size_t>(region_count, 1), least_region_triangles)};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bake/materials/vertex_colors.hpp"
 #include "bake/regions/partition.hpp"
 #include "bake/regions/prop.hpp"
 
@@ -15,7 +16,7 @@ struct FarMesh {
 /// What every region's far mesh is made with.
 struct FarViewPlan {
     const MaterialSet& materials;
-    std::vector<Vec3> tints; ///< For each material, the mean of its colour texture.
+    ColorThumbnails thumbnails;
     double target_error;
     std::size_t triangle_budget; ///< For each region.
 };

@@ -8,12 +8,12 @@ namespace drft::bake_detail {
 /// Meshes with equal keys can be merged: they have one material, and the same arrays.
 struct BatchKey {
     BatchKey(std::uint32_t its_material, const MeshData& mesh)
-        : material(its_material), arrays{!mesh.normals.empty(), !mesh.colors.empty(), !mesh.uvs.empty(),
-                                         !mesh.tangents.empty(), !mesh.channel.empty()} {}
+        : material(its_material), arrays{!mesh.normals.empty(),  !mesh.colors.empty(),  !mesh.uvs.empty(),
+                                         !mesh.tangents.empty(), !mesh.channel.empty(), !mesh.second_uvs.empty()} {}
     friend auto operator<=>(const BatchKey&, const BatchKey&) = default;
 
     std::uint32_t material;
-    std::array<bool, 5> arrays;
+    std::array<bool, 6> arrays;
 };
 
 /// The triangles of one region that are not instanced, with one mesh for each key.

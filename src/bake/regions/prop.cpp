@@ -10,10 +10,12 @@ namespace drft::bake_detail {
 namespace {
 
 Status add_kit_piece(const Submesh& submesh, const MeshStore& store, Prop::Lod& lod) {
-    // An assembly gives each copy one colour, and needs tangents to place its UVs.
-    if (!lod.mesh.colors.empty() || !assembly_is_smaller(lod.mesh, submesh.placements.size(), true)) return {};
+    // An assembly gives each copy one colour and one UV set, and needs tangents to place its UVs.
+    if (!lod.mesh.colors.empty() || !lod.mesh.second_uvs.empty() ||
+        !assembly_is_smaller(lod.mesh, submesh.placements.size(), true))
+        return {};
     MeshData piece = lod.mesh;
-    if (!piece.uvs.empty() && piece.tangents.empty()) generate_tangents(piece);
+    if (!piece.uvs.empty() && piece.tangents.empty()) generate_tangents(piece, piece.uvs);
     DRFT_TRY_ASSIGN(lod.kit_piece, store.store(std::move(piece), submesh.material, {.raw_positions = true}));
     return {};
 }

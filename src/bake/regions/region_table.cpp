@@ -28,6 +28,8 @@ std::vector<std::uint32_t> decoded_texture_bytes(const MaterialSet& materials) {
              const std::int32_t map : {material.albedo, material.emissive_map, material.normal_map, material.orm_map})
             if (const std::size_t space = i++ / 2; map >= 0) spaces[to_index(map)][space] = true;
     }
+    for (const PbrDraft& draft : materials.pbr)
+        for (const PbrMap& map : draft.maps) spaces[map.texture][is_color(map.slot) ? 0 : 1] = true;
     std::vector<std::uint32_t> bytes;
     for (const Texture& texture : materials.textures) {
         const std::uint64_t chain = (std::uint64_t{texture.width} + 1) * (texture.height + 1) * 16 / 3;
@@ -66,7 +68,7 @@ public:
 
 private:
     std::uint32_t add_mesh(const StoredMesh& stored) {
-        const std::uint32_t ordinal = meshes_.add(stored.mesh, materials_[stored.material]);
+        const std::uint32_t ordinal = meshes_.add(stored.mesh, materials_[stored.material], stored.extra);
         mesh_bytes_.push_back(stored.decoded_bytes);
         first_with_material_[stored.material] = std::min(first_with_material_[stored.material], ordinal);
         meshes_.stored_triangles += stored.triangles;

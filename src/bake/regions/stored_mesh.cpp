@@ -52,6 +52,7 @@ Result<StoredMesh> MeshStore::store(MeshData mesh, std::uint32_t material_index,
         DRFT_TRY_ASSIGN(stored.mesh.arrays, format_detail::read_mesh(format_detail::Input(kept)));
     }
     spill.page_out(kept);
+    stored.extra = pack_extra_vertices(mesh, quantise);
     return stored;
 }
 

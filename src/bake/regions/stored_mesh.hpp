@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bake/mesh/extra_vertices.hpp"
 #include "bake/mesh/submesh.hpp"
 #include "bake/regions/spill_file.hpp"
 
@@ -10,6 +11,7 @@ struct StoredMesh {
     AssetMesh mesh = {};
     std::uint32_t material = 0, decoded_bytes = 0;
     std::uint64_t triangles = 0, vertices = 0;
+    std::shared_ptr<const ExtraVertices> extra = {};
 };
 
 /// Finishes and encodes the regions' meshes. Any threads may use it at once.

@@ -14,6 +14,11 @@ Status cross_check(std::span<const RigRecord> rigs, const Asset& asset, Arena& a
 Status cross_check(std::span<const MorphRecord> morphs, const Asset& asset, Arena& arena);
 Status cross_check(std::span<const ClipRecord> clips, const Asset& asset, Arena& arena);
 Status cross_check(const MovingLights& moving, const Asset& asset, Arena& arena);
+Status cross_check(std::span<const LightNodeRecord> links, const Asset& asset, Arena& arena);
+Status cross_check(std::span<const MaterialTable> tables, const Asset& asset, Arena& arena);
+/// Of the chunk at that entry of the table.
+Status cross_check(std::span<const VertexRecord> records, const Asset& asset, const ChunkTable& table,
+                   const ChunkEntry& entry);
 
 // world_checks.cpp
 Status cross_check(const Directory& directory, const Asset& asset, const ChunkTable& table, Arena& arena);

@@ -47,10 +47,13 @@ private:
     Status check(const ChunkEntry& entry) {
         if (entry.code == collision_mesh_code) return check_collision(entry);
         if (entry.code == collision_prototype_code) return check_plain_mesh(file_.payload(entry));
-        if (entry.ordinal != 0 && entry.code != NavigationPatch::code) return malformed("a file may hold only one");
+        if (entry.ordinal != 0 && entry.code != NavigationPatch::code && entry.code != VertexRecord::code &&
+            entry.code != Ktx2Record::code)
+            return malformed("a file may hold only one");
         if (entry.code == Checksums::code) return check_hashes(entry);
 
         const Result<ExtensionContents> contents = read_extension(entry.code, file_.payload(entry), table_, arena_);
+        checked_ = &entry;
         if (contents) return std::visit([&](const auto& held) { return check_contents(held); }, *contents);
         const bool indispensable = entry.code == Directory::code || entry.code == FarView::code ||
                                    entry.code == NavigationPatch::code || entry.code == PhysicsRecord::code ||
@@ -75,6 +78,10 @@ private:
         });
     }
     static Status check_contents(std::span<const NavigationMarks> marks) { return check_marks(marks); }
+    Status check_contents(std::span<const VertexRecord> records) {
+        return cross_check(records, asset_, table_, *checked_);
+    }
+    Status check_contents(std::span<const Ktx2Record> records) { return check_ktx2(records, asset_.textures.size()); }
     Status check_contents(const auto& contents) { return cross_check(contents, asset_, arena_); }
 
     Status check_plain_mesh(Bytes payload) const {
@@ -150,6 +157,7 @@ private:
     CollisionVerifier verify_collision_;
     ChunkFaultHandler report_;
     Arena arena_;
+    const ChunkEntry* checked_ = nullptr;
     std::optional<Directory> directory_;
     std::span<std::uint32_t> polygon_counts_;             ///< By xNAV.
     std::span<const Directory::Entry*> collision_owners_; ///< By xCOL; null for one that no region names.

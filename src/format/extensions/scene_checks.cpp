@@ -128,6 +128,31 @@ Status cross_check(std::span<const ClipRecord> clips, const Asset& asset, Arena&
     return check_each("clips", clips, [&](const ClipRecord& clip) { return check_node_clip(clip, asset); });
 }
 
+Status cross_check(std::span<const LightNodeRecord> links, const Asset& asset, Arena&) {
+    return check_each("lightNodes", links, [&](const LightNodeRecord& link) -> Status {
+        if (link.light >= asset.lights.size())
+            return malformed("light: there is no light %u, of the file's %zu", link.light, asset.lights.size());
+        return check_node_index("node", link.node, asset);
+    });
+}
+
+Status cross_check(std::span<const MaterialTable> tables, const Asset& asset, Arena&) {
+    return check_materials(tables, asset.meshes.size(), asset.textures.size());
+}
+
+Status cross_check(std::span<const VertexRecord> records, const Asset& asset, const ChunkTable& table,
+                   const ChunkEntry& entry) {
+    DRFT_TRY(check_vertices(records));
+    const VertexRecord& record = records[0];
+    const ChunkEntry* const mesh = table.find("MESH", record.mesh);
+    if (mesh == nullptr || mesh + 1 != &entry || mesh->code == "MSHC")
+        return malformed("vertices[0].mesh: the chunk does not directly follow the arrays of mesh %u", record.mesh);
+    const AssetMesh& owner = asset.meshes[record.mesh];
+    const std::uint32_t count = (owner.quantised ? owner.quantised->size() : owner.arrays.size()).vertex_count;
+    if (record.vertex_count == count) return {};
+    return malformed("vertices[0].vertexCount: it is %u, and the mesh has %u", record.vertex_count, count);
+}
+
 Status cross_check(const MovingLights& moving, const Asset& asset, Arena&) {
     if (moving.count <= asset.lights.size()) return {};
     return malformed("movingLights: %u is more than the file's %zu lights", moving.count, asset.lights.size());

@@ -1,5 +1,6 @@
 #include "format/internal/scene_records.hpp"
 
+#include "format/internal/material_records.hpp"
 #include "format/internal/navigation_marks.hpp"
 #include "format/internal/physics_records.hpp"
 
@@ -13,6 +14,7 @@ static_assert(sizeof(RigRecord::Joint) == 44 && sizeof(RigRecord::SkinnedMesh) =
 static_assert(sizeof(PhysicsRecord::Material) == 20 && sizeof(PhysicsRecord::Collider) == 52 &&
               sizeof(PhysicsRecord::Limit) == 20 && sizeof(PhysicsRecord::Drive) == 28 &&
               sizeof(PhysicsRecord::Attachment) == 36);
+static_assert(sizeof(PbrMap) == 52 && sizeof(PbrExtensions) == 108 && sizeof(LightNodeRecord) == 8);
 
 template <class T, class Record>
 concept Is = std::is_same_v<std::remove_const_t<T>, Record>;
@@ -79,6 +81,25 @@ void stored_fields(auto& io, Is<NavigationMarks::Blocker> auto& blocker) {
 }
 void stored_fields(auto& io, Is<NavigationMarks> auto& marks) {
     io(marks.areas, marks.links, marks.blockers);
+}
+void stored_fields(auto& io, Is<PbrMaterial> auto& material) {
+    io(material.name, material.flags, material.topology, material.alpha, material.alpha_cutoff, material.base_color,
+       material.metallic, material.roughness, material.emissive, material.normal_scale, material.occlusion_strength,
+       material.transmission, material.diffuse_transmission, material.extensions, material.stored_transform,
+       material.maps, material.variants);
+}
+void stored_fields(auto& io, Is<MaterialTable::Variant> auto& variant) {
+    io(variant.name);
+}
+void stored_fields(auto& io, Is<MaterialTable> auto& table) {
+    io(table.materials, table.of_mesh, table.variants);
+}
+void stored_fields(auto& io, Is<VertexRecord> auto& record) {
+    io(record.mesh, record.vertex_count, record.second_uvs, record.packed_uvs, record.uv_origin, record.uv_step,
+       record.target_count, record.normal_deltas, record.normal_mask);
+}
+void stored_fields(auto& io, Is<Ktx2Record> auto& record) {
+    io(record.texture, record.file);
 }
 
 struct FieldWriter {
@@ -198,6 +219,10 @@ DRFT_RECORD_CODEC(ClipRecord);
 DRFT_RECORD_CODEC(PhysicsRecord);
 DRFT_RECORD_CODEC(ShapeRecord);
 DRFT_RECORD_CODEC(NavigationMarks);
+DRFT_RECORD_CODEC(LightNodeRecord);
+DRFT_RECORD_CODEC(MaterialTable);
+DRFT_RECORD_CODEC(VertexRecord);
+DRFT_RECORD_CODEC(Ktx2Record);
 
 #undef DRFT_RECORD_CODEC
 

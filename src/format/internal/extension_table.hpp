@@ -2,6 +2,7 @@
 
 #include "format/internal/checksums.hpp"
 #include "format/internal/directory.hpp"
+#include "format/internal/material_records.hpp"
 #include "format/internal/moving_lights.hpp"
 #include "format/internal/navigation_marks.hpp"
 #include "format/internal/navigation_patch.hpp"
@@ -14,10 +15,10 @@
 namespace drft::format_detail {
 
 inline constexpr FourCc extension_codes[] = {
-    OriginRecord::code,  CameraRecord::code,    PlacementRecord::code, RigRecord::code,
-    MorphRecord::code,   ClipRecord::code,      MovingLights::code,    Directory::code,
-    FarView::code,       NavigationPatch::code, Checksums::code,       collision_mesh_code,
-    PhysicsRecord::code, ShapeRecord::code,     NavigationMarks::code, collision_prototype_code};
+    OriginRecord::code,       CameraRecord::code,  PlacementRecord::code, RigRecord::code,       MorphRecord::code,
+    ClipRecord::code,         MovingLights::code,  Directory::code,       FarView::code,         NavigationPatch::code,
+    Checksums::code,          collision_mesh_code, PhysicsRecord::code,   ShapeRecord::code,     NavigationMarks::code,
+    collision_prototype_code, MaterialTable::code, VertexRecord::code,    LightNodeRecord::code, Ktx2Record::code};
 
 bool is_known_extension(FourCc code);
 
@@ -26,7 +27,9 @@ using ExtensionContents =
     std::variant<std::monostate, std::span<const OriginRecord>, std::span<const CameraRecord>,
                  std::span<const PlacementRecord>, std::span<const RigRecord>, std::span<const MorphRecord>,
                  std::span<const ClipRecord>, MovingLights, Directory, FarView, NavigationPatch,
-                 std::span<const PhysicsRecord>, std::span<const ShapeRecord>, std::span<const NavigationMarks>>;
+                 std::span<const PhysicsRecord>, std::span<const ShapeRecord>, std::span<const NavigationMarks>,
+                 std::span<const MaterialTable>, std::span<const VertexRecord>, std::span<const LightNodeRecord>,
+                 std::span<const Ktx2Record>>;
 
 /// The alternative that a code has, with nothing in it.
 ExtensionContents empty_extension(FourCc code);

@@ -4,8 +4,8 @@
 
 #include "format/internal/extensions.hpp"
 
-// xORG, xCAM, xPLC, xRIG, xMOR and xANM: what a model has and the container lacks. Each is a list of records, which
-// docs/format/baker-chunks.md specifies. A record owns nothing, and the writer takes what the reader gives:
+// xORG, xCAM, xPLC, xLND, xRIG, xMOR and xANM: what a model has and the container lacks. Each is a list of records,
+// which docs/format/baker-chunks.md specifies. A record owns nothing, and the writer takes what the reader gives:
 //
 //     read_records<ClipRecord>(payload, arena)                     // Result<std::span<const ClipRecord>>
 //     encode_payload(std::span<const ClipRecord>(clips))           // Result<Array<std::byte>>
@@ -45,6 +45,14 @@ struct PlacementRecord {
 
     std::uint32_t mesh = 0;
     std::span<const std::uint32_t> nodes = {};
+};
+
+/// A light of LITE that moves with a node.
+struct LightNodeRecord {
+    static constexpr FourCc code = "xLND";
+    static constexpr ChunkPlace place = ChunkPlace::before_meshes;
+
+    std::uint32_t light = 0, node = 0;
 };
 
 /// One for each SKIN.
@@ -123,7 +131,7 @@ struct ClipRecord {
     std::span<const NodeTrack> tracks = {};
 };
 
-/// One of the six above, or of physics_records.hpp or navigation_marks.hpp.
+/// One of those above, or of physics_records.hpp, material_records.hpp or navigation_marks.hpp.
 template <class T>
 concept SceneRecord = requires { T::place; };
 

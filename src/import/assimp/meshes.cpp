@@ -130,16 +130,22 @@ ScenePrimitive convert_primitive(const aiMesh& mesh, Scene& scene) {
     if (mesh.HasVertexColors(1)) scene.notes.push_back({SceneNoteKind::dropped, "a mesh's further color sets"});
 
     Triangulator triangulator;
-    std::uint64_t lines = 0;
     for (const aiFace& face : std::span(mesh.mFaces, mesh.mNumFaces)) {
-        lines += face.mNumIndices < 3;
         if (face.mNumIndices < 3) continue;
         const auto point = [&](std::size_t i) { return to_double(primitive.positions.at(face.mIndices[i])); };
         for (const std::uint32_t corner : triangulator.cut(face.mNumIndices, point))
             primitive.indices.push_back(face.mIndices[corner]);
     }
-    scene.notes.push_back({SceneNoteKind::dropped, "points and lines", lines});
     return primitive;
+}
+
+/// Those of the source's faces that have `corners` corners, which is 1 or 2, on the vertices of its triangles.
+void add_thin_faces(const aiMesh& source, unsigned corners, const ScenePrimitive& triangles,
+                    std::vector<ScenePrimitive>& list) {
+    std::vector<std::uint32_t> indices;
+    for (const aiFace& face : std::span(source.mFaces, source.mNumFaces))
+        if (face.mNumIndices == corners) indices.insert(indices.end(), face.mIndices, face.mIndices + corners);
+    if (!indices.empty()) list.emplace_back(triangles).indices = std::move(indices);
 }
 
 std::uint16_t joint_in(SceneSkin& skin, std::uint32_t node, const DMat4& inverse_bind) {
@@ -213,6 +219,8 @@ void convert_meshes(const aiScene& source, const NodeIndex& nodes, Scene& scene)
                 mesh.primitives.push_back(convert_primitive(*source.mMeshes[submesh], scene));
                 if (skinned)
                     convert_weights(*source.mMeshes[submesh], nodes, index, skin, mesh.primitives.back(), scene);
+                add_thin_faces(*source.mMeshes[submesh], 2, mesh.primitives.back(), mesh.lines);
+                add_thin_faces(*source.mMeshes[submesh], 1, mesh.primitives.back(), mesh.points);
             }
             if (skinned) scene.nodes[index].skin = append(scene.skins, std::move(skin));
             found->second = append(scene.meshes, std::move(mesh));

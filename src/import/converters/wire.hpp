@@ -24,7 +24,7 @@ void members(T& v, Each& each) {
         each(v.name, v.parent, v.translation, v.rotation, v.scale, v.matrix, v.mesh, v.skin, v.light, v.camera,
              v.extras);
     else if constexpr (std::is_same_v<T, SceneMesh>)
-        each(v.name, v.primitives, v.morph_weights);
+        each(v.name, v.primitives, v.morph_weights, v.lines, v.points);
     else if constexpr (std::is_same_v<T, ScenePrimitive>)
         each(v.indices, v.positions, v.normals, v.uv_sets, v.colors, v.influences, v.joints, v.weights, v.morph_targets,
              v.material);

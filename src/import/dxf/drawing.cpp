@@ -1,4 +1,4 @@
-// Reads a DXF's layers, blocks and surface entities. A flat entity, or an insert, lies in an object coordinate system
+// Reads a DXF's layers, blocks and entities. A flat entity, or an insert, lies in an object coordinate system
 // (OCS), whose z is its extrusion direction and whose x and y follow from that by the arbitrary axis algorithm.
 
 #include "import/dxf/drawing.hpp"
@@ -108,7 +108,7 @@ private:
         corners.erase(std::unique(corners.begin(), corners.end()), corners.end());
         if (corners.size() > 1 && corners.back() == corners.front()) corners.pop_back();
         if (corners.size() < 3) {
-            context_.drop("points and lines");
+            context_.drop("a face with fewer than three corners");
             return {};
         }
         if (!std::ranges::all_of(corners, [](DVec3 corner) { return is_finite(corner); }))
@@ -117,6 +117,48 @@ private:
         for (const std::uint32_t corner : triangulator_.cut(corners)) faces.corners.push_back(corners[corner]);
         faces.colors.resize(faces.corners.size() / 3, color);
         return {};
+    }
+
+    Status add_point(DVec3 point) {
+        // This layer has what dimensions are measured between, and is never plotted.
+        if (fold_case(layer_of(record_)) == fold_case("Defpoints")) return {};
+        if (!is_finite(point)) return Error(ErrorCode::malformed, "a point is infinite or not a number");
+        DRFT_TRY(context_.charge(1, 128, "the points"));
+        Faces& points = block_->layers[layer_of(record_)].points;
+        points.corners.push_back(point);
+        points.colors.push_back(color_of(record_));
+        return {};
+    }
+
+    Status add_path(const Record& entity, const std::vector<DVec3>& points, bool is_closed) {
+        if (!std::ranges::all_of(points, [](DVec3 point) { return is_finite(point); }))
+            return Error(ErrorCode::malformed, "a line has a point that is infinite or not a number");
+        DRFT_TRY(context_.charge(points.size(), 256, "the lines"));
+        if (entity.number(39) != 0) context_.drop("the thickness of a flat entity");
+        Faces& segments = block_->layers[layer_of(entity)].segments;
+        for (std::size_t i = 0; i + (is_closed ? 0 : 1) < points.size(); ++i)
+            segments.corners.insert(segments.corners.end(), {points[i], points[(i + 1) % points.size()]});
+        segments.colors.resize(segments.corners.size() / 2, color_of(entity));
+        return {};
+    }
+
+    /// The points are in the entity's OCS, and their z is ignored.
+    Status add_flat_path(const Record& entity, std::vector<DVec3> points, double elevation, bool has_arcs) {
+        if (has_arcs) context_.drop("the arcs of a polyline, which are drawn straight");
+        const DMat4 axes = object_axes(entity);
+        for (DVec3& point : points) point = transform_point(axes, DVec3{point.x, point.y, elevation});
+        return add_path(entity, points, (entity.integer(70) & 1) != 0);
+    }
+
+    Status read_flat_polyline() {
+        std::vector<DVec3> points;
+        bool has_arcs = false;
+        for (const Group& group : record_.groups) {
+            if (group.code == 10) points.push_back({group.number, 0, 0});
+            if (group.code == 20 && !points.empty()) points.back().y = group.number;
+            has_arcs = has_arcs || (group.code == 42 && group.number != 0);
+        }
+        return add_flat_path(record_, std::move(points), record_.number(38), has_arcs);
     }
 
     Status read_entity() {
@@ -134,18 +176,19 @@ private:
         if (type == "MESH") return read_mesh();
         const DVec3 a = record_.point(10), b = record_.point(11), c = record_.point(12);
         const DVec3 d = std::isnan(record_.number(13, NAN)) ? c : record_.point(13);
-        if (type == "3DFACE") return add_face(block_->layers[layer_of(record_)], {a, b, c, d}, color_of(record_));
+        if (type == "3DFACE")
+            return add_face(block_->layers[layer_of(record_)].triangles, {a, b, c, d}, color_of(record_));
         if (type == "SOLID" || type == "TRACE") {
             if (record_.number(39) != 0) context_.drop("the thickness of a flat entity");
             // Its corners are written in a zigzag.
             std::vector<DVec3> corners = {a, b, d, c};
             for (DVec3& corner : corners) corner = transform_point(object_axes(record_), corner);
-            return add_face(block_->layers[layer_of(record_)], std::move(corners), color_of(record_));
+            return add_face(block_->layers[layer_of(record_)].triangles, std::move(corners), color_of(record_));
         }
-        if (type == "LINE" || type == "POINT")
-            context_.drop("points and lines");
-        else
-            context_.drop("a %s entity; export it as faces or a mesh", Quoted(type).c_str());
+        if (type == "LINE") return add_path(record_, {a, b}, false);
+        if (type == "LWPOLYLINE") return read_flat_polyline();
+        if (type == "POINT") return add_point(a);
+        context_.drop("a %s entity; export it as faces or a mesh", Quoted(type).c_str());
         return {};
     }
 
@@ -176,7 +219,7 @@ private:
                 points.back()[group->code == 20 ? 1 : 2] = group->number;
         }
         if (record_.integer(91) > 0) context_.drop("subdivision; a mesh is drawn as its control faces");
-        Faces& faces = block_->layers[layer_of(record_)];
+        Faces& faces = block_->layers[layer_of(record_)].triangles;
         const Color color = color_of(record_);
         std::vector<DVec3> corners;
         int left = 0;
@@ -218,7 +261,7 @@ private:
 
     /// Takes its VERTEX records too, and leaves the next record unread.
     Status read_polyline() {
-        constexpr int grid = 16, polyface = 64;
+        constexpr int closed = 1, spatial = 8, grid = 16, polyface = 64;
         constexpr int control_point = 16, has_position = 64, of_polyface = 128;
         struct Face {
             int corners[4];
@@ -227,26 +270,28 @@ private:
         const Record polyline = record_;
         const int flags = polyline.integer(70);
         const Color color = color_of(polyline);
-        const bool is_smoothed = polyline.integer(75) != 0 && polyline.integer(73) > 0;
+        const bool skips_controls =
+            (flags & (grid | polyface)) == 0 || (polyline.integer(75) != 0 && polyline.integer(73) > 0);
         std::vector<DVec3> points;
         std::vector<Face> listed;
+        bool has_arcs = false;
         for (;;) {
             DRFT_TRY(records_.next(record_));
             if (record_.type != "VERTEX") break;
             const int role = record_.integer(70);
+            has_arcs = has_arcs || record_.number(42) != 0;
             if ((role & (has_position | of_polyface)) == of_polyface ||
                 ((role & has_position) == 0 && record_.integer(71) != 0))
                 listed.push_back({{record_.integer(71), record_.integer(72), record_.integer(73), record_.integer(74)},
                                   color_of(record_, color)});
-            else if (!is_smoothed || (role & control_point) == 0)
+            else if (!skips_controls || (role & control_point) == 0)
                 points.push_back(record_.point(10));
         }
         if (record_.type.empty() || !is_shown(polyline)) return {};
-        if ((flags & (grid | polyface)) == 0) {
-            context_.drop("points and lines");
-            return {};
-        }
-        Faces& faces = block_->layers[layer_of(polyline)];
+        if ((flags & (spatial | grid | polyface)) == 0)
+            return add_flat_path(polyline, std::move(points), polyline.point(10).z, has_arcs);
+        if ((flags & (grid | polyface)) == 0) return add_path(polyline, points, (flags & closed) != 0);
+        Faces& faces = block_->layers[layer_of(polyline)].triangles;
         if ((flags & polyface) == 0) return add_grid(polyline, points, faces);
         for (const Face& face : listed) {
             std::vector<DVec3> corners;

@@ -14,10 +14,15 @@ inline constexpr Color by_layer = -1, by_block = -2;
 /// Black on paper and white on a screen: no color was chosen.
 inline constexpr Color foreground = -3;
 
-/// Triangles.
+/// Triangles, segments or points.
 struct Faces {
     std::vector<DVec3> corners;
-    std::vector<Color> colors; ///< One a triangle.
+    std::vector<Color> colors; ///< One for each of them.
+};
+
+/// What a block has on one layer.
+struct Figures {
+    Faces triangles, segments, points;
 };
 
 /// A block, drawn in a grid of one or more copies.
@@ -33,7 +38,7 @@ struct Insert {
 struct Block {
     std::string name;
     DVec3 base;
-    std::map<std::string, Faces> layers;
+    std::map<std::string, Figures> layers;
     std::vector<Insert> inserts;
 };
 
@@ -43,7 +48,7 @@ struct Layer {
     bool is_frozen = false; ///< Nor is anything in a block that is inserted on it.
 };
 
-/// The surfaces of a file. Blocks and layers are named in any case, so the maps' keys have it folded.
+/// The surfaces, lines and points of a file. Blocks and layers are named in any case, so the maps' keys have it folded.
 struct Drawing {
     Block model_space;
     std::map<std::string, Block> blocks;

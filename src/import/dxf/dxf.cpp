@@ -83,16 +83,9 @@ private:
         return index = append(scene_.materials, std::move(material));
     }
 
-    Result<PlacedMesh> mesh_of(const std::string& name, const Faces& faces, const Layer& layer,
-                               const Inherited& above) {
-        const auto [found, is_new] = meshes_.try_emplace({&faces, layer.color, above.color});
-        if (!is_new) return found->second;
-        if (faces.corners.size() > INT32_MAX)
-            return Error(ErrorCode::limit_exceeded, "a layer has more than 2^31 corners");
-        DRFT_TRY(context_.charge(faces.corners.size(), 32, "the faces"));
-        DAabb bounds;
-        for (const DVec3 corner : faces.corners) bounds = merge(bounds, corner);
-        const DVec3 origin = origin_for(bounds);
+    /// Each of `faces` has `width` corners.
+    ScenePrimitive primitive_of(const Faces& faces, std::size_t width, DVec3 origin, const Layer& layer,
+                                const Inherited& above) {
         const bool has_colors =
             std::ranges::any_of(faces.colors, [&](Color color) { return resolve(color, layer, above) != foreground; });
         ScenePrimitive primitive = {.indices = std::vector<std::uint32_t>(faces.corners.size()),
@@ -102,22 +95,43 @@ private:
         const Vec4 plain = plain_material(false).base_color;
         for (std::size_t i = 0; has_colors && i < faces.colors.size(); ++i) {
             const Color color = resolve(faces.colors[i], layer, above);
-            primitive.colors.resize(
-                3 * i + 3, color == foreground ? plain : linear_color(static_cast<std::uint32_t>(color) << 8 | 255));
+            primitive.colors.resize(width * (i + 1), color == foreground
+                                                         ? plain
+                                                         : linear_color(static_cast<std::uint32_t>(color) << 8 | 255));
         }
+        return primitive;
+    }
+
+    Result<PlacedMesh> mesh_of(const std::string& name, const Figures& figures, const Layer& layer,
+                               const Inherited& above) {
+        const auto [found, is_new] = meshes_.try_emplace({&figures, layer.color, above.color});
+        if (!is_new) return found->second;
+        DAabb bounds;
+        for (const Faces* faces : {&figures.triangles, &figures.segments, &figures.points}) {
+            if (faces->corners.size() > INT32_MAX)
+                return Error(ErrorCode::limit_exceeded, "a layer has more than 2^31 corners");
+            DRFT_TRY(context_.charge(faces->corners.size(), 32, "the faces"));
+            for (const DVec3 corner : faces->corners) bounds = merge(bounds, corner);
+        }
+        const DVec3 origin = origin_for(bounds);
         SceneMesh mesh = {.name = name};
-        mesh.primitives.push_back(std::move(primitive));
+        const auto add = [&](std::vector<ScenePrimitive>& list, const Faces& faces, std::size_t width) {
+            if (!faces.corners.empty()) list.push_back(primitive_of(faces, width, origin, layer, above));
+        };
+        add(mesh.primitives, figures.triangles, 3);
+        add(mesh.lines, figures.segments, 2);
+        add(mesh.points, figures.points, 1);
         return found->second = {append(scene_.meshes, std::move(mesh)), origin};
     }
 
     Status place(const Block& block, std::int32_t parent, const Inherited& above) {
-        for (const auto& [name, faces] : block.layers) {
+        for (const auto& [name, figures] : block.layers) {
             const Layer layer = name == "0" ? above.layer : layer_named(name);
             if (layer.is_off || layer.is_frozen) {
                 context_.drop("the faces on the layer %s, which is off or frozen", Quoted(name).c_str());
                 continue;
             }
-            DRFT_TRY_ASSIGN(const PlacedMesh placed, mesh_of(name, faces, layer, above));
+            DRFT_TRY_ASSIGN(const PlacedMesh placed, mesh_of(name, figures, layer, above));
             scene_.nodes.push_back(
                 {.name = name.substr(0, 256), .parent = parent, .translation = placed.origin, .mesh = placed.mesh});
         }
@@ -150,7 +164,7 @@ private:
     const Drawing& drawing_;
     std::map<std::string, Layer> layers_; ///< By their names as entities spell them.
     std::map<const Block*, Size> sizes_;
-    std::map<std::tuple<const Faces*, Color, Color>, PlacedMesh> meshes_;
+    std::map<std::tuple<const Figures*, Color, Color>, PlacedMesh> meshes_;
     std::int32_t materials_[2] = {-1, -1};
 };
 

@@ -23,6 +23,7 @@ struct Shader {
     std::string_view normal_map = {}, bump_map = {}, occlusion_map = {};
     std::string_view gloss_switch = {}; ///< If it is 1, `roughness` is glossiness.
     std::string_view luminance = {};    ///< Of the emission, in nits.
+    std::string_view ior = {}, coat = {}, coat_roughness = {}, sheen = {}, sheen_color = {}, sheen_roughness = {};
 };
 
 constexpr Shader shaders[] = {
@@ -36,7 +37,13 @@ constexpr Shader shaders[] = {
      .opacity = {"geometryopacity", "geometryopacity"},
      .transmission = {"transmissioncolor", "", "transmissionweight"},
      .bump_map = "normalcamera",
-     .luminance = "emissionluminance"},
+     .luminance = "emissionluminance",
+     .ior = "specularior",
+     .coat = "coatweight",
+     .coat_roughness = "coatroughness",
+     .sheen = "fuzzweight",
+     .sheen_color = "fuzzcolor",
+     .sheen_roughness = "fuzzroughness"},
     // Maya's and Arnold's Standard Surface.
     {.prefix = "maya|",
      .marker = "specularroughness",
@@ -46,7 +53,13 @@ constexpr Shader shaders[] = {
      .emissive = {"emissioncolor", "emissioncolor", "emission"},
      .opacity = {"opacity", "opacity"},
      .transmission = {"transmissioncolor", "", "transmission"},
-     .bump_map = "normalcamera"},
+     .bump_map = "normalcamera",
+     .ior = "specularior",
+     .coat = "coat",
+     .coat_roughness = "coatroughness",
+     .sheen = "sheen",
+     .sheen_color = "sheencolor",
+     .sheen_roughness = "sheenroughness"},
     // Maya's Stingray PBS.
     {.prefix = "maya|",
      .marker = "use_color_map",
@@ -68,7 +81,13 @@ constexpr Shader shaders[] = {
      .transmission = {"transmission_color", "", "transmission_weight"},
      .normal_map = "geometry_normal_map",
      .bump_map = "bump_map",
-     .luminance = "emission_luminance"},
+     .luminance = "emission_luminance",
+     .ior = "specular_ior",
+     .coat = "coat_weight",
+     .coat_roughness = "coat_roughness",
+     .sheen = "fuzz_weight",
+     .sheen_color = "fuzz_color",
+     .sheen_roughness = "fuzz_roughness"},
     // 3ds Max's Physical Material.
     {.prefix = "3dsmax|parameters|",
      .marker = "roughness_inv",
@@ -79,7 +98,13 @@ constexpr Shader shaders[] = {
      .opacity = {"", "cutout_map"},
      .transmission = {"trans_color", "", "transparency"},
      .bump_map = "bump_map",
-     .gloss_switch = "roughness_inv"},
+     .gloss_switch = "roughness_inv",
+     .ior = "trans_ior",
+     .coat = "coating",
+     .coat_roughness = "coat_roughness",
+     .sheen = "sheen",
+     .sheen_color = "sheen_color",
+     .sheen_roughness = "sheen_roughness"},
     // 3ds Max's glTF Material.
     {.prefix = "3dsmax|main|",
      .marker = "alphamode",
@@ -246,6 +271,12 @@ private:
         if (!bind(shader.normal_map, material_.normal_map)) bind_bump(shader.bump_map);
         if (material_.normal_map.image < 0) bind_bump("normalcamera");
         bind(shader.occlusion_map, material_.occlusion_map);
+        PbrExtensions& factors = material_.extensions;
+        if (const double ior = number(shader.ior, 0); ior >= 1 && ior <= 50) factors.ior = static_cast<float>(ior);
+        factors.clearcoat = unit_value(number(shader.coat, 0));
+        if (factors.clearcoat > 0) factors.clearcoat_roughness = unit_value(number(shader.coat_roughness, 0));
+        factors.sheen_color = unit_color(color(shader.sheen_color, white) * number(shader.sheen, 0));
+        if (factors.sheen_color != Vec3()) factors.sheen_roughness = unit_value(number(shader.sheen_roughness, 0.3));
 
         // The glTF Material's own settings, and Stingray's.
         material_.double_sided = number("doublesided", 0) != 0;

@@ -1,4 +1,5 @@
 #include "base/internal/elementary.hpp"
+#include "format/internal/pbr_names.hpp"
 #include "import/gltf/sections.hpp"
 #include "import/io/text.hpp"
 
@@ -13,6 +14,17 @@ SceneWrap read_wrap(const Json& mode) {
     constexpr std::size_t clamp_to_edge = 33071, mirrored_repeat = 33648;
     const std::size_t code = mode.size(0);
     return code == clamp_to_edge ? SceneWrap::clamp : code == mirrored_repeat ? SceneWrap::mirror : SceneWrap::repeat;
+}
+
+/// glTF takes OpenGL's numbers: 9728 and 9729 for the two plain filters, and 9984 to 9987 for those with mip levels.
+void read_filters(const Json& sampler, SceneTexture& map) {
+    constexpr std::size_t nearest = 9728, linear = 9729, first_mipmapped = 9984;
+    if (sampler["magFilter"].size(0) == nearest) map.magnify = MapFilter::nearest;
+    const std::size_t code = sampler["minFilter"].size(0);
+    const bool is_mipmapped = code - first_mipmapped < 4;
+    if (!is_mipmapped && code != nearest && code != linear) return;
+    map.minify = code % 2 == 0 ? MapFilter::nearest : MapFilter::linear;
+    map.mip = !is_mipmapped ? MipFilter::none : code < first_mipmapped + 2 ? MipFilter::nearest : MipFilter::linear;
 }
 
 float brightness(Vec3 color) {
@@ -90,6 +102,7 @@ public:
         material.double_sided = json["doubleSided"].flag();
         material.unlit = static_cast<bool>(extensions["KHR_materials_unlit"]);
         read_glass(extensions, scale, material);
+        read_extensions(extensions, material);
         if (const Json extras = json["extras"]; extras.is_object() && extras["substance"].is_text())
             material.substance = extras["substance"].text();
         return material;
@@ -112,10 +125,15 @@ private:
         material.base_color_map = read_texture(json["diffuseTexture"]);
         material.metallic_stated = true;
         if (json["specularGlossinessTexture"]) {
-            context_.drop("the specular color of a specular-glossiness image; its surface is a dielectric");
+            // A dielectric whose index of refraction is 0 reflects exactly its specular color.
             material.metallic = 0;
             // Roughness is 1 - factor x alpha.
             SceneTexture& map = material.roughness_map = read_texture(json["specularGlossinessTexture"]);
+            if (map.image >= 0) {
+                material.extensions.ior = 0;
+                material.extensions.specular_color = read_vector(json["specularFactor"], Vec3{1, 1, 1});
+                material.extension_maps.push_back({MapSlot::specular_color, map});
+            }
             map.channel = 3;
             map.gain.w = -json["glossinessFactor"].real(1);
             map.bias.w = 1;
@@ -133,10 +151,25 @@ private:
         material.diffuse_transmission = diffuse["diffuseTransmissionFactor"].real(0);
         material.transmission_color =
             read_vector(diffuse["diffuseTransmissionColorFactor"], Vec3{1, 1, 1}) * attenuation_through(volume, scale);
-        for (const Json& map : {clear["transmissionTexture"], volume["thicknessTexture"],
-                                diffuse["diffuseTransmissionTexture"], diffuse["diffuseTransmissionColorTexture"]})
-            if (map) context_.drop("a material's %s", Quoted(map.key()).c_str());
-        if (volume["thicknessFactor"].real(0) > 0) context_.drop("the refraction of a thick glass");
+    }
+
+    void read_extensions(const Json& extensions, SceneMaterial& material) {
+        PbrExtensions& factors = material.extensions;
+        for (const auto& factor : format_detail::pbr_numbers)
+            factors.*factor.member = extensions[factor.extension][factor.key].real(factors.*factor.member);
+        for (const auto& factor : format_detail::pbr_colors)
+            factors.*factor.member = read_vector(extensions[factor.extension][factor.key], factors.*factor.member);
+        for (std::size_t i = static_cast<std::size_t>(MapSlot::transmission); i < map_slot_count; ++i) {
+            const auto slot = static_cast<MapSlot>(i);
+            const format_detail::PbrSlotName& name = format_detail::name_of(slot);
+            const Json use = extensions[name.extension][name.key];
+            SceneTexture map = read_texture(use);
+            if (map.image < 0) continue;
+            map.channel = static_cast<std::uint8_t>(std::max(name.channel, 0));
+            if (slot == MapSlot::clearcoat_normal) factors.clearcoat_normal_scale = use["scale"].real(1);
+            std::erase_if(material.extension_maps, [&](const SceneExtensionMap& other) { return other.slot == slot; });
+            material.extension_maps.push_back({slot, map});
+        }
     }
 
     SceneTexture read_texture(const Json& use) {
@@ -147,8 +180,7 @@ private:
             const Json& sampler = samplers_[index.index(samplers_.size())];
             out.wrap_u = read_wrap(sampler["wrapS"]);
             out.wrap_v = read_wrap(sampler["wrapT"]);
-            constexpr std::size_t nearest = 9728;
-            if (sampler["magFilter"].size(0) == nearest) context_.drop("a texture's nearest-texel filtering");
+            read_filters(sampler, out);
         }
         const Json transform = use["extensions"]["KHR_texture_transform"];
         const Json uv_set = transform["texCoord"] ? transform["texCoord"] : use["texCoord"];
@@ -163,7 +195,8 @@ private:
         const Json extensions = texture["extensions"];
         bool named = false;
         for (const Json& source :
-             {extensions["EXT_texture_webp"]["source"], texture["source"], extensions["MSFT_texture_dds"]["source"]}) {
+             {extensions["EXT_texture_webp"]["source"], texture["source"], extensions["MSFT_texture_dds"]["source"],
+              extensions["KHR_texture_basisu"]["source"], extensions["EXT_texture_avif"]["source"]}) {
             if (!source) continue;
             named = true;
             const std::size_t index = source.index(images_.size());
@@ -171,10 +204,7 @@ private:
             if (*image_places_[index] >= 0) return *image_places_[index];
         }
         if (!named)
-            context_.warn("a texture has %s and is left unbound; export it with PNG, JPEG or WebP images",
-                          extensions["KHR_texture_basisu"] ? "only a KTX2 image"
-                          : extensions["EXT_texture_avif"] ? "only an AVIF image"
-                                                           : "no image");
+            context_.warn("a texture has no image and is left unbound; export it with PNG, JPEG or WebP images");
         return -1;
     }
 
@@ -208,8 +238,10 @@ void read_materials(const Document& document) {
     Scene& scene = document.context.scene;
     std::vector<bool> used(scene.materials.size());
     for (const SceneMesh& mesh : scene.meshes)
-        for (const ScenePrimitive& primitive : mesh.primitives)
+        for_each_primitive(mesh, [&](const ScenePrimitive& primitive, Topology) {
             if (primitive.material >= 0) used[static_cast<std::size_t>(primitive.material)] = true;
+            for (const VariantMaterial& choice : primitive.variants) used[choice.material] = true;
+        });
     MaterialReader reader(document);
     const std::vector<double> scales = material_scales(scene);
     const std::vector<Json> materials = document.root["materials"].items();

@@ -8,21 +8,31 @@
 namespace drft::import_detail::gltf {
 namespace {
 
-enum class Topology : std::uint8_t { points, lines, line_loop, line_strip, triangles, strip, fan };
+enum class PrimitiveMode : std::uint8_t { points, lines, line_loop, line_strip, triangles, strip, fan };
 
-std::vector<std::uint32_t> to_triangles(Topology topology, std::vector<std::uint32_t> corners) {
-    if (topology == Topology::triangles) {
-        corners.resize(corners.size() / 3 * 3);
+Topology topology_of(PrimitiveMode mode) {
+    return mode == PrimitiveMode::points     ? Topology::points
+           : mode < PrimitiveMode::triangles ? Topology::lines
+                                             : Topology::triangles;
+}
+
+/// Separate points, segments or triangles.
+std::vector<std::uint32_t> to_list(PrimitiveMode mode, std::vector<std::uint32_t> corners) {
+    if (mode == PrimitiveMode::points || mode == PrimitiveMode::lines || mode == PrimitiveMode::triangles) {
+        corners.resize(corners.size() - corners.size() % corners_of(topology_of(mode)));
         return corners;
     }
-    std::vector<std::uint32_t> triangles;
-    for (std::size_t i = 0; i + 2 < corners.size(); ++i) {
-        if (topology == Topology::strip)
-            triangles.insert(triangles.end(), {corners[i], corners[i + 1 + i % 2], corners[i + 2 - i % 2]});
+    if (mode == PrimitiveMode::line_loop && corners.size() > 2) corners.push_back(corners[0]);
+    std::vector<std::uint32_t> list;
+    for (std::size_t i = 0; i + corners_of(topology_of(mode)) <= corners.size(); ++i) {
+        if (mode == PrimitiveMode::strip)
+            list.insert(list.end(), {corners[i], corners[i + 1 + i % 2], corners[i + 2 - i % 2]});
+        else if (mode == PrimitiveMode::fan)
+            list.insert(list.end(), {corners[i + 1], corners[i + 2], corners[0]});
         else
-            triangles.insert(triangles.end(), {corners[i + 1], corners[i + 2], corners[0]});
+            list.insert(list.end(), {corners[i], corners[i + 1]});
     }
-    return triangles;
+    return list;
 }
 
 bool is_known_attribute(std::string_view name) {
@@ -37,18 +47,18 @@ public:
     PrimitiveReader(const Document& document, const Json& json, std::vector<SceneNote>& notes)
         : document_(document), json_(json), attributes_(json["attributes"]), notes_(notes) {}
 
-    ScenePrimitive read() {
+    ScenePrimitive read(Topology& topology) {
         if (splat_extension(json_)) return {};
-        const auto topology = static_cast<Topology>(json_["mode"] ? json_["mode"].index(7) : 4);
-        if (topology < Topology::triangles || !attributes_["POSITION"]) {
-            drop(topology == Topology::points     ? "a primitive of points"
-                 : topology < Topology::triangles ? "a primitive of lines"
-                                                  : "a primitive with no positions");
+        const auto mode = static_cast<PrimitiveMode>(json_["mode"] ? json_["mode"].index(7) : 4);
+        topology = topology_of(mode);
+        if (!attributes_["POSITION"]) {
+            drop("a primitive with no positions");
             return {};
         }
         ScenePrimitive out;
         out.material = optional_index(json_["material"], document_.context.scene.materials.size());
-        out.indices = read_triangles(topology);
+        out.variants = read_variants();
+        out.indices = read_corners(mode);
         if (out.indices.empty()) return {};
         pick_used_vertices(out.indices);
 
@@ -90,7 +100,20 @@ private:
         return accessor;
     }
 
-    std::vector<std::uint32_t> read_triangles(Topology topology) {
+    std::vector<VariantMaterial> read_variants() const {
+        const Scene& scene = document_.context.scene;
+        std::vector<VariantMaterial> choices;
+        for (const Json& mapping : json_["extensions"]["KHR_materials_variants"]["mappings"].items())
+            for (const Json& variant : mapping["variants"].items())
+                choices.push_back({static_cast<std::uint32_t>(variant.index(scene.variants.size())),
+                                   static_cast<std::uint32_t>(mapping["material"].index(scene.materials.size()))});
+        // A variant may have only one, so the first counts.
+        std::ranges::stable_sort(choices, {}, &VariantMaterial::variant);
+        choices.resize(choices.size() - std::ranges::unique(choices, {}, &VariantMaterial::variant).size());
+        return choices;
+    }
+
+    std::vector<std::uint32_t> read_corners(PrimitiveMode mode) {
         const Json compression = json_["extensions"]["KHR_draco_mesh_compression"];
         if (compression) draco_ = decode_draco(document_, compression);
         vertex_count_ = open(attributes_["POSITION"], true).count;
@@ -104,10 +127,11 @@ private:
             corners.resize(vertex_count_);
             std::iota(corners.begin(), corners.end(), 0U);
         }
-        if (topology != Topology::triangles) document_.charge(corners.size(), 12, "a strip or fan");
-        if (topology == Topology::triangles && corners.size() % 3 != 0)
+        if (mode != PrimitiveMode::triangles && mode > PrimitiveMode::lines)
+            document_.charge(corners.size(), 12, "a strip or fan");
+        if (mode == PrimitiveMode::triangles && corners.size() % 3 != 0)
             drop("a triangle with fewer than three corners");
-        return to_triangles(topology, std::move(corners));
+        return to_list(mode, std::move(corners));
     }
 
     /// Many primitives may each use a little of one large vertex array, which must not be copied for all of them.
@@ -193,9 +217,10 @@ private:
 void name_morph_targets(const Json& extras, SceneMesh& mesh) {
     if (!extras.is_object() || !extras["targetNames"].is_array()) return;
     const std::vector<Json> names = extras["targetNames"].items();
-    for (ScenePrimitive& primitive : mesh.primitives)
+    for_each_primitive(mesh, [&](ScenePrimitive& primitive, Topology) {
         for (std::size_t i = 0; i < std::min(names.size(), primitive.morph_targets.size()); ++i)
             if (names[i].is_text()) primitive.morph_targets[i].name = names[i].text();
+    });
 }
 
 } // namespace
@@ -203,6 +228,8 @@ void name_morph_targets(const Json& extras, SceneMesh& mesh) {
 void read_meshes(const Document& document) {
     Scene& scene = document.context.scene;
     scene.materials.resize(document.root["materials"].items().size());
+    for (const Json& variant : document.root["extensions"]["KHR_materials_variants"]["variants"].items())
+        scene.variants.emplace_back(variant["name"].text());
     const std::vector<Json> meshes = document.root["meshes"].items();
     std::vector<bool> used(meshes.size());
     for (const SceneNode& node : scene.nodes)
@@ -214,6 +241,7 @@ void read_meshes(const Document& document) {
         std::size_t mesh, primitive;
         Json json;
         std::vector<SceneNote> notes = {};
+        Topology topology = Topology::triangles;
     };
     std::vector<Work> work;
     for (std::size_t i = 0; i < meshes.size(); ++i) {
@@ -239,14 +267,19 @@ void read_meshes(const Document& document) {
         Work& item = work[job];
         try {
             scene.meshes[item.mesh].primitives[item.primitive] =
-                PrimitiveReader(document, item.json, item.notes).read();
+                PrimitiveReader(document, item.json, item.notes).read(item.topology);
             return {};
         } catch (const Error& error) {
             return error.within("mesh %zu, primitive %zu", item.mesh, item.primitive);
         }
     }));
-    for (const Work& item : work)
+    for (const Work& item : work) {
         for (const SceneNote& note : item.notes) document.context.note(note.kind, note.text);
+        if (item.topology == Topology::triangles) continue;
+        SceneMesh& mesh = scene.meshes[item.mesh];
+        (item.topology == Topology::lines ? mesh.lines : mesh.points)
+            .push_back(std::exchange(mesh.primitives[item.primitive], {}));
+    }
     for (std::size_t i = 0; i < meshes.size(); ++i)
         if (used[i]) name_morph_targets(meshes[i]["extras"], scene.meshes[i]);
 }

@@ -125,6 +125,19 @@ void for_each_map(SceneMaterial& material, const Visit& visit) {
          {&material.base_color_map, &material.emissive_map, &material.normal_map, &material.roughness_map,
           &material.metallic_map, &material.occlusion_map, &material.opacity_map})
         visit(*map);
+    for (SceneExtensionMap& further : material.extension_maps) visit(further.map);
+}
+
+/// Calls `visit` on each of a mesh's primitives, with its topology: the triangles, the lines and then the points.
+template <class MeshOfScene, class Visit>
+void for_each_primitive(MeshOfScene& mesh, const Visit& visit) {
+    for (auto& primitive : mesh.primitives) visit(primitive, Topology::triangles);
+    for (auto& primitive : mesh.lines) visit(primitive, Topology::lines);
+    for (auto& primitive : mesh.points) visit(primitive, Topology::points);
+}
+
+constexpr std::size_t corners_of(Topology topology) {
+    return topology == Topology::triangles ? 3 : topology == Topology::lines ? 2 : 1;
 }
 
 } // namespace drft::import_detail

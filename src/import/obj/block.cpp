@@ -185,6 +185,20 @@ DRFT_INLINE const char* BlockParser::parse_face(const char* at) {
     return at;
 }
 
+const char* BlockParser::parse_unjoined(const char* at, bool is_line) {
+    block_.counts_back |= !counts_;
+    for (std::uint32_t previous = absent; !ends_statement(at = skip_blanks(at));) {
+        Indices corner;
+        at = parse_any_corner(at, corner);
+        if (at == nullptr) return nullptr;
+        if (!is_line) block_.dots.push_back(corner[position]);
+        if (is_line && previous != absent)
+            block_.segment_ends.insert(block_.segment_ends.end(), {previous, corner[position]});
+        previous = corner[position];
+    }
+    return at;
+}
+
 void BlockParser::parse_paint(std::string_view digits) {
     for (; digits.size() >= 8; digits.remove_prefix(8))
         if (const std::optional<std::uint32_t> color = parse_hexadecimal(digits.substr(0, 8)))
@@ -213,7 +227,7 @@ const char* BlockParser::parse_other_line(const char* at) {
     else if (word == "mtllib")
         state(Statement::Kind::library);
     else if (word == "l" || word == "p")
-        ++block_.lines;
+        return parse_unjoined(word_end, word == "l");
     else if (word == "curv" || word == "surf")
         ++block_.free_forms;
     else if (!is_ignored(word) && !number_in(word) && block_.unknown_word.empty())

@@ -47,10 +47,11 @@ struct Block {
     std::size_t face_count = 0;
     std::vector<std::uint32_t> face_sizes; ///< Empty if all are triangles.
     std::vector<Statement> statements;
+    /// The positions of the segments of `l`, and of `p`. A block that has any is parsed again with the `IndexCounts`.
+    std::vector<std::uint32_t> segment_ends, dots;
 
     Indices needed = {};           ///< How many of each attribute its faces take the file to have.
     bool counts_back = false;      ///< It has negative indices, so it must be parsed again with the `IndexCounts`.
-    std::uint64_t lines = 0;       ///< `l` and `p`.
     std::uint64_t short_faces = 0; ///< Of fewer than three corners.
     bool stops_short = false;      ///< The file ends within a face.
     std::uint64_t free_forms = 0;
@@ -74,6 +75,7 @@ private:
     const char* parse_other_line(const char* at);
     const char* parse_position(const char* at);
     const char* parse_face(const char* at);
+    const char* parse_unjoined(const char* at, bool is_line);
     const char* parse_plain_corner(const char* at, Indices& corner) const;
     const char* parse_any_corner(const char* at, Indices& corner);
     const char* parse_numbers(const char* at, double* values, std::size_t least, std::size_t most, std::size_t& count);

@@ -97,7 +97,7 @@ public:
 private:
     /// False if the line is not a value, or its numbers cannot be read.
     bool parse_value(const std::string& key, Tokenizer words) {
-        const auto into = [](auto& place, const auto& value) { return value && (place = value, true); };
+        const auto into = [](auto& place, const auto& value) { return value && (place = *value, true); };
         if (key == "kd") return into(diffuse_, read_color(words));
         if (key == "ks") return into(specular_, read_color(words));
         if (key == "ke") return into(emissive_, read_color(words));
@@ -111,11 +111,16 @@ private:
             if (words.peek() == "-halo") words.next();
             return into(opacity_, read_float(words));
         }
-        if (key == "ps" || key == "pc" || key == "aniso") {
-            if (read_float(words).value_or(0) != 0) context_.drop("a material's sheen, clear coat or anisotropy");
-            return true;
-        }
-        constexpr std::string_view unused[] = {"", "ka", "kt", "km", "tf", "ni", "sharpness", "pcr", "anisor"};
+        if (key == "ps") return into(material_.extensions.sheen_color, read_color(words));
+        if (key == "pc") return into(material_.extensions.clearcoat, read_float(words));
+        if (key == "pcr") return into(material_.extensions.clearcoat_roughness, read_float(words));
+        if (key == "aniso") return into(material_.extensions.anisotropy, read_float(words));
+        // A rotation of 1 is a whole turn.
+        if (key == "anisor") material_.extensions.anisotropy_rotation = read_float(words).value_or(0) * 6.2831853F;
+        // Most exporters write an index of 1 for none, which would reflect nothing.
+        if (const float index = key == "ni" ? read_float(words).value_or(0) : 0; index > 1)
+            material_.extensions.ior = index;
+        constexpr std::string_view unused[] = {"", "ka", "kt", "km", "tf", "ni", "sharpness", "anisor"};
         return key.starts_with('#') || std::ranges::find(unused, key) != std::end(unused);
     }
 
@@ -185,6 +190,10 @@ private:
         if (roughness_) material.roughness = std::clamp(*roughness_, 0.0F, 1.0F);
         material.metallic = std::clamp(metallic_.value_or(0), 0.0F, 1.0F);
         material.specular = metallic_ ? material.metallic : max_component(specular_.value_or(Vec3{}));
+        // Blender writes 0.5 for a plain dielectric.
+        if (specular_ && !metallic_)
+            material.extensions.specular = std::clamp(2 * max_component(*specular_), 0.0F, 1.0F);
+        material.extensions.sheen_roughness = material.extensions.sheen_color != Vec3() ? 0.5F : 0;
         // Exporters write a map in place of its value, not as a multiple of it.
         if (material.roughness_map.image >= 0) material.roughness = 1;
         if (material.metallic_map.image >= 0) material.metallic = 1;

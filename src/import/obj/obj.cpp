@@ -8,6 +8,7 @@
 #include "import/scene/polygon.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace drft::import_detail::obj {
 namespace {
@@ -139,7 +140,7 @@ public:
         DRFT_TRY(settle_colors());
         DRFT_TRY(add_smoothed_normals());
         sort_into_submeshes();
-        if (submeshes_.empty() && starts_.back()[position] > 0) return no_faces();
+        if (submeshes_.empty()) DRFT_TRY(take_bare_vertices());
         for (const Submesh& submesh : submeshes_) DRFT_TRY(context_.charge(submesh.triangles, 12, "the faces"));
         // If a few of the corners span enough, so do they all.
         const DAabb few = corner_bounds(1021);
@@ -152,7 +153,7 @@ public:
             return build(submeshes_[submesh], *scratch[thread], primitives[submesh]);
         }));
         add_meshes(primitives);
-        return {};
+        return add_unjoined();
     }
 
 private:
@@ -161,13 +162,45 @@ private:
         return line_number(text, text.data() + text.size());
     }
 
-    /// Faces come after their vertices, so a file that is cut short often has none.
-    Error no_faces() const {
-        if (std::ranges::none_of(blocks_, &Block::lines) && !is_line_end(as_text(file_.data.bytes).back()))
+    /// A file with nothing but vertices is a point cloud. But faces come after their vertices, so one that is cut short
+    /// often has none.
+    Status take_bare_vertices() {
+        const auto is_bare = [](const Block& block) { return block.segment_ends.empty() && block.dots.empty(); };
+        if (starts_.back()[position] == 0 || !std::ranges::all_of(blocks_, is_bare)) return {};
+        if (!is_line_end(as_text(file_.data.bytes).back()))
             return Error(ErrorCode::malformed,
                          "it has no faces, and seems to stop short in line %zu; copy or download it again",
                          last_line());
-        return Error(ErrorCode::unsupported, "it has points or lines but no faces; export it with a surface");
+        if (std::ranges::any_of(blocks_, &Block::free_forms))
+            return Error(ErrorCode::unsupported,
+                         "it has free-form curves or surfaces but no faces; export it as polygons");
+        context_.chose("it has no faces, so its vertices are taken as a point cloud");
+        blocks_[0].dots.resize(starts_.back()[position]);
+        std::iota(blocks_[0].dots.begin(), blocks_[0].dots.end(), 0U);
+        return {};
+    }
+
+    /// All the file's lines and points are one mesh, colored by their vertices.
+    Status add_unjoined() {
+        Values positions(blocks_, starts_, position, &Block::positions);
+        Values colors(blocks_, starts_, position, &Block::colors);
+        SceneMesh mesh = {.name = context_.scene.name};
+        for (const auto list : {&Block::segment_ends, &Block::dots}) {
+            ScenePrimitive primitive;
+            for (const Block& block : blocks_) {
+                DRFT_TRY(context_.charge((block.*list).size(), 32, "the points and lines"));
+                for (const std::uint32_t index : block.*list) {
+                    primitive.indices.push_back(static_cast<std::uint32_t>(primitive.positions.size()));
+                    primitive.positions.push_back(to_float(positions[index] - origin_));
+                    if (has_colors_) primitive.colors.push_back({colors[index].x, colors[index].y, colors[index].z, 1});
+                }
+            }
+            if (primitive.indices.empty()) continue;
+            primitive.material = append(context_.scene.materials, plain_material(has_colors_));
+            (list == &Block::dots ? mesh.points : mesh.lines).push_back(std::move(primitive));
+        }
+        if (!mesh.lines.empty() || !mesh.points.empty()) add_mesh_node(context_.scene, std::move(mesh), origin_);
+        return {};
     }
 
     Status parse_blocks() {
@@ -201,8 +234,8 @@ private:
         Values positions(blocks_, starts_, position, &Block::positions);
         DAabb bounds;
         for (const Block& block : blocks_)
-            for (std::size_t i = 0; i < block.corners.size(); i += step)
-                bounds = merge(bounds, positions[block.corners[i]]);
+            for (const std::vector<std::uint32_t>* list : {&block.corners, &block.segment_ends, &block.dots})
+                for (std::size_t i = 0; i < list->size(); i += step) bounds = merge(bounds, positions[(*list)[i]]);
         return bounds;
     }
 
@@ -225,7 +258,6 @@ private:
 
     void note_losses() {
         for (const Block& block : blocks_) {
-            context_.note(SceneNoteKind::dropped, "points and lines", block.lines);
             context_.note(SceneNoteKind::dropped, "a face with fewer than three corners", block.short_faces);
             if (block.stops_short)
                 context_.warn("the file stops short in line %zu, so faces may be missing; copy or download it again",

@@ -4,6 +4,7 @@
 #include "import/scene/polygon.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace drft::import_detail::ply {
 namespace {
@@ -78,15 +79,19 @@ public:
                 DRFT_TRY(read_faces(element));
             } else if (element.name == "tristrips" && (faces == nullptr || faces->count == 0)) {
                 DRFT_TRY(read_strips(element));
+            } else if (element.name == "edge" && !element.find_all({"vertex1", "vertex2"}).empty()) {
+                DRFT_TRY(read_edges(element));
             } else {
                 DRFT_TRY(file_.skip(element));
                 if (element.count > 0) context_.drop("the element %s", Quoted(element.name).c_str());
             }
         }
-        if (sizes_.empty())
-            return Error(
-                ErrorCode::unsupported,
-                "it is a cloud of bare points, with no faces or splats; export a mesh of it, or train splats from it");
+        if (sizes_.empty() && ends_.empty() && dots_.empty()) {
+            dots_.reserve(points_.size());
+            // A scanner marks a ray that met nothing with a point that is not a number.
+            for (std::uint32_t vertex = 0; vertex < points_.size(); ++vertex)
+                if (is_finite(points_[vertex])) dots_.push_back(vertex);
+        }
         Colors::make_linear(vertex_colors_);
         Colors::make_linear(face_colors_);
         return build();
@@ -123,13 +128,26 @@ private:
         });
     }
 
-    Status add_face(std::span<const double> corners) {
+    Status add_corners(std::span<const double> corners, std::vector<std::uint32_t>& list) const {
         for (const double corner : corners) {
             if (!(corner >= 0 && corner < static_cast<double>(vertex_->count)))
                 return Error(ErrorCode::malformed, "it uses vertex %.0f, which is not among the file's %zu", corner,
                              vertex_->count);
-            corners_.push_back(static_cast<std::uint32_t>(corner));
+            list.push_back(static_cast<std::uint32_t>(corner));
         }
+        return {};
+    }
+
+    Status read_edges(const Element& element) {
+        const std::vector<std::size_t> ends = element.find_all({"vertex1", "vertex2"});
+        drop_unread(element, std::array<std::optional<std::size_t>, 2>{ends[0], ends[1]});
+        return file_.read(element, [&](const Record& record) {
+            return add_corners(std::array{record.values[ends[0]], record.values[ends[1]]}, ends_);
+        });
+    }
+
+    Status add_face(std::span<const double> corners) {
+        DRFT_TRY(add_corners(corners, corners_));
         sizes_.push_back(static_cast<std::uint32_t>(corners.size()));
         return {};
     }
@@ -144,10 +162,7 @@ private:
         drop_unread(element, read);
         return file_.read(element, [&](const Record& record) -> Status {
             const std::vector<double>& corners = record.lists[*indices];
-            if (corners.size() < 3) {
-                context_.drop("points and lines");
-                return {};
-            }
+            if (corners.size() < 3) return add_corners(corners, corners.size() == 2 ? ends_ : dots_);
             for (std::size_t i = 0; uvs && i < corners.size(); ++i) {
                 const std::vector<double>& list = record.lists[*uvs];
                 corner_uvs_.push_back(2 * i + 1 < list.size() ? image_uv(list[2 * i], list[2 * i + 1]) : Vec2{});
@@ -187,6 +202,18 @@ private:
             primitive.colors.push_back(color != nullptr ? *color : vertex_colors_[vertex]);
     }
 
+    /// Each corner gets a vertex of its own. Colors that were measured have their light in them already.
+    void add_unjoined(std::span<const std::uint32_t> corners, std::vector<ScenePrimitive>& list) {
+        if (corners.empty()) return;
+        ScenePrimitive& primitive = list.emplace_back();
+        primitive.indices.resize(corners.size());
+        std::iota(primitive.indices.begin(), primitive.indices.end(), 0U);
+        for (const std::uint32_t corner : corners) add_vertex(primitive, corner, nullptr, nullptr);
+        SceneMaterial material = plain_material(!primitive.colors.empty());
+        material.unlit = !primitive.colors.empty();
+        primitive.material = append(context_.scene.materials, std::move(material));
+    }
+
     Status build() {
         // A tool that writes both kinds of color leaves the unused kind all one value.
         const auto varies = [](const std::vector<Vec4>& list) {
@@ -199,11 +226,13 @@ private:
         const bool shared = face_colors_.empty() && corner_uvs_.empty() && face_textures_.empty();
         DRFT_TRY(context_.charge(corners_.size(), shared ? 12 : 156, "the faces"));
         DAabb bounds;
-        for (const std::uint32_t corner : corners_) bounds = merge(bounds, points_[corner]);
+        DRFT_TRY(context_.charge(ends_.size() + dots_.size(), 52, "the points and lines"));
+        for (const std::vector<std::uint32_t>* list : {&corners_, &ends_, &dots_})
+            for (const std::uint32_t corner : *list) bounds = merge(bounds, points_[corner]);
         origin_ = origin_for(bounds);
 
         std::map<std::uint32_t, ScenePrimitive> by_texture;
-        for (std::uint32_t vertex = 0; shared && vertex < points_.size(); ++vertex)
+        for (std::uint32_t vertex = 0; shared && !sizes_.empty() && vertex < points_.size(); ++vertex)
             add_vertex(by_texture[0], vertex, nullptr, nullptr);
         Triangulator triangulator;
         for (std::size_t face = 0, first = 0; face < sizes_.size(); first += sizes_[face++]) {
@@ -230,6 +259,8 @@ private:
             primitive.material = append(context_.scene.materials, std::move(material));
             mesh.primitives.push_back(std::move(primitive));
         }
+        add_unjoined(ends_, mesh.lines);
+        add_unjoined(dots_, mesh.points);
         add_mesh_node(context_.scene, std::move(mesh), origin_);
         return {};
     }
@@ -242,6 +273,7 @@ private:
     std::vector<Vec2> uvs_, corner_uvs_;
     std::vector<Vec4> vertex_colors_, face_colors_;
     std::vector<std::uint32_t> corners_, sizes_, face_textures_;
+    std::vector<std::uint32_t> ends_, dots_; ///< The vertices of segments, and of points.
     DVec3 origin_;
 };
 

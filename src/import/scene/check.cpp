@@ -64,7 +64,7 @@ Error fault(const char* kind, std::size_t index, const std::string& name, const 
 }
 
 /// What is wrong with it, or null.
-const char* fault_of(const ScenePrimitive& primitive, const Scene& scene) {
+const char* fault_of(const ScenePrimitive& primitive, Topology topology, const Scene& scene) {
     const std::size_t count = primitive.positions.size();
     const auto fits = [&](const auto& attribute) { return attribute.empty() || attribute.size() == count; };
     if (!fits(primitive.normals) || !fits(primitive.tangents) || !fits(primitive.colors) ||
@@ -77,7 +77,10 @@ const char* fault_of(const ScenePrimitive& primitive, const Scene& scene) {
         if (!fits(target.positions) || !fits(target.normals))
             return "has a morph target that does not match its vertices";
     if (!names_one_of(primitive.material, scene.materials)) return "names a material that is not there";
-    if (primitive.indices.size() % 3 != 0) return "has a partial triangle";
+    for (const auto& [variant, material] : primitive.variants)
+        if (variant >= scene.variants.size() || material >= scene.materials.size())
+            return "names a variant or its material that is not there";
+    if (primitive.indices.size() % corners_of(topology) != 0) return "has a partial triangle or segment";
     const auto limit = static_cast<std::uint32_t>(std::min<std::size_t>(count, UINT32_MAX));
     std::uint32_t beyond = 0;
     for (const std::uint32_t index : primitive.indices) beyond |= index >= limit;
@@ -105,11 +108,14 @@ Status check_meshes(ImportContext& context) {
     std::atomic<std::uint64_t> repaired = 0;
     DRFT_TRY(for_each_item(context.tasks(), scene.meshes.size(), [&](std::size_t index, unsigned) -> Status {
         SceneMesh& mesh = scene.meshes[index];
-        std::erase_if(mesh.primitives, [](const ScenePrimitive& primitive) { return primitive.indices.empty(); });
-        for (ScenePrimitive& primitive : mesh.primitives) {
-            if (const char* what = fault_of(primitive, scene)) return fault("mesh", index, mesh.name, what);
-            repaired += repair_attributes(primitive);
-        }
+        for (std::vector<ScenePrimitive>* list : {&mesh.primitives, &mesh.lines, &mesh.points})
+            std::erase_if(*list, [](const ScenePrimitive& primitive) { return primitive.indices.empty(); });
+        const char* what = nullptr;
+        for_each_primitive(mesh, [&](ScenePrimitive& primitive, Topology topology) {
+            if (what == nullptr) what = fault_of(primitive, topology, scene);
+            if (what == nullptr) repaired += repair_attributes(primitive);
+        });
+        if (what != nullptr) return fault("mesh", index, mesh.name, what);
         repaired += replace_non_finite(mesh.morph_weights, 0.0F);
         return {};
     }));
@@ -120,11 +126,12 @@ Status check_meshes(ImportContext& context) {
 /// How many joints a skin needs to move the mesh. A joint of no weight may hold any number, and becomes joint 0.
 std::size_t joints_needed(SceneMesh& mesh) {
     std::size_t needed = 0;
-    for (ScenePrimitive& primitive : mesh.primitives)
+    for_each_primitive(mesh, [&](ScenePrimitive& primitive, Topology) {
         for (std::size_t i = 0; i < primitive.joints.size(); ++i) {
             if (primitive.weights[i] == 0) primitive.joints[i] = 0;
             needed = std::max<std::size_t>(needed, primitive.joints[i] + 1U);
         }
+    });
     return needed;
 }
 
@@ -188,6 +195,7 @@ Status check_materials(Scene& scene) {
         const Vec4 color = material.base_color;
         bool known = true;
         bool finite = is_finite(material.emissive) && is_finite(material.transmission_color) &&
+                      all_finite(std::span<const PbrExtensions>(&material.extensions, 1)) &&
                       are_finite({color.x, color.y, color.z, color.w, material.metallic, material.roughness,
                                   material.specular.value_or(0), material.normal_scale, material.occlusion_strength,
                                   material.alpha_cutoff, material.transmission, material.diffuse_transmission});
@@ -215,13 +223,16 @@ void repair_names(Scene& scene) {
     repair(scene.lights);
     repair(scene.cameras);
     for (SceneMesh& mesh : scene.meshes)
-        for (ScenePrimitive& primitive : mesh.primitives) repair(primitive.morph_targets);
+        for_each_primitive(mesh, [&](ScenePrimitive& primitive, Topology) { repair(primitive.morph_targets); });
+    for (std::string& variant : scene.variants) variant = repair_utf8(variant);
     scene.name = repair_utf8(scene.name);
 }
 
 Status check_not_empty(const Scene& scene) {
     const auto draws = [&](const SceneNode& node) {
-        return node.mesh >= 0 && !scene.meshes[static_cast<std::size_t>(node.mesh)].primitives.empty();
+        if (node.mesh < 0) return false;
+        const SceneMesh& mesh = scene.meshes[static_cast<std::size_t>(node.mesh)];
+        return !mesh.primitives.empty() || !mesh.lines.empty() || !mesh.points.empty();
     };
     if (!scene.splats.empty() || !scene.physics.colliders.empty() || std::ranges::any_of(scene.nodes, draws)) return {};
     if (scene.meshes.empty() && !scene.clips.empty() &&

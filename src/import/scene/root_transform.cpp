@@ -37,12 +37,12 @@ Result<DAabb> loose_bounds(const ImportContext& context, std::size_t step) {
     context.tasks().parallel_for(boxes.size(), 16, [&](std::size_t begin, std::size_t end, unsigned) {
         for (std::size_t i = begin; i < end; ++i) {
             Aabb box;
-            for (const ScenePrimitive& primitive : scene.meshes[i].primitives) {
+            for_each_primitive(scene.meshes[i], [&](const ScenePrimitive& primitive, Topology) {
                 if (step == 0)
                     for (const Vec3 position : primitive.positions) box = merge(box, position);
                 for (std::size_t at = 0; step > 0 && at < primitive.indices.size(); at += step)
                     box = merge(box, primitive.positions[primitive.indices[at]]);
-            }
+            });
             boxes[i] = box;
         }
     });
@@ -70,8 +70,9 @@ bool rounding_moves_a_vertex(const Scene& scene, double tolerance) {
     std::uint64_t left = 50'000'000;
     bool moved = false;
     for_each_drawing(scene, [&](std::size_t mesh, const DMat4& matrix) {
-        for (const ScenePrimitive& primitive : scene.meshes[mesh].primitives)
+        for_each_primitive(scene.meshes[mesh], [&](const ScenePrimitive& primitive, Topology) {
             for (const Vec3 position : primitive.positions) moved = moved || --left == 0 || moves(matrix, position);
+        });
         return !moved;
     });
     for (const SceneSplat& splat : scene.splats) moved = moved || moves(scene.root_transform, splat.position);

@@ -221,7 +221,8 @@ private:
             context_.warn("a texture is left unbound: its group names one that is not there");
             return {};
         }
-        if (attribute(found->second, "filter") == "nearest") context_.drop("a texture's nearest-texel filtering");
+        const MapFilter filter =
+            attribute(found->second, "filter") == "nearest" ? MapFilter::nearest : MapFilter::linear;
         const auto wrap = [&](const char* name) {
             const std::string_view style = attribute(found->second, name);
             return style == "mirror"                     ? SceneWrap::mirror
@@ -230,7 +231,9 @@ private:
         };
         return {.image = context_.add_image_file(attribute(found->second, "path")),
                 .wrap_u = wrap("tilestyleu"),
-                .wrap_v = wrap("tilestylev")};
+                .wrap_v = wrap("tilestylev"),
+                .magnify = filter,
+                .minify = filter};
     }
 
     static const Group* group_named(const ModelPart& part, std::string_view id) {

@@ -15,6 +15,8 @@ struct SurfaceModel {
     Input color, color_weight = {}, metallic, roughness, emissive, emissive_weight = {};
     double emissive_unit = 1;
     std::string_view opacity, normal, transmission = {}, subsurface = {}, coat;
+    Input coat_roughness, ior;
+    Input sheen_weight = {}, sheen_color = {}, sheen_roughness = {};
 };
 
 constexpr SurfaceModel surface_models[] = {{.category = "UsdPreviewSurface",
@@ -24,7 +26,9 @@ constexpr SurfaceModel surface_models[] = {{.category = "UsdPreviewSurface",
                                             .emissive = {"emissiveColor", 0},
                                             .opacity = "opacity",
                                             .normal = "normal",
-                                            .coat = "clearcoat"},
+                                            .coat = "clearcoat",
+                                            .coat_roughness = {"clearcoatRoughness", 0.01},
+                                            .ior = {"ior", 1.5}},
                                            {.category = "standard_surface",
                                             .color = {"base_color", 0.8},
                                             .color_weight = {"base"},
@@ -36,7 +40,12 @@ constexpr SurfaceModel surface_models[] = {{.category = "UsdPreviewSurface",
                                             .normal = "normal",
                                             .transmission = "transmission",
                                             .subsurface = "subsurface",
-                                            .coat = "coat"},
+                                            .coat = "coat",
+                                            .coat_roughness = {"coat_roughness", 0.1},
+                                            .ior = {"specular_IOR", 1.5},
+                                            .sheen_weight = {"sheen", 0},
+                                            .sheen_color = {"sheen_color"},
+                                            .sheen_roughness = {"sheen_roughness", 0.3}},
                                            {.category = "open_pbr_surface",
                                             .color = {"base_color", 0.8},
                                             .color_weight = {"base_weight"},
@@ -49,7 +58,12 @@ constexpr SurfaceModel surface_models[] = {{.category = "UsdPreviewSurface",
                                             .normal = "geometry_normal",
                                             .transmission = "transmission_weight",
                                             .subsurface = "subsurface_weight",
-                                            .coat = "coat_weight"},
+                                            .coat = "coat_weight",
+                                            .coat_roughness = {"coat_roughness", 0},
+                                            .ior = {"specular_ior", 1.5},
+                                            .sheen_weight = {"fuzz_weight", 0},
+                                            .sheen_color = {"fuzz_color"},
+                                            .sheen_roughness = {"fuzz_roughness", 0.5}},
                                            {.category = "gltf_pbr",
                                             .color = {"base_color"},
                                             .metallic = {"metallic"},
@@ -59,7 +73,11 @@ constexpr SurfaceModel surface_models[] = {{.category = "UsdPreviewSurface",
                                             .opacity = "alpha",
                                             .normal = "normal",
                                             .transmission = "transmission",
-                                            .coat = "clearcoat"}};
+                                            .coat = "clearcoat",
+                                            .coat_roughness = {"clearcoat_roughness", 0},
+                                            .ior = {"ior", 1.5},
+                                            .sheen_color = {"sheen_color", 0},
+                                            .sheen_roughness = {"sheen_roughness", 0}}};
 
 class SurfaceReader {
 public:
@@ -79,14 +97,12 @@ public:
                                  static_cast<float>(model_.emissive_unit);
         if (number("useSpecularWorkflow") == 0)
             material_.metallic = take(input(model_.metallic), material_.metallic_map).x;
-        else if (input({"specularColor", 0}).factor != DVec3())
-            context_.drop("a material's specular color");
         material_.roughness = take(input(model_.roughness), material_.roughness_map).x;
         material_.normal_scale = take(network_.normal_input(shader_, model_.normal), material_.normal_map).x;
         take(input({"occlusion"}), material_.occlusion_map);
         read_alpha_mode();
-        if (number(model_.coat) > 0 || network_.source_of(shader_, "displacement").shader != nullptr)
-            context_.drop("a material's clear coat or displacement");
+        read_extensions();
+        if (network_.source_of(shader_, "displacement").shader != nullptr) context_.drop("a material's displacement");
         return primvar;
     }
 
@@ -100,6 +116,30 @@ private:
         if (!value.primvar.empty()) context_.drop("a primvar that drives something other than a material's color");
         map = value.map;
         return to_float(value.factor);
+    }
+
+    Vec3 take(const ShadingInput& value, MapSlot slot) {
+        SceneTexture map;
+        const Vec3 factor = take(value, map);
+        if (map.image >= 0) material_.extension_maps.push_back({slot, map});
+        return factor;
+    }
+
+    void read_extensions() {
+        PbrExtensions& factors = material_.extensions;
+        factors.ior = static_cast<float>(number(model_.ior.name, model_.ior.absent));
+        if (number("useSpecularWorkflow") != 0) {
+            factors.ior = 0; // The color is then the whole reflectance.
+            factors.specular_color = take(input({"specularColor", 0}), MapSlot::specular_color);
+        }
+        factors.clearcoat = take(input({model_.coat, 0}), MapSlot::clearcoat).x;
+        if (factors.clearcoat > 0)
+            factors.clearcoat_roughness = take(input(model_.coat_roughness), MapSlot::clearcoat_roughness).x;
+        if (model_.sheen_color.name.empty()) return;
+        const ShadingInput weight = input(model_.sheen_weight);
+        if (weight.factor == DVec3()) return;
+        factors.sheen_color = take(network_.product(input(model_.sheen_color), weight), MapSlot::sheen_color);
+        factors.sheen_roughness = take(input(model_.sheen_roughness), MapSlot::sheen_roughness).x;
     }
 
     /// From 0 to 1, of a layer that the scene has no map for.

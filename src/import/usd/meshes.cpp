@@ -92,6 +92,23 @@ void add_faces(const Surface& surface, std::span<const Prim* const> subsets, std
     });
 }
 
+void add_points(const Surface& surface, PrimitiveBuilder& builder) {
+    for (std::size_t point = 0; point < surface.point_count(); ++point) builder.add_index({0, point, point});
+}
+
+void add_curves(const Prim& prim, const Surface& surface, PrimitiveBuilder& builder) {
+    const std::size_t open_ends = prim["wrap"].text() == "periodic" ? 0 : 1;
+    std::size_t curve = 0, first = 0;
+    for (const double count : prim["curveVertexCounts"].numbers()) {
+        const std::size_t size = to_index(count, surface.point_count() - first + 1, "a curve's vertex count");
+        for (std::size_t i = 0; i + open_ends < size; ++i)
+            for (const std::size_t point : {first + i, first + (i + 1) % size})
+                builder.add_index({curve, point, point});
+        first += size;
+        ++curve;
+    }
+}
+
 void add_influences(ImportContext& context, const Prim& prim, const Surface& surface, std::size_t joint_count,
                     std::span<PrimitiveBuilder> builders) {
     const std::string joints_name = "primvars:skel:jointIndices";
@@ -183,15 +200,25 @@ std::int32_t Meshes::add(const Prim& prim, std::size_t joint_count, const BlendS
     if (std::ranges::any_of(std::array{"size", "radius", "height"},
                             [&](const char* name) { return prim[name].varies(); }))
         context_.drop("the animation of a simple shape's size");
+    if (!prim["widths"].numbers().empty()) context_.drop("the widths of points or curves");
     Surface surface(context_, prim, subdivision_level());
     std::vector<PrimitiveBuilder> builders;
     builders.reserve(materials.size());
     for (const Materials::Converted* material : materials) builders.emplace_back(prim, surface, *material);
-    add_faces(surface, subsets, builders);
+    if (!is_thin(prim))
+        add_faces(surface, subsets, builders);
+    else if (prim.type == "Points")
+        add_points(surface, builders[0]);
+    else
+        add_curves(prim, surface, builders[0]);
     if (joint_count > 0) add_influences(context_, prim, surface, joint_count, builders);
     add_morph_targets(context_, shapes, surface, builders);
     SceneMesh mesh = {.name = prim.name};
-    for (PrimitiveBuilder& builder : builders) mesh.primitives.push_back(std::move(builder.primitive));
+    std::vector<ScenePrimitive>& list = !is_thin(prim)          ? mesh.primitives
+                                        : prim.type == "Points" ? mesh.points
+                                                                : mesh.lines;
+    list.reserve(builders.size());
+    for (PrimitiveBuilder& builder : builders) list.push_back(std::move(builder.primitive));
     return found->second = append(context_.scene.meshes, std::move(mesh));
 }
 

@@ -34,6 +34,10 @@ std::optional<Scheme> subdivision_scheme(const Prim& prim) {
                : Scheme::catmull_clark;
 }
 
+bool is_thin(const Prim& prim) {
+    return prim.type == "Points" || (prim.type == "BasisCurves" && prim["type"].text() == "linear");
+}
+
 Surface::Surface(ImportContext& context, const Prim& prim, unsigned levels) : context_(context), prim_(prim) {
     if (is_shape(prim)) {
         ShapeFaces shape = faces_of_shape(prim);
@@ -46,6 +50,11 @@ Surface::Surface(ImportContext& context, const Prim& prim, unsigned levels) : co
     or_throw(context.charge(points.size(), 16, "a mesh"));
     points_.assign(points.begin(), points.end() - static_cast<std::ptrdiff_t>(points.size() % 3));
     read_faces(prim["faceVertexCounts"].numbers(), prim["faceVertexIndices"].numbers());
+    if (is_thin(prim)) {
+        or_throw(context.charge(source_point_count(), 256, "its points"));
+        source_face_count_ = std::max<std::size_t>(prim["curveVertexCounts"].numbers().size(), 1);
+        source_corner_count_ = source_point_count();
+    }
     if (const std::optional<Scheme> scheme = subdivision_scheme(prim)) {
         scheme_ = *scheme;
         read_creases();
@@ -70,7 +79,7 @@ void Surface::read_faces(std::span<const double> counts, std::span<const double>
                           size = to_index(counts[face], indices.size() - first + 1, "a face's vertex count");
         source_corner_count_ += size;
         if (size < 3) {
-            context_.drop("points and lines");
+            context_.drop("a face with fewer than three corners");
             continue;
         }
         for (std::size_t i = 0; i < size; ++i) {

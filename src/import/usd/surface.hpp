@@ -8,6 +8,9 @@ namespace drft::import_detail::usd {
 /// None for a prim that is drawn as its own faces.
 std::optional<Scheme> subdivision_scheme(const Prim& prim);
 
+/// Whether it is a cloud of points, or curves that are straight between their points. Its `Surface` has no faces.
+bool is_thin(const Prim& prim);
+
 /// The faces that a mesh or a simple shape is drawn as, after any subdivision, and the values on them.
 class Surface {
 public:

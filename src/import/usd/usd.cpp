@@ -5,6 +5,7 @@
 #include "import/usd/meshes.hpp"
 #include "import/usd/optics.hpp"
 #include "import/usd/shapes.hpp"
+#include "import/usd/surface.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -178,7 +179,7 @@ private:
         return true;
     }
 
-    static bool is_drawn(const Prim& prim) { return prim.type == "Mesh" || is_shape(prim); }
+    static bool is_drawn(const Prim& prim) { return prim.type == "Mesh" || is_shape(prim) || is_thin(prim); }
 
     std::uint32_t add_node(std::string_view name, std::int32_t parent, const DMat4& local) {
         or_throw(context_.charge(1, 2 * sizeof(SceneNode) + name.size(), "its nodes"));

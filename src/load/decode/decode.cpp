@@ -1,6 +1,5 @@
 #include "load/decode/decode.hpp"
 
-#include "anim/internal/deformed_bounds.hpp"
 #include "base/internal/try.hpp"
 #include "load/sources/file_index.hpp"
 
@@ -14,7 +13,7 @@ Error no_memory() {
 }
 
 template <class T>
-Status add_staged(Resource& resource, const ChunkEntry& entry, T data) {
+Status add_staged(Resource& resource, ChunkEntry entry, T data) {
     return resource.staged.push_back({entry, std::move(data)}) ? Status() : no_memory();
 }
 
@@ -66,8 +65,15 @@ Status read_stored(Resource& resource, const ResidencyContext& context) {
     return copy_instances(resource, *instances->get<std::span<const InstanceGroup>>(), context.allocator);
 }
 
-Status decode(StagedMorph& morph, const DecodeContext&) {
-    morph.device.reach = anim_detail::morph_reach(morph.device.targets);
+/// The scene has the morph targets of the meshes that are in no region, and says which are points or lines.
+Status complete_loose_meshes(Resource& resource, const SceneData& scene) {
+    std::uint32_t count = 0;
+    for (Staged& staged : resource.staged)
+        if (auto* mesh = std::get_if<StagedMesh>(&staged.data)) mesh->topology = scene.pbr.topology_of(count++);
+    for (const auto& [mesh, targets] : scene.morphs)
+        if (mesh < count)
+            DRFT_TRY(
+                add_staged(resource, resource.staged[0].entry, StagedMorph{mesh, {targets}, scene.morph_record(mesh)}));
     return {};
 }
 
@@ -86,6 +92,8 @@ Status stage(Resource& resource, Chunk chunk, const ResidencyContext& context) {
         return add_staged(resource, entry, StagedImage{entry.ordinal, std::move(chunk), resource.request.image_usage});
     if (entry.code == "SPLT") return add_staged(resource, entry, StagedSplats{std::move(chunk)});
     if (entry.code == format_detail::FarView::code) return add_staged(resource, entry, StagedFarView{std::move(chunk)});
+    if (entry.code == format_detail::VertexRecord::code)
+        return add_staged(resource, entry, StagedVertices{std::move(chunk)});
     if (entry.code == "REGN") return stage_region_head(resource, std::move(chunk));
 
     if (!resource.scene) resource.scene = Owned<SceneData>::make(context.allocator, context.allocator);
@@ -102,6 +110,7 @@ Status decode(Resource& resource, const ResidencyContext& context) {
         resource.told_keeper = true;
         return context.keeper->prepare(resource.request.region, resource.retained);
     }
+    if (resource.request.scene != nullptr) DRFT_TRY(complete_loose_meshes(resource, *resource.request.scene));
     DecodeBudget own_budget(resource.request.max_decoded_bytes);
     const DecodeContext own_context = {context, resource.request,
                                        context.budget != nullptr ? *context.budget : own_budget};

@@ -20,6 +20,8 @@ struct DecodeContext {
 };
 
 Status decode(StagedMesh& mesh, const DecodeContext& context);
+Status decode(StagedMorph& morph, const DecodeContext& context);
+Status decode(StagedVertices& staged, const DecodeContext& context);
 Status decode(StagedProps& props, const DecodeContext& context);
 Status decode(StagedFarView& staged, const DecodeContext& context);
 Status decode(StagedImage& staged, const DecodeContext& context);

@@ -94,6 +94,19 @@ Status apply_transform_hook(StagedMesh& staged, LoaderHooks& hooks, Allocator* a
     return staged.transformed ? Status() : out_of_memory("a mesh");
 }
 
+/// A segment is stored as the triangle (a, b, b), and points with no indices at all.
+Status list_unjoined(StagedMesh& mesh, const DecodeContext& context) {
+    const Mesh& arrays = mesh.arrays();
+    const bool is_lines = mesh.topology == Topology::lines;
+    const std::size_t count = is_lines ? arrays.indices.size() / 3 * 2 : arrays.positions.size();
+    DRFT_TRY(context.budget.charge(count, sizeof(std::uint32_t), "decoding it"));
+    mesh.unjoined = Array<std::uint32_t>(context.shared.allocator);
+    if (!mesh.unjoined.resize_for_overwrite(count)) return out_of_memory("a mesh");
+    for (std::size_t i = 0; i < count; ++i)
+        mesh.unjoined[i] = is_lines ? arrays.indices[i / 2 * 3 + i % 2] : static_cast<std::uint32_t>(i);
+    return {};
+}
+
 } // namespace
 
 Result<OwnedMesh> decode_arrays(std::optional<Chunk>& chunk, DecodeBudget& budget, Allocator* allocator) {
@@ -116,6 +129,8 @@ Status decode(StagedMesh& mesh, const DecodeContext& context) {
     }
     if (shared.hooks != nullptr && !mesh.is_outline)
         DRFT_TRY(apply_transform_hook(mesh, *shared.hooks, shared.allocator));
+    if (mesh.topology != Topology::triangles && shared.abilities.points_and_lines)
+        DRFT_TRY(list_unjoined(mesh, context));
     mesh.bounds = finite_bounds(mesh.arrays().positions);
     mesh.device.instances.measure(mesh.bounds);
     mesh.device.joint_bounds = Array<Aabb>(shared.allocator);

@@ -2,6 +2,7 @@
 
 #include <drft/format/chunk.hpp>
 
+#include "format/internal/scene_records.hpp"
 #include "load/internal/mips.hpp"
 #include "load/residency/materials.hpp"
 #include "load/upload/device_objects.hpp"
@@ -22,15 +23,20 @@ struct StagedMesh {
     Assembly assembly = {};                       ///< In place of a chunk.
     const Material* material = &default_material; ///< For the hook that transforms it.
     std::uint32_t first_vertex = 0;               ///< Added to the indices as they are uploaded.
+    Topology topology = Topology::triangles;
 
     OwnedMesh stored = {};
     Owned<OwnedMesh> transformed = {};
     Aabb bounds = {};
+    Array<std::uint32_t> unjoined = {}; ///< The indices of segments or points.
 
     DeviceMesh device = {}; ///< Its instances' matrices are an input.
 
     const Mesh& arrays() const { return transformed ? transformed->mesh : stored.mesh; }
-    bool has_triangles() const { return arrays().indices.size() >= 3 && !is_empty(device.instances.bounds); }
+    std::span<const std::uint32_t> indices() const {
+        return topology == Topology::triangles ? arrays().indices.first(arrays().indices.size() / 3 * 3) : unjoined;
+    }
+    bool draws() const { return !indices().empty() && !is_empty(device.instances.bounds); }
 };
 
 struct StagedImage {
@@ -48,7 +54,21 @@ struct StagedImage {
 
 struct StagedMorph {
     std::uint32_t mesh = 0;
-    DeviceMorph device = {}; ///< Its targets are an input.
+    DeviceMorph device = {};                            ///< Its targets are an input.
+    const format_detail::MorphRecord* record = nullptr; ///< It may have more.
+
+    Array<Vec3> all_deltas = {}; ///< If it has.
+};
+
+/// A mesh's xVTX.
+struct StagedVertices {
+    Chunk chunk;
+
+    std::uint32_t mesh = 0, vertex_count = 0, target_count = 0;
+    Array<Vec2> uvs = {};
+    Array<Vec3> normal_deltas = {};
+
+    BufferHandle second_uvs = {}, morph_normals = {};
 };
 
 struct StagedSplats {
@@ -72,7 +92,7 @@ struct StagedFarView {
 
 struct Staged {
     ChunkEntry entry; ///< Of the chunk that it came from, for messages.
-    std::variant<StagedMesh, StagedImage, StagedMorph, StagedSplats, StagedProps, StagedFarView> data;
+    std::variant<StagedMesh, StagedImage, StagedMorph, StagedSplats, StagedProps, StagedFarView, StagedVertices> data;
 };
 
 } // namespace drft::load_detail

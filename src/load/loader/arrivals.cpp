@@ -15,6 +15,17 @@ Placement place_by(const Fit& fit, const Aabb& bounds) {
     return scale > 0 && is_finite(offset) ? Placement{scale, offset} : Placement{};
 }
 
+Status offer_ktx2(const Chunk& chunk, const ResidencyContext& context) {
+    using format_detail::Ktx2Record;
+    format_detail::Arena arena(context.allocator);
+    DRFT_TRY_ASSIGN(const std::span<const Ktx2Record> records,
+                    format_detail::read_known_records<Ktx2Record>(chunk.payload(), arena));
+    if (records.empty()) return {};
+    DRFT_TRY(format_detail::check_ktx2(records, context.manifest.texture_count));
+    context.hooks->on_ktx2(records[0].file, records[0].texture);
+    return {};
+}
+
 Error no_memory_to_queue() {
     return out_of_memory("a load's queue");
 }
@@ -49,7 +60,8 @@ Status StreamingPolicy::take_arrivals() {
         progress.total_bytes = manifest.total_bytes;
         progress.parts_total = manifest.mesh_count;
         progress.images_total = manifest.texture_count;
-        awaits_materials_ = table_->count("MATL") != 0;
+        for (const FourCc code : {FourCc("MATL"), format_detail::MaterialTable::code})
+            awaits_materials_ += std::min(table_->count(code), 1U);
         awaits_instances_ = table_->count("INST") != 0;
     }
     for (Chunk& chunk : arrivals_) DRFT_TRY(take(chunk));
@@ -79,8 +91,16 @@ Status StreamingPolicy::take(Chunk& chunk) {
         take_bounds(block->splats.bounds);
         return request_chunk(geometry_lane, /*paced=*/false, chunk);
     }
+    if (entry.code == format_detail::VertexRecord::code) {
+        DRFT_TRY(request(geometry_lane, {ChunkEntry(entry), StagedVertices{std::move(chunk)}}));
+        return {};
+    }
     if (SceneData::takes(chunk)) return take_scene_chunk(chunk);
-    if (options_.hooks != nullptr) options_.hooks->on_other_chunk(chunk);
+    if (options_.hooks == nullptr) return {};
+    if (entry.code != format_detail::Ktx2Record::code)
+        options_.hooks->on_other_chunk(chunk);
+    else if (const Status offered = offer_ktx2(chunk, context_); !offered)
+        warn(offered.error().within("a KTX2 file is left out"));
     return {};
 }
 
@@ -107,18 +127,33 @@ Status StreamingPolicy::take_scene_chunk(Chunk& chunk) {
     if (const auto* region = kept->get<Region>()) return take_region(*region);
     if (const auto* morph = kept->get<MeshMorph>()) {
         set.mesh(morph->mesh).morph.targets = morph->targets;
-        DRFT_TRY(request(geometry_lane, {kept->entry(), StagedMorph{morph->mesh, {morph->targets}}}));
+        DRFT_TRY(request_morph(kept->entry(), *morph));
+    } else if (kept->entry().code == format_detail::MorphRecord::code && kept->entry().ordinal == 0) {
+        // A mesh that turns out to have further targets is sent all of them.
+        for (const MeshMorph& earlier : set.scene.morphs)
+            if (const auto* record = set.scene.morph_record(earlier.mesh);
+                record != nullptr && record->targets.size() > earlier.targets.target_count)
+                DRFT_TRY(request_morph(kept->entry(), earlier));
+    } else if (kept->entry().code == format_detail::MaterialTable::code && kept->entry().ordinal == 0) {
+        --awaits_materials_;
+        changed_ = true;
     } else if (const auto* groups = kept->get<std::span<const InstanceGroup>>()) {
         for (const InstanceGroup& group : *groups) set.mesh(group.mesh).device.instances.matrices = group.matrices;
         awaits_instances_ = false;
     } else if (kept->get<std::span<const Material>>() != nullptr) {
         progress.phase = LoadPhase::materials;
-        awaits_materials_ = false;
+        --awaits_materials_;
     } else if (const auto* kit = kept->get<Kit>()) {
         progress.parts_total -= static_cast<std::uint32_t>(kit->pieces.size());
     } else if (const auto* head = kept->get<Head>(); head != nullptr && progress.parts_total != 0) {
         take_bounds(head->bounds);
     }
+    return {};
+}
+
+Status StreamingPolicy::request_morph(const ChunkEntry& entry, const MeshMorph& morph) {
+    DRFT_TRY(
+        request(geometry_lane, {entry, StagedMorph{morph.mesh, {morph.targets}, set.scene.morph_record(morph.mesh)}}));
     return {};
 }
 

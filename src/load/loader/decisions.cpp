@@ -7,12 +7,13 @@ bool StreamingPolicy::resolve(Resource& resource) {
     const bool all_arrived = outcome_.has_value();
     if (auto* mesh = resource.staged_as<StagedMesh>(); mesh != nullptr && !mesh->is_outline) {
         mesh->material = &set.scene.material_of(mesh->ordinal);
+        mesh->topology = set.scene.pbr.topology_of(mesh->ordinal);
         mesh->device.instances.matrices = set.mesh(mesh->ordinal).device.instances.matrices;
-        return all_arrived || !(awaits_materials_ || awaits_instances_);
+        return all_arrived || !(awaits_materials_ != 0 || awaits_instances_);
     }
     if (auto* image = resource.staged_as<StagedImage>()) {
         image->usage = set.scene.usage_of(image->ordinal);
-        return all_arrived || !awaits_materials_;
+        return all_arrived || awaits_materials_ == 0;
     }
     if (auto* props = resource.staged_as<StagedProps>()) {
         const MeshEntry& prototype = set.mesh(props->mesh);
@@ -39,7 +40,10 @@ bool StreamingPolicy::admit_mesh(StagedMesh& mesh) {
     MeshEntry& entry = set.mesh(mesh.ordinal);
     if (options_.hooks != nullptr && !entry.in_region && options_.hooks->on_mesh(mesh.stored.mesh, mesh.ordinal))
         return false;
-    if (!mesh.has_triangles()) return false;
+    if (mesh.topology != Topology::triangles && !context_.abilities.points_and_lines)
+        warn(Error(ErrorCode::unsupported, "mesh %u is left out: the back end does not draw points or lines",
+                   mesh.ordinal));
+    if (!mesh.draws()) return false;
 
     const bool skinned = !mesh.arrays().joints.empty(), instanced = !mesh.device.instances.matrices.empty();
     if (skinned && mesh.device.joint_bounds.empty())
@@ -83,6 +87,8 @@ Error StreamingPolicy::explain_failure(Resource& resource) const {
                                 : error.within("mesh %u is left out", mesh->ordinal);
     if (const auto* morph = resource.staged_as<StagedMorph>())
         return error.within("the morphs of mesh %u are left out", morph->mesh);
+    if (resource.staged_as<StagedVertices>() != nullptr)
+        return error.within("a mesh's second UVs and morphed normals are left out");
     if (const auto* props = resource.staged_as<StagedProps>())
         return error.within("props of mesh %u are left out", props->mesh);
     if (const auto* image = resource.staged_as<StagedImage>())

@@ -134,6 +134,15 @@ void Loader::pose(std::optional<std::uint32_t> clip, float seconds) {
     state_->set().list_parts();
 }
 
+std::span<const std::string_view> Loader::variants() const {
+    return state_->scene().pbr.variant_names();
+}
+
+void Loader::show_variant(std::optional<std::uint32_t> variant) {
+    state_->set().variant = variant;
+    state_->set().list_parts();
+}
+
 Status Loader::pose_nodes(std::span<const Mat4> matrices) {
     DRFT_TRY(state_->scene().animator.fix_node_matrices(matrices));
     state_->set().pose();
@@ -199,7 +208,7 @@ std::span<const Node> Loader::nodes() const {
 }
 
 std::span<const Light> Loader::lights() const {
-    return state_->scene().list<Light>();
+    return state_->scene().lights();
 }
 
 std::span<const Skin> Loader::skins() const {

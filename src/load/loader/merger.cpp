@@ -4,8 +4,10 @@
 #include "base/internal/try.hpp"
 #include "format/internal/attributes.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <tuple>
 
 namespace drft::load_detail {
 namespace {
@@ -35,18 +37,44 @@ std::array<std::uint32_t, 16> merge_key(const Material& m) {
             number(m.tint.z)};
 }
 
+/// Likewise, but for its lists.
+auto merge_key(const PbrMaterial& m) {
+    const bool colors_matter = m.has(PbrMaterial::overrides_vertices);
+    return std::tuple(m.flags, m.topology, m.alpha, m.alpha_cutoff,
+                      colors_matter ? m.base_color : Vec4{1, 1, 1, m.base_color.w}, colors_matter ? m.emissive : Vec3(),
+                      m.metallic, m.roughness, m.normal_scale, m.occlusion_strength, m.transmission,
+                      m.diffuse_transmission, m.extensions, m.stored_transform);
+}
+
+std::uint64_t hash_of_materials(const SceneData& scene, std::uint32_t mesh) {
+    Fnv1a hash;
+    hash.add_value(merge_key(scene.material_of(mesh)));
+    if (const PbrMaterial* pbr = scene.pbr_of(mesh)) {
+        std::apply([&](const auto&... fields) { (hash.add_value(fields), ...); }, merge_key(*pbr));
+        hash.add(std::as_bytes(pbr->maps));
+        hash.add(std::as_bytes(pbr->variants));
+    }
+    return mix_bits(hash.value());
+}
+
+bool draw_alike(const SceneData& scene, std::uint32_t a, std::uint32_t b) {
+    if (merge_key(scene.material_of(a)) != merge_key(scene.material_of(b)) ||
+        scene.pbr.topology_of(a) != scene.pbr.topology_of(b))
+        return false;
+    const PbrMaterial *const first = scene.pbr_of(a), *const second = scene.pbr_of(b);
+    if (first == second) return true;
+    return first != nullptr && second != nullptr && merge_key(*first) == merge_key(*second) &&
+           std::ranges::equal(first->maps, second->maps) && first->variants.empty() && second->variants.empty();
+}
+
 } // namespace
 
 void Merger::add(std::uint32_t mesh, std::uint32_t vertex_count) {
     if (vertex_count > most_group_vertices || !set_.groups.reserve_more(1)) return;
     if (open_groups_.empty() && !open_groups_.resize(std::bit_ceil(2 * set_.mesh_count()))) return;
-    const auto key = merge_key(set_.scene.material_of(mesh));
-    Fnv1a hash;
-    hash.add_value(key);
     const std::size_t mask = open_groups_.size() - 1;
-    std::size_t place = mix_bits(hash.value()) & mask;
-    while (open_groups_[place] != 0 &&
-           merge_key(set_.scene.material_of(set_.groups[open_groups_[place] - 1].first)) != key)
+    std::size_t place = hash_of_materials(set_.scene, mesh) & mask;
+    while (open_groups_[place] != 0 && !draw_alike(set_.scene, mesh, set_.groups[open_groups_[place] - 1].first))
         place = (place + 1) & mask;
 
     std::uint32_t& number = open_groups_[place];
@@ -80,12 +108,14 @@ void Merger::next_group() {
 Status Merger::begin_group(MergeGroup& group) {
     Geometry& whole = group.geometry;
     std::uint64_t members = 0, index_count = 0;
+    bool has_second_uvs = false;
     for (std::uint32_t mesh = group.first; mesh != none; mesh = set_.mesh(mesh).next_in_group) {
         if (!set_.merges(mesh)) continue;
         const Geometry& own = set_.mesh(mesh).device.geometry;
         ++members;
         index_count += own.submesh.index_count;
         whole.attributes |= own.attributes;
+        has_second_uvs = has_second_uvs || own.second_uvs;
     }
     if (members < 2 || index_count > INT32_MAX) {
         next_group();
@@ -95,6 +125,10 @@ Status Merger::begin_group(MergeGroup& group) {
     const MeshSize size = {whole.vertex_count, 0, whole.attributes};
     DRFT_TRY_ASSIGN(whole.vertices, set_.backend->create_buffer(BufferUse::vertices, size.decoded_bytes()));
     DRFT_TRY_ASSIGN(whole.indices, set_.backend->create_buffer(BufferUse::indices, 4 * index_count));
+    if (has_second_uvs) {
+        DRFT_TRY_ASSIGN(whole.second_uvs, set_.backend->create_buffer(
+                                              BufferUse::vertices, sizeof(Vec2) * std::uint64_t{whole.vertex_count}));
+    }
     member_ = group.first;
     begun_ = true;
     return {};
@@ -120,6 +154,12 @@ Status Merger::advance(Array<std::uint32_t>& scratch) {
                 else
                     transfers_.add(Transfers::FillDefault{whole.vertices, to, size, attribute});
             }
+            const std::uint64_t uvs_at = sizeof(Vec2) * std::uint64_t{entry.first_vertex},
+                                uv_bytes = sizeof(Vec2) * std::uint64_t{own.vertex_count};
+            if (own.second_uvs)
+                transfers_.add(Transfers::Copy{own.second_uvs, 0, whole.second_uvs, uvs_at, uv_bytes});
+            else if (whole.second_uvs)
+                transfers_.add(Transfers::FillDefault{whole.second_uvs, uvs_at, uv_bytes, Attribute::uvs});
             transfers_.add(Transfers::Copy{own.indices, 0, whole.indices, std::uint64_t{4} * whole.submesh.index_count,
                                            std::uint64_t{4} * own.submesh.index_count});
         }

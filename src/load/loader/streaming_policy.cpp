@@ -108,7 +108,8 @@ bool StreamingPolicy::work_within(FrameBudget& budget) {
 
 bool StreamingPolicy::has_read_enough() const {
     // Queued work that waits for a later chunk must not hold that chunk back.
-    if (awaits_materials_ || awaits_instances_ || (is_drained(geometry_lane) && is_drained(image_lane))) return false;
+    if (awaits_materials_ != 0 || awaits_instances_ || (is_drained(geometry_lane) && is_drained(image_lane)))
+        return false;
     std::uint64_t queued_bytes = 0;
     for (const LaneName lane : {geometry_lane, paged_lane, props_lane, image_lane})
         queued_bytes += manager_.queued_bytes(lane) + bytes_per_resource * manager_.queued_count(lane);

@@ -64,6 +64,7 @@ private:
     Status take(Chunk& chunk);
     Status take_mesh(Chunk& chunk);
     Status take_scene_chunk(Chunk& chunk);
+    Status request_morph(const ChunkEntry& entry, const MeshMorph& morph);
     Status take_region(const Region& region);
     void take_bounds(const Aabb& more);
     Status request_chunk(LaneName lane, bool paced, Chunk& chunk);
@@ -97,8 +98,9 @@ private:
 
     std::optional<ChunkStream> stream_;
     const ChunkTable* table_ = nullptr;
-    std::optional<Status> outcome_; ///< Of the stream, once all that it gave has been taken.
-    bool awaits_materials_ = false, awaits_instances_ = false, has_paged_ = false, changed_ = false;
+    std::optional<Status> outcome_;      ///< Of the stream, once all that it gave has been taken.
+    std::uint32_t awaits_materials_ = 0; ///< How many of MATL and xMAT are still to come.
+    bool awaits_instances_ = false, has_paged_ = false, changed_ = false;
     std::uint32_t finest_outline_ = 0;
     std::uint64_t done_bytes_ = 0;
 

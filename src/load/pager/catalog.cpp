@@ -1,12 +1,14 @@
 #include "load/pager/catalog.hpp"
 
 #include "base/internal/try.hpp"
+#include "format/internal/material_records.hpp"
 #include "format/internal/moving_lights.hpp"
 #include "format/internal/navigation_marks.hpp"
 #include "format/internal/navigation_patch.hpp"
 #include "format/internal/physics_records.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace drft::load_detail {
@@ -45,7 +47,8 @@ Status Catalog::list_items() {
                        index_.shared_meshes().size() + prototype_count))
         return out_of_memory("a world's directory");
 
-    for (const ItemKind kind : {ItemKind::ground, ItemKind::scene, ItemKind::far_view, ItemKind::loose})
+    for (const ItemKind kind :
+         {ItemKind::ground, ItemKind::scene, ItemKind::far_view, ItemKind::loose, ItemKind::splats})
         items.push_back_reserved({kind});
     for (std::uint32_t region = 0; region < region_count(); ++region)
         for (const ItemKind kind : {ItemKind::ground, ItemKind::props}) items.push_back_reserved({kind, region});
@@ -79,6 +82,9 @@ void Catalog::estimate(Item& item) const {
             decoded += directory().texture_bytes[entry.ordinal];
         } else if (entry.code == format_detail::FarView::code) {
             decoded += directory().far_bytes;
+        } else if (entry.code == "SPLT" || entry.code == format_detail::VertexRecord::code) {
+            // Packed UVs double in size, and a back end keeps splats twice to sort them.
+            decoded += 2 * std::uint64_t{size};
         } else if (is_mesh_code(entry.code)) {
             // An assembly's matrices are kept here as well as by the back end.
             (entry.code == "MSHC" ? item.resident_bytes : decoded) +=
@@ -141,6 +147,14 @@ void Catalog::for_each_chunk(const Item& item, FunctionRef<void(const ChunkEntry
     const auto all = [&](FourCc code, format_detail::IndexRange ordinals) {
         for (std::uint32_t i = 0; i < ordinals.count; ++i) whole(code, ordinals.first + i);
     };
+    const auto meshes = [&](format_detail::IndexRange ordinals) {
+        all("MESH", ordinals);
+        const std::span<const ChunkEntry> entries = index_.table().entries();
+        for (std::uint32_t i = 0; i < ordinals.count; ++i)
+            if (const ChunkEntry* const next = index_.table().find("MESH", ordinals.first + i) + 1;
+                next != entries.data() + entries.size() && next->code == format_detail::VertexRecord::code)
+                whole(next->code, next->ordinal);
+    };
     constexpr FourCc patch = format_detail::NavigationPatch::code;
     switch (item.kind) {
     case ItemKind::ground:
@@ -161,22 +175,23 @@ void Catalog::for_each_chunk(const Item& item, FunctionRef<void(const ChunkEntry
         whole("SUBS");
         return whole("COLL");
     case ItemKind::scene:
-        for (const FourCc code : {FourCc("MATL"), FourCc("LITE"), format_detail::MovingLights::code, FourCc("LVOL")})
+        for (const FourCc code : {FourCc("MATL"), format_detail::MaterialTable::code, FourCc("LITE"),
+                                  format_detail::MovingLights::code, FourCc("LVOL")})
             whole(code);
-        // These say where the meshes that move are at rest, which is not always where they are stored.
-        if (index_.table().count("xANM") + index_.table().count("xRIG") + index_.table().count(PhysicsRecord::code) !=
-            0)
-            for (const FourCc code :
-                 {FourCc("NODE"), FourCc("SKIN"), FourCc("xRIG"), FourCc("xPLC"), FourCc("xANM"), PhysicsRecord::code})
-                whole(code);
+        if (std::ranges::any_of(std::array<FourCc, 4>{"ANIM", "xANM", "xRIG", PhysicsRecord::code},
+                                [&](FourCc code) { return index_.table().count(code) != 0; }))
+            for (const FourCc code : std::array<FourCc, 10>{"NODE", "SKIN", "ANIM", "MORP", "xRIG", "xPLC", "xANM",
+                                                            "xMOR", "xLND", PhysicsRecord::code})
+                all(code, {0, index_.table().count(code)});
         return;
     case ItemKind::far_view: return whole(format_detail::FarView::code);
-    case ItemKind::loose: whole("INST"); return all("MESH", {0, directory().loose_meshes});
+    case ItemKind::loose: whole("INST"); return meshes({0, directory().loose_meshes});
+    case ItemKind::splats: return all("SPLT", {0, index_.table().count("SPLT")});
     case ItemKind::props:
         if (index_.table().is_compressed()) return whole("REGN", item.region);
         return visit(*index_.table().find("REGN", item.region), directory().regions[item.region].head_bytes);
-    case ItemKind::level: return all("MESH", directory().levels[item.number].meshes);
-    case ItemKind::shared: return whole("MESH", item.number);
+    case ItemKind::level: return meshes(directory().levels[item.number].meshes);
+    case ItemKind::shared: return meshes({item.number, 1});
     case ItemKind::image: return whole("TEXS", item.number);
     case ItemKind::prototype: return whole(collision_prototype_code, item.number);
     }

@@ -6,9 +6,10 @@ namespace drft::load_detail {
 
 enum class ItemKind : std::uint8_t {
     ground, ///< A region's collision and navigation, or the whole file's.
-    scene,  ///< Materials, lights and the resting pose.
+    scene,  ///< Materials, lights nodes, clips and morph targets.
     far_view,
     loose, ///< The meshes that are in no region.
+    splats,
     props, ///< The head of a region's chunk: its props and occluders.
     level,
     shared, ///< A prop's mesh, or a kit piece.
@@ -42,9 +43,9 @@ public:
     /// The chunks of an item, each followed by its sources, and with how many of its bytes are wanted.
     void for_each_chunk(const Item& item, FunctionRef<void(const ChunkEntry& entry, std::uint32_t size)> visit) const;
 
-    static constexpr std::uint32_t file_ground = 0, scene = 1, far_view = 2, loose = 3;
-    static std::uint32_t ground(std::uint32_t region) { return 4 + 2 * region; }
-    static std::uint32_t props(std::uint32_t region) { return 5 + 2 * region; }
+    static constexpr std::uint32_t file_ground = 0, scene = 1, far_view = 2, loose = 3, splats = 4;
+    static std::uint32_t ground(std::uint32_t region) { return 5 + 2 * region; }
+    static std::uint32_t props(std::uint32_t region) { return 6 + 2 * region; }
     std::uint32_t level(std::uint32_t region, std::uint32_t number) const {
         return ground(region_count()) + directory().regions[region].levels.first + number;
     }

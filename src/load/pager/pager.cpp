@@ -38,6 +38,7 @@ struct Pager::State {
     Status list_regions();
     bool show_level(std::uint32_t region);
     bool take_run(FrameBudget budget);
+    bool show_pose();
 
     PagingPolicy policy;
     Tasks& tasks;
@@ -50,6 +51,9 @@ struct Pager::State {
     Array<RegionFailure> failures;
     Array<Mat4> node_matrices; ///< They wait here while the policy runs.
     bool has_new_matrices = false;
+    std::optional<std::uint32_t> clip;
+    float seconds = 0;
+    bool has_new_pose = false;
 };
 
 Status Pager::State::start_run(std::span<const Focus> foci) {
@@ -103,8 +107,15 @@ bool Pager::State::take_run(FrameBudget budget) {
         outcome = policy.set.scene.animator.fix_node_matrices(node_matrices);
         has_new_matrices = false;
     }
+    return show_pose() || changed;
+}
+
+/// True if what is drawn has changed. The policy reads nothing that this writes, so it may be running.
+bool Pager::State::show_pose() {
+    anim_detail::Animator& animator = policy.set.scene.animator;
+    if (!animator.clips().empty() && std::exchange(has_new_pose, false)) animator.play(clip, seconds);
     policy.set.pose();
-    if (!policy.set.parts_are_stale) return changed;
+    if (!policy.set.parts_are_stale) return false;
     policy.set.list_parts();
     return true;
 }
@@ -180,6 +191,18 @@ std::optional<std::uint32_t> Pager::material_ordinal(std::uint16_t number) const
                                                                                  : std::nullopt;
 }
 
+void Pager::pose(std::optional<std::uint32_t> clip, float seconds) {
+    state_->clip = clip;
+    state_->seconds = seconds;
+    state_->has_new_pose = true;
+    state_->show_pose();
+}
+
+void Pager::show_variant(std::optional<std::uint32_t> variant) {
+    state_->policy.set.variant = variant;
+    state_->policy.set.list_parts();
+}
+
 Status Pager::pose_nodes(std::span<const Mat4> matrices) {
     DRFT_TRY(anim_detail::copy_node_matrices(matrices, state_->node_matrices));
     state_->has_new_matrices = true;
@@ -194,8 +217,20 @@ std::span<const Material> Pager::materials() const {
     return state_->policy.set.scene.materials;
 }
 
+std::span<const std::string_view> Pager::variants() const {
+    return state_->policy.set.scene.pbr.variant_names();
+}
+
+std::span<const Skin> Pager::skins() const {
+    return state_->policy.set.scene.animator.skins();
+}
+
+std::span<const Clip> Pager::clips() const {
+    return state_->policy.set.scene.animator.clips();
+}
+
 std::span<const Light> Pager::lights() const {
-    return state_->policy.set.scene.list<Light>();
+    return state_->policy.set.scene.lights();
 }
 
 const PackedLightVolume* Pager::light_volume() const {

@@ -64,6 +64,7 @@ Status PagingPolicy::open() {
     for (std::uint32_t region = 0; region < catalog.region_count(); ++region)
         regions.push_back_reserved(catalog.initial_state(region));
     if (options.keeper != nullptr) DRFT_TRY(options.keeper->open(regions));
+    plan_.draws_splats = context_.abilities.splats;
     progress.open = true;
     progress.total_bytes = context_.manifest.total_bytes;
     progress.held_bytes = catalog.fixed_bytes;
@@ -210,6 +211,10 @@ void PagingPolicy::request(std::uint32_t number) {
                              .is_lent = item.kind == ItemKind::prototype,
                              .in_region = item.kind != ItemKind::loose,
                              .region = item.region};
+    if (item.kind == ItemKind::loose) {
+        asked.scene = &set.scene;
+        asked.max_decoded_bytes = options.limits.max_decoded_bytes;
+    }
     // Without workers the window bounds one update's decoding, which goes by what a compressed item expands to.
     if (!has_workers_ && fetcher.is_local() && index.table().is_compressed()) asked.expanded_bytes = item.staging_bytes;
     if (item.kind == ItemKind::image) {

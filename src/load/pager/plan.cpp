@@ -58,6 +58,7 @@ void Plan::images_of(std::uint32_t mesh, FunctionRef<void(std::uint32_t)> visit)
     const Material& material = scene->material_of(mesh);
     for (const std::int32_t map : {material.albedo, material.orm_map, material.emissive_map, material.normal_map})
         if (map >= 0) visit(catalog_.image(static_cast<std::uint32_t>(map)));
+    scene->pbr.for_each_texture(mesh, [&](std::uint32_t texture) { visit(catalog_.image(texture)); });
 }
 
 void Plan::for_each_image(std::uint32_t region, std::uint32_t level, FunctionRef<void(std::uint32_t)> visit) const {
@@ -157,6 +158,10 @@ void Plan::choose(std::span<const Focus> foci) {
     if (request(Catalog::loose))
         for (std::uint32_t mesh = 0; mesh < catalog_.directory().loose_meshes; ++mesh)
             images_of(mesh, [&](std::uint32_t item) { request(item); });
+    const Item& splats = catalog_.items[Catalog::splats];
+    if (draws_splats && splats.file_bytes != 0 &&
+        splats.resident_bytes + splats.staging_bytes <= options_.memory_budget / 2)
+        request(Catalog::splats);
     choose_levels(foci);
 }
 

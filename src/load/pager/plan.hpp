@@ -32,6 +32,7 @@ public:
 
     /// Null until it is resident. Only its materials say which images a mesh has, so no mesh is planned before.
     const SceneData* scene = nullptr;
+    bool draws_splats = false;
 
     Array<std::uint32_t> requests; ///< Items, the most pressing first. All ground comes before all else.
     Array<Choice> choices;         ///< For each region.

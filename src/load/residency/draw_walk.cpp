@@ -10,6 +10,8 @@ namespace {
 
 /// The far view's colors are in its vertices. It has sheets that are seen from both sides in the source.
 constexpr Material far_material = {.color = {1, 1, 1}, .double_sided = true};
+constexpr PbrMaterial outline_pbr = {.metallic = 0, .roughness = 0.8F};
+constexpr PbrMaterial far_pbr = {.flags = PbrMaterial::double_sided, .metallic = 0, .roughness = 0.8F};
 
 void set_instances(Part& part, const Instances& instances) {
     part.instances = instances.buffer;
@@ -38,7 +40,25 @@ Part ResidentSet::part_from(const Geometry& geometry, const Material& material) 
             .albedo = texture(material.albedo, srgb_space),
             .normal_map = texture(material.normal_map, linear_space),
             .orm_map = texture(material.orm_map, linear_space),
-            .emissive_map = texture(material.emissive_map, srgb_space)};
+            .emissive_map = texture(material.emissive_map, srgb_space),
+            .images = images,
+            .second_uvs = geometry.second_uvs};
+}
+
+/// With those of that mesh.
+Part ResidentSet::part_with_materials(const Geometry& geometry, std::uint32_t ordinal) const {
+    Part part = part_from(geometry, scene.material_of(ordinal));
+    part.pbr = scene.pbr_of(ordinal, variant);
+    if (const Topology topology = scene.pbr.topology_of(ordinal); topology != Topology::triangles)
+        part.kind = topology == Topology::lines ? PartKind::lines : PartKind::points;
+    return part;
+}
+
+/// The outline or the far view, which is shaded as the meshes that it stands for are.
+Part ResidentSet::stand_in(const Geometry& geometry, bool double_sided) const {
+    Part part = part_from(geometry, double_sided ? far_material : default_material);
+    if (scene.pbr.of(0) != nullptr) part.pbr = double_sided ? &far_pbr : &outline_pbr;
+    return part;
 }
 
 /// Of a resident mesh with geometry of its own, in the animator's pose.
@@ -46,15 +66,16 @@ Part ResidentSet::part_of(std::uint32_t ordinal) const {
     const MeshEntry& entry = mesh(ordinal);
     const DeviceMesh& device = entry.device;
     const anim_detail::Animator& animator = scene.animator;
-    Part part = part_from(device.geometry, scene.material_of(ordinal));
+    Part part = part_with_materials(device.geometry, ordinal);
     part.reveal = entry.in_region ? 1 : entry.reveal;
 
     Vec3 margin;
-    const auto& [target_count, deltas] = entry.morph.targets;
+    const std::uint32_t target_count = entry.morph.target_count;
     // A hook that changed the vertices has left the deltas behind.
-    if (entry.morph.buffer && deltas.size() == std::size_t{part.vertex_count} * target_count) {
+    if (entry.morph.buffer && entry.morph.vertex_count == part.vertex_count) {
         const std::span<const float> weights = animator.morph_weights(ordinal);
         part.morphs = entry.morph.buffer;
+        if (device.normal_target_count == target_count) part.morph_normals = device.morph_normals;
         part.morph_target_count = target_count;
         part.morph_weights = weights.first(std::min<std::size_t>(weights.size(), target_count));
         margin = anim_detail::morph_margin(entry.morph.reach, part.morph_weights);
@@ -91,7 +112,7 @@ void ResidentSet::list_parts() {
 
     if (!merged || replaying) {
         if (outline.vertices) {
-            parts.push_back_reserved(part_from(outline, default_material));
+            parts.push_back_reserved(stand_in(outline, false));
             parts.back().kind = PartKind::outline;
             parts.back().reveal = outline_reveal;
         }
@@ -104,7 +125,7 @@ void ResidentSet::list_parts() {
         if (blended) add_splats();
         for (const MergeGroup& group : groups) {
             if (!group.merged) continue;
-            Part part = part_from(group.geometry, scene.material_of(group.first));
+            Part part = part_with_materials(group.geometry, group.first);
             part.pieces = group.submeshes;
             if (part.blended() == blended) parts.push_back_reserved(part);
         }
@@ -144,7 +165,7 @@ void ResidentSet::visit_far_view(FunctionRef<void(const Part&)> visit) const {
     if (far_view.regions.empty()) return;
     for (std::size_t first = 0, end = 0; first < regions.size(); first = ++end) {
         if (regions[first].level != none) continue;
-        Part part = part_from(far_view.geometry, far_material);
+        Part part = stand_in(far_view.geometry, true);
         part.first_index = far_view.regions[first].first_index;
         part.index_count = 0;
         part.bounds = {};

@@ -11,7 +11,7 @@ ResidentSet::~ResidentSet() {
     for (std::uint32_t ordinal = 0; ordinal < meshes_.size(); ++ordinal) free_mesh(ordinal);
     for (MergeGroup& group : groups) destroy(*backend, group.geometry);
     for (RegionEntry& region : regions) remove_props(region);
-    for (ImageEntry& image : images)
+    for (ImageTextures& image : images)
         for (TextureHandle& texture : image.textures) destroy(*backend, texture);
     destroy(*backend, outline);
     destroy(*backend, far_view.geometry);
@@ -112,6 +112,7 @@ bool ResidentSet::merges(std::uint32_t ordinal) const {
 
 void ResidentSet::pose() {
     if (!scene.animator.evaluate()) return;
+    scene.pose_lights();
     for (const std::uint32_t ordinal : loose) pose_instances(ordinal);
     parts_are_stale = true;
 }

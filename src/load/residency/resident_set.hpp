@@ -31,10 +31,6 @@ struct MergeGroup {
     bool merged = false;
 };
 
-struct ImageEntry {
-    TextureHandle textures[color_space_count] = {};
-};
-
 /// The instances of one mesh among a region's props.
 struct PropBatch {
     std::uint32_t mesh = 0;
@@ -108,9 +104,9 @@ public:
     Allocator* allocator;
 
     SceneData scene{allocator};
-    Array<ImageEntry> images{allocator};
-    Array<RegionEntry> regions{allocator}; ///< By ascending id.
-    Array<std::uint32_t> loose{allocator}; ///< The resident meshes outside regions, in the order of their arrival.
+    Array<ImageTextures> images{allocator}; ///< The textures of each are by `ColorSpace`.
+    Array<RegionEntry> regions{allocator};  ///< By ascending id.
+    Array<std::uint32_t> loose{allocator};  ///< The resident meshes outside regions, in the order of their arrival.
     Array<MergeGroup> groups{allocator};
     Geometry outline;
     DeviceFarView far_view;
@@ -121,6 +117,7 @@ public:
     float outline_reveal = 0;
     bool merged = false; ///< Groups stand for their members, and the outline is hidden.
     std::uint32_t replayed_step = none;
+    std::optional<std::uint32_t> variant;
 
     /// The draw list of all that is outside regions. Rebuild it, before the next walk, whenever `parts_are_stale`.
     Array<Part> parts{allocator};
@@ -130,6 +127,8 @@ private:
     void free_mesh(std::uint32_t ordinal);
     void pose_instances(std::uint32_t ordinal);
     Part part_from(const Geometry& geometry, const Material& material) const;
+    Part part_with_materials(const Geometry& geometry, std::uint32_t ordinal) const;
+    Part stand_in(const Geometry& geometry, bool double_sided) const;
     Part part_of(std::uint32_t ordinal) const;
     void visit_instances(std::uint32_t prototype, const Instances& instances,
                          FunctionRef<void(const Part&)> visit) const;

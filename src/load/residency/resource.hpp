@@ -27,6 +27,8 @@ struct ResourceRequest {
     ImageUsage image_usage = {};
     /// Unless the context has a budget for the whole file.
     std::uint64_t max_decoded_bytes = UINT64_MAX;
+    /// If it is of all the meshes in no region: the resident scene.
+    const SceneData* scene = nullptr;
 };
 
 /// A resource goes through these in order, as far as `resident`. One that fails or is evicted leaves by the last two.
@@ -44,6 +46,7 @@ enum class Stage : std::uint8_t {
 struct Published {
     format_detail::IndexRange meshes = {};
     std::uint32_t image = none;
+    std::uint32_t splats = 0; ///< Those that have been sent, which are drawn once all of them have.
     bool props = false, far_view = false, scene = false;
 };
 

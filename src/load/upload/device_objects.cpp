@@ -24,6 +24,7 @@ void destroy(DrawBackend& backend, Geometry& geometry) {
     if (!geometry.borrowed) {
         destroy(backend, geometry.vertices);
         destroy(backend, geometry.indices);
+        destroy(backend, geometry.second_uvs);
     }
     geometry = {};
 }
@@ -31,6 +32,7 @@ void destroy(DrawBackend& backend, Geometry& geometry) {
 void destroy(DrawBackend& backend, DeviceMesh& mesh) {
     destroy(backend, mesh.geometry);
     destroy(backend, mesh.instances.buffer);
+    destroy(backend, mesh.morph_normals);
     mesh = {};
 }
 

@@ -11,7 +11,7 @@ namespace drft::load_detail {
 
 inline constexpr std::uint32_t none = UINT32_MAX;
 
-/// Indexed triangles.
+/// Indexed triangles, segments or points.
 struct Geometry {
     BufferHandle vertices = {}, indices = {};
     std::uint32_t vertex_count = 0;
@@ -19,6 +19,7 @@ struct Geometry {
     std::int32_t base_vertex = 0;
     PartPiece submesh = {};
     bool borrowed = false; ///< The buffers are another's.
+    BufferHandle second_uvs = {};
 };
 
 /// A mesh at each of some matrices, or where it stands if there are none.
@@ -41,10 +42,13 @@ struct DeviceMesh {
     /// those, and then the moved ones.
     Array<Mat4> own_matrices = {};
     Array<Aabb> joint_bounds = {}; ///< Empty if it cannot be skinned.
+    BufferHandle morph_normals = {};
+    std::uint32_t normal_target_count = 0;
 };
 
 struct DeviceMorph {
-    MorphTargets targets = {};
+    MorphTargets targets = {};                        ///< Those of MORP.
+    std::uint32_t vertex_count = 0, target_count = 0; ///< In the buffer, which has those of xMOR too.
     anim_detail::MorphReach reach = {};
     BufferHandle buffer = {};
 };

@@ -28,9 +28,9 @@ struct Sender {
     }
 
     /// The indices are sent counting from `first_vertex`.
-    Status send_geometry(Geometry& geometry, const Mesh& mesh, const Aabb& bounds, std::uint32_t first_vertex) const {
+    Status send_geometry(Geometry& geometry, const Mesh& mesh, std::span<const std::uint32_t> indices,
+                         const Aabb& bounds, std::uint32_t first_vertex) const {
         const MeshSize size = {mesh.size().vertex_count, 0, mesh.attributes()};
-        const std::span<const std::uint32_t> indices = mesh.indices.first(mesh.indices.size() / 3 * 3);
         geometry = {.vertex_count = size.vertex_count,
                     .attributes = size.attributes,
                     .base_vertex = -static_cast<std::int32_t>(first_vertex),
@@ -65,20 +65,28 @@ struct Sender {
 
     Status operator()(StagedMesh& mesh) const {
         if (mesh.device.prototype == none) {
-            if (!mesh.has_triangles()) return {};
-            DRFT_TRY(send_geometry(mesh.device.geometry, mesh.arrays(), mesh.bounds, mesh.first_vertex));
+            if (!mesh.draws()) return {};
+            DRFT_TRY(
+                send_geometry(mesh.device.geometry, mesh.arrays(), mesh.indices(), mesh.bounds, mesh.first_vertex));
         }
         return send_instances(mesh.device.instances);
     }
 
     Status operator()(StagedFarView& view) const {
         const Mesh& mesh = view.arrays.mesh;
-        return mesh.indices.empty() ? Status() : send_geometry(view.device.geometry, mesh, {}, 0);
+        return mesh.indices.empty() ? Status() : send_geometry(view.device.geometry, mesh, mesh.indices, {}, 0);
     }
 
     Status operator()(StagedMorph& morph) const {
-        const Bytes deltas = std::as_bytes(morph.device.targets.deltas);
+        const Bytes deltas = std::as_bytes(morph.all_deltas.empty() ? morph.device.targets.deltas : morph.all_deltas);
         return deltas.empty() ? Status() : send_buffer(morph.device.buffer, BufferUse::morphs, deltas);
+    }
+
+    Status operator()(StagedVertices& staged) const {
+        if (!staged.uvs.empty())
+            DRFT_TRY(send_buffer(staged.second_uvs, BufferUse::vertices, std::as_bytes(std::span(staged.uvs))));
+        if (staged.normal_deltas.empty()) return {};
+        return send_buffer(staged.morph_normals, BufferUse::morphs, std::as_bytes(std::span(staged.normal_deltas)));
     }
 
     Status operator()(StagedProps& props) const { return send_instances(props.instances); }
@@ -102,7 +110,8 @@ struct Sender {
             part.words_per_splat = splats.words_per_splat;
             part.bounds = splats.bounds;
         }
-        const std::uint64_t offset = part.vertex_count * record_bytes;
+        const std::uint64_t offset = (std::uint64_t{part.vertex_count} + published.splats) * record_bytes;
+        published.splats += static_cast<std::uint32_t>(records.size() / record_bytes);
         if (offset + records.size() > set.splat_capacity)
             return Error(ErrorCode::malformed, "it is past the capture's end");
         transfers.add(Transfers::Write{part.vertices, offset, records});
@@ -155,8 +164,25 @@ struct Publisher {
     }
 
     Status operator()(StagedMorph& morph) const {
-        set.mesh(morph.mesh).morph = std::exchange(morph.device, {});
+        DeviceMorph& resident = set.mesh(morph.mesh).morph;
+        destroy(*set.backend, resident.buffer);
+        resident = std::exchange(morph.device, {});
         set.parts_are_stale = true;
+        return {};
+    }
+
+    /// A mesh that was left out, or whose vertices a hook has changed, has no use for them.
+    Status operator()(StagedVertices& staged) const {
+        MeshEntry* const entry = set.find_mesh(staged.mesh);
+        if (entry != nullptr && entry->device.geometry.vertices && !entry->device.geometry.borrowed &&
+            entry->device.geometry.vertex_count == staged.vertex_count) {
+            std::swap(entry->device.geometry.second_uvs, staged.second_uvs);
+            std::swap(entry->device.morph_normals, staged.morph_normals);
+            entry->device.normal_target_count = staged.target_count;
+            set.parts_are_stale = true;
+        }
+        destroy(*set.backend, staged.second_uvs);
+        destroy(*set.backend, staged.morph_normals);
         return {};
     }
 
@@ -186,6 +212,10 @@ struct Destroyer {
     void operator()(StagedMorph& morph) const { destroy(backend, morph.device.buffer); }
     void operator()(StagedProps& props) const { destroy(backend, props.instances.buffer); }
     void operator()(StagedImage& image) const { destroy(backend, image.texture); }
+    void operator()(StagedVertices& staged) const {
+        destroy(backend, staged.second_uvs);
+        destroy(backend, staged.morph_normals);
+    }
     void operator()(const StagedSplats&) const {}
 };
 
@@ -239,8 +269,12 @@ void withdraw(Resource& resource, const ResidencyContext& context, ResidentSet& 
         destroy(*set.backend, set.far_view.geometry);
         set.far_view = {};
     }
+    if (published.splats != 0) {
+        destroy(*set.backend, set.splats.vertices);
+        set.splats.vertex_count = 0;
+    }
     if (published.scene) set.scene = SceneData(set.allocator);
-    set.parts_are_stale |= published.far_view || published.scene;
+    set.parts_are_stale |= published.far_view || published.scene || published.splats != 0;
 }
 
 } // namespace drft::load_detail

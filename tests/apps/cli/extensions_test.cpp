@@ -50,7 +50,8 @@ protected:
 
 TEST_F(Lossless, TheFixturesPackToTheirOwnBytes) {
     for (const std::string& path : {scene_file(), world_file(), camp_file(), source_path("tests/fixtures/xCOL-1.drft"),
-                                    source_path("tests/fixtures/xBOD-xSHP-xWAY-1.drft")}) {
+                                    source_path("tests/fixtures/xBOD-xSHP-xWAY-1.drft"),
+                                    source_path("tests/fixtures/xKTX-xLND-xMAT-xVTX-1.drft")}) {
         expect_round_trip(path);
         // Another program's spelling of the same JSON.
         EXPECT_EQ(pack(dump(path).dump()), "");

@@ -61,22 +61,26 @@ TEST(LightVolume, SpotsAndSunsAreSummedAndLightsThatMoveAreNot) {
 
 TEST(LightVolume, TheRendererShowsItsShadowWithOrWithoutRegions) {
     // The brightness at the lamp's foot, and just behind the wall, seen from above.
-    const auto brightness = [](const BakeOptions& options) {
+    const auto brightness = [](const BakeOptions& options, Shading shading) {
         const Baked baked(yard({.intensity = 9}), options);
         MemorySource source(baked.sink.bytes());
         const Image image = must(render_image(source, {.width = 32,
                                                        .height = 32,
                                                        .camera = Camera{{8, 160, 8.01}, {8, 0, 8}, 0.1F},
                                                        .environment = {.sun = {}, .sky = {}, .ground = {}},
-                                                       .quality = {.shadow_side = 0}}));
+                                                       .quality = {.shadow_side = 0},
+                                                       .shading = shading}));
         return std::pair<int, int>(image.rgba[4 * (16 * 32 + 9)], image.rgba[4 * (16 * 32 + 17)]);
     };
-    const auto [unbaked, through_the_wall] = brightness({});
-    EXPECT_GT(through_the_wall, 40);
-    for (const double region_size : {0.0, 8.0}) {
-        const auto [lit, shaded] = brightness({.region_size = region_size, .light_spacing = 1});
-        EXPECT_NEAR(lit, unbaked, 25);
-        EXPECT_LT(shaded, 5);
+    // glTF's tone mapping darkens dim colors.
+    for (const auto& [shading, least] : {std::pair(Shading::driftengine, 40), std::pair(Shading::gltf, 30)}) {
+        const auto [unbaked, through_the_wall] = brightness({}, shading);
+        EXPECT_GT(through_the_wall, least);
+        for (const double region_size : {0.0, 8.0}) {
+            const auto [lit, shaded] = brightness({.region_size = region_size, .light_spacing = 1}, shading);
+            EXPECT_NEAR(lit, unbaked, 25);
+            EXPECT_LT(shaded, 5);
+        }
     }
 }
 

@@ -141,7 +141,7 @@ TEST(BakeMaterials, TextureTransformsGoIntoUvsAndTextures) {
     const Levels glow = texels_of(baked, &Material::emissive_map);
     ASSERT_EQ(glow.size(), 4U * 4 * 2);
     EXPECT_EQ((Levels{glow[0], glow[4], glow[8], glow[12]}), (Levels{0, 90, 0, 90}));
-    EXPECT_TRUE(baked.has_note(SceneNoteKind::dropped, "normal map"));
+    EXPECT_TRUE(baked.has_note(SceneNoteKind::choice, "without its normal map"));
 }
 
 TEST(BakeMaterials, TheBitangentPointsUpTheImageOnBothSidesOfAMirror) {

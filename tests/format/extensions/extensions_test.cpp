@@ -17,6 +17,7 @@ using namespace format_detail;
 constexpr const char* scene_fixture = "xANM-xMOR-xPLC-1.drft";
 constexpr const char* world_fixture = "world-1.drft";
 constexpr const char* level_fixture = "xBOD-xSHP-xWAY-1.drft";
+constexpr const char* material_fixture = "xKTX-xLND-xMAT-xVTX-1.drft";
 
 template <class T>
 std::vector<T> list_of(std::span<const T> values) {
@@ -183,7 +184,7 @@ TEST(Fixtures, SparseMorphsLeaveOutTheirZeros) {
 }
 
 TEST(Extensions, EveryShorterPayloadIsMalformedAndALaterVersionIsUnsupported) {
-    for (const char* name : {scene_fixture, world_fixture, level_fixture}) {
+    for (const char* name : {scene_fixture, world_fixture, level_fixture, material_fixture}) {
         Fixture fixture(name);
         for (const FourCc code : extension_codes) {
             // The level's xNAV is whole without its list of areas.

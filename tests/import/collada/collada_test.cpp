@@ -179,6 +179,18 @@ TEST(Collada, ATexturesWrappingIsKept) {
     EXPECT_EQ(scene.materials[0].emissive_map.wrap_v, SceneWrap::clamp);
 }
 
+TEST(Collada, LinesAreKept) {
+    const Scene scene =
+        must(import_bytes("a.dae", replaced(collada_with(""), "</triangles>",
+                                            "</triangles><lines count='1' material='s'><input semantic='VERTEX' "
+                                            "source='#v' offset='0'/><p>1 2</p></lines>")));
+    EXPECT_EQ(measure(scene).triangles, 1U);
+    const ScenePrimitive& line = scene.meshes.at(0).lines.at(0);
+    ASSERT_EQ(line.indices.size(), 2U);
+    EXPECT_EQ(line.positions[line.indices[0]], (Vec3{1, 0, 0}));
+    EXPECT_EQ(line.positions[line.indices[1]], (Vec3{0, 1, 0}));
+}
+
 TEST(Collada, CurvesGoOnBeyondTheirKeys) {
     const auto moved = [](const std::string& behavior, double seconds) {
         const std::string file =

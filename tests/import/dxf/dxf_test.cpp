@@ -41,6 +41,29 @@ TEST(Dxf, ReadsEachKindOfSurfaceWithItsColor) {
     sweep_truncations("plan.dxf", sample("plan.dxf"));
 }
 
+TEST(Dxf, LinesAndPointsAreKept) {
+    const Scene scene =
+        must(drawing_with("0 LINE 62 1 11 2 0 LWPOLYLINE 70 1 38 3 230 -1 10 1 20 0 10 1 20 1 42 1 10 0 20 1 0 "
+                          "POLYLINE 70 8 0 VERTEX 30 4 "
+                          "0 VERTEX 70 16 30 9 0 VERTEX 30 5 0 SEQEND 0 POINT 10 7 0 POINT 8 DEFPOINTS 10 8"));
+    ASSERT_EQ(scene.meshes.size(), 1U);
+    const ScenePrimitive& lines = scene.meshes[0].lines.at(0);
+    EXPECT_EQ(lines.positions, (std::vector<Vec3>{{0, 0, 0},
+                                                  {2, 0, 0},
+                                                  {-1, 0, -3},
+                                                  {-1, 1, -3},
+                                                  {-1, 1, -3},
+                                                  {0, 1, -3},
+                                                  {0, 1, -3},
+                                                  {-1, 0, -3},
+                                                  {0, 0, 4},
+                                                  {0, 0, 5}}));
+    EXPECT_EQ(lines.colors.at(1), (Vec4{1, 0, 0, 1}));
+    EXPECT_EQ(scene.meshes[0].points.at(0).positions, (std::vector<Vec3>{{7, 0, 0}}));
+    EXPECT_TRUE(contains(notes_of(scene), "arcs of a polyline"));
+    EXPECT_TRUE(fails(drawing_with("0 LINE 11 inf"), ErrorCode::malformed, "infinite"));
+}
+
 TEST(Dxf, ReadsBinaryFilesOfEitherCodeWidth) {
     for (const std::size_t width : {1U, 2U}) {
         const auto code = [&](int number) { return raw(number).substr(0, width); };

@@ -79,13 +79,13 @@ TEST(Gltf, StripsAndFansKeepTheirWinding) {
     EXPECT_EQ(primitive_of(Glb().file(R"("attributes":{"POSITION":0},"mode":6)")).indices, (Indices{1, 2, 0, 2, 3, 0}));
 }
 
-TEST(Gltf, LinesAndPointsAreReported) {
+TEST(Gltf, LinesAndPointsAreKept) {
     const Scene scene =
         must(read(Glb().file(std::string(Glb::strip) +
                              R"(},{"attributes":{"POSITION":0},"mode":1},{"attributes":{"POSITION":0},"mode":0)")));
     EXPECT_EQ(scene.meshes[0].primitives.size(), 1U);
-    EXPECT_TRUE(has_note(scene, SceneNoteKind::dropped, "lines"));
-    EXPECT_TRUE(has_note(scene, SceneNoteKind::dropped, "points"));
+    EXPECT_EQ(scene.meshes[0].lines.at(0).indices, (std::vector<std::uint32_t>{0, 1, 2, 3}));
+    EXPECT_EQ(scene.meshes[0].points.at(0).indices, (std::vector<std::uint32_t>{0, 1, 2, 3}));
 }
 
 TEST(Gltf, StridedNormalisedIntegersBecomeFractions) {
@@ -175,8 +175,8 @@ TEST(Gltf, MaterialExtensionsAreRead) {
     EXPECT_EQ(material.transmission, 0.5F);
     EXPECT_EQ(material.normal_map, (SceneTexture{.image = 0, .uv_set = 1, .offset = {1, 2}}));
     EXPECT_EQ(material.normal_scale, 2);
-    EXPECT_EQ(material.metallic_map.image, -1);
-    EXPECT_EQ(material.metallic, 0);
+    EXPECT_EQ(material.metallic_map.image, 0);
+    EXPECT_EQ(material.metallic, 1);
 }
 
 /// Four colors from a meshopt stream of that filter.

@@ -27,15 +27,33 @@ TEST(Obj, GivesOnePrimitiveAMaterial) {
 }
 
 TEST(Obj, ColorsAreMadeLinearAndCollisionObjectsStayApart) {
-    const Scene scene = must(import_bytes(
-        "a.obj", "v 0 0 0 255 188 0\nv 1 0 0\nv 0 1 0\no a\nf 1 2 3\no UCX_a\nf 1 2 3\no b\nf 3 2 1\nl 1 2\n"));
+    const Scene scene = must(
+        import_bytes("a.obj", "v 0 0 0 255 188 0\nv 1 0 0\nv 0 1 0\no a\nf 1 2 3\no UCX_a\nf 1 2 3\no b\nf 3 2 1\n"));
     ASSERT_EQ(scene.nodes.size(), 2U);
     EXPECT_EQ(scene.nodes[1].name, "UCX_a");
     const ScenePrimitive& primitive = scene.meshes[0].primitives.at(0);
     EXPECT_EQ(primitive.indices.size(), 6U);
     EXPECT_NEAR(primitive.colors.at(0).y, 0.5029, 1e-4);
     EXPECT_EQ(primitive.colors.at(1), (Vec4{1, 1, 1, 1}));
-    EXPECT_TRUE(contains(notes_of(scene), "points and lines"));
+}
+
+TEST(Obj, LinesAndPointsAreKept) {
+    const Scene wire = must(import_bytes("a.obj", std::string(one_triangle) + "l 1 2 3\np 3\n"));
+    EXPECT_EQ(notes_of(wire), "");
+    EXPECT_EQ(wire.meshes.back().lines.at(0).indices.size(), 4U);
+    EXPECT_EQ(wire.meshes.back().points.at(0).indices.size(), 1U);
+    const Scene cloud = must(import_bytes("a.obj", "v 0 0 0\nv 1 2 3\n"));
+    EXPECT_EQ(cloud.meshes.at(0).points.at(0).positions, (std::vector<Vec3>{{0, 0, 0}, {1, 2, 3}}));
+}
+
+TEST(Obj, CoatSheenAndRefractionAreRead) {
+    const Scene scene =
+        must(import_bytes("a.zip", house_zip(std::string("mtllib house.mtl\nusemtl a\n") + one_triangle,
+                                             "newmtl a\nNi 1.25\nPc 0.5\nPcr 0.125\nPs 0.75\naniso 0.25\n")));
+    const PbrExtensions& extensions = scene.materials.at(0).extensions;
+    EXPECT_EQ((Vec4{extensions.ior, extensions.clearcoat, extensions.clearcoat_roughness, extensions.anisotropy}),
+              (Vec4{1.25F, 0.5F, 0.125F, 0.25F}));
+    EXPECT_EQ(extensions.sheen_color, (Vec3{0.75F, 0.75F, 0.75F}));
 }
 
 TEST(Obj, BlocksAndThreadsChangeNothing) {
@@ -66,7 +84,7 @@ TEST(Obj, FaultsNameTheirLine) {
     EXPECT_TRUE(fails(import_bytes("a.obj", "v 0 0 0\nf 0 1 1\n"), ErrorCode::malformed, "counting from 1"));
     EXPECT_TRUE(fails(import_bytes("a.obj", "v 0 0 0\nf -2 1 1\n"), ErrorCode::malformed, "vertex -2"));
     EXPECT_TRUE(fails(import_bytes("a.obj", "v nan 0 0\nf 1 1 1\n"), ErrorCode::malformed, "not a number"));
-    EXPECT_TRUE(fails(import_bytes("a.obj", "v 0 0 0\n"), ErrorCode::unsupported, "no faces"));
+    EXPECT_TRUE(fails(import_bytes("a.obj", "v 0 0 0\ncurv 0 1 1 1\n"), ErrorCode::unsupported, "no faces"));
     EXPECT_TRUE(contains(notes_of(must(import_bytes("a.obj", replaced(one_triangle, "f 1", "f 1/9")))), "not there"));
 }
 
@@ -143,7 +161,7 @@ TEST(Obj, AFileThatIsCutShortSaysSo) {
               "dropped a face with fewer than three corners\n");
     EXPECT_EQ(notes_of(must(import_bytes("a.obj", whole + "f 3 2 1"))), "");
     EXPECT_TRUE(fails(import_bytes("a.obj", "v 0 0 0\nv 1 0 0.2"), ErrorCode::malformed, "stop short in line 2"));
-    EXPECT_TRUE(fails(import_bytes("a.obj", "v 0 0 0\nv 1 0 0\nl 1 2"), ErrorCode::unsupported, "points or lines"));
+    EXPECT_EQ(notes_of(must(import_bytes("a.obj", "v 0 0 0\nv 1 0 0\nl 1 2"))), "");
 }
 
 } // namespace

@@ -37,7 +37,7 @@ TEST(Ply, ReadsCornerUvsAndStripsAndRefusesBadCounts) {
     EXPECT_NEAR(
         measure(must(import_bytes("a.ply", head + "element tristrips 1\n" + list + points + "5 0 1 2 3 -1\n"))).volume,
         1.0 / 3, 1e-12);
-    EXPECT_TRUE(fails(import_bytes("a.ply", head + points), ErrorCode::unsupported, "bare points"));
+    EXPECT_EQ(must(import_bytes("a.ply", head + points)).meshes.at(0).points.at(0).indices.size(), 4U);
     EXPECT_TRUE(fails(import_bytes("a.ply", head + "element face 1\n" + list + points + "3 0 1 4\n"),
                       ErrorCode::malformed, "vertex 4"));
     EXPECT_TRUE(fails(import_bytes("a.ply", head + "element face 4000000000\n" + list + points), ErrorCode::malformed,

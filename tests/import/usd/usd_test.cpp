@@ -7,6 +7,42 @@
 namespace drft::test {
 namespace {
 
+TEST(Usd, PointsAndStraightCurvesAreKept) {
+    const std::string text = R"(#usda 1.0
+        def Points "cloud" {
+            point3f[] points = [(0, 0, 0), (1, 2, 3)]
+            color3f[] primvars:displayColor = [(1, 0, 0), (0, 1, 0)] (interpolation = "vertex")
+        }
+        def BasisCurves "wires" {
+            uniform token type = "linear"
+            int[] curveVertexCounts = [3, 2]
+            point3f[] points = [(0, 0, 0), (1, 0, 0), (2, 0, 0), (3, 0, 0), (4, 0, 0)]
+        })";
+    const Scene scene = must(import_bytes("a.usda", text));
+    const ScenePrimitive& cloud = scene.meshes.at(0).points.at(0);
+    EXPECT_EQ(cloud.positions, (std::vector<Vec3>{{0, 0, 0}, {1, 2, 3}}));
+    EXPECT_EQ(cloud.colors.at(1), (Vec4{0, 1, 0, 1}));
+    EXPECT_EQ(scene.meshes.at(1).lines.at(0).indices, (std::vector<std::uint32_t>{0, 1, 1, 2, 3, 4}));
+    EXPECT_TRUE(fails(import_bytes("a.usda", replaced(text, "[3, 2]", "[3, 3]")), ErrorCode::malformed,
+                      "a curve's vertex count"));
+}
+
+TEST(Usd, ACoatAndAnIndexOfRefractionAreRead) {
+    const Scene scene = must(import_bytes("a.usda", R"(#usda 1.0
+        def Cube "a" { rel material:binding = </m> }
+        def Material "m" {
+            token outputs:surface.connect = </m/s.outputs:surface>
+            def Shader "s" {
+                uniform token info:id = "UsdPreviewSurface"
+                float inputs:clearcoat = 0.5
+                float inputs:clearcoatRoughness = 0.25
+                float inputs:ior = 1.25
+            }
+        })"));
+    const PbrExtensions& factors = scene.materials.at(0).extensions;
+    EXPECT_EQ((Vec3{factors.clearcoat, factors.clearcoat_roughness, factors.ior}), (Vec3{0.5F, 0.25F, 1.25F}));
+}
+
 TEST(Usd, ComposesTheSameStageFromTextAndFromACrate) {
     std::vector<std::uint64_t> digests;
     for (const std::string name : {"yard.usda", "yard.usdc"}) {

@@ -2,6 +2,7 @@
 
 #include "commands/container/json_schema.hpp"
 #include "format/internal/extension_table.hpp"
+#include "format/internal/pbr_names.hpp"
 
 // The keys that make the JSON form lossless: `extensions`, `options` and `storage`.
 
@@ -58,6 +59,26 @@ constexpr std::array<std::string_view, 4> names_of(format_detail::BodyMotion) {
 }
 constexpr std::array<std::string_view, 8> names_of(format_detail::ShapeKind) {
     return {"sphere", "box", "capsule", "cylinder", "plane", "hull", "mesh", "generated"};
+}
+constexpr std::array<std::string_view, 3> names_of(Topology) {
+    return {"triangles", "lines", "points"};
+}
+constexpr std::array<std::string_view, 3> names_of(AlphaMode) {
+    return {"opaque", "mask", "blend"};
+}
+constexpr std::array<std::string_view, 3> names_of(MapWrap) {
+    return {"repeat", "clamp", "mirror"};
+}
+constexpr std::array<std::string_view, 2> names_of(MapFilter) {
+    return {"linear", "nearest"};
+}
+constexpr std::array<std::string_view, 3> names_of(MipFilter) {
+    return {"linear", "nearest", "none"};
+}
+constexpr std::array<std::string_view, map_slot_count> names_of(MapSlot) {
+    std::array<std::string_view, map_slot_count> names;
+    for (std::size_t i = 0; i < names.size(); ++i) names[i] = format_detail::pbr_slots[i].key;
+    return names;
 }
 
 void describe(auto& io, WriteOptions& options) {
@@ -300,6 +321,82 @@ void describe(auto& io, NavigationMarks& marks) {
     io.field("blockers", marks.blockers);
 }
 
+void describe(auto& io, format_detail::LightNodeRecord& link) {
+    io.field("light", link.light);
+    io.field("node", link.node);
+}
+
+void describe(auto& io, MapTransform& transform) {
+    io.defaulted("offset", transform.offset);
+    io.defaulted("rotation", transform.rotation);
+    io.defaulted("scale", transform.scale);
+}
+
+void describe(auto& io, PbrMap& map) {
+    io.field("slot", map.slot);
+    io.field("texture", map.texture);
+    io.defaulted("uvSet", map.uv_set);
+    io.defaulted("wrapU", map.sampler.wrap_u);
+    io.defaulted("wrapV", map.sampler.wrap_v);
+    io.defaulted("magnify", map.sampler.magnify);
+    io.defaulted("minify", map.sampler.minify);
+    io.defaulted("mip", map.sampler.mip);
+    describe(io, map.transform);
+}
+
+void describe(auto& io, VariantMaterial& choice) {
+    io.field("variant", choice.variant);
+    io.field("material", choice.material);
+}
+
+void describe(auto& io, PbrMaterial& material) {
+    io.field("name", material.name);
+    io.defaulted("flags", material.flags);
+    io.defaulted("topology", material.topology);
+    io.defaulted("alpha", material.alpha);
+    io.defaulted("alphaCutoff", material.alpha_cutoff);
+    io.defaulted("baseColor", material.base_color);
+    io.defaulted("metallic", material.metallic);
+    io.defaulted("roughness", material.roughness);
+    io.defaulted("emissive", material.emissive);
+    io.defaulted("normalScale", material.normal_scale);
+    io.defaulted("occlusionStrength", material.occlusion_strength);
+    io.defaulted("transmission", material.transmission);
+    io.defaulted("diffuseTransmission", material.diffuse_transmission);
+    for (const auto& factor : format_detail::pbr_numbers) io.defaulted(factor.key, material.extensions.*factor.member);
+    for (const auto& factor : format_detail::pbr_colors) io.defaulted(factor.key, material.extensions.*factor.member);
+    io.defaulted("storedTransform", material.stored_transform);
+    io.field("maps", material.maps);
+    io.field("variants", material.variants);
+}
+
+void describe(auto& io, format_detail::MaterialTable::Variant& variant) {
+    io.field("name", variant.name);
+}
+
+void describe(auto& io, format_detail::MaterialTable& table) {
+    io.field("materials", table.materials);
+    io.field("ofMesh", table.of_mesh);
+    io.field("variants", table.variants);
+}
+
+void describe(auto& io, format_detail::VertexRecord& record) {
+    io.field("mesh", record.mesh);
+    io.field("vertexCount", record.vertex_count);
+    io.field("secondUvs", record.second_uvs);
+    io.field("packedUvs", record.packed_uvs);
+    io.defaulted("uvOrigin", record.uv_origin);
+    io.defaulted("uvStep", record.uv_step);
+    io.defaulted("targetCount", record.target_count);
+    io.field("normalDeltas", record.normal_deltas);
+    io.field("normalMask", record.normal_mask);
+}
+
+void describe(auto& io, format_detail::Ktx2Record& record) {
+    io.field("texture", record.texture);
+    io.field("file", record.file);
+}
+
 // A chunk's contents lie beside its code and place.
 
 void describe_contents(auto&, std::monostate) {}
@@ -329,6 +426,18 @@ void describe_contents(auto& io, std::span<const ShapeRecord>& shapes) {
 }
 void describe_contents(auto& io, std::span<const NavigationMarks>& marks) {
     io.field("marks", marks);
+}
+void describe_contents(auto& io, std::span<const format_detail::MaterialTable>& tables) {
+    io.field("tables", tables);
+}
+void describe_contents(auto& io, std::span<const format_detail::VertexRecord>& vertices) {
+    io.field("vertices", vertices);
+}
+void describe_contents(auto& io, std::span<const format_detail::LightNodeRecord>& links) {
+    io.field("lightNodes", links);
+}
+void describe_contents(auto& io, std::span<const format_detail::Ktx2Record>& files) {
+    io.field("files", files);
 }
 void describe_contents(auto& io, format_detail::MovingLights& moving) {
     io.field("movingLights", moving.count);

@@ -121,6 +121,21 @@ struct ExtensionCounter {
         add("nodeClips", "node clips", clips.size());
         for (const auto& clip : clips) add("nodeTracks", "node tracks", clip.tracks.size());
     }
+    void operator()(std::span<const format_detail::MaterialTable> tables) {
+        for (const auto& table : tables) add("gltfMaterials", "glTF materials", table.materials.size());
+        for (const auto& table : tables)
+            if (!table.variants.empty()) add("variants", "variants", table.variants.size());
+    }
+    void operator()(std::span<const format_detail::VertexRecord> records) {
+        for (const auto& record : records) {
+            if (record.has_second_uvs()) add("secondUvSets", "second UV sets", 1);
+            if (record.target_count != 0) add("morphedNormals", "morphed normals", record.normal_deltas.size());
+        }
+    }
+    void operator()(std::span<const format_detail::LightNodeRecord> links) {
+        add("lightNodes", "light nodes", links.size());
+    }
+    void operator()(std::span<const format_detail::Ktx2Record> files) { add("ktx2Files", "KTX2 files", files.size()); }
     void operator()(format_detail::MovingLights moving) { add("movingLights", "moving lights", moving.count); }
     void operator()(const format_detail::Directory& directory) {
         add("regionLevels", "region levels", directory.levels.size());

@@ -29,6 +29,8 @@ bool is_nameable(const format_detail::ExtensionContents& contents) {
         for (const ClipRecord& clip : *clips)
             for (const format_detail::NodeTrack& track : clip.tracks)
                 if (!has_name(track.property) || !has_name(track.interpolation)) return false;
+    if (const auto* tables = std::get_if<std::span<const format_detail::MaterialTable>>(&contents))
+        return tables->size() == 1 && format_detail::check_materials(*tables, tables->front().of_mesh.size(), SIZE_MAX);
     return true;
 }
 
