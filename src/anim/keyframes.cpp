@@ -66,8 +66,8 @@ void sample_track(const NodeTrack& track, float seconds, Transform& transform, s
     if (track.property == NodeProperty::morph_weights)
         for (std::size_t c = 0; c < width; ++c) weights[c] = std::isfinite(value(c)) ? value(c) : 0;
     else if (track.property != NodeProperty::rotation)
-        (track.property == NodeProperty::scale ? transform.scale : transform.translation) = {value(0), value(1),
-                                                                                             value(2)};
+        (track.property == NodeProperty::scale ? transform.scale : transform.translation) =
+            Vec3{value(0), value(1), value(2)};
     else if (track.interpolation == Interpolation::linear)
         transform.rotation = slerp(rotation(keys.before), rotation(keys.after), keys.fraction);
     else
