@@ -144,9 +144,9 @@ package() {
     [[ -s tree/usr/share/zsh/vendor-completions/_drft && -s tree/usr/share/fish/vendor_completions.d/drft.fish ]]
     # shellcheck disable=SC1091 # it is made by the build
     source tree/usr/share/bash-completion/completions/drft
-    COMP_WORDS=(drft bake --nav) COMP_CWORD=2
+    COMP_WORDS=(drft bake --navmesh-b) COMP_CWORD=2
     _drft
-    [[ ${COMPREPLY[*]} == --navmesh ]] || fail "bash completes --nav as '${COMPREPLY[*]}'."
+    [[ ${COMPREPLY[*]} == --navmesh-bounds ]] || fail "bash completes --navmesh-b as '${COMPREPLY[*]}'."
     run_main_job "$scratch/tree/usr/bin/drft"
 }
 
