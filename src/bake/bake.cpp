@@ -52,13 +52,15 @@ Status check_options(const BakeOptions& options) {
     return {};
 }
 
-void warn_about_result(BakeContext& context, const BakeReport& report, bool native_only) {
+void warn_about_result(BakeContext& context, const BakeReport& report, const BakeOptions& options) {
     const Vec3 size = extent(report.bounds);
     // A model that is merely flat, such as a sunken floor, says nothing about its axis.
     if (report.triangles != 0 && size.y > 0.1F * max_component(size) && -report.bounds.min.y >= 0.9F * size.y)
         context.note(SceneNoteKind::warning,
                      "nine tenths of the model lie below y = 0; if it is on its side or upside down, see --up");
-    if (report.bytes > std::uint64_t{1} << 31 && !native_only)
+    if (options.collider == BakeCollider::mesh && report.triangles == 0 && report.collision_triangles == 0)
+        context.note(SceneNoteKind::warning, "there is no collision mesh, since the model has no triangles");
+    if (report.bytes > std::uint64_t{1} << 31 && !options.native_only && !options.compress)
         context.note(SceneNoteKind::warning, "the file is over the 2 GiB that DriftEngine can open in a browser");
 }
 
@@ -196,7 +198,7 @@ Result<BakeReport> run_pipeline(Scene scene, ByteSink& sink, const BakeOptions& 
         .body_joints = bodies.joint_count,
         .precision = rounding ? std::optional(precision_of(*rounding)) : std::nullopt,
     };
-    warn_about_result(context, report, options.native_only || options.compress);
+    warn_about_result(context, report, options);
     report.notes = context.notes_after(std::move(scene.notes));
     const std::string outline_note = written.has_outline || outline.views.empty()
                                          ? outline.note

@@ -82,10 +82,10 @@ Status StreamedWorld::State::wait(std::span<const Focus> foci, bool for_view) {
     DRFT_TRY_ASSIGN(const bool arrived, take_needed(foci));
     if (arrived) return {};
     DRFT_TRY(check_budget());
-    for (const auto& [region, attempts, error] : last_failures)
-        if (ground.is_open() ? std::ranges::binary_search(needed, region) && !ground.has_arrived(region)
-                             : region == whole_file)
-            return error;
+    for (const RegionFailure& failure : last_failures)
+        if (ground.is_open() ? std::ranges::binary_search(needed, failure.region) && !ground.has_arrived(failure.region)
+                             : failure.region == whole_file)
+            return failure.error;
     return Error(ErrorCode::io, "some of the ground round the foci keeps failing to load");
 }
 

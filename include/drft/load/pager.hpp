@@ -54,6 +54,7 @@ struct RegionFailure {
     std::uint32_t region = whole_file;
     std::uint32_t attempts = 0; ///< That have failed in a row.
     Error error;
+    bool is_image = false; ///< Its surfaces are drawn without it.
 };
 
 /// Takes the ground that a pager fetches, for a collision world of the caller's own; `StreamedWorld` is one. The ground

@@ -16,6 +16,7 @@ struct MaterialUse {
     bool has_no_side = false; ///< Of points or lines without normals, which no light can shade.
     float scale = 1;          ///< From the mesh's space to the file's, where a thickness needs it.
     std::vector<std::pair<std::uint32_t, std::uint32_t>> variants = {}; ///< Each variant, and its source material.
+    bool variants_share_colors = false; ///< It has variants, and its vertices have colors.
     friend auto operator<=>(const MaterialUse&, const MaterialUse&) = default;
 };
 

@@ -76,6 +76,12 @@ Result<MaterialSet> bake_materials(BakeContext& context, std::vector<SceneMateri
         // The vertices do not glow where MATL lacks the map that confines it.
         if (material.emissive_strength == 0 && own.material.emissive != Vec3())
             own.material.flags |= PbrMaterial::overrides_vertices;
+        // The vertices hold their colors times this one, which a variant must be able to divide out.
+        constexpr Vec3 darkest = Vec3{1, 1, 1} / 128.0F;
+        if (uses[i].variants_share_colors && max(material.color, darkest) != material.color) {
+            material.color = max(material.color, darkest);
+            own.material.flags |= PbrMaterial::overrides_vertices;
+        }
         material.tangent_uvs = tangent_uvs_of(own);
         for (const VariantMaterial& choice : own.variants)
             if (!material.tangent_uvs) material.tangent_uvs = tangent_uvs_of(set.pbr[choice.material]);

@@ -202,6 +202,7 @@ void assign_material_uses(MeshLayout& layout, std::span<const SceneMaterial> mat
             use.variants.emplace_back(variant, material);
             needs_scale = needs_scale || has_volume(material);
         }
+        use.variants_share_colors = !use.variants.empty() && !primitive.colors.empty();
         if (needs_scale) use.scale = rounded_scale(plan.baked_transforms[0]);
         const auto [entry, is_new] =
             numbers.emplace(use, uses[use.source].is_drawn ? static_cast<std::uint32_t>(uses.size()) : use.source);

@@ -53,7 +53,8 @@ Status StreamingPolicy::on_chunk(Chunk chunk) {
 Status StreamingPolicy::take_arrivals() {
     progress.received_bytes = stream_->received_bytes();
     if (table_ == nullptr && arrived_table_ != nullptr) {
-        const Manifest& manifest = context_.manifest = arrived_table_->manifest();
+        context_.take_table(*arrived_table_);
+        const Manifest& manifest = context_.manifest;
         DRFT_TRY(set.reserve_parts(manifest.mesh_count));
         table_ = arrived_table_;
         progress.phase = LoadPhase::manifest;

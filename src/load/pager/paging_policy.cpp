@@ -55,7 +55,7 @@ Status PagingPolicy::open() {
     if (!has_index) return {};
     DRFT_TRY(catalog.build());
     if (index.table().is_compressed()) fetcher.widest_gap = widest_compressed_gap;
-    context_.manifest = index.table().manifest();
+    context_.take_table(index.table());
     if (catalog.draws()) DRFT_TRY(set.reserve(context_.manifest, /*all_meshes=*/false));
     const std::size_t count = catalog.items.size();
     if (!plan_.reserve() || !items_.resize(count) || !active_.reserve(count) ||
@@ -107,17 +107,18 @@ void PagingPolicy::record_failure(std::uint32_t item, const Error& error) {
             outcome = named(error.within("giving up after %g s of failed requests", options.give_up_seconds));
     }
     if (catalog.items[item].kind != ItemKind::prototype)
-        return report_failure(catalog.items[item].region, state.failures, error);
+        return report_failure(catalog.items[item], state.failures, error);
     for (const std::uint32_t wanted : plan_.requests)
         catalog.for_each_prototype(catalog.items[wanted], [&](std::uint32_t prototype) {
-            if (prototype == item) report_failure(catalog.items[wanted].region, state.failures, error);
+            if (prototype == item) report_failure(catalog.items[wanted], state.failures, error);
         });
 }
 
-void PagingPolicy::report_failure(std::uint32_t region, std::uint32_t attempts, const Error& error) {
+void PagingPolicy::report_failure(const Item& item, std::uint32_t attempts, const Error& error) {
+    const std::uint32_t region = item.region;
     if (failures.size() == most_failures) return;
     const Error placed = region != whole_file ? error.within("region %u", region) : error;
-    static_cast<void>(failures.push_back({region, attempts, named(placed)}));
+    static_cast<void>(failures.push_back({region, attempts, named(placed), item.kind == ItemKind::image}));
 }
 
 /// Of the level that the plan has chosen.

@@ -56,7 +56,7 @@ private:
     Status open();
     void on_released(const Resource& resource) override;
     void record_failure(std::uint32_t item, const Error& error);
-    void report_failure(std::uint32_t region, std::uint32_t attempts, const Error& error);
+    void report_failure(const Item& item, std::uint32_t attempts, const Error& error);
     Error named(const Error& error) const;
     Residency view_residency(std::uint32_t region) const;
     void update_regions();

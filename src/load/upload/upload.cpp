@@ -104,8 +104,7 @@ struct Sender {
         Part& part = set.splats;
         if (!part.vertices) {
             DRFT_TRY(set.reserve_parts(0));
-            set.splat_capacity =
-                std::min<std::uint64_t>(block.total_count * record_bytes, context.manifest.splat_bytes);
+            set.splat_capacity = std::min<std::uint64_t>(block.total_count * record_bytes, context.splat_bytes);
             DRFT_TRY_ASSIGN(part.vertices, set.backend->create_buffer(BufferUse::splats, set.splat_capacity));
             part.words_per_splat = splats.words_per_splat;
             part.bounds = splats.bounds;

@@ -1,8 +1,10 @@
 // Compressed bakes against exact ones of the same scene.
 
 #include <drft/base/tasks.hpp>
+#include <drft/load/loader.hpp>
 
 #include "bake/compression/drawn_copies.hpp"
+#include "scenes/memory_backend.hpp"
 #include "scenes/random.hpp"
 #include "tests/bake/physics/stage.hpp"
 
@@ -310,6 +312,15 @@ TEST(Compress, SplatsMoveByAFractionOfTheirSize) {
         else
             ASSERT_NEAR(std::bit_cast<float>(ours[i]), std::bit_cast<float>(theirs[i]), 0.03 / 16);
     }
+
+    scenes::MemoryBackend backend;
+    MemorySource source(compressed.sink.bytes());
+    Loader loader = must(Loader::create(backend));
+    loader.load(source);
+    must(loader.finish());
+    EXPECT_TRUE(loader.warnings().empty());
+    ASSERT_EQ(loader.parts().size(), 1U);
+    EXPECT_EQ(loader.parts()[0].vertex_count, 3000U);
 }
 
 TEST(Compress, AWorldIsTheSameOnAnyThreadsAndKeepsItsNavigationAndGround) {

@@ -78,6 +78,21 @@ protected:
 
 /// The picture was drawn by three.js 0.188 in Chromium, from an export of this scene, under the same camera and
 /// panorama, with antialiasing and NeutralToneMapping. The two differ in how they filter the panorama.
+TEST_F(GltfShading, AVariantKeepsTheVerticesColorsThatTheModelsOwnMaterialHides) {
+    std::vector<SceneMaterial> materials(2);
+    materials[0].base_color = {1, 0, 0, 1};
+    for (SceneMaterial& material : materials) material.unlit = true;
+    Scene scene = row_of(materials);
+    scene.variants = {"white"};
+    for (SceneMesh& mesh : scene.meshes) mesh.primitives[0].colors.assign(4, {0.2F, 0.6F, 0.1F, 1});
+    scene.meshes[0].primitives[0].variants = {{0, 1}};
+    show(scene);
+    EXPECT_TRUE(is_near(levels_at(0.5F), {124, 0, 0}, 1));
+    loader->show_variant(0);
+    draw();
+    EXPECT_TRUE(is_near(levels_at(0.5F), {124, 203, 89}, 1));
+}
+
 TEST_F(GltfShading, EachMaterialLooksAsItDoesInThreeJs) {
     constexpr double tolerance = 6; // Of 255: the mean difference within each ball's square.
     frame.width = 192;

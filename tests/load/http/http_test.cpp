@@ -120,7 +120,7 @@ protected:
                          std::to_string(to - 1) + "/" + std::to_string(file.size()),
                      file.substr(from, to - from));
     }
-    static Reply shortened(Reply reply, std::size_t missing, bool stalls = false) {
+    static Reply shortened(const Reply& reply, std::size_t missing, bool stalls = false) {
         return {reply.text.substr(0, reply.text.size() - missing), stalls};
     }
 
