@@ -119,11 +119,13 @@ Result<Image> render_paged(RangeSource& file, Renderer& renderer, const Aabb& bo
     const Camera camera = camera_for(options, bounds);
     const Focus focus = {.position = camera.position, .pixels_per_radian = pixels_per_radian(camera, options.height)};
     DRFT_TRY(pager.finish({&focus, 1}));
-    constexpr std::uint32_t retries = PagerOptions{}.retries;
     for (const RegionFailure& failure : pager.failures()) {
-        if (!failure.is_image && failure.attempts > retries) return failure.error;
-        if (options.on_warning && failure.attempts == 1) options.on_warning(failure.error);
+        const bool lasts = failure.region == whole_file ? failure.attempts > PagerOptions{}.retries
+                                                        : pager.regions()[failure.region].view == Residency::failed;
+        if (lasts && !failure.is_image) return failure.error;
     }
+    for (const RegionFailure& failure : pager.failures())
+        if (options.on_warning && failure.attempts == 1) options.on_warning(failure.error);
     DRFT_TRY(pose(pager, true, options));
     return render_frame(renderer, pager, bounds, options);
 }
