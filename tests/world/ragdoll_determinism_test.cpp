@@ -176,7 +176,11 @@ TEST_F(Ragdolls, RunningOutOfMemoryLeavesNoBodyBehind) {
         allocator.fail_from = allowed;
         const Result<Ragdoll> second = Ragdoll::create(file, world, {}, &allocator);
         ASSERT_EQ(world.counts().bodies, second ? 27U : 14U) << allowed;
-        if (second) break;
+        if (second) {
+            // Its shapes are the allocator's.
+            world = must(PhysicsWorld::create());
+            break;
+        }
         ASSERT_EQ(second.error().code(), ErrorCode::out_of_memory) << second.error().message();
     }
 }

@@ -373,7 +373,8 @@ private:
                          all_bounded(contact.forces) && all_bounded(contact.found_separations) &&
                          all_bounded({{contact.approach_speed, contact.impulse}}) &&
                          check_material(world, std::max(contact.materials[0], contact.materials[1]));
-                for (const Contact::Point& point : contact.points) sound &= is_bounded(point.offset);
+                // The solver squares these.
+                for (const Contact::Point& point : contact.points) sound &= length(point.offset) <= 4 * max_magnitude;
             }
         }
         return require(sound || in_.overran(), "a cached contact or force is not a possible one");

@@ -32,16 +32,17 @@ TEST(KinematicMesh, ATurntableTakesACrateRound) {
 }
 
 TEST(KinematicMesh, NothingPassesOneAtAnySpeedOfEither) {
-    const TriangleMesh deck = flat_mesh(3, 40);
+    // So wide that nothing is knocked off its edge.
+    const TriangleMesh deck = flat_mesh(3, 400);
     scenes::Random random(4);
     for (std::uint32_t i = 0; i < 36; ++i) {
         const float rising = i % 3 == 0 ? 0.1F : i % 3 == 1 ? 20 : 150, falling = i % 2 == 0 ? 0 : 120;
         Stage stage;
         const BodyId paddle =
             stage.add(Surface(deck), {.kind = BodyKind::kinematic, .linear_velocity = {0, rising, 0}});
-        const BodyId body =
-            stage.add(assorted_parts(i / 6, random),
-                      {.pose = {{0.3, 2.1, 0}, to_float(random.rotation())}, .linear_velocity = {0, -falling, 0}});
+        const std::vector<BodyPart> parts = assorted_parts(i / 6, random);
+        const BodyId body = stage.add(
+            parts, {.pose = {{0.3, 2.1, 0}, to_float(random.rotation())}, .linear_velocity = {0, -falling, 0}});
         for (int step = 0; step < 50; ++step) {
             stage.run(1);
             ASSERT_GT(stage.state(body).centre_of_mass.y, stage.position(paddle).y) << i << " at " << step;
